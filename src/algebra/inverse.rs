@@ -1,0 +1,122 @@
+//! From offsets back to indices.
+
+use super::coalesce::tidy;
+use super::{AlgebraError, Int, Layout, Mode, Result, Tree, make_layout, trace};
+
+/// A coalesced mode, with the distance between the 1-D indices of its elements.
+#[derive(Clone, Copy)]
+struct Axis {
+    extent: Int,
+    stride: Int,
+    index_step: Int,
+}
+
+fn axes(layout: &Layout) -> Result<Vec<Axis>> {
+    let mut next_step = Int::ONE;
+    let axis = |mode: &Mode| {
+        let index_step = next_step;
+        next_step = (next_step * mode.extent)?;
+        Ok(Axis { extent: mode.extent, stride: mode.stride.require_int("an inverse")?, index_step })
+    };
+    tidy(layout)?.flat_modes().iter().map(axis).collect()
+}
+
+/// Which of two equal strides comes first decides the result, and CuTe's sort is not stable: each
+/// place in turn trades with every later element that is smaller.
+fn sort_by_stride(axes: &mut [Axis]) {
+    for place in 0..axes.len() {
+        for later in place + 1..axes.len() {
+            if axes[later].stride.value() < axes[place].stride.value() {
+                axes.swap(place, later);
+            }
+        }
+    }
+    trace::remark(|| {
+        let modes: Vec<_> =
+            axes.iter().map(|axis| format!("{}:{}", axis.extent, axis.stride)).collect();
+        format!("the coalesced modes, by stride: {}", modes.join(", "))
+    });
+}
+
+/// Maps offsets back to the indices at which `layout` produces them.
+///
+/// Law: `layout(result(i)) == i` for every `i < size(result)`.
+///
+/// The result covers a gap-free run of offsets from 0, so the inverse of `_4:_2` is just `_1:_0`.
+/// As in CuTe, a mode with a run-time stride is left out, whatever its value.
+///
+/// ```
+/// # use cute_viz::{algebra::right_inverse, layout};
+/// assert_eq!(right_inverse(&layout("(_4,_8):(_8,_1)")?)?.to_string(), "(_8,_4):(_4,_1)");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn right_inverse(layout: &Layout) -> Result<Layout> {
+    trace::operation("right_inverse", &[layout], || {
+        let mut axes = axes(layout)?;
+        axes.retain(|axis| axis.stride.is_static());
+        sort_by_stride(&mut axes);
+        let mut modes = Vec::new();
+        let mut covered = Int::ONE;
+        for Axis { extent, stride, index_step } in axes {
+            if stride == covered {
+                trace::remark(|| {
+                    format!(
+                        "{extent}:{stride} continues the run of offsets; its indices step by {index_step}"
+                    )
+                });
+                modes.push(Mode::new(extent, index_step));
+                covered = (extent * stride)?;
+            } else {
+                trace::remark(|| {
+                    format!(
+                        "{extent}:{stride} is left out: the run needs the static stride {covered}"
+                    )
+                });
+            }
+        }
+        tidy(&Layout::flat(modes))
+    })
+}
+
+/// Maps every offset of `layout` back to an index that produces it.
+///
+/// Law: `layout(result(layout(i))) == layout(i)`; for an injective layout, `result(layout(i)) == i`.
+///
+/// CuTe accepts some layouts whose modes overlap, and the law then fails.
+pub fn left_inverse(layout: &Layout) -> Result<Layout> {
+    trace::operation("left_inverse", &[layout], || {
+        let mut axes = axes(layout)?;
+        if let Some(axis) = axes.iter().find(|axis| !axis.stride.is_static()) {
+            return Err(AlgebraError::RuntimeInverse {
+                stride: axis.stride,
+                layout: layout.to_string(),
+            });
+        }
+        sort_by_stride(&mut axes);
+        // Each mode of the result reads one digit of the offset: the one below the next stride.
+        let mut modes = Vec::new();
+        let (mut previous, mut digit_step) = (Int::ONE, Int::ZERO);
+        for &Axis { stride, index_step, .. } in axes.iter().filter(|axis| !axis.stride.is(0)) {
+            if !(stride % previous)?.is(0) {
+                return Err(AlgebraError::InverseDivisibility {
+                    stride,
+                    previous,
+                    layout: layout.to_string(),
+                });
+            }
+            modes.push(Mode::new((stride / previous)?, digit_step));
+            trace::remark(|| format!("each {stride} of the offset is {index_step} of the index"));
+            (previous, digit_step) = (stride, index_step);
+        }
+        modes.extend(axes.last().map(|slowest| Mode::new(slowest.extent, digit_step)));
+        tidy(&Layout::flat(modes))?.require_extents("the left inverse", layout)
+    })
+}
+
+/// The indices that the modes of static stride 0 send to offset 0.
+pub(crate) fn nullspace(layout: &Layout) -> Result<Layout> {
+    let pairs = layout.flat_modes().into_iter().zip(make_layout(&layout.shape())?.flat_modes());
+    let broadcast: Vec<_> =
+        pairs.filter(|(mode, _)| mode.stride.is(0)).map(|(_, indices)| indices).collect();
+    Ok(if broadcast.is_empty() { Layout::unit() } else { Layout(Tree::flat_or_leaf(broadcast)) })
+}

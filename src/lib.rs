@@ -1,0 +1,3 @@
+//! CuTe's layouts, computed exactly as C++ CuTe computes them.
+
+pub mod algebra;
