@@ -1,0 +1,92 @@
+//! The types of a tensor's elements.
+
+use std::borrow::Cow;
+use std::fmt;
+
+/// CuTe's name, the width in bits, and the other spellings: short names, CUDA's and the Python DSL's.
+const TYPES: &[(&str, i64, &[&str])] = &[
+    ("half_t", 16, &["f16", "fp16", "half", "__half", "float16", "Float16"]),
+    ("bfloat16_t", 16, &["bf16", "bfloat16", "__nv_bfloat16", "nv_bfloat16", "BFloat16"]),
+    ("float", 32, &["f32", "fp32", "float32", "Float32"]),
+    ("tfloat32_t", 32, &["tf32", "TFloat32"]),
+    ("double", 64, &["f64", "fp64", "float64", "Float64"]),
+    ("float_e4m3_t", 8, &["e4m3", "f8", "fp8", "__nv_fp8_e4m3", "Float8E4M3FN", "f8E4M3FN"]),
+    ("float_e5m2_t", 8, &["e5m2", "__nv_fp8_e5m2", "Float8E5M2", "f8E5M2"]),
+    ("float_ue8m0_t", 8, &["ue8m0", "Float8E8M0FNU", "f8E8M0FNU"]),
+    ("float_ue4m3_t", 8, &["ue4m3"]),
+    ("float_e3m2_t", 6, &["e3m2", "Float6E3M2FN", "f6E3M2FN"]),
+    ("float_e2m3_t", 6, &["e2m3", "Float6E2M3FN", "f6E2M3FN"]),
+    ("float_e2m1_t", 4, &["e2m1", "f4", "fp4", "Float4E2M1FN", "f4E2M1FN"]),
+    ("bool", 8, &[]),
+    ("uint1b_t", 1, &["uint1_t", "b1", "u1", "i1"]),
+    ("int2b_t", 2, &["int2_t", "i2", "s2"]),
+    ("uint2b_t", 2, &["uint2_t", "u2"]),
+    ("int4b_t", 4, &["int4_t", "i4", "s4"]),
+    ("uint4b_t", 4, &["uint4_t", "u4"]),
+    ("uint6b_t", 6, &["uint6_t", "u6"]),
+    ("int8_t", 8, &["i8", "s8", "int8", "char", "Int8"]),
+    ("uint8_t", 8, &["u8", "b8", "uint8", "Uint8"]),
+    ("int16_t", 16, &["i16", "s16", "int16", "short", "Int16"]),
+    ("uint16_t", 16, &["u16", "b16", "uint16", "Uint16"]),
+    ("int32_t", 32, &["i32", "s32", "int32", "int", "Int32"]),
+    ("uint32_t", 32, &["u32", "b32", "uint32", "unsigned", "Uint32"]),
+    ("int64_t", 64, &["i64", "s64", "int64", "long", "Int64"]),
+    ("uint64_t", 64, &["u64", "b64", "uint64", "size_t", "Uint64"]),
+    ("uint128_t", 128, &["u128", "b128"]),
+    ("uint256_t", 256, &["u256", "b256"]),
+    ("half2", 32, &["__half2"]),
+    ("float2", 64, &[]),
+    ("float4", 128, &[]),
+    ("int2", 64, &[]),
+    ("uint2", 64, &[]),
+    ("int4", 128, &[]),
+    ("uint4", 128, &[]),
+];
+
+/// A type of which only the name and the width matter.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct ElementType {
+    name: Cow<'static, str>,
+    bits: i64,
+}
+
+impl ElementType {
+    /// The type with this name, in any spelling and with any namespace.
+    pub fn named(name: &str) -> Option<ElementType> {
+        let name = name.rsplit([':', '.']).next()?;
+        let (name, bits, _) =
+            TYPES.iter().find(|(own, _, others)| *own == name || others.contains(&name))?;
+        Some(ElementType { name: Cow::Borrowed(name), bits: *bits })
+    }
+
+    /// CuTe's `uint_bit_t<bits>`.
+    pub fn unsigned(bits: i64) -> Option<ElementType> {
+        ElementType::named(&format!("u{bits}"))
+    }
+
+    /// `complex<self>`.
+    pub fn complex(&self) -> Option<ElementType> {
+        (self.bits <= 64)
+            .then(|| ElementType { name: format!("complex<{self}>").into(), bits: 2 * self.bits })
+    }
+
+    /// Every name that [`Self::named`] knows.
+    pub fn spellings() -> impl Iterator<Item = &'static str> {
+        TYPES.iter().flat_map(|(name, _, others)| std::iter::once(name).chain(*others)).copied()
+    }
+
+    /// The name in CuTe.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn bits(&self) -> i64 {
+        self.bits
+    }
+}
+
+impl fmt::Display for ElementType {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.name)
+    }
+}
