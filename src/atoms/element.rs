@@ -70,6 +70,11 @@ impl ElementType {
             .then(|| ElementType { name: format!("complex<{self}>").into(), bits: 2 * self.bits })
     }
 
+    /// A type that users cannot name.
+    pub(super) fn opaque(name: &'static str, bits: i64) -> ElementType {
+        ElementType { name: Cow::Borrowed(name), bits }
+    }
+
     /// Every name that [`Self::named`] knows.
     pub fn spellings() -> impl Iterator<Item = &'static str> {
         TYPES.iter().flat_map(|(name, _, others)| std::iter::once(name).chain(*others)).copied()

@@ -1,5 +1,89 @@
 //! Copy and MMA atoms, their tilings over threads, and the tensors that they partition.
+//!
+//! An atom is one instruction, with a layout from (thread, value) to the data that it touches. A
+//! tiled copy or MMA repeats an atom over more threads and values. Composing a tensor's layout with
+//! that and fixing the thread gives the thread's partition.
 
+mod copy;
+mod copy_atom;
+mod copy_op;
 mod element;
+mod engine;
+mod error;
+mod fragment;
+mod mma_atom;
+mod op_name;
+mod smem_atom;
+mod tensor;
+mod tiled_copy;
+mod tiled_mma;
+mod umma;
+mod vectorize;
+mod warp_mma;
+mod wgmma;
 
+pub(crate) use copy::CheckedCopy;
+pub(crate) use copy_atom::CopyAtom;
+pub(crate) use copy_op::{CopyInstruction, CopyOp, Side};
 pub(crate) use element::ElementType;
+pub(crate) use engine::{Engine, Pointer, Space};
+pub(crate) use error::AtomError;
+pub(crate) use mma_atom::{MmaAtom, Operand, Storage};
+pub(crate) use op_name::{Listing, Major, OpName, TemplateArg};
+pub(crate) use smem_atom::{SmemAtom, SmemSelector, tile_to_mma_shape};
+pub(crate) use tensor::Tensor;
+pub(crate) use tiled_copy::{ThrCopy, TiledCopy};
+pub(crate) use tiled_mma::{ThrMma, TiledMma};
+pub(crate) use vectorize::{Obstacle, VectorWidth};
+pub(crate) use wgmma::{EXTENDED_SHAPE, EXTENDED_SHAPES_MACRO, WgmmaRequest};
+
+use crate::algebra::{self, AnyLayout, Int, Layout, Mode, Tiler, Tree, composition};
+
+pub(crate) type Result<T> = std::result::Result<T, AtomError>;
+
+/// A type that this module's own tables name.
+fn element(name: &str) -> ElementType {
+    ElementType::named(name).expect("the tables of atoms name only known types")
+}
+
+/// A static (thread, value) layout, from the extents and strides of each half.
+fn thread_values(threads: &[(i64, i64)], values: &[(i64, i64)]) -> Layout {
+    let half = |modes: &[(i64, i64)]| {
+        Tree::flat_or_leaf(modes.iter().map(|&(extent, stride)| Mode::fixed(extent, stride)))
+    };
+    Layout(Tree::pair(half(threads), half(values)))
+}
+
+fn mode_size(layout: &Layout, mode: usize) -> Result<Int> {
+    Ok(layout.get(&[mode])?.size()?)
+}
+
+/// Composes mode 0 of a layout of two modes with `inner`.
+fn compose_first(layout: &Layout, inner: impl Into<Tiler>) -> algebra::Result<Layout> {
+    composition(layout, &Tiler::by_mode([inner.into(), Tiler::KEEP]))
+}
+
+fn gcd(left: i64, right: i64) -> i64 {
+    Int::fixed(left).gcd(Int::fixed(right)).value().saturating_abs()
+}
+
+fn is_static(layout: &Layout) -> bool {
+    require_static(layout, "").is_ok()
+}
+
+fn require_static(layout: &Layout, operation: &'static str) -> Result<()> {
+    for mode in layout.flat_modes() {
+        mode.extent.require_static(operation)?;
+        mode.stride.scale.require_static(operation)?;
+    }
+    Ok(())
+}
+
+fn require_rank(layout: &AnyLayout, needed: usize, operation: &'static str) -> Result<()> {
+    match layout.rank()? {
+        rank if rank >= needed => Ok(()),
+        rank => {
+            Err(AtomError::RankTooSmall { operation, layout: layout.to_string(), rank, needed })
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! CuTe's `copy` of one thread's tensors: what it compiles to, and what would go wrong on a GPU.
+
+use std::fmt;
+
+use super::vectorize::in_bytes;
+use super::{
+    AtomError, CopyAtom, CopyInstruction, Result, Side, Space, Tensor, VectorWidth, gcd, is_static,
+};
+use crate::algebra::{Layout, coalesce};
+
+/// A copy that CuTe compiles.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct CheckedCopy {
+    ptx: String,
+    /// How often one thread issues the instruction.
+    count: i64,
+    width: VectorWidth,
+    /// Faults that CuTe does not notice.
+    pub hazards: Vec<String>,
+}
+
+impl CheckedCopy {
+    /// `copy(atom, source, destination)`.
+    pub fn new(atom: &CopyAtom, source: &Tensor, destination: &Tensor) -> Result<CheckedCopy> {
+        if let CopyInstruction::AutoVectorizing { assumed_alignment_bits } = atom.op.instruction {
+            return CheckedCopy::automatic(source, destination, Some(assumed_alignment_bits));
+        }
+        let sides = vec![(Side::Source, source.clone()), (Side::Destination, destination.clone())];
+        let operands = atom.operands(sides)?;
+        let mut hazards = size_hazard(source, destination)?;
+        for (side, values) in &operands {
+            hazards.extend(space_hazard(atom, *side, values)?);
+            hazards.extend(vector_hazards(*side, values, atom.op.port(*side).unit_bits)?);
+        }
+        let per_call = operands[1].1.layout.size()?.value();
+        let bits = per_call.saturating_mul(destination.require_element("a copy")?.bits());
+        Ok(CheckedCopy {
+            ptx: atom.op.ptx.clone(),
+            count: destination.layout.size()?.value() / per_call.max(1),
+            width: VectorWidth { bits, limit: None },
+            hazards,
+        })
+    }
+
+    /// An auto-vectorizing copy. With no alignment given, CuTe assumes 128 bits of static layouts.
+    pub fn automatic(
+        source: &Tensor,
+        destination: &Tensor,
+        assumed_bits: Option<i64>,
+    ) -> Result<CheckedCopy> {
+        let all_static =
+            is_static(source.layout.domain()?) && is_static(destination.layout.domain()?);
+        let assumed_bits = assumed_bits.unwrap_or(if all_static { 128 } else { 8 });
+        let width = VectorWidth::between(source, destination, assumed_bits)?;
+        let element_bits = destination.require_element("a copy")?.bits();
+        let mut hazards = size_hazard(source, destination)?;
+        if width.bits > element_bits {
+            hazards.extend(vector_hazards(Side::Source, source, width.bits)?);
+            hazards.extend(vector_hazards(Side::Destination, destination, width.bits)?);
+        }
+        let count = destination.layout.size()?.value() / (width.bits / element_bits);
+        Ok(CheckedCopy { ptx: "ld, st".into(), count, width, hazards })
+    }
+}
+
+impl fmt::Display for CheckedCopy {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} x {} a thread, with {}", self.count, in_bytes(self.width.bits), self.ptx)?;
+        self.width.limit.iter().try_for_each(|limit| write!(f, "; no wider, because {limit}"))
+    }
+}
+
+fn size_hazard(source: &Tensor, destination: &Tensor) -> Result<Vec<String>> {
+    let (read, written) = (source.layout.size()?.value(), destination.layout.size()?.value());
+    let hazard = format!("the source has {read} elements, but the destination has {written}");
+    Ok(Vec::from_iter((read != written).then_some(hazard)))
+}
+
+fn space_hazard(atom: &CopyAtom, side: Side, tensor: &Tensor) -> Result<Option<String>> {
+    use CopyInstruction::*;
+    let (wanted, space) = match atom.op.instruction {
+        CpAsync { .. } if side == Side::Source => (Space::Global, "global"),
+        CpAsync { .. } => (Space::Shared, "shared"),
+        Matrix { memory, .. } | ByteMatrix { memory, .. } if memory == side => {
+            (Space::Shared, "shared")
+        }
+        Global256 { memory } if memory == side => (Space::Global, "global"),
+        _ => return Ok(None),
+    };
+    let (found, pointer) =
+        (tensor.engine.as_pointer().map(|pointer| pointer.space), tensor.engine.to_string());
+    match (found, atom.op.instruction) {
+        (Some(found), _) if found == wanted => Ok(None),
+        (_, CpAsync { zero_fill: true, .. }) => {
+            Err(AtomError::WrongSpace { operation: "cp.async", space, pointer })
+        }
+        (Some(Space::Generic) | None, _) => Ok(None),
+        _ => {
+            Ok(Some(format!("the {side} of {} must be in {space} memory, not {pointer}", atom.op)))
+        }
+    }
+}
+
+/// Whether vectors of `unit_bits` are aligned and unbroken, for this thread and for those whose
+/// parts were sliced away.
+fn vector_hazards(side: Side, values: &Tensor, unit_bits: i64) -> Result<Vec<String>> {
+    let Some(pointer) = values.engine.as_pointer() else { return Ok(Vec::new()) };
+    let (element_bits, mut hazards) = (pointer.element.bits(), Vec::new());
+    let vector = in_bytes(unit_bits);
+    let swizzles =
+        [(pointer.swizzle, 8), (values.layout.as_swizzled().map(|parts| parts.0), element_bits)];
+    for (swizzle, bits) in swizzles {
+        if let Some(swizzle) = swizzle.filter(|swizzle| bits << swizzle.base() < unit_bits) {
+            hazards.push(format!(
+                "{swizzle} reorders the inside of the {side}'s vectors of {vector}, which CuTe \
+                 moves whole, so the data will be scrambled"
+            ));
+        }
+    }
+    let steps = gcd(
+        values.sliced_away.step_bits,
+        steps_bits(values.layout.domain()?, element_bits, unit_bits)?,
+    );
+    let aligned_bits = gcd(gcd(pointer.offset_bits, steps), unit_bits);
+    if matches!(pointer.space, Space::Global | Space::Shared) && aligned_bits < unit_bits {
+        hazards.push(format!(
+            "the {side} is misaligned: its vectors of {vector} start at multiples of only {}. \
+             CuTe compiles this, and a GPU faults",
+            in_bytes(aligned_bits)
+        ));
+    }
+    Ok(hazards)
+}
+
+/// The gcd of the strides that lead from one vector to another.
+fn steps_bits(values: &Layout, element_bits: i64, unit_bits: i64) -> Result<i64> {
+    let modes = coalesce(values)?.flat_modes().into_iter().filter(|mode| mode.extent.value() > 1);
+    let strides = modes.map(|mode| mode.stride.scale.value().saturating_mul(element_bits));
+    Ok(strides.filter(|stride| stride.saturating_abs() >= unit_bits).fold(0, gcd))
+}

@@ -1,0 +1,58 @@
+//! A copy operation seen in elements of one type.
+
+use std::fmt;
+
+use super::{AtomError, CopyOp, ElementType, Result, Side, mode_size};
+use crate::algebra::{Cast, Int, Layout};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct CopyAtom {
+    pub op: CopyOp,
+    pub element: ElementType,
+    source: Layout,
+    destination: Layout,
+}
+
+impl CopyAtom {
+    pub fn new(op: CopyOp, element: ElementType) -> Result<CopyAtom> {
+        let in_elements = |side| {
+            let bits = element.bits();
+            let layout = op.port(side).bits.recast(1, bits)?;
+            if mode_size(&layout, 0)? != op.threads().size()? {
+                return Err(AtomError::ElementTooWide { op: op.to_string(), bits, side });
+            }
+            Ok(layout)
+        };
+        let (source, destination) = (in_elements(Side::Source)?, in_elements(Side::Destination)?);
+        Ok(CopyAtom { op, element, source, destination })
+    }
+
+    /// From (thread, value) to the element's place in the data: `ValLayoutSrc` or `ValLayoutDst`.
+    pub fn values(&self, side: Side) -> &Layout {
+        match side {
+            Side::Source => &self.source,
+            Side::Destination => &self.destination,
+        }
+    }
+
+    /// `ValLayoutRef`.
+    pub fn reference(&self) -> &Layout {
+        self.values(self.op.reference)
+    }
+
+    /// How many elements one thread passes to one instruction.
+    pub fn value_count(&self, side: Side) -> Result<Int> {
+        mode_size(self.values(side), 1)
+    }
+}
+
+impl fmt::Display for CopyAtom {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        writeln!(f, "Copy_Atom")?;
+        writeln!(f, "  ThrID:        {}", self.op.threads())?;
+        writeln!(f, "  ValLayoutSrc: {}", self.source)?;
+        writeln!(f, "  ValLayoutDst: {}", self.destination)?;
+        writeln!(f, "  ValLayoutRef: {}", self.reference())?;
+        writeln!(f, "  ValueType:    {}b", self.element.bits())
+    }
+}

@@ -1,0 +1,295 @@
+//! Copy operations: the instruction of each, and which thread holds which bit (`Copy_Traits`).
+
+use std::fmt;
+
+use super::{Listing, OpName, Result, TemplateArg, thread_values};
+use crate::algebra::Layout;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Side {
+    Source,
+    Destination,
+}
+
+impl fmt::Display for Side {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(if *self == Side::Source { "source" } else { "destination" })
+    }
+}
+
+/// What the hardware does for one call of a copy operation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum CopyInstruction {
+    /// An ordinary load and store.
+    Plain { bits: i64 },
+    /// Ordinary loads and stores, as wide as the two layouts allow.
+    AutoVectorizing { assumed_alignment_bits: i64 },
+    /// From global to shared memory: `.cg` if it bypasses L1, else `.ca`.
+    CpAsync { bytes: i64, bypasses_l1: bool, zero_fill: bool },
+    /// `ldmatrix` or `stmatrix` of 8x8 matrices of 16 bits. Shared memory is on the side `memory`.
+    Matrix { memory: Side, matrices: i64, transposed: bool },
+    /// SM100's forms of those for bytes, in which the first `rows` lanes each address 16 bytes.
+    ByteMatrix { memory: Side, rows: i64 },
+    /// SM100's 256-bit access to global memory.
+    Global256 { memory: Side },
+    /// An exchange between a warp's registers.
+    RegisterOnly,
+}
+
+/// One side of an operation.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Port {
+    /// From (thread, bit) to the bit's place in the data.
+    pub bits: Layout,
+    /// The width of one register or memory operand, whose bits must be adjacent.
+    pub unit_bits: i64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct CopyOp {
+    pub name: OpName,
+    pub instruction: CopyInstruction,
+    pub ptx: String,
+    pub architecture: &'static str,
+    source: Port,
+    destination: Port,
+    /// The side whose values a tiled copy's thread-value layout describes.
+    pub reference: Side,
+}
+
+const SIZED: [&str; 5] = [
+    "UniversalCopy",
+    "SM80_CP_ASYNC_CACHEALWAYS",
+    "SM80_CP_ASYNC_CACHEGLOBAL",
+    "SM80_CP_ASYNC_CACHEALWAYS_ZFILL",
+    "SM80_CP_ASYNC_CACHEGLOBAL_ZFILL",
+];
+const SIZED_PARAMETERS: &str = "Source[, Destination]";
+const ASSUMING: &str = "AutoVectorizingCopyWithAssumedAlignment";
+
+impl CopyOp {
+    /// The operation of this name, or `None` if no copy operation has it.
+    pub fn named(name: &str, args: &[TemplateArg]) -> Option<Result<CopyOp>> {
+        let name = OpName::new(name, args);
+        if SIZED.contains(&name.name.as_str()) {
+            return Some(sized(name));
+        }
+        if name.name == ASSUMING {
+            return Some(match args {
+                [] => Ok(auto_vectorizing(name, 128)),
+                &[TemplateArg::Int(bits @ (8 | 16 | 32 | 64 | 128))] => {
+                    Ok(auto_vectorizing(name, bits))
+                }
+                [TemplateArg::Int(_)] => Err(name.refuse("the bits must be 8, 16, 32, 64 or 128")),
+                _ => Err(name.wrong_arguments("Bits")),
+            });
+        }
+        let op = untemplated().into_iter().find(|op| op.name.name == name.name)?;
+        Some(name.require_no_arguments().map(|()| op))
+    }
+
+    pub fn listings() -> Vec<Listing> {
+        let listing = |op: CopyOp, parameters: &str| Listing {
+            name: op.name.name,
+            parameters: parameters.to_owned(),
+            instruction: op.ptx,
+            architecture: op.architecture,
+        };
+        let widest = [TemplateArg::Type(super::element("uint128_t"))];
+        let templates = SIZED.iter().filter_map(|name| sized(OpName::new(name, &widest)).ok());
+        let mut listings: Vec<_> = templates.map(|op| listing(op, SIZED_PARAMETERS)).collect();
+        listings.push(listing(auto_vectorizing(OpName::new(ASSUMING, &[]), 128), "Bits"));
+        listings.extend(untemplated().into_iter().map(|op| listing(op, "")));
+        listings
+    }
+
+    pub fn port(&self, side: Side) -> &Port {
+        match side {
+            Side::Source => &self.source,
+            Side::Destination => &self.destination,
+        }
+    }
+
+    /// CuTe's `ThrID`.
+    pub fn threads(&self) -> Layout {
+        match self.source.bits.0.leaves()[0].extent.is(1) {
+            true => Layout::fixed(1, 0),
+            false => Layout::fixed(32, 1),
+        }
+    }
+}
+
+impl fmt::Display for CopyOp {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.name.fmt(f)
+    }
+}
+
+/// One thread's `bits`, in units of `unit_bits`.
+fn one_thread(bits: i64, unit_bits: i64) -> Port {
+    Port { bits: thread_values(&[(1, 0)], &[(bits, i64::from(bits > 1))]), unit_bits }
+}
+
+fn auto_vectorizing(name: OpName, assumed_alignment_bits: i64) -> CopyOp {
+    CopyOp {
+        name,
+        instruction: CopyInstruction::AutoVectorizing { assumed_alignment_bits },
+        ptx: "ld, st".into(),
+        architecture: "any",
+        source: one_thread(1, assumed_alignment_bits),
+        destination: one_thread(1, assumed_alignment_bits),
+        reference: Side::Source,
+    }
+}
+
+/// The operations whose template arguments give their width.
+fn sized(name: OpName) -> Result<CopyOp> {
+    let (bits, written_bits) = match &name.args[..] {
+        [TemplateArg::Type(both)] => (both.bits(), both.bits()),
+        [TemplateArg::Type(from), TemplateArg::Type(to)] => (from.bits(), to.bits()),
+        _ => return Err(name.wrong_arguments(SIZED_PARAMETERS)),
+    };
+    let (instruction, ptx, architecture) = if name.name.contains("CP_ASYNC") {
+        let bypasses_l1 = name.name.contains("GLOBAL");
+        name.require(bits == written_bits, "cp.async reads and writes the same width")?;
+        match bypasses_l1 {
+            true => name.require(bits == 128, "cp.async.cg moves 16 bytes")?,
+            false => name.require([32, 64, 128].contains(&bits), "it moves 4, 8 or 16 bytes")?,
+        }
+        let zero_fill = name.name.ends_with("ZFILL");
+        let cache = if bypasses_l1 { "cg" } else { "ca" };
+        let instruction = CopyInstruction::CpAsync { bytes: bits / 8, bypasses_l1, zero_fill };
+        (instruction, format!("cp.async.{cache}.shared.global.L2::128B"), "sm_80")
+    } else {
+        (CopyInstruction::Plain { bits }, "ld, st".into(), "any")
+    };
+    let (source, destination) = (one_thread(bits, bits), one_thread(written_bits, written_bits));
+    Ok(CopyOp {
+        name,
+        instruction,
+        ptx,
+        architecture,
+        source,
+        destination,
+        reference: Side::Source,
+    })
+}
+
+/// An operation between memory, on the side `memory`, and registers.
+fn with_registers(
+    (name, ptx, architecture): (String, String, &'static str),
+    instruction: CopyInstruction,
+    memory: Side,
+    [in_memory, in_registers]: [Port; 2],
+) -> CopyOp {
+    let (source, destination, reference) = match memory {
+        Side::Source => (in_memory, in_registers, Side::Destination),
+        Side::Destination => (in_registers, in_memory, Side::Source),
+    };
+    let name = OpName::new(&name, &[]);
+    CopyOp { name, instruction, ptx, architecture, source, destination, reference }
+}
+
+/// The lanes of `lanes` each address 16 bytes, and the others repeat them.
+fn rows(lanes: &[(i64, i64)]) -> Port {
+    let count: i64 = lanes.iter().map(|(extent, _)| extent).product();
+    let idle = (count < 32).then_some((32 / count, 0));
+    let lanes: Vec<_> = lanes.iter().copied().chain(idle).collect();
+    Port { bits: thread_values(&lanes, &[(128, 1)]), unit_bits: 128 }
+}
+
+/// `count` registers a lane, each laid out as `register`.
+fn registers(lanes: &[(i64, i64)], register: &[(i64, i64)], count: i64) -> Port {
+    let repeats = (count > 1).then_some((count, 1024));
+    let bits: Vec<_> = register.iter().copied().chain(repeats).collect();
+    Port { bits: thread_values(lanes, &bits), unit_bits: 32 }
+}
+
+fn untemplated() -> Vec<CopyOp> {
+    let mut ops = vec![
+        auto_vectorizing(OpName::new("AutoVectorizingCopy", &[]), 128),
+        auto_vectorizing(OpName::new("DefaultCopy", &[]), 8),
+    ];
+    ops.extend(register_exchanges());
+    for memory in [Side::Source, Side::Destination] {
+        for transposed in [false, true] {
+            ops.extend([1, 2, 4].map(|matrices| matrix(memory, matrices, transposed)));
+        }
+    }
+    ops.extend(byte_matrices());
+    for (memory, verb, ptx) in [(Side::Source, "LOAD", "ld"), (Side::Destination, "STORE", "st")] {
+        let name = format!("SM100_{verb}_256bit_CACHE_NOALLOCATION");
+        let names = (name, format!("{ptx}.global.L1::no_allocate.v8.f32"), "sm_100");
+        let ports = [one_thread(256, 256), one_thread(256, 32)];
+        ops.push(with_registers(names, CopyInstruction::Global256 { memory }, memory, ports));
+    }
+    ops
+}
+
+fn matrix(memory: Side, matrices: i64, transposed: bool) -> CopyOp {
+    let (generation, mnemonic, verb, architecture) = match memory {
+        Side::Source => (75, "LDSM", "ld", "sm_75"),
+        Side::Destination => (90, "STSM", "st", "sm_90"),
+    };
+    let (name, trans, held) = if transposed {
+        let name = format!("SM{generation}_U16x{}_{mnemonic}_T", 2 * matrices);
+        (name, ".trans", registers(&[(4, 256), (8, 16)], &[(16, 1), (2, 128)], matrices))
+    } else {
+        let name = format!("SM{generation}_U32x{matrices}_{mnemonic}_N");
+        (name, "", registers(&[(32, 32)], &[(32, 1)], matrices))
+    };
+    let ptx = format!("{verb}matrix.sync.aligned.x{matrices}{trans}.m8n8.shared.b16");
+    let instruction = CopyInstruction::Matrix { memory, matrices, transposed };
+    let ports = [rows(&[(8 * matrices, 128)]), held];
+    with_registers((name, ptx, architecture), instruction, memory, ports)
+}
+
+fn byte_matrices() -> Vec<CopyOp> {
+    let mut ops = Vec::new();
+    let mut add = |name, ptx, memory, count: i64, ports| {
+        let instruction = CopyInstruction::ByteMatrix { memory, rows: 8 * count };
+        ops.push(with_registers((name, ptx, "sm_100a"), instruction, memory, ports));
+    };
+    let transposed = |count| registers(&[(4, 256), (8, 8)], &[(8, 1), (2, 128), (2, 64)], count);
+    let interleaved = [(2, 128), (2, 1024), (4, 256), (2, 2048)];
+    for (count, lanes) in [(2, &interleaved[..3]), (4, &interleaved[..])] {
+        let ptx = format!("ldmatrix.sync.aligned.m16n16.x{}.trans.shared.b8", count / 2);
+        let ports = [rows(lanes), transposed(count)];
+        add(format!("SM100_U8x{}_LDSM_T", 4 * count), ptx, Side::Source, count, ports);
+    }
+    for count in [1, 2, 4] {
+        for (bits, padding) in [(4, 64), (6, 32)] {
+            let ptx =
+                format!("ldmatrix.sync.aligned.m8n16.x{count}.shared.b8x16.b{bits}x16_p{padding}");
+            let ports = [rows(&[(8 * count, 128)]), registers(&[(32, 32)], &[(32, 1)], count)];
+            add(format!("SM100_SU{bits}_DU8x16_x{count}_LDSM_N"), ptx, Side::Source, count, ports);
+        }
+    }
+    for count in [1, 2, 4] {
+        let ptx = format!("stmatrix.sync.aligned.m16n8.x{count}.trans.shared.b8");
+        let ports = [rows(&[(8 * count, 128)]), transposed(count)];
+        add(format!("SM100_U8x{}_STSM_T", 4 * count), ptx, Side::Destination, count, ports);
+    }
+    ops
+}
+
+fn register_exchanges() -> [CopyOp; 3] {
+    let exchange = |name, ptx: &str, architecture, bits, after| CopyOp {
+        name: OpName::new(name, &[]),
+        instruction: CopyInstruction::RegisterOnly,
+        ptx: ptx.into(),
+        architecture,
+        source: registers(&[(32, bits)], &[(bits, 1)], 1),
+        destination: after,
+        reference: Side::Source,
+    };
+    let neighbours = registers(&[(2, 32), (16, 128)], &[(32, 1), (2, 64)], 1);
+    let four_apart = registers(&[(4, 64), (2, 32), (4, 512)], &[(32, 1), (2, 256)], 1);
+    let in_place = registers(&[(32, 32)], &[(32, 1)], 1);
+    let movmatrix = "movmatrix.sync.aligned.m8n8.trans.b16";
+    [
+        exchange("SM50_Shuffle_U32_2x2Trans_XOR1", "shfl.sync.bfly.b32", "sm_50", 64, neighbours),
+        exchange("SM50_Shuffle_U32_2x2Trans_XOR4", "shfl.sync.bfly.b32", "sm_50", 64, four_apart),
+        exchange("SM75_U32x1_MOVM_T", movmatrix, "sm_75", 32, in_place),
+    ]
+}

@@ -1,0 +1,115 @@
+//! Why an atom, a tiling or a copy is refused.
+
+use thiserror::Error;
+
+use super::{Obstacle, Operand, Side};
+use crate::algebra::{AlgebraError, Int};
+
+#[derive(Clone, Debug, Error, PartialEq, Eq)]
+pub(crate) enum AtomError {
+    #[error(transparent)]
+    Algebra(#[from] AlgebraError),
+    #[error("{op} takes the template arguments <{parameters}>")]
+    TemplateArguments { op: String, parameters: String },
+    #[error("there is no {op}: {requirement}")]
+    NoSuchVariant { op: String, requirement: String },
+    #[error("{selector} finds nothing: {dimension} is {size}, which is not a multiple of {step}")]
+    SelectorShape { selector: &'static str, dimension: &'static str, size: i64, step: i64 },
+    #[error(
+        "{op} cannot copy elements of {bits} bits: one would span several threads of its {side}"
+    )]
+    ElementTooWide { op: String, bits: i64, side: Side },
+    #[error("the tiled copy's {tiled} threads are not a multiple of the {atom} that {op} needs")]
+    TooFewThreads { op: String, tiled: i64, atom: i64 },
+    #[error(
+        "the tiled copy gives each thread {tiled} values, which is not a multiple of the {atom} \
+         that {op} moves"
+    )]
+    TooFewValues { op: String, tiled: i64, atom: i64 },
+    #[error("a TiledMMA needs three modes, M, N and K, in its {what}, but {found} has {rank}")]
+    MmaRank { what: &'static str, found: String, rank: usize },
+    #[error("{layout} has rank {rank}, but {operation} needs at least {needed} modes")]
+    RankTooSmall { operation: &'static str, layout: String, rank: usize, needed: usize },
+    #[error(
+        "mode 0 of {layout} has {found} values, but a thread holds {wanted} of the atom's {operand}"
+    )]
+    FragmentSize { operand: Operand, layout: String, found: Int, wanted: Int },
+    #[error("wgmma cannot read the {major}-major block {layout}: {reason}")]
+    NotCanonical { major: &'static str, layout: String, reason: String },
+    #[error("{operation} needs a pointer to {space} memory, not {pointer}")]
+    WrongSpace { operation: &'static str, space: &'static str, pointer: String },
+    #[error("{user} is for elements of {wanted} bits, but the pointer's have {found}")]
+    ElementWidth { user: String, wanted: i64, found: i64 },
+    #[error("a tensor that owns its registers needs a static layout, not {layout}")]
+    RuntimeFragment { layout: String },
+    #[error("the layout {data} does not hold every offset of {wanted}")]
+    NotCotiled { data: String, wanted: String },
+    #[error("cannot copy {from} to {to}: their {what} differ")]
+    CopyMismatch { what: &'static str, from: String, to: String },
+    #[error("cannot copy {from} to {to}: different elements would go to one place")]
+    AmbiguousScatter { from: String, to: String },
+    #[error("{op} moves {wanted} values a thread, but the first mode of the {side} has {found}")]
+    PartitionMismatch { op: String, side: Side, wanted: Int, found: Int },
+    #[error("the {side} {values} does not vectorize into the {bits}-bit units of {op}: {obstacle}")]
+    NotVectorizable { op: String, side: Side, values: String, bits: i64, obstacle: Obstacle },
+    #[error("cute-viz does not model {what}")]
+    Unmodelled { what: &'static str },
+}
+
+impl AtomError {
+    /// The text of CuTe's `static_assert` for the same refusal, which is what people search for.
+    pub fn cute_wording(&self) -> Option<&'static str> {
+        use AtomError::*;
+        Some(match self {
+            Algebra(error) => return error.cute_wording(),
+            SelectorShape { dimension: "Tile_M", .. } => "Tile_M must be a multiple of 64",
+            ElementTooWide { side: Side::Source, .. } => {
+                "CopyOperation is not valid for Src of ValType"
+            }
+            ElementTooWide { .. } => "CopyOperation is not valid for Dst of ValType",
+            TooFewThreads { .. } => "TiledCopy uses too few thrs for selected CopyAtom",
+            TooFewValues { .. } => "TiledCopy uses too few vals for selected CopyAtom",
+            MmaRank { what: "permutation", .. } => "TiledMMA requires rank-3 PermutationMNK",
+            MmaRank { .. } => "TiledMMA requires rank-3 AtomLayoutMNK",
+            RankTooSmall { operation: "a tiled copy", .. } => {
+                "Rank of tensor to be partitioned too small"
+            }
+            NotCanonical { major: "K", .. } => "Not a canonical GMMA_K Layout",
+            NotCanonical { .. } => "Not a canonical GMMA_MN Layout",
+            WrongSpace { space: "shared", .. } => "Expected smem",
+            ElementWidth { .. } => "Expected a B-bit pointer type",
+            RuntimeFragment { .. } => "Dynamic owning tensors not supported",
+            NotCotiled { .. } => {
+                "The memory pointed to by AtomTVLayout does not exist in the DataLayout"
+            }
+            CopyMismatch { what: "ranks", .. } => "CopyAtom rank-mismatch",
+            AmbiguousScatter { .. } => "Ambiguous scatter detected in copy",
+            PartitionMismatch { .. } => {
+                "CopyAtom: Src/Dst partitioning does not match the instruction requirement"
+            }
+            NotVectorizable { side: Side::Source, .. } => {
+                "Copy_Traits: src failed to vectorize into registers"
+            }
+            NotVectorizable { .. } => "Copy_Traits: dst failed to vectorize into registers",
+            _ => return None,
+        })
+    }
+
+    /// What to do about it.
+    pub fn help(&self) -> Option<String> {
+        use AtomError::*;
+        Some(match self {
+            TooFewThreads { atom, .. } => format!("use a multiple of {atom} threads"),
+            TooFewValues { atom, .. } => format!(
+                "give each thread a multiple of {atom} values (for an MMA, with a larger \
+                 Tile<M,N,K>), or use a narrower atom"
+            ),
+            MmaRank { .. } => "make_tiled_mma fills in the modes that are left out".into(),
+            NotCanonical { .. } => {
+                "build the tile with tile_to_shape from a GMMA::Layout_*_Atom of that major".into()
+            }
+            NotVectorizable { obstacle, .. } => obstacle.remedy(),
+            _ => return None,
+        })
+    }
+}

@@ -1,0 +1,117 @@
+//! An MMA instruction, and which thread holds which element of its operands.
+
+use std::fmt;
+
+use super::{ElementType, Listing, Major, OpName, Result, TemplateArg, umma, warp_mma, wgmma};
+use crate::algebra::{Layout, Shape};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Operand {
+    A,
+    B,
+    C,
+}
+
+impl Operand {
+    pub const ALL: [Operand; 3] = [Operand::A, Operand::B, Operand::C];
+
+    /// The positions in (M, N, K) of its rows and its columns.
+    pub fn axes(self) -> [usize; 2] {
+        match self {
+            Operand::A => [0, 2],
+            Operand::B => [1, 2],
+            Operand::C => [0, 1],
+        }
+    }
+}
+
+impl fmt::Display for Operand {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{self:?}")
+    }
+}
+
+/// Where an instruction finds an operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Storage {
+    Registers,
+    /// Shared memory, through a wgmma descriptor.
+    GmmaDescriptor(Major),
+    /// Shared memory, through a tcgen05 descriptor.
+    UmmaDescriptor,
+    TensorMemory,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct OperandLayout {
+    /// From (thread, value) to the column-major index in the operand.
+    pub values: Layout,
+    pub element: ElementType,
+    pub storage: Storage,
+}
+
+impl OperandLayout {
+    pub(super) fn in_registers(values: Layout, element: &ElementType) -> OperandLayout {
+        OperandLayout { values, element: element.clone(), storage: Storage::Registers }
+    }
+}
+
+/// An MMA operation, its `MMA_Traits` and its `MMA_Atom`, which all hold the same facts.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct MmaAtom {
+    pub name: OpName,
+    pub shape_mnk: [i64; 3],
+    /// From the atom's threads to the hardware's: `ThrID`.
+    pub threads: Layout,
+    pub(super) operands: [OperandLayout; 3],
+    /// The type of D, which is laid out as C is.
+    pub result: ElementType,
+    /// What someone who names this atom should be told.
+    pub caveat: Option<&'static str>,
+}
+
+impl MmaAtom {
+    pub(super) fn new(
+        name: OpName,
+        shape_mnk: [i64; 3],
+        threads: Layout,
+        operands: [OperandLayout; 3],
+    ) -> MmaAtom {
+        let result = operands[2].element.clone();
+        MmaAtom { name, shape_mnk, threads, operands, result, caveat: None }
+    }
+
+    /// The operation of this name, or `None` if no MMA has it.
+    pub fn named(name: &str, args: &[TemplateArg]) -> Option<Result<MmaAtom>> {
+        let name = OpName::new(name, args);
+        wgmma::named(&name).or_else(|| umma::named(&name)).or_else(|| warp_mma::named(&name))
+    }
+
+    pub fn listings() -> Vec<Listing> {
+        let mut listings = [warp_mma::listings(), wgmma::listings(), umma::listings()].concat();
+        listings.sort_by_key(|listing| {
+            listing.architecture.trim_matches(|c: char| !c.is_ascii_digit()).parse().unwrap_or(0)
+        });
+        listings
+    }
+
+    pub fn operand(&self, operand: Operand) -> &OperandLayout {
+        &self.operands[operand as usize]
+    }
+
+    /// Whether half of A's elements are zeros that are not stored.
+    pub fn is_sparse(&self) -> bool {
+        self.name.name.contains("SPARSE") || self.name.namespace.contains("SPARSE")
+    }
+}
+
+impl fmt::Display for MmaAtom {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        writeln!(f, "MMA_Atom")?;
+        writeln!(f, "  ThrID:      {}", self.threads)?;
+        writeln!(f, "  Shape_MNK:  {}", Shape::fixed(&self.shape_mnk))?;
+        Operand::ALL.into_iter().try_for_each(|operand| {
+            writeln!(f, "  Layout{operand}_TV: {}", self.operand(operand).values)
+        })
+    }
+}

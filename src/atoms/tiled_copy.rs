@@ -1,0 +1,190 @@
+//! A copy atom repeated over threads and values, and each thread's share of a tensor.
+
+use std::fmt;
+
+use super::{
+    AtomError, CopyAtom, Operand, Result, Side, Tensor, TiledMma, compose_first, mode_size,
+    require_rank, require_static,
+};
+use crate::algebra::{
+    self, AnyLayout, Cast, Coord, Int, Layout, Mode, Shape, Tiler, Tree, by_profile, coalesce,
+    composition, filter, left_inverse, logical_product, make_layout, raked_product, right_inverse,
+    zipped_divide,
+};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct TiledCopy {
+    pub atom: CopyAtom,
+    /// From (thread, value) to the index in one tile, on the atom's reference side.
+    pub thread_values: Layout,
+    /// Picks one tile out of a tensor.
+    pub tiler: Tiler,
+}
+
+impl TiledCopy {
+    pub fn new(atom: CopyAtom, thread_values: Layout, tiler: Tiler) -> Result<TiledCopy> {
+        require_static(&thread_values, "a tiled copy")?;
+        require_static(&make_layout(&tiler.shape())?, "a tiled copy")?;
+        let op = atom.op.to_string();
+        let counts = |mode| -> Result<_> {
+            Ok((
+                mode_size(&thread_values, mode)?.value(),
+                mode_size(atom.reference(), mode)?.value(),
+            ))
+        };
+        match (counts(0)?, counts(1)?) {
+            ((tiled, atom), _) if tiled % atom != 0 => {
+                Err(AtomError::TooFewThreads { op, tiled, atom })
+            }
+            (_, (tiled, atom)) if tiled % atom != 0 => {
+                Err(AtomError::TooFewValues { op, tiled, atom })
+            }
+            _ => Ok(TiledCopy { atom, thread_values, tiler }),
+        }
+    }
+
+    /// `make_tiled_copy`: each thread of the grid `threads` takes one block laid out as `values`.
+    pub fn from_grid(atom: CopyAtom, threads: &Layout, values: &Layout) -> Result<TiledCopy> {
+        let owners = raked_product(threads, values)?;
+        let counts = make_layout(&Tree::flat([threads.size()?, values.size()?]))?;
+        let tiler = Tiler::from_shape(&owners.shape().product_each()?);
+        TiledCopy::new(atom, right_inverse(&owners)?.compose(&counts)?, tiler)
+    }
+
+    /// `make_tiled_copy_A`, `_B` or `_C`: each thread takes what the MMA needs in its registers.
+    pub fn for_operand(atom: CopyAtom, mma: &TiledMma, operand: Operand) -> Result<TiledCopy> {
+        let tiler = Tiler::from_shape(&mma.tile_shape(operand)?);
+        TiledCopy::new(atom, mma.layout_tv(operand)?, tiler)
+    }
+
+    /// `make_tiled_copy_S` or `_D`: each thread takes what it has on one side of `other`.
+    pub fn matching(atom: CopyAtom, other: &TiledCopy, side: Side) -> Result<TiledCopy> {
+        TiledCopy::new(atom, other.layout_tv(side)?, other.tiler.clone())
+    }
+
+    /// `make_tiled_copy_C_atom`: the smallest part of the MMA's C that one instruction a thread moves.
+    pub fn for_one_instruction(atom: CopyAtom, mma: &TiledMma) -> Result<TiledCopy> {
+        let whole = mma.layout_tv(Operand::C)?;
+        let (held, moved) = (mode_size(&whole, 1)?, atom.value_count(Side::Source)?);
+        if held.value() < moved.value() {
+            let op = atom.op.to_string();
+            return Err(AtomError::TooFewValues { op, tiled: held.value(), atom: moved.value() });
+        }
+        let first = whole.compose(&make_layout(&Tree::flat([mode_size(&whole, 0)?, moved]))?)?;
+        TiledCopy::over_touched(atom, &first, &mma.tile_shape(Operand::C)?)
+    }
+
+    /// `make_cotiled_copy`: the threads take the offsets `wanted` of a tensor laid out as `data`.
+    pub fn cotiled(atom: CopyAtom, wanted: &Layout, data: &Layout) -> Result<TiledCopy> {
+        require_static(data, "make_cotiled_copy")?;
+        let bounded = |layout: Layout| Layout::from_modes([layout, Layout::unit()]);
+        let indices = bounded(left_inverse(data)?).compose(wanted)?;
+        let reached = bounded(data.clone()).compose(&indices.get(&[1])?)?;
+        if coalesce(&reached)? != coalesce(&wanted.get(&[1])?)? {
+            return Err(AtomError::NotCotiled {
+                data: data.to_string(),
+                wanted: wanted.to_string(),
+            });
+        }
+        TiledCopy::over_touched(atom, &indices, &data.shape().product_each()?)
+    }
+
+    /// A copy whose tile is just those rows, columns and so on of `shape` that `indices` reaches.
+    fn over_touched(atom: CopyAtom, indices: &Layout, shape: &Shape) -> Result<TiledCopy> {
+        let touched = |axis: usize| {
+            let keep =
+                |(at, &extent): (usize, &Int)| Mode::new(extent, Int::fixed((at == axis).into()));
+            let onto_axis = Layout::flat(shape.leaves().into_iter().enumerate().map(keep));
+            filter(&onto_axis.compose(indices)?).map(Tiler::from)
+        };
+        let tiler =
+            Tiler::by_mode((0..shape.rank()).map(touched).collect::<algebra::Result<Vec<_>>>()?);
+        let tile = composition(&make_layout(shape)?, &tiler)?;
+        TiledCopy::new(atom, left_inverse(&tile)?.compose(indices)?, tiler)
+    }
+
+    pub fn thread_count(&self) -> Result<Int> {
+        mode_size(&self.thread_values, 0)
+    }
+
+    /// From (thread, (value in an instruction, instruction)) to the index in one tile.
+    fn ownership(&self, side: Side) -> Result<Layout> {
+        let reference = self.atom.reference();
+        let one_call = Tiler::from_shape(&reference.shape().product_each()?);
+        let calls = zipped_divide(&self.thread_values, &one_call)?;
+        let to_side = right_inverse(reference)?.compose(self.atom.values(side))?;
+        let regrouped = Layout(compose_first(&calls, to_side)?.0.zip()?);
+        let profile = Tree::pair(Tree::Leaf(Int::ONE), Shape::fixed(&[1, 1]));
+        Ok(by_profile("coalesce", &regrouped, &profile, &|mode, _| coalesce(mode))?)
+    }
+
+    /// `tidfrg_S` or `tidfrg_D`: `layout` as (thread, (value, instruction), (which tile...)).
+    pub fn thread_fragments(&self, side: Side, layout: &AnyLayout) -> Result<AnyLayout> {
+        require_rank(layout, self.tiler.0.rank(), "a tiled copy")?;
+        let ownership = self.ownership(side)?;
+        Ok(layout.lift(|layout| split_tiles(&zipped_divide(layout, &self.tiler)?, &ownership))?)
+    }
+
+    /// `get_layoutS_TV` or `get_layoutD_TV`: from (thread, value) to the column-major index in a
+    /// tile of the shape `self.tiler.shape()`.
+    pub fn layout_tv(&self, side: Side) -> Result<Layout> {
+        let tile = make_layout(&Tree::pair(self.tiler.shape(), Tree::Leaf(Int::ONE)))?;
+        Ok(Layout(split_tiles(&tile, &self.ownership(side)?)?.0.take(0, 2)?))
+    }
+
+    /// `partition_S` or `partition_D`: one thread's ((value, instruction), which tile...).
+    pub fn partition(&self, side: Side, tensor: &Tensor, thread: Int) -> Result<Tensor> {
+        let coord = [Coord::at(thread), Coord::ALL, Coord::all_of(tensor.layout.rank()?)];
+        let all_threads = tensor.with_layout(self.thread_fragments(side, &tensor.layout)?);
+        all_threads.slice(&coord.into_iter().collect())
+    }
+
+    /// Regroups a fragment that something else partitioned into the modes of [`Self::partition`].
+    pub fn retile(&self, fragment: &AnyLayout) -> Result<AnyLayout> {
+        let first = mode_size(fragment.domain()?, 0)?;
+        let all_firsts = (self.thread_count()? * first)?.require_static("retile")?;
+        let owners =
+            right_inverse(&self.thread_values)?.compose(&make_layout(&self.tiler.shape())?)?;
+        // Where in the tile each further group of `first` values lies.
+        let groups = owners.upcast(all_firsts)?;
+        let in_order =
+            logical_product(&make_layout(&Tree::Leaf(first))?, &right_inverse(&groups)?.into())?;
+        let by_instruction =
+            zipped_divide(&in_order, &mode_size(self.atom.reference(), 1)?.into())?;
+
+        let per_tile = groups.shape().product_each()?;
+        let tiler = Tiler::from_shape(&per_tile.prepend(per_tile.rank() + 1, &Tree::Leaf(first))?);
+        let tiles = fragment.lift(|fragment| {
+            compose_first(&zipped_divide(fragment, &tiler)?, by_instruction.clone())
+        })?;
+        let rest = Coord::at(Int::ZERO).append(fragment.rank()?, &Coord::ALL)?;
+        Ok(tiles.slice_and_offset(&Coord::pair(Coord::ALL, rest))?.0)
+    }
+}
+
+/// Turns (index in a tile, which tile) into (thread, values, which tile).
+fn split_tiles(tiles: &Layout, ownership: &Layout) -> algebra::Result<Layout> {
+    compose_first(tiles, ownership.clone())?.slice(&Coord::pair(Coord::all_of(2), Coord::ALL))
+}
+
+impl fmt::Display for TiledCopy {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        writeln!(f, "TiledCopy")?;
+        writeln!(f, "  Tiler_MN:       {}", self.tiler)?;
+        writeln!(f, "  TiledLayout_TV: {}", self.thread_values)?;
+        self.atom.fmt(f)
+    }
+}
+
+/// A tiled copy as one thread sees it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct ThrCopy {
+    pub copy: TiledCopy,
+    pub thread: Int,
+}
+
+impl fmt::Display for ThrCopy {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "ThrCopy\n  ThrIdx: {}\n{}", self.thread, self.copy)
+    }
+}

@@ -1,0 +1,161 @@
+//! An MMA atom repeated over warps and values, and each thread's share of the operands.
+
+use std::fmt;
+
+use super::tensor::flat_coord;
+use super::{AtomError, MmaAtom, Operand, Result, Tensor, compose_first, mode_size, require_rank};
+use crate::algebra::{
+    AnyLayout, Coord, Int, Layout, Mode, Shape, Tiler, TilerMode, Tree, logical_divide,
+    make_layout, right_inverse, tiled_product, zipped_divide,
+};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct TiledMma {
+    pub atom: MmaAtom,
+    /// From an atom's place along (M, N, K) to its number.
+    pub atom_layout: Layout,
+    /// For each of M, N and K: `_`, the tile's size, or a layout that also reorders it.
+    pub permutation: Tiler,
+    /// From (thread in an atom, M, N, K) to the thread's number: `ThrLayoutVMNK`.
+    pub threads: Layout,
+}
+
+impl TiledMma {
+    /// The type `TiledMMA<Atom, AtomLayout, Permutation>`, which wants all three modes of both.
+    pub fn new(atom: MmaAtom, atom_layout: Layout, permutation: Tiler) -> Result<TiledMma> {
+        let (layout_rank, permutation_rank) = (atom_layout.rank(), permutation.0.rank());
+        for (what, found, rank) in [
+            ("layout of atoms", atom_layout.to_string(), layout_rank),
+            ("permutation", permutation.to_string(), permutation_rank),
+        ] {
+            if rank != 3 {
+                return Err(AtomError::MmaRank { what, found, rank });
+            }
+        }
+        permutation.shape().try_map(|extent| extent.require_static("a TiledMMA's permutation"))?;
+        let threads = tiled_product(&atom.threads, &atom_layout.clone().into())?;
+        Ok(TiledMma { atom, atom_layout, permutation, threads })
+    }
+
+    /// `make_tiled_mma`, which fills in whatever is left out.
+    pub fn padded(atom: MmaAtom, atom_layout: &Layout, permutation: &Tiler) -> Result<TiledMma> {
+        let permutation = Tiler(permutation.0.append(3, &Tiler::KEEP.0)?);
+        TiledMma::new(atom, atom_layout.padded_to(3)?, permutation)
+    }
+
+    /// The atom on its own.
+    pub fn single(atom: MmaAtom) -> Result<TiledMma> {
+        TiledMma::padded(atom, &Layout::unit(), &Tiler::KEEP)
+    }
+
+    /// How many atoms run side by side along an axis of (M, N, K).
+    fn atoms_along(&self, axis: usize) -> Result<Int> {
+        mode_size(&self.threads, axis + 1)
+    }
+
+    /// The permutation of one axis, with `_` replaced by the size that the atoms cover.
+    pub fn permutation_of(&self, axis: usize) -> Result<Tiler> {
+        Ok(match self.permutation.0.mode(axis)? {
+            Tree::Leaf(TilerMode::Keep) => {
+                (Int::fixed(self.atom.shape_mnk[axis]) * self.atoms_along(axis)?)?.into()
+            }
+            given => Tiler(given.clone()),
+        })
+    }
+
+    pub fn tile_size(&self, axis: usize) -> Result<Int> {
+        Ok(self.permutation_of(axis)?.shape().size()?)
+    }
+
+    /// The rows and columns of an operand's tile: (M,K), (N,K) or (M,N).
+    pub fn tile_shape(&self, operand: Operand) -> Result<Shape> {
+        operand.axes().into_iter().map(|axis| self.tile_size(axis).map(Tree::Leaf)).collect()
+    }
+
+    /// `thrfrg_A`, `_B` or `_C`: `layout` as
+    /// ((thread in an atom, (row of atoms, column of atoms)), (value, (repeats...))).
+    pub fn thread_fragments(&self, operand: Operand, layout: &AnyLayout) -> Result<AnyLayout> {
+        require_rank(layout, 2, "a tiled MMA")?;
+        let axes = operand.axes();
+        let [rows, columns] = axes;
+        let permutation =
+            Tiler::by_mode([self.permutation_of(rows)?, self.permutation_of(columns)?]);
+        let one_atom =
+            Tiler::from_shape(&Shape::fixed(&axes.map(|axis| self.atom.shape_mnk[axis])));
+        let side_by_side = Tree::flat([self.atoms_along(rows)?, self.atoms_along(columns)?]);
+        let by_thread = Tiler::by_mode([Tiler::KEEP, Tiler::from_shape(&side_by_side)]);
+        Ok(layout.lift(|layout| {
+            let atoms = zipped_divide(&logical_divide(layout, &permutation)?, &one_atom)?;
+            let owned = compose_first(&atoms, self.atom.operand(operand).values.clone())?;
+            zipped_divide(&owned, &by_thread)
+        })?)
+    }
+
+    /// `get_layoutA_TV`, `B` or `C`: from (thread, value) to the column-major index in a tile of
+    /// the shape [`Self::tile_shape`].
+    pub fn layout_tv(&self, operand: Operand) -> Result<Layout> {
+        let tile = make_layout(&self.tile_shape(operand)?)?;
+        let mut fragments = self.thread_fragments(operand, &tile.into())?.domain()?.clone();
+        if operand != Operand::C {
+            // Atoms that differ only along N share their A, and those along M their B.
+            let along = |axis| -> Result<Mode> {
+                Ok(Mode::new(
+                    self.atoms_along(axis)?,
+                    Int::fixed((operand.axes()[0] == axis).into()),
+                ))
+            };
+            let shared = Tiler::by_mode([Layout::flat([along(0)?, along(1)?]).into(), Tiler::KEEP]);
+            fragments = compose_first(&fragments, Tiler::by_mode([Tiler::KEEP, shared]))?;
+        }
+        let with_idle = Layout::from_modes([self.threads.clone(), self.threads.complement(None)?]);
+        let working = Layout::flat([Mode::new(self.threads.size()?, Int::ONE), Mode::fixed(1, 0)]);
+        Ok(compose_first(&fragments, working.compose(&right_inverse(&with_idle)?)?)?)
+    }
+
+    /// `partition_shape_A`, `_B` or `_C`: the shape of one thread's share of `shape`.
+    pub fn partition_shape(&self, operand: Operand, shape: &Shape) -> Result<Shape> {
+        let fragments = self.thread_fragments(operand, &make_layout(shape)?.into())?;
+        let own = Coord::pair(Coord::ALL, Coord::all_of(shape.rank()));
+        Ok(fragments.domain()?.slice(&Coord::pair(Coord::at(Int::ZERO), own))?.shape())
+    }
+}
+
+impl fmt::Display for TiledMma {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        writeln!(f, "TiledMMA")?;
+        writeln!(f, "  ThrLayoutVMNK:  {}", self.threads)?;
+        writeln!(f, "  PermutationMNK: {}", self.permutation)?;
+        self.atom.fmt(f)
+    }
+}
+
+/// A tiled MMA as one thread sees it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct ThrMma {
+    pub mma: TiledMma,
+    pub thread: Int,
+    /// The thread's (place in its atom, M, N, K).
+    place: Shape,
+}
+
+impl ThrMma {
+    pub fn new(mma: TiledMma, thread: Int) -> Result<ThrMma> {
+        let place = flat_coord(&mma.threads, thread)?;
+        Ok(ThrMma { mma, thread, place })
+    }
+
+    /// `partition_A`, `_B` or `_C`: this thread's (value, repeats...).
+    pub fn partition(&self, operand: Operand, tensor: &Tensor) -> Result<Tensor> {
+        let fragments = self.mma.thread_fragments(operand, &tensor.layout)?;
+        let atom = self.place.select(&operand.axes().map(|axis| axis + 1))?;
+        let thread = Coord::from_shape(&Tree::pair(self.place.mode(0)?.clone(), atom));
+        let repeats = Coord::all_of(fragments.domain()?.get(&[1, 1])?.rank());
+        tensor.with_layout(fragments).slice(&Coord::pair(thread, Coord::pair(Coord::ALL, repeats)))
+    }
+}
+
+impl fmt::Display for ThrMma {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "ThrMMA\n  Thr VMNK: {}\n{}", self.place, self.mma)
+    }
+}
