@@ -1,4 +1,57 @@
-//! CuTe's layouts, computed exactly as C++ CuTe computes them.
+//! NVIDIA CuTe's layouts, computed exactly as C++ CuTe 4.2 computes them.
+//!
+//! This is the library behind the `cute-viz` command. Its public part is the [`algebra`], and
+//! three ways to read a value from text.
+//!
+//! ```
+//! use cute_viz::algebra::{OffsetMap, zipped_divide};
+//! use cute_viz::{any_layout, evaluate, layout};
+//!
+//! let tiles = zipped_divide(&layout("(_8,_6):(_1,_8)")?, &layout("_4:_2")?.into())?;
+//! assert_eq!(tiles.to_string(), "(_4,(_2,_6)):(_2,(_1,_8))");
+//!
+//! let swizzled = OffsetMap::new(&any_layout("Sw<3,3,3> o (8,64):(64,1)")?)?;
+//! assert_eq!(swizzled.at(1), 72);
+//!
+//! assert_eq!(evaluate("complement(4:2, 24)")?, "(2,3):(1,8)");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+#![warn(missing_docs)]
 
 pub mod algebra;
+mod analysis;
 mod atoms;
+mod cli;
+mod eval;
+mod files;
+mod syntax;
+
+pub use cli::run;
+pub use syntax::Diagnostic;
+
+use algebra::{AnyLayout, Layout};
+use eval::{Evaluated, Marks, Session, Settings};
+
+fn evaluate_program(text: &str) -> Result<(Evaluated, Marks), Diagnostic> {
+    let mut session = Session::new(Settings::default())?;
+    let evaluated = session.evaluate(syntax::Source::new("<text>", text))?;
+    Ok((evaluated, session.marks()))
+}
+
+/// What `cute-viz eval` prints for `text`, without its warnings.
+pub fn evaluate(text: &str) -> Result<String, Diagnostic> {
+    evaluate_program(text).map(|(evaluated, marks)| marks.spell(evaluated.value))
+}
+
+/// The plain layout that `text` evaluates to, in any spelling that the command reads.
+pub fn layout(text: &str) -> Result<Layout, Diagnostic> {
+    let (Evaluated { value, span }, _) = evaluate_program(text)?;
+    value.to().map_err(|error| error.at(&span))
+}
+
+/// As [`layout`], for a layout that may be swizzled or zipped.
+pub fn any_layout(text: &str) -> Result<AnyLayout, Diagnostic> {
+    let (Evaluated { value, span }, _) = evaluate_program(text)?;
+    value.to().map_err(|error| error.at(&span))
+}

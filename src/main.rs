@@ -1,1 +1,5 @@
-fn main() {}
+//! The `cute-viz` command.
+
+fn main() -> std::process::ExitCode {
+    cute_viz::run()
+}

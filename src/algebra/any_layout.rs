@@ -2,7 +2,9 @@
 
 use std::fmt;
 
-use super::{AlgebraError, Coord, Int, Layout, MixedBits, Point, Result, Shape, Swizzle, Tree};
+use super::{
+    AlgebraError, Claim, Coord, Int, Layout, MixedBits, Point, Result, Shape, Swizzle, Tree, claim,
+};
 
 /// A stand-in for a shared-memory pointer. It says that the swizzle before it acts on byte
 /// addresses, and how wide an element is.
@@ -107,6 +109,25 @@ impl AnyLayout {
                 if swizzle.bits() == 0 && offset == Offset::ZERO =>
             {
                 inner
+            }
+            _ => AnyLayout::composed(outer, offset, inner),
+        }
+    }
+
+    /// As [`Self::composed`], but a swizzle joins the swizzles of `inner` in one outer function.
+    /// The text and the offsets are the same, and CuTe can slice only this nesting.
+    pub(crate) fn chained(outer: AnyLayout, offset: Offset, inner: AnyLayout) -> AnyLayout {
+        match inner.as_composed() {
+            Some(under)
+                if outer.domain().is_err()
+                    && under.outer.domain().is_err()
+                    && !matches!(offset, Offset::Flag(_)) =>
+            {
+                AnyLayout::composed(
+                    AnyLayout::composed(outer, offset, under.outer.clone()),
+                    under.offset,
+                    under.inner.clone(),
+                )
             }
             _ => AnyLayout::composed(outer, offset, inner),
         }
@@ -258,12 +279,21 @@ impl AnyLayout {
                 if let (Some(swizzle), Some(layout)) =
                     (composed.outer.as_swizzle(), composed.inner.as_plain())
                 {
-                    return super::swizzled_slice::slice_and_offset(
-                        coord,
-                        swizzle,
-                        composed.offset,
-                        layout,
-                    );
+                    let (result, offset) = claim::muted(|| {
+                        super::swizzled_slice::slice_and_offset(
+                            coord,
+                            swizzle,
+                            composed.offset,
+                            layout,
+                        )
+                    })?;
+                    claim::make(|| Claim::Slice {
+                        layout: self.clone(),
+                        coord: coord.clone(),
+                        result: result.clone(),
+                        offset: offset.clone(),
+                    });
+                    return Ok((result, offset));
                 }
                 let (inner, start) = composed.inner.slice_and_offset(coord)?;
                 Ok((composed.moved_by(&start, inner)?, Point::ZERO))

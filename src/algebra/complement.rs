@@ -3,7 +3,8 @@
 use super::coalesce::tidy;
 use super::construct::packed_from;
 use super::{
-    AlgebraError, Int, Layout, Mode, Result, Shape, filter_zeros, make_layout, shape, trace,
+    AlgebraError, Claim, Int, Layout, Mode, Result, Shape, claim, filter_zeros, make_layout, shape,
+    trace,
 };
 
 /// The offsets at which copies of `layout` must start to cover `0..size`.
@@ -58,7 +59,9 @@ pub(crate) fn unchecked_complement(layout: &Layout, target: &Shape) -> Result<La
         trace::remark(|| {
             format!("the filled block spans {span}, and {repeats} of them cover {target}")
         });
-        tidy(&Layout::from_modes([Layout::flat(gaps), packed_from(&repeats, span)?]))
+        let result = tidy(&Layout::from_modes([Layout::flat(gaps), packed_from(&repeats, span)?]))?;
+        claim::make(|| Claim::Complement { layout: filtered.clone(), result: result.clone() });
+        Ok(result)
     })
 }
 

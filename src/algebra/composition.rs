@@ -1,7 +1,8 @@
 //! Composition: reading one layout at the indices that another produces.
 
 use super::coalesce::{merge, require_modes};
-use super::{AlgebraError, Int, Layout, Mode, Result, Tiler, TilerMode, Tree, trace};
+use super::tree::require_room;
+use super::{AlgebraError, Claim, Int, Layout, Mode, Result, Tiler, TilerMode, Tree, claim, trace};
 
 /// `outer` after `inner`. A tuple tiler composes mode by mode, and drops the modes past its end.
 ///
@@ -48,6 +49,7 @@ fn follow_all(outer: &Layout, inner: &Layout) -> Result<Layout> {
         sum.plus(&Tree::Leaf(mode.stride.with_scale(scale)))
     })?;
     let whole = open_ended(outer)?;
+    require_room(outer.0.node_count() * inner.0.node_count())?;
     let mut follow_mode = |&mode: &Mode| {
         if mode.stride.is(0) {
             return Ok(Tree::Leaf(mode));
@@ -63,7 +65,13 @@ fn follow_all(outer: &Layout, inner: &Layout) -> Result<Layout> {
         trace::remark(|| format!("so {} becomes {result}", Tree::Leaf(mode)));
         Ok(result)
     };
-    inner.0.try_graft(&mut follow_mode).map(Layout)
+    let result = Layout(inner.0.try_graft(&mut follow_mode)?);
+    claim::make(|| Claim::Composition {
+        outer: outer.clone().into(),
+        inner: inner.clone().into(),
+        result: result.clone().into(),
+    });
+    Ok(result)
 }
 
 /// The coalesced modes. The last one survives even at size 1, since indices past the end run on in it.

@@ -107,6 +107,8 @@ pub enum AlgebraError {
     ZipRanks { first: usize, other: usize },
     #[error("{operation} needs a static integer where it has the run-time {value}")]
     NotStatic { operation: &'static str, value: Int },
+    #[error("the result could have more than {limit} modes; coalesce the operands first")]
+    TooManyNodes { limit: usize },
     #[error("{operation} is not defined for {operand}")]
     Undefined { operation: &'static str, operand: String },
 }

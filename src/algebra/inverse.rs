@@ -1,6 +1,7 @@
 //! From offsets back to indices.
 
 use super::coalesce::tidy;
+use super::tree::require_room;
 use super::{AlgebraError, Int, Layout, Mode, Result, Tree, make_layout, trace};
 
 /// A coalesced mode, with the distance between the 1-D indices of its elements.
@@ -18,7 +19,10 @@ fn axes(layout: &Layout) -> Result<Vec<Axis>> {
         next_step = (next_step * mode.extent)?;
         Ok(Axis { extent: mode.extent, stride: mode.stride.require_int("an inverse")?, index_step })
     };
-    tidy(layout)?.flat_modes().iter().map(axis).collect()
+    let modes = tidy(layout)?.flat_modes();
+    // Sorting compares every pair.
+    require_room(modes.len().pow(2))?;
+    modes.iter().map(axis).collect()
 }
 
 /// Which of two equal strides comes first decides the result, and CuTe's sort is not stable: each

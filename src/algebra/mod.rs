@@ -8,6 +8,7 @@
 
 mod any_layout;
 mod cast;
+pub(crate) mod claim;
 mod coalesce;
 mod complement;
 mod composition;
@@ -48,6 +49,7 @@ pub use tiling::{
 
 pub(crate) use any_layout::{Composed, Kind, Offset, PointerFlag};
 pub(crate) use cast::Cast;
+pub(crate) use claim::Claim;
 pub(crate) use coalesce::{by_profile, filter_zeros};
 pub(crate) use complement::{ceil_div_by_layout, unchecked_complement};
 pub(crate) use construct::{
@@ -64,7 +66,7 @@ pub(crate) use stride::{Basis, Point, Stride};
 pub(crate) use swizzled::transfer_swizzle;
 pub(crate) use tiler::TilerMode;
 pub(crate) use tiling::{domain_distribute, tile_to_shape};
-pub(crate) use tree::Tree;
+pub(crate) use tree::{Leaf, MAX_NODES, Tree};
 pub(crate) use vectors::{max_alignment, max_common_layout, max_common_vector};
 
 pub(crate) type Result<T> = std::result::Result<T, AlgebraError>;

@@ -69,6 +69,7 @@ fn strided(modes: &[(i64, i64)], mut index: i64) -> i64 {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct OffsetMap {
     size: i64,
+    reach: i64,
     modes: Vec<(i64, i64)>,
     stages: Vec<Stage>,
 }
@@ -103,12 +104,17 @@ impl OffsetMap {
             _ => vec![(size, 1)],
         };
         let skipped = usize::from(matches!(stages.first(), Some(Stage::Layout(_))));
-        Ok(OffsetMap { size, modes, stages: stages.split_off(skipped) })
+        Ok(OffsetMap { size, reach: bound as i64, modes, stages: stages.split_off(skipped) })
     }
 
     /// The number of indices.
     pub fn size(&self) -> i64 {
         self.size
+    }
+
+    /// No offset is farther than this from 0.
+    pub(crate) fn reach(&self) -> i64 {
+        self.reach
     }
 
     /// The innermost layout's extents and strides, fastest first.

@@ -3,9 +3,10 @@
 //! CuTe moves a swizzle by sending its two bit masks through the layout. That is right when the
 //! layout only permutes bits, and CuTe does not check that it does.
 
+use super::tiling::places;
 use super::{
-    AlgebraError, AnyLayout, Coord, Int, Kind, Layout, Mode, Offset, Result, Swizzle, left_inverse,
-    logical_product, right_inverse, shape, trace,
+    AlgebraError, AnyLayout, Claim, Int, Kind, Layout, Mode, Offset, Result, Swizzle, claim,
+    left_inverse, logical_product, right_inverse, shape, trace,
 };
 
 /// An offset's bits as five fields: below, the lower run, between, the higher run, and above.
@@ -19,17 +20,18 @@ pub(super) fn bit_fields(swizzle: Swizzle) -> [Mode; 5] {
     })
 }
 
-/// The layout that keeps the two runs of bits that the swizzle reads and changes, or all the others.
-pub(super) fn projection(swizzle: Swizzle, onto_runs: bool) -> Layout {
+/// `layout` with only the two runs of bits that the swizzle reads and changes, or only the others.
+pub(super) fn project(swizzle: Swizzle, onto_runs: bool, layout: &Layout) -> Result<Layout> {
     let fields = bit_fields(swizzle).into_iter().enumerate();
-    Layout::flat(fields.map(|(field, mode)| {
+    let projection = Layout::flat(fields.map(|(field, mode)| {
         if (field % 2 == 1) == onto_runs { mode } else { Mode::new(mode.extent, Int::ZERO) }
-    }))
+    }));
+    claim::muted(|| trace::unrecorded(|| projection.compose(layout)))
 }
 
 /// The swizzle's bits that `layout` can set.
 pub(super) fn bits_reached(swizzle: Swizzle, layout: &Layout) -> Result<Int> {
-    let projected = trace::unrecorded(|| projection(swizzle, true).compose(layout))?;
+    let projected = project(swizzle, true, layout)?;
     projected.at((projected.size()? - Int::ONE)?)
 }
 
@@ -63,39 +65,41 @@ pub(crate) fn transfer_swizzle(swizzle: Swizzle, old: &Layout, new: &Layout) -> 
 }
 
 impl AnyLayout {
-    /// Composition with a swizzle or a composed layout on the right.
+    /// Composition where either side may be a swizzle or a composed layout.
     pub(crate) fn compose(&self, inner: &AnyLayout) -> Result<AnyLayout> {
         match (&self.0, &inner.0) {
             (Kind::Swizzle(outer), Kind::Swizzle(inner)) => {
                 outer.merge(*inner).map(AnyLayout::from)
             }
-            _ if self.domain().is_err() => {
+            (_, Kind::Plain(_)) if self.domain().is_err() => {
                 Ok(AnyLayout::simplified(self.clone(), Offset::ZERO, inner.clone()))
             }
-            _ => self.graft(&|layout| match &inner.0 {
-                Kind::Plain(inner) => layout.compose(inner).map(AnyLayout::from),
-                Kind::Swizzle(swizzle) => reswizzle(
-                    [swizzle.source_mask(), swizzle.target_mask()],
-                    |mask| layout.at(mask),
-                    layout.clone(),
-                ),
-                Kind::Composed(composed) => {
-                    require_zero("composition", composed.offset)?;
-                    AnyLayout::from(layout.clone())
-                        .compose(&composed.outer)?
-                        .compose(&composed.inner)
-                }
-                Kind::Zip(_) => Err(AlgebraError::undefined("composition", inner)),
+            _ if self.domain().is_err() => {
+                Ok(AnyLayout::chained(self.clone(), Offset::ZERO, inner.clone()))
+            }
+            (_, Kind::Plain(inner)) => self.lift(|layout| layout.compose(inner)),
+            _ => self.graft(&|layout| {
+                let result = claim::muted(|| compose_swizzled(layout, inner))?;
+                claim::make(|| Claim::Composition {
+                    outer: layout.clone().into(),
+                    inner: inner.clone(),
+                    result: result.clone(),
+                });
+                Ok(result)
             }),
         }
     }
 
     pub(crate) fn right_inverse(&self) -> Result<AnyLayout> {
-        self.invert(right_inverse)
+        let result = claim::muted(|| self.invert(right_inverse))?;
+        claim::make(|| Claim::RightInverse { layout: self.clone(), result: result.clone() });
+        Ok(result)
     }
 
     pub(crate) fn left_inverse(&self) -> Result<AnyLayout> {
-        self.invert(left_inverse)
+        let result = claim::muted(|| self.invert(left_inverse))?;
+        claim::make(|| Claim::LeftInverse { layout: self.clone(), result: result.clone() });
+        Ok(result)
     }
 
     fn invert(&self, inverse: fn(&Layout) -> Result<Layout>) -> Result<AnyLayout> {
@@ -127,20 +131,35 @@ impl AnyLayout {
             .as_swizzled()
             .ok_or_else(|| AlgebraError::undefined("logical_product", pattern))?;
         require_zero("logical_product", offset)?;
-        let pattern = inner.require_plain("logical_product")?;
+        let plain = inner.require_plain("logical_product")?;
         self.graft(&|block| {
-            let product = logical_product(block, &pattern.clone().into())?;
-            let reached = bits_reached(swizzle, pattern)?.require_static("logical_product")?;
-            let through = |mask| {
-                let block_start = Coord::pair(Coord::at(Int::ZERO), Coord::at(pattern.at(mask)?));
-                product.apply(&block_start)?.require_int("logical_product")
-            };
-            reswizzle(
-                [reached & swizzle.source_mask(), reached & swizzle.target_mask()],
-                through,
-                product.clone(),
-            )
+            let product = logical_product(block, &plain.clone().into())?;
+            let repeats = product.get(&[1])?;
+            let reached = bits_reached(swizzle, plain)?.require_static("logical_product")?;
+            let masks = [reached & swizzle.source_mask(), reached & swizzle.target_mask()];
+            let result = reswizzle(masks, |mask| repeats.at(plain.at(mask)?), product)?;
+            let (outer, repeats) = (
+                trace::unrecorded(|| places(block, plain))?.into(),
+                result.lift(|product| product.get(&[1]))?,
+            );
+            claim::make(|| Claim::Composition { outer, inner: pattern.clone(), result: repeats });
+            Ok(result)
         })
+    }
+}
+
+fn compose_swizzled(layout: &Layout, inner: &AnyLayout) -> Result<AnyLayout> {
+    match &inner.0 {
+        Kind::Swizzle(swizzle) => reswizzle(
+            [swizzle.source_mask(), swizzle.target_mask()],
+            |mask| layout.at(mask),
+            layout.clone(),
+        ),
+        Kind::Composed(composed) => {
+            require_zero("composition", composed.offset)?;
+            AnyLayout::from(layout.clone()).compose(&composed.outer)?.compose(&composed.inner)
+        }
+        _ => Err(AlgebraError::undefined("composition", inner)),
     }
 }
 

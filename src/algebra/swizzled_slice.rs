@@ -3,7 +3,7 @@
 //! If the free modes never touch both bits of any XORed pair, each XOR has one fixed operand and
 //! only flips a bit. That is a stride of the opposite sign, so the slice is a plain layout.
 
-use super::swizzled::{bit_fields, bits_reached, projection};
+use super::swizzled::{bit_fields, bits_reached, project};
 use super::{
     AlgebraError, AnyLayout, Coord, Index, Int, Layout, MixedBits, Mode, Offset, Point, Result,
     Shape, Swizzle, shape, trace,
@@ -20,8 +20,7 @@ pub(super) fn slice_and_offset(
         return Ok((AnyLayout::simplified(swizzle, offset, free), Point::ZERO));
     }
     let (fixed, position) = (layout.dice(coord)?, coord.dice(coord)?);
-    let [outside, inside] =
-        [false, true].map(|runs| trace::unrecorded(|| projection(swizzle, runs).compose(&fixed)));
+    let [outside, inside] = [false, true].map(|runs| project(swizzle, runs, &fixed));
     let outside = outside?.apply(&position)?;
     // CuTe XORs the old offset in, though applying the layout adds it.
     let inside = offset.bits().xor(bits_set(&inside?, &position.map(|index| index.start()))?);

@@ -2,8 +2,8 @@
 
 use super::coalesce::tidy;
 use super::{
-    AlgebraError, Coord, Int, Layout, Mode, Order, Result, Shape, Tiler, TilerMode, Tree,
-    by_profile, make_layout, make_ordered_layout, shape, trace, unchecked_complement,
+    AlgebraError, Claim, Coord, Int, Layout, Mode, Order, Result, Shape, Tiler, TilerMode, Tree,
+    by_profile, claim, make_layout, make_ordered_layout, shape, trace, unchecked_complement,
 };
 
 /// Runs a divide or a product on each mode that the tiler names.
@@ -44,7 +44,9 @@ pub fn logical_divide(layout: &Layout, tiler: &Tiler) -> Result<Layout> {
             "reading the layout through (tile, starts) gives (position in a tile, which tile)"
                 .into()
         });
-        layout.compose(&Layout::from_modes([tile.clone(), starts]))
+        let indices = Layout::from_modes([tile.clone(), starts]);
+        claim::make(|| Claim::Division { layout: layout.clone(), indices: indices.clone() });
+        layout.compose(&indices)
     })
 }
 
@@ -56,11 +58,15 @@ pub fn logical_product(block: &Layout, tiler: &Tiler) -> Result<Layout> {
         trace::remark(|| {
             format!("the complement of {block} lists the places where a copy of it fits")
         });
-        let places =
-            unchecked_complement(block, &Shape::Leaf((block.size()? * pattern.cosize()?)?))?;
+        let places = places(block, pattern)?;
         trace::remark(|| format!("the pattern {pattern} picks among those places"));
         Ok(Layout::from_modes([block.clone(), places.compose(pattern)?]))
     })
+}
+
+/// Where copies of `block` can start, with enough of them for `pattern` to pick from.
+pub(super) fn places(block: &Layout, pattern: &Layout) -> Result<Layout> {
+    unchecked_complement(block, &Shape::Leaf((block.size()? * pattern.cosize()?)?))
 }
 
 /// Gathers the (tile, rest) pairs of a by-mode result into (all tiles, all rests).

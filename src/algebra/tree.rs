@@ -4,6 +4,14 @@ use std::fmt::{self, Display};
 
 use super::{AlgebraError, Result};
 
+/// The most nodes that one value may have.
+pub(crate) const MAX_NODES: usize = 1 << 16;
+
+/// Refuses, before it is built, a result that could have too many nodes.
+pub(super) fn require_room(nodes: usize) -> Result<()> {
+    if nodes <= MAX_NODES { Ok(()) } else { Err(AlgebraError::TooManyNodes { limit: MAX_NODES }) }
+}
+
 /// A leaf, or a tuple of trees. As in CuTe, a leaf has rank 1 and is its own mode 0.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Tree<T> {
@@ -184,6 +192,7 @@ impl<T: Leaf> Tree<T> {
     }
 
     pub fn select(&self, indices: &[usize]) -> Result<Self> {
+        require_room(indices.len() * self.modes().iter().map(Tree::node_count).max().unwrap_or(0))?;
         indices.iter().map(|&index| self.mode(index).cloned()).collect()
     }
 
@@ -218,6 +227,7 @@ impl<T: Leaf> Tree<T> {
             None => Err(AlgebraError::PadBelowRank { target, rank, operand: self.to_string() }),
             Some(0) => Ok(self.clone()),
             Some(missing) => {
+                require_room(missing.saturating_mul(filler.node_count()))?;
                 let mut modes = self.modes().to_vec();
                 modes.splice(position..position, std::iter::repeat_n(filler.clone(), missing));
                 Ok(Tree::Tuple(modes))

@@ -2,8 +2,8 @@
 
 use super::coalesce::tidy;
 use super::{
-    AlgebraError, AnyLayout, Int, Kind, Layout, Mode, Offset, Result, Swizzle, Tree, composition,
-    logical_divide, right_inverse,
+    AlgebraError, AnyLayout, Int, Kind, Layout, Mode, Offset, Result, Swizzle, Tree, claim,
+    composition, logical_divide, right_inverse,
 };
 
 /// The swizzle, if any, and the plain layout under it.
@@ -25,7 +25,7 @@ fn kept_run(swizzle: Swizzle) -> Int {
 /// The inverse of `b`, and the static run of adjacent offsets that `a` starts with when read through it.
 fn common_run(a: &Layout, b: &Layout) -> Result<(Layout, Option<Mode>)> {
     let inverse = right_inverse(b)?;
-    let first = tidy(&a.compose(&inverse)?)?.flat_modes()[0];
+    let first = tidy(&claim::muted(|| a.compose(&inverse))?)?.flat_modes()[0];
     Ok((inverse, Some(first).filter(|run| run.extent.is_static() && run.stride.is(1))))
 }
 
@@ -81,7 +81,7 @@ fn plain_alignment(layout: &Layout) -> Result<Int> {
         ))
     };
     let known = Layout(tidy(layout)?.0.try_map(known)?);
-    let runs = logical_divide(&known, &right_inverse(&known)?.into())?;
+    let runs = claim::muted(|| logical_divide(&known, &right_inverse(&known)?.into()))?;
     let gaps = runs.get(&[1])?.flat_modes().into_iter().rev().map(|mode| mode.stride.scale);
     Ok(runs
         .get(&[0])?

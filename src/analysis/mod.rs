@@ -1,0 +1,3 @@
+//! Questions about layouts and about how threads access them.
+
+pub(crate) mod laws;

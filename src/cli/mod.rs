@@ -1,0 +1,104 @@
+//! The command line: arguments, and one file for each command.
+
+mod eval;
+mod explain;
+mod help;
+mod input;
+mod manual;
+mod output;
+
+use std::process::ExitCode;
+
+use clap::{ColorChoice, Parser, Subcommand};
+
+use crate::syntax::{Diagnostic, Severity};
+
+const EXAMPLES: &str = "\
+Examples:
+  cute-viz print 'Sw<2,0,2> o (4,4):(4,1)'
+  cute-viz eval 'logical_divide((8,6):(1,8), (4,2))'
+  cute-viz banks '(64,64):(64,1)' --dtype f16 --write rows:16 --read ldmatrix
+  cute-viz solve '(32,32):(32,1)' --dtype f32 --write rows --read columns
+  cute-viz print -f kernel_traits.h --in 'Flash_fwd_kernel_traits<128,128,64,4>' SmemLayoutQ
+
+Exit status: 0 success, 1 a check failed, 2 bad input or an operation that CuTe refuses, 3 no usable GPU.";
+
+/// See, compute with, de-conflict and GPU-verify NVIDIA CuTe layouts
+#[derive(Parser)]
+#[command(name = "cute-viz", version, after_help = EXAMPLES, disable_help_subcommand = true, max_term_width = 110)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// When to use colour; `auto` also obeys NO_COLOR
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto", display_order = 900)]
+    color: ColorChoice,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Eval(eval::Args),
+    Explain(explain::Args),
+    Help(help::Args),
+    Completions(manual::CompletionsArgs),
+    /// Write the man page, in roff
+    Man,
+}
+
+/// How a command ended, when it did not end in an error.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Status {
+    Success,
+    /// Two layouts differ, a conflict is denied, or a copy is wrong.
+    CheckFailed,
+}
+
+#[derive(Debug)]
+enum Failure {
+    Input(Diagnostic),
+    NoGpu(Diagnostic),
+    /// Standard output could not be written.
+    Output(std::io::Error),
+}
+
+impl<E: Into<Diagnostic>> From<E> for Failure {
+    fn from(error: E) -> Failure {
+        Failure::Input(error.into())
+    }
+}
+
+type Outcome = Result<Status, Failure>;
+
+/// Runs the `cute-viz` command with the arguments of this process.
+pub fn run() -> ExitCode {
+    let cli = Cli::parse();
+    match cli.color {
+        ColorChoice::Always => anstream::ColorChoice::Always.write_global(),
+        ColorChoice::Never => anstream::ColorChoice::Never.write_global(),
+        ColorChoice::Auto => {}
+    }
+    let (diagnostic, code) = match dispatch(cli.command) {
+        Ok(Status::Success) => return ExitCode::SUCCESS,
+        Ok(Status::CheckFailed) => return ExitCode::from(1),
+        Err(Failure::Output(error)) if error.kind() == std::io::ErrorKind::BrokenPipe => {
+            return ExitCode::SUCCESS;
+        }
+        Err(Failure::Output(error)) => {
+            (Diagnostic::new(format!("cannot write the output: {error}")), 2)
+        }
+        Err(Failure::Input(diagnostic)) => (diagnostic, 2),
+        Err(Failure::NoGpu(diagnostic)) => (diagnostic, 3),
+    };
+    output::report(Severity::Error, &diagnostic);
+    ExitCode::from(code)
+}
+
+fn dispatch(command: Option<Command>) -> Outcome {
+    match command {
+        Some(Command::Eval(args)) => eval::run(&args),
+        Some(Command::Explain(args)) => explain::run(&args),
+        Some(Command::Help(args)) => help::run(&args),
+        Some(Command::Completions(args)) => manual::completions(&args),
+        Some(Command::Man) => manual::man_page(),
+        None => help::run(&help::Args::default()),
+    }
+}

@@ -1,0 +1,64 @@
+//! Writing results and reports.
+
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::{Failure, Outcome, Status};
+use crate::eval::{Warning, WarningKind};
+use crate::syntax::{Diagnostic, Severity};
+
+/// Whether standard output takes colour. Only then may a command write escape codes.
+pub(super) fn colour() -> bool {
+    anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never
+}
+
+/// Hands `write` a buffered standard output.
+pub(super) fn stream(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Outcome {
+    let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    write(&mut out).and_then(|()| out.flush()).map_err(Failure::Output)?;
+    Ok(Status::Success)
+}
+
+/// Writes text that ends in its own newline.
+pub(super) fn text(text: &str) -> Outcome {
+    stream(|out| out.write_all(text.as_bytes()))
+}
+
+/// Writes to `path`, whole or not at all, or with no path to standard output.
+pub(super) fn text_to(path: Option<&Path>, contents: &str) -> Outcome {
+    let Some(path) = path else { return text(contents) };
+    let failed = |error| Diagnostic::new(format!("cannot write {}: {error}", path.display()));
+    crate::files::write_whole(path, contents.as_bytes()).map_err(failed)?;
+    Ok(Status::Success)
+}
+
+/// Writes one object: the schema's number, the fields of `result`, and the warnings.
+pub(super) fn json(result: &impl Serialize, warnings: &[Warning]) -> Outcome {
+    #[derive(Serialize)]
+    struct Document<'a, T> {
+        schema: u32,
+        #[serde(flatten)]
+        result: &'a T,
+        warnings: Vec<JsonWarning<'a>>,
+    }
+    #[derive(Serialize)]
+    struct JsonWarning<'a> {
+        kind: WarningKind,
+        message: &'a str,
+    }
+    let warnings = warnings
+        .iter()
+        .map(|warning| JsonWarning { kind: warning.kind, message: warning.diagnostic.message() })
+        .collect();
+    stream(|out| {
+        serde_json::to_writer(&mut *out, &Document { schema: 1, result, warnings })?;
+        writeln!(out)
+    })
+}
+
+pub(super) fn report(severity: Severity, diagnostic: &Diagnostic) {
+    // With standard error closed there is nowhere left to complain.
+    let _ = writeln!(anstream::stderr(), "{}", diagnostic.render(severity, true));
+}

@@ -1,0 +1,379 @@
+//! The value of a syntax tree.
+
+use super::call::Operand;
+use super::invoke::Operands;
+use super::scope::Env;
+use super::{Result, Session, Value, members, operators, pointers, registry};
+use crate::algebra::{AnyLayout, Basis, Int, MAX_NODES, MixedBits, Offset, Stride, Swizzle};
+use crate::syntax::{
+    self, Argument, Diagnostic, Dialect, Expr, ExprKind, ItemKind, MAX_NESTING, Span, Tokens,
+};
+
+/// How many expressions may be under way at once, through bindings and templates.
+const MAX_DEPTH: usize = 400;
+
+/// In these, an integer type stands for a run-time value that the text does not give.
+const TUPLE_TYPES: &[&str] =
+    &["tuple", "Shape", "Stride", "Step", "Coord", "Tile", "Layout", "ComposedLayout"];
+
+impl Session {
+    pub(super) fn evaluate_tokens(&mut self, tokens: &Tokens, env: Env) -> Result<Value> {
+        let expr = self.parse(tokens)?;
+        self.in_dialect(tokens.dialect(), |session| session.eval(&expr, env))
+    }
+
+    fn parse(&mut self, tokens: &Tokens) -> Result<Expr> {
+        self.spend(tokens.len())?;
+        syntax::parse(tokens, &|name| self.is_variable(name))
+    }
+
+    fn in_dialect<T>(&mut self, dialect: Dialect, work: impl FnOnce(&mut Session) -> T) -> T {
+        let outer = std::mem::replace(&mut self.dialect, dialect);
+        let value = work(self);
+        self.dialect = outer;
+        value
+    }
+
+    /// `arguments` are those of a `static_assert`, with their parentheses.
+    pub(super) fn assertion_holds(&mut self, arguments: &Tokens, env: Env) -> Result<bool> {
+        let parsed = self.parse(arguments)?;
+        let condition = match &parsed.kind {
+            ExprKind::Tuple(items) => items.first().unwrap_or(&parsed),
+            _ => &parsed,
+        };
+        self.in_dialect(arguments.dialect(), |session| session.eval(condition, env))?.to()
+    }
+
+    fn eval(&mut self, expr: &Expr, env: Env) -> Result<Value> {
+        if self.depth == MAX_DEPTH {
+            self.fuel = 0;
+            let error = Diagnostic::new(format!(
+                "definitions refer to one another more than {MAX_DEPTH} deep"
+            ))
+            .at(&expr.span);
+            return Err(error.help("look for a template that never stops recursing, or write out a value part of the way"));
+        }
+        self.depth += 1;
+        let value = self.eval_kind(expr, env);
+        self.depth -= 1;
+        value.and_then(|value| self.admit(value)).map_err(|error| error.at(&expr.span))
+    }
+
+    fn admit(&mut self, value: Value) -> Result<Value> {
+        let nodes = value.node_count();
+        if nodes > MAX_NODES || value.nesting() > MAX_NESTING {
+            let message = format!(
+                "this value has more than {MAX_NODES} nodes, or nests more than {MAX_NESTING} deep"
+            );
+            return Err(Diagnostic::new(message).help("flatten or coalesce its parts"));
+        }
+        self.spend(nodes)?;
+        Ok(value)
+    }
+
+    fn eval_kind(&mut self, expr: &Expr, env: Env) -> Result<Value> {
+        let span = &expr.span;
+        match &expr.kind {
+            ExprKind::Int(value) => Ok(env.ints.literal(*value).into()),
+            ExprKind::Static(value) => Ok(Int::fixed(*value).into()),
+            &ExprKind::MixedBits { value, runtime_mask } => {
+                Ok(Offset::from(MixedBits { value, runtime_mask }).into())
+            }
+            ExprKind::Unknown => self.unknown(span),
+            ExprKind::Text => Err(Diagnostic::new(format!(
+                "the string {} is not a value that cute-viz can use",
+                span.excerpt()
+            ))),
+            ExprKind::Name(_) | ExprKind::Member { .. } => {
+                self.resolve(expr, Operands::default(), span, env)
+            }
+            ExprKind::Apply { callee, templates, arguments } => {
+                self.application(callee, templates.as_deref(), arguments.as_deref(), span, env)
+            }
+            ExprKind::Index { of, index } => self.index(of, index, env),
+            ExprKind::Tuple(items) => items
+                .iter()
+                .map(|item| self.eval(item, env))
+                .collect::<Result<_>>()
+                .map(Value::Tuple),
+            ExprKind::Layout(parts) => {
+                let operands = Operands::of(self.operands(&parts[..], env)?);
+                self.operator("Layout", operands, span, env)
+            }
+            ExprKind::Basis { scale, mode } => basis(&self.eval(scale, env)?, *mode),
+            ExprKind::Composition(operands) => self.composition(operands, env),
+            ExprKind::Offset(offset) => self.eval(offset, env),
+            ExprKind::Pointer(pointer) => {
+                let swizzle = pointer
+                    .swizzle
+                    .as_ref()
+                    .map(|swizzle| self.eval(swizzle, env)?.to())
+                    .transpose()?;
+                pointers::printed(pointer, swizzle)
+            }
+            ExprKind::PointerTo(element) => pointers::pointer_to(&self.eval(element, env)?),
+            ExprKind::Unary("(int)", operand) => {
+                Ok(env.ints.literal(self.eval(operand, env)?.to()?).into())
+            }
+            ExprKind::Unary(operator, operand) => {
+                operators::unary(operator, &self.eval(operand, env)?)
+            }
+            ExprKind::Chain(first, rest) => self.chain(first, rest, env),
+            ExprKind::Choice(parts) => self.choice(&parts[..], env),
+        }
+    }
+
+    fn operands(&mut self, exprs: &[Expr], env: Env) -> Result<Vec<Operand>> {
+        exprs
+            .iter()
+            .map(|expr| {
+                Ok(Operand { value: self.eval(expr, env)?, span: expr.span.clone(), keyword: None })
+            })
+            .collect()
+    }
+
+    fn chain(&mut self, first: &Expr, rest: &[(&'static str, Expr)], env: Env) -> Result<Value> {
+        let mut value = self.eval(first, env)?;
+        for (operator, operand) in rest {
+            let decided =
+                matches!(*operator, "&&" | "||") && value.to::<bool>()? == (*operator == "||");
+            let right = if decided { value.clone() } else { self.eval(operand, env)? };
+            value = operators::binary(operator, &value, &right, self.dialect)
+                .map_err(|error| error.at(&first.span.to(&operand.span)))?;
+        }
+        Ok(value)
+    }
+
+    /// Only the chosen value is evaluated.
+    fn choice(&mut self, parts: &[Expr], env: Env) -> Result<Value> {
+        let [condition, if_true, if_false] = parts else {
+            return Err(Diagnostic::new("conditional_t takes a condition and two types"));
+        };
+        let holds =
+            self.eval(condition, env)?.to::<bool>().map_err(|error| error.at(&condition.span))?;
+        self.eval(if holds { if_true } else { if_false }, env)
+    }
+
+    fn index(&mut self, of: &Expr, index: &Expr, env: Env) -> Result<Value> {
+        let (whole, index) = (self.eval(of, env)?, self.eval(index, env)?);
+        let operand = |value| Operand { value, span: of.span.clone(), keyword: None };
+        match (&whole, index.to::<i64>()) {
+            (Value::Tuple(items), Ok(back @ ..0)) => {
+                let item = items
+                    .len()
+                    .checked_sub(back.unsigned_abs() as usize)
+                    .map(|position| items[position].clone());
+                item.ok_or_else(|| Diagnostic::new(format!("there is no item {back} in {whole}")))
+            }
+            (Value::Tuple(_) | Value::Layout(_), _) => {
+                let operands = Operands {
+                    templates: Some(vec![operand(index)]),
+                    arguments: Some(vec![operand(whole)]),
+                };
+                self.operator("get", operands, &of.span, env)
+            }
+            _ => self.apply(whole, vec![operand(index)], &of.span, env),
+        }
+    }
+
+    /// `a o b o c` from the right. An offset between two operands makes them one composed layout, as printed.
+    fn composition(&mut self, exprs: &[Expr], env: Env) -> Result<Value> {
+        let mut operands = self.operands(exprs, env)?;
+        let mut inner = operands.pop().ok_or_else(|| Diagnostic::new("nothing to compose"))?;
+        while let Some(outer) = operands.pop() {
+            let mut span = outer.span.to(&inner.span);
+            let value = match (outer.value.to::<Offset>(), operands.last()) {
+                (Ok(_), Some(_)) => {
+                    let parts: Vec<_> = operands.pop().into_iter().chain([outer, inner]).collect();
+                    span = parts[0].span.to(&span);
+                    self.operator("ComposedLayout", Operands::of(parts), &span, env)
+                }
+                // tensor-layouts prints a layout with a base offset as `{4} ∘ L`.
+                (Ok(offset), None) if matches!(exprs[0].kind, ExprKind::Offset(_)) => inner
+                    .value
+                    .to::<AnyLayout>()
+                    .map(|layout| AnyLayout::simplified(Swizzle::NONE, offset, layout).into()),
+                _ => match pointers::tensor(&outer.value, &inner.value) {
+                    Some(tensor) => tensor,
+                    None => {
+                        self.operator("composition", Operands::of(vec![outer, inner]), &span, env)
+                    }
+                },
+            };
+            let value =
+                value.and_then(|value| self.admit(value)).map_err(|error| error.at(&span))?;
+            inner = Operand { value, span, keyword: None };
+        }
+        Ok(inner.value)
+    }
+
+    fn application(
+        &mut self,
+        callee: &Expr,
+        templates: Option<&[Expr]>,
+        arguments: Option<&[Argument]>,
+        span: &Span,
+        env: Env,
+    ) -> Result<Value> {
+        let name = last_name(callee);
+        let argument = |session: &mut Session, Argument { keyword, value }: &Argument| {
+            Ok(Operand {
+                value: session.eval(value, env)?,
+                span: value.span.clone(),
+                keyword: keyword.clone(),
+            })
+        };
+        let arguments = arguments
+            .map(|list| list.iter().map(|given| argument(self, given)).collect::<Result<Vec<_>>>())
+            .transpose()?;
+        if let ("conditional_t" | "conditional", Some(parts)) = (name, templates) {
+            let chosen = self.choice(parts, env)?;
+            return self.apply(chosen, arguments.unwrap_or_default(), span, env);
+        }
+        let mut templates = templates.map(|list| self.operands(list, env)).transpose()?;
+        if TUPLE_TYPES.contains(&name) {
+            for operand in
+                templates.iter_mut().flatten().filter(|operand| is_integer_type(&operand.value))
+            {
+                operand.value = self.unknown(&operand.span)?;
+            }
+        }
+        self.resolve(callee, Operands { templates, arguments }, span, env)
+    }
+
+    /// The value of `callee` with the operands that follow it.
+    fn resolve(
+        &mut self,
+        callee: &Expr,
+        operands: Operands,
+        span: &Span,
+        env: Env,
+    ) -> Result<Value> {
+        match &callee.kind {
+            ExprKind::Name(name) => {
+                self.named(name, operands, span, env).map_err(|error| error.at(&callee.span))
+            }
+            ExprKind::Member { of, name }
+                if last_name(of) == "self" && self.dialect == Dialect::Python =>
+            {
+                self.named(&format!("self.{name}"), operands, span, env)
+            }
+            // pycute keeps its functions in modules that are named like them.
+            ExprKind::Member { of, name }
+                if of.span.text() == "pycute.layout" || of.span.text() == "pycute.swizzle" =>
+            {
+                self.qualified("", name, operands, span, env)
+            }
+            ExprKind::Member { of, name } => match self.eval(of, env)? {
+                Value::Namespace(prefix) => self.qualified(&prefix, name, operands, span, env),
+                Value::Scope(id) => match self.find_member(self.end_of(id), name) {
+                    Some(found) => self.use_item(found, operands, span, env),
+                    None if registry::namespace("", last_name(of)).is_some() => {
+                        self.qualified("", name, operands, span, env)
+                    }
+                    None => match self.find_nested(self.end_of(id), name)? {
+                        Some(found) => self.use_item(found, operands, span, env),
+                        None => Err(self
+                            .unknown_name(self.end_of(id), name)
+                            .note(format!("it is no member of {}", of.span.excerpt()))),
+                    },
+                },
+                value => self.member(value, &of.span, name, operands, span, env),
+            },
+            _ => {
+                let value = self.eval(callee, env)?;
+                self.apply(value, operands.arguments.unwrap_or_default(), span, env)
+            }
+        }
+    }
+
+    fn named(&mut self, name: &str, operands: Operands, span: &Span, env: Env) -> Result<Value> {
+        // A file's overload of one of CuTe's functions is for its own types, and must not hide CuTe's.
+        let overloads_builtin = |session: &Session, found: &Env| {
+            let is_function = matches!(
+                session.scope(found.scope).block.items()[found.position].kind,
+                ItemKind::Function { .. }
+            );
+            (operands.templates.is_some() || (is_function && operands.arguments.is_some()))
+                && registry::find(name).is_some()
+                && !session.is_template(name)
+        };
+        if let Some(found) = self.find(env, name).filter(|found| !overloads_builtin(self, found)) {
+            return self.use_item(found, operands, span, env);
+        }
+        if let Some(given) = self.macros.given_value(name) {
+            let value = self.given(&given?, env)?;
+            return self.apply(value, operands.arguments.unwrap_or_default(), span, env);
+        }
+        self.qualified("", name, operands, span, env)
+    }
+
+    /// A built-in name under `prefix`, or else one that the user's namespaces hold.
+    fn qualified(
+        &mut self,
+        prefix: &str,
+        name: &str,
+        operands: Operands,
+        span: &Span,
+        env: Env,
+    ) -> Result<Value> {
+        if let Some(prefix) = registry::namespace(prefix, name) {
+            return Ok(Value::Namespace(prefix));
+        }
+        let full_name = format!("{prefix}{name}");
+        if let Some(result) = self.builtin(&full_name, &operands, span, env) {
+            return result.map_err(|error| error.at(span));
+        }
+        match self.find_nested(env, name)? {
+            Some(found) => self.use_item(found, operands, span, env),
+            None => Err(self.unknown_name(env, &full_name)),
+        }
+    }
+
+    /// `value::name` or `value.name(...)`. A method is the function of that name, with the value first.
+    fn member(
+        &mut self,
+        value: Value,
+        receiver: &Span,
+        name: &str,
+        operands: Operands,
+        span: &Span,
+        env: Env,
+    ) -> Result<Value> {
+        if let Some(member) = members::member(&value, name, env.ints) {
+            return self.apply(member?, operands.arguments.unwrap_or_default(), span, env);
+        }
+        let kind = value.kind();
+        let found = registry::find(name).filter(|function| !function.is_type());
+        found
+            .and_then(|_| self.builtin(name, &operands.with_receiver(value, receiver), span, env))
+            .unwrap_or_else(|| {
+                let error = Diagnostic::new(format!("{kind} has no member `{name}`"));
+                Err(match syntax::nearest(name, registry::names()) {
+                    Some(meant) => error.help(format!("did you mean `{meant}`?")),
+                    None => error,
+                })
+            })
+    }
+}
+
+fn last_name(expr: &Expr) -> &str {
+    match &expr.kind {
+        ExprKind::Name(name) | ExprKind::Member { name, .. } => name,
+        _ => "",
+    }
+}
+
+fn is_integer_type(value: &Value) -> bool {
+    matches!(value, Value::Type(element) if matches!(element.name(), "int32_t" | "uint32_t" | "int64_t" | "uint64_t"))
+}
+
+/// `scale@mode`. The path prints innermost first, so each `@` adds an outer mode.
+fn basis(scale: &Value, mode: i64) -> Result<Value> {
+    let inner = match scale {
+        Value::Basis(stride) => *stride,
+        _ => Stride::from(scale.to::<Int>()?),
+    };
+    let path = [vec![Value::from(Int::fixed(mode)).to()?], inner.basis.path()].concat();
+    Ok(Stride { basis: Basis::new(&path)?, ..inner }.into())
+}

@@ -1,0 +1,129 @@
+//! Finding the declaration that a name means.
+
+use super::scope::Env;
+use super::{Result, Session, registry};
+use crate::syntax::{Diagnostic, ItemKind, nearest};
+
+impl Session {
+    /// The last declaration of `name` in this one block that `env` can see.
+    fn own(&self, env: Env, name: &str) -> Option<Env> {
+        let positions = self.scope(env.scope).block.positions_of(name);
+        positions[..positions.partition_point(|&position| position < env.position)]
+            .last()
+            .map(|&position| env.at(position))
+    }
+
+    /// A member of a struct, a namespace or a function, its own or inherited.
+    pub(super) fn find_member(&self, env: Env, name: &str) -> Option<Env> {
+        self.own(env, name).or_else(|| self.inherited(env, name))
+    }
+
+    fn inherited(&self, env: Env, name: &str) -> Option<Env> {
+        self.scope(env.scope).bases.iter().find_map(|&base| self.find_member(base, name))
+    }
+
+    fn enclosing(&self, env: Env) -> impl Iterator<Item = Env> {
+        std::iter::successors(Some(env), |env| self.scope(env.scope).parent)
+    }
+
+    /// The declaration that an unqualified name means.
+    pub(super) fn find(&self, env: Env, name: &str) -> Option<Env> {
+        let in_scope = |env: Env| {
+            if self.scope(env.scope).is_template {
+                self.own(env, name)
+            } else {
+                self.find_member(env, name)
+            }
+        };
+        self.enclosing(env)
+            .find_map(in_scope)
+            .or_else(|| self.enclosing(env).find_map(|env| self.inherited(env, name)))
+    }
+
+    /// A declaration inside a namespace or a branch, which stands in for `using namespace` and lets
+    /// the command line name a variable in an `if`. It must be the only one.
+    pub(super) fn find_nested(&mut self, env: Env, name: &str) -> Result<Option<Env>> {
+        let mut found = Vec::new();
+        for scope in self.enclosing(env).collect::<Vec<_>>() {
+            for child in self.nested_scopes(scope)? {
+                found.extend(self.own(child, name));
+            }
+            if !found.is_empty() {
+                break;
+            }
+        }
+        if found.len() <= 1 {
+            return Ok(found.pop());
+        }
+        let places: Vec<_> = found
+            .iter()
+            .take(8)
+            .map(|&found| self.block(found).items()[found.position].span.place())
+            .collect();
+        let error = Diagnostic::new(format!(
+            "`{name}` is declared in several places: {}",
+            places.join(", ")
+        ));
+        Err(error.help("qualify it with its namespace, or paste the declaration that you mean"))
+    }
+
+    /// The namespaces and branches before `env`, at any depth. Of an `if` whose condition is known, only the arm that runs.
+    pub(super) fn nested_scopes(&mut self, env: Env) -> Result<Vec<Env>> {
+        let mut scopes = Vec::new();
+        let block = self.block(env);
+        self.spend(block.items().len() / 16)?;
+        for (position, item) in block.items().iter().enumerate().take(env.position) {
+            let (arms, taken) = match &item.kind {
+                ItemKind::Namespace(body) => (std::slice::from_ref(body), None),
+                ItemKind::Branch { condition, arms } => {
+                    (&arms[..], self.arm_taken(condition.as_ref(), env.at(position)).ok().flatten())
+                }
+                _ => continue,
+            };
+            for (arm, body) in
+                arms.iter().enumerate().filter(|(arm, _)| taken.is_none_or(|taken| taken == *arm))
+            {
+                let child = self.child(env.at(position), arm, body);
+                scopes.push(child);
+                scopes.extend(self.nested_scopes(child)?);
+            }
+        }
+        Ok(scopes)
+    }
+
+    /// The user's names that `env` can see, innermost first.
+    pub(super) fn visible_names(&self, env: Env) -> Vec<String> {
+        let scopes = self.enclosing(env).flat_map(|env| {
+            std::iter::once(env).chain(self.scope(env.scope).bases.iter().copied())
+        });
+        let items =
+            scopes.flat_map(|env| self.scope(env.scope).block.items().iter().take(env.position));
+        items.filter(|item| !item.name.is_empty()).map(|item| item.name.clone()).collect()
+    }
+
+    pub(super) fn unknown_name(&self, env: Env, name: &str) -> Diagnostic {
+        let error = Diagnostic::new(format!("unknown name `{name}`"));
+        let holders: Vec<_> = self
+            .enclosing(env)
+            .flat_map(|env| self.scope(env.scope).block.items())
+            .filter(|item| match &item.kind {
+                ItemKind::Struct { body, .. } | ItemKind::Function { body, .. } => {
+                    !body.positions_of(name).is_empty()
+                }
+                _ => false,
+            })
+            .collect();
+        if let Some(holder) = holders.first() {
+            let templated = matches!(holder.kind, ItemKind::Struct { template: Some(_), .. });
+            let scope = format!("{}{}", holder.name, if templated { "<...>" } else { "" });
+            return error
+                .help(format!("{} declares it; look there with --in '{scope}'", holder.name));
+        }
+        match nearest(name, self.visible_names(env).into_iter().chain(registry::names())) {
+            Some(meant) => error.help(format!("did you mean `{meant}`?")),
+            None => error.help(format!(
+                "declare it, load its file with -f, or give it a value with -D {name}=VALUE"
+            )),
+        }
+    }
+}

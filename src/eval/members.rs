@@ -1,0 +1,19 @@
+//! The data members and member types of built-in values, such as `Int<8>::value`.
+
+use super::{Result, Value};
+use crate::syntax::Ints;
+
+pub(super) fn member(value: &Value, name: &str, ints: Ints) -> Option<Result<Value>> {
+    let swizzle = || value.to::<crate::algebra::Swizzle>().ok();
+    let number = |number: i64| Value::from(ints.literal(number));
+    Some(Ok(match (value, name) {
+        // `conditional<..>::type`, and `remove_cv<..>::type`.
+        (_, "type") => value.clone(),
+        (Value::Int(int), "value") => number(int.value()),
+        (Value::Type(element), "width") => number(element.bits()),
+        (_, "num_bits") => number(swizzle()?.bits()),
+        (_, "num_base") => number(swizzle()?.base()),
+        (_, "num_shft") => number(swizzle()?.shift()),
+        _ => return None,
+    }))
+}

@@ -1,0 +1,41 @@
+//! From syntax trees to values: scopes, the registry of functions, and warnings.
+//!
+//! Evaluation is lazy. A declaration is parsed and evaluated when something first needs it, so only
+//! what the user asks about has to be understood.
+
+mod call;
+mod convert;
+mod export;
+mod expression;
+mod functions;
+mod instance;
+mod invoke;
+mod lookup;
+mod members;
+mod operators;
+mod pointers;
+pub(crate) mod registry;
+mod scope;
+mod session;
+mod suggest;
+mod value;
+mod warning;
+
+pub(crate) use export::{Language, to_source};
+pub(crate) use functions::flag_warning;
+pub(crate) use session::{Evaluated, Marks, Session, Settings};
+pub(crate) use value::Value;
+pub(crate) use warning::{Warning, WarningKind};
+
+use crate::algebra::AlgebraError;
+use crate::syntax::{Diagnostic, Result};
+
+impl From<AlgebraError> for Diagnostic {
+    fn from(error: AlgebraError) -> Diagnostic {
+        let diagnostic = Diagnostic::new(error.to_string());
+        match error.cute_wording() {
+            Some(wording) => diagnostic.note(format!("CuTe reports this as \"{wording}\"")),
+            None => diagnostic,
+        }
+    }
+}

@@ -1,0 +1,166 @@
+//! Everything that an expression can be. A C++ type and its one value are the same thing here.
+
+use std::fmt;
+
+use super::scope::ScopeId;
+use crate::algebra::trace::Shown;
+use crate::algebra::{AnyLayout, Int, Layout, Leaf, Offset, Stride, Tiler, TilerMode, Tree};
+use crate::atoms::ElementType;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Value {
+    Int(Int),
+    /// A multiple of a basis vector, such as `_4@1`.
+    Basis(Stride),
+    Underscore,
+    Tuple(Vec<Value>),
+    Layout(AnyLayout),
+    /// MixedBits or a pointer flag.
+    Offset(Offset),
+    LayoutLeft,
+    LayoutRight,
+    Type(ElementType),
+    /// A struct, a namespace or a function of the user's.
+    Scope(ScopeId),
+    /// One of CuTe's namespaces, with the prefix that its members have in the registry.
+    Namespace(String),
+    /// What a call that returns nothing gives.
+    Nothing,
+}
+
+impl Value {
+    /// What kind of thing this is, with its article, for messages.
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Value::Int(_) => "an integer",
+            Value::Basis(_) => "a basis stride",
+            Value::Underscore => "an underscore",
+            Value::Tuple(_) => "a tuple",
+            Value::Layout(layout) if layout.as_swizzle().is_some() => "a swizzle",
+            Value::Layout(layout) if layout.as_plain().is_none() => "a composed layout",
+            Value::Layout(_) => "a layout",
+            Value::Offset(_) => "an offset",
+            Value::LayoutLeft | Value::LayoutRight => "an order",
+            Value::Type(_) => "a type",
+            Value::Scope(_) => "a scope",
+            Value::Namespace(_) => "a namespace",
+            Value::Nothing => "nothing",
+        }
+    }
+
+    /// Whether `info` lists it among a file's values, and other commands can draw it.
+    pub fn is_drawable(&self) -> bool {
+        matches!(self, Value::Layout(layout) if layout.domain().is_ok())
+    }
+
+    pub fn from_tree<T: Clone + Into<Value>>(tree: &Tree<T>) -> Value {
+        match tree {
+            Tree::Leaf(leaf) => leaf.clone().into(),
+            Tree::Tuple(modes) => Value::Tuple(modes.iter().map(Value::from_tree).collect()),
+        }
+    }
+
+    /// The nesting of tuples, with everything else as a leaf.
+    pub fn to_tree(&self) -> Tree<Value> {
+        match self {
+            Value::Tuple(items) => items.iter().map(Value::to_tree).collect(),
+            _ => Tree::Leaf(self.clone()),
+        }
+    }
+
+    pub(super) fn node_count(&self) -> usize {
+        match self {
+            Value::Tuple(items) => 1 + items.iter().map(Value::node_count).sum::<usize>(),
+            Value::Layout(layout) => layout.node_count(),
+            _ => 1,
+        }
+    }
+
+    pub(super) fn nesting(&self) -> usize {
+        match self {
+            Value::Tuple(items) => 1 + items.iter().map(Value::nesting).max().unwrap_or(0),
+            Value::Layout(layout) => layout.nesting(),
+            _ => 0,
+        }
+    }
+}
+
+impl From<Int> for Value {
+    fn from(int: Int) -> Value {
+        Value::Int(int)
+    }
+}
+
+impl From<Stride> for Value {
+    fn from(stride: Stride) -> Value {
+        stride.as_int().map_or(Value::Basis(stride), Value::Int)
+    }
+}
+
+impl From<Offset> for Value {
+    fn from(offset: Offset) -> Value {
+        match offset {
+            Offset::Int(int) => Value::Int(int),
+            _ => Value::Offset(offset),
+        }
+    }
+}
+
+impl From<Layout> for Value {
+    fn from(layout: Layout) -> Value {
+        Value::Layout(layout.into())
+    }
+}
+
+impl From<AnyLayout> for Value {
+    fn from(layout: AnyLayout) -> Value {
+        Value::Layout(layout)
+    }
+}
+
+impl From<TilerMode> for Value {
+    fn from(mode: TilerMode) -> Value {
+        match mode {
+            TilerMode::Keep => Value::Underscore,
+            TilerMode::Extent(extent) => extent.into(),
+            TilerMode::Layout(layout) => layout.into(),
+        }
+    }
+}
+
+impl From<Tiler> for Value {
+    fn from(tiler: Tiler) -> Value {
+        tiler.0.into()
+    }
+}
+
+impl<T: Leaf + Into<Value>> From<Tree<T>> for Value {
+    fn from(tree: Tree<T>) -> Value {
+        Value::from_tree(&tree)
+    }
+}
+
+/// As `cute::print` writes it.
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Value::Int(int) => int.fmt(f),
+            Value::Basis(stride) => stride.fmt(f),
+            Value::Underscore => f.write_str("_"),
+            Value::Tuple(items) => Tree::flat(items).fmt(f),
+            Value::Layout(layout) => layout.fmt(f),
+            Value::Offset(offset) => offset.fmt(f),
+            Value::LayoutLeft => f.write_str("LayoutLeft"),
+            Value::LayoutRight => f.write_str("LayoutRight"),
+            Value::Type(element) => element.fmt(f),
+            Value::Scope(_) | Value::Namespace(_) => write!(f, "<{}>", self.kind()),
+            Value::Nothing => Ok(()),
+        }
+    }
+}
+
+impl Shown for Value {
+    fn drawable(&self) -> Option<AnyLayout> {
+        self.to().ok()
+    }
+}

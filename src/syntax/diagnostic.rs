@@ -1,0 +1,155 @@
+//! Errors and warnings as people read them: a first line that stands alone, the source, and a way out.
+
+use std::fmt;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+
+use super::Span;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Severity {
+    Error,
+    Warning,
+}
+
+/// What is wrong with some input, and what to do about it.
+#[derive(Clone, Debug)]
+pub struct Diagnostic(Box<Parts>);
+
+#[derive(Clone, Debug)]
+struct Parts {
+    message: String,
+    span: Option<Span>,
+    notes: Vec<String>,
+    helps: Vec<String>,
+}
+
+impl Diagnostic {
+    pub(crate) fn new(message: impl Into<String>) -> Diagnostic {
+        Diagnostic(Box::new(Parts {
+            message: message.into(),
+            span: None,
+            notes: Vec::new(),
+            helps: Vec::new(),
+        }))
+    }
+
+    /// Points at `span`, unless something more exact is pointed at already.
+    pub(crate) fn at(mut self, span: &Span) -> Diagnostic {
+        self.0.span.get_or_insert_with(|| span.clone());
+        self
+    }
+
+    pub(crate) fn note(mut self, note: impl Into<String>) -> Diagnostic {
+        self.0.notes.push(note.into());
+        self
+    }
+
+    pub(crate) fn help(mut self, help: impl Into<String>) -> Diagnostic {
+        self.0.helps.push(help.into());
+        self
+    }
+
+    /// The first line.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    pub(crate) fn span(&self) -> Option<&Span> {
+        self.0.span.as_ref()
+    }
+
+    /// The notes, then the helps.
+    pub(crate) fn details(&self) -> impl Iterator<Item = &str> {
+        self.0.notes.iter().chain(&self.0.helps).map(String::as_str)
+    }
+
+    pub(crate) fn map_text(mut self, change: impl Fn(&str) -> String) -> Diagnostic {
+        let Parts { message, notes, helps, .. } = &mut *self.0;
+        std::iter::once(message).chain(notes).chain(helps).for_each(|text| *text = change(text));
+        self
+    }
+
+    /// The whole report, with terminal styles if `styled`.
+    pub(crate) fn render(&self, severity: Severity, styled: bool) -> String {
+        let level = if severity == Severity::Error { Level::ERROR } else { Level::WARNING };
+        let mut group = Group::with_title(level.primary_title(clipped(&self.0.message)));
+        if let Some(span) = &self.0.span {
+            let (excerpt, marked) = surroundings(span);
+            let snippet =
+                Snippet::source(excerpt).line_start(span.line()).path(printable(&span.source.name));
+            group = group.element(snippet.annotation(AnnotationKind::Primary.span(marked)));
+        }
+        group = group.elements(self.0.notes.iter().map(|note| Level::NOTE.message(clipped(note))));
+        group = group.elements(self.0.helps.iter().map(|help| Level::HELP.message(clipped(help))));
+        let renderer = if styled { Renderer::styled() } else { Renderer::plain() };
+        renderer.render(&[group])
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.render(Severity::Error, false))
+    }
+}
+
+impl std::error::Error for Diagnostic {}
+
+/// `text` with nothing in it that a terminal would obey. Newlines stay, and tabs become spaces.
+pub(crate) fn printable(text: &str) -> String {
+    let reorders = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let safe = |c: char| match c {
+        '\t' => ' ',
+        _ if c != '\n' && (c.is_control() || reorders(c)) => '\u{fffd}',
+        _ => c,
+    };
+    text.chars().map(safe).collect()
+}
+
+/// How much of a message, or of the source on either side of a span, is worth showing.
+const MAX_SHOWN_CHARS: usize = 1500;
+
+fn first_chars(text: &str) -> &str {
+    text.char_indices().nth(MAX_SHOWN_CHARS).map_or(text, |(end, _)| &text[..end])
+}
+
+fn clipped(text: &str) -> String {
+    let shown = first_chars(text);
+    printable(shown) + if shown.len() < text.len() { "..." } else { "" }
+}
+
+/// The lines around a span, made printable, and the span's place in them.
+fn surroundings(span: &Span) -> (String, std::ops::Range<usize>) {
+    let (text, range) = (&span.source.text, span.range());
+    let before = text[..range.start].rsplit('\n').next().unwrap_or_default();
+    let before = before
+        .char_indices()
+        .nth_back(MAX_SHOWN_CHARS)
+        .map_or(before, |(start, _)| &before[start..]);
+    let marked = first_chars(span.text());
+    let after =
+        first_chars(text[range.start + marked.len()..].split('\n').next().unwrap_or_default());
+    let [before, marked, after] = [before, marked, after].map(printable);
+    let range = before.len()..before.len() + marked.len();
+    (before + &marked + &after, range)
+}
+
+/// The candidate that `name` is most likely a misspelling of.
+pub(crate) fn nearest<S: AsRef<str>>(
+    name: &str,
+    candidates: impl IntoIterator<Item = S>,
+) -> Option<S> {
+    const MAX_NAME_BYTES: usize = 100;
+    let wanted = name.to_lowercase();
+    let within_reach = |candidate: S| {
+        let comparable = name.len().max(candidate.as_ref().len()) <= MAX_NAME_BYTES;
+        let distance = comparable
+            .then(|| strsim::osa_distance(&wanted, &candidate.as_ref().to_lowercase()))?;
+        (distance <= name.len() / 3).then_some((distance, candidate))
+    };
+    candidates
+        .into_iter()
+        .filter_map(within_reach)
+        .min_by_key(|(distance, _)| *distance)
+        .map(|(_, candidate)| candidate)
+}

@@ -1,0 +1,132 @@
+//! Layouts in a program's output: behind labels and log prefixes, above grids, and among prose.
+
+/// The text with all but its layouts blanked, so that errors keep their columns. Nothing if no rule applies.
+pub(super) fn clean(text: &str) -> Option<String> {
+    let lines: Vec<&str> = text.split('\n').collect();
+    let has_border = lines.iter().any(|line| line.trim_start().starts_with("+--"));
+    let is_log = lines.iter().any(|line| label_length(line).is_some()) || has_border;
+    let mut kept = Vec::new();
+    let mut in_grid = false;
+    for (number, line) in lines.iter().enumerate() {
+        let next = lines.get(number + 1).copied().unwrap_or_default();
+        in_grid &= is_grid_line(line);
+        let labels_next =
+            is_label(line.trim_end()) && line.trim_end().ends_with(':') && starts_layout(next);
+        if in_grid || labels_next || (is_log && is_prose(line)) {
+            kept.push(String::new());
+            continue;
+        }
+        let (label, mut layout) = line.split_at(label_length(line).unwrap_or(0));
+        // `print_tensor` ends its first line in a colon.
+        let header = layout
+            .trim_end()
+            .strip_suffix(':')
+            .filter(|header| header.contains(" o ") && header.contains(':'));
+        in_grid = header.is_some() || (has_border && starts_layout(layout));
+        layout = header.unwrap_or(layout);
+        kept.push(" ".repeat(label.chars().count()) + layout);
+    }
+    Some(kept.join("\n")).filter(|cleaned| cleaned != text || starts_layout(text))
+}
+
+/// How far a label may reach into a line.
+const MAX_LABEL_BYTES: usize = 200;
+
+/// The length of what stands before the layout in a line such as `[rank0]: smem layout = Sw<..> o ..`.
+fn label_length(line: &str) -> Option<usize> {
+    let ends = line
+        .char_indices()
+        .take_while(|&(at, _)| at < MAX_LABEL_BYTES)
+        .filter(|(_, c)| matches!(c, ':' | '=' | ']'));
+    let mut ends = ends.map(|(at, _)| at + 1);
+    let end = ends.find(|&end| starts_layout(&line[end..]) && is_label(&line[..end]))?;
+    // `name = layout` is a binding, and stays one.
+    let is_binding = line[..end]
+        .strip_suffix('=')
+        .is_some_and(|name| name.trim().chars().all(|c| c.is_alphanumeric() || c == '_'));
+    (!is_binding).then_some(end)
+}
+
+/// Words and bracketed tags, none of which could be the first part of a layout.
+fn is_label(text: &str) -> bool {
+    let mut depth = 0;
+    let outside_tags: String = text
+        .chars()
+        .filter(|&c| {
+            depth += i32::from(c == '[') - i32::from(c == ']');
+            depth == 0 && c != ']'
+        })
+        .collect();
+    let is_word_char = |c: char| c.is_alphanumeric() || c == '_';
+    let mut words = outside_tags.split(|c| !is_word_char(c)).filter(|word| !word.is_empty());
+    let ends_in_tag = text.trim_end_matches([':', '=', ' ']).ends_with(']')
+        && text.trim_start().starts_with(|c| !is_word_char(c));
+    let ends_in_word =
+        words.clone().next_back().is_some_and(|word| word.contains(char::is_alphabetic));
+    let only_label_chars = outside_tags
+        .chars()
+        .all(|c| is_word_char(c) || c.is_whitespace() || ":=.-/>#|".contains(c));
+    let assigns_first =
+        outside_tags.trim_end_matches('=').contains('=') && !outside_tags.ends_with('=');
+    depth == 0
+        && only_label_chars
+        && !assigns_first
+        && !words.any(|word| word == "o")
+        && (ends_in_tag || (ends_in_word && !text.ends_with(']')))
+}
+
+/// Whether the text is a printed layout or tensor, at least at its start.
+fn starts_layout(text: &str) -> bool {
+    const ITERATORS: &[&str] = &[
+        "Sw<",
+        "S<",
+        "SW_",
+        "Swizzle",
+        "gmem_",
+        "smem_ptr",
+        "smem_sparse",
+        "rmem_",
+        "tmem_",
+        "ptr[",
+        "ptr_",
+        "subptr[",
+        "counting_iter(",
+        "ArithTuple(",
+        "GMMA::Desc",
+        "UMMA::Desc",
+    ];
+    let text = text.trim_start();
+    let starts_shape =
+        text.trim_start_matches(['(', '_']).starts_with(|c: char| c.is_ascii_digit() || c == '?');
+    let shape_end =
+        text.find(|c: char| !(c.is_ascii_digit() || c.is_whitespace() || "(),_?".contains(c)));
+    let is_shape_then_colon =
+        starts_shape && shape_end.is_some_and(|end| text[end..].starts_with([':', '{']));
+    // A time of day such as 12:30:01 is not a layout.
+    let is_time = text.starts_with(|c: char| c.is_ascii_digit())
+        && text.split_whitespace().next().is_some_and(|word| word.matches(':').count() > 1);
+    (is_shape_then_colon && !is_time)
+        || (ITERATORS.iter().any(|start| text.starts_with(start)) && text.contains(" o"))
+}
+
+fn is_grid_line(line: &str) -> bool {
+    let is_number = |word: &str| {
+        word.parse::<f64>().is_ok()
+            || (word.starts_with('(') && word.ends_with(')') && !word.contains(':'))
+    };
+    line.split(|c: char| c.is_whitespace() || c == '|')
+        .all(|word| is_number(word) || word.chars().all(|c| "+-=".contains(c)))
+}
+
+/// A line of words, or a labelled value that is no layout. Neither can be a piece of a layout.
+fn is_prose(line: &str) -> bool {
+    let (words, value) = line.split_once(':').unwrap_or((line, ""));
+    let is_words = words.trim_start().starts_with(|c: char| c.is_alphabetic() || c == '[')
+        && !words.contains(['(', ')', '<', '>', '=']);
+    let composes = line.split_whitespace().any(|word| word == "o" || word == "∘");
+    is_words
+        && !composes
+        && !value.contains(':')
+        && label_length(line).is_none()
+        && !line.trim().starts_with("SW_")
+}

@@ -1,0 +1,148 @@
+//! Named text, how it is read from bytes, and places in it.
+
+use std::io::Read;
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::{Diagnostic, Result};
+
+pub(crate) const MAX_INPUT_BYTES: usize = 16 << 20;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Source {
+    /// A path, or a description such as `<argument>`.
+    pub name: String,
+    pub text: String,
+}
+
+impl Source {
+    /// Line ends become `\n`, and a terminal's colour codes go.
+    pub fn new(name: impl Into<String>, text: &str) -> Source {
+        Source {
+            name: name.into(),
+            text: without_colour(text).replace("\r\n", "\n").replace('\r', "\n"),
+        }
+    }
+
+    pub fn from_file(path: &Path) -> Result<Source> {
+        let name = path.display().to_string();
+        let file = std::fs::File::open(path).map_err(|error| unreadable(&name, error))?;
+        Source::from_reader(name, file)
+    }
+
+    /// UTF-8, or UTF-16 with a byte-order mark. Other bytes are harmless in comments and an error elsewhere.
+    pub fn from_reader(name: impl Into<String>, reader: impl Read) -> Result<Source> {
+        let name = name.into();
+        let mut bytes = Vec::new();
+        reader
+            .take(MAX_INPUT_BYTES as u64 + 1)
+            .read_to_end(&mut bytes)
+            .map_err(|error| unreadable(&name, error))?;
+        if bytes.len() > MAX_INPUT_BYTES {
+            let message = format!("{name} is larger than {} MiB", MAX_INPUT_BYTES >> 20);
+            return Err(
+                Diagnostic::new(message).help("pass only the part that declares the layouts")
+            );
+        }
+        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+        if text.contains('\0') {
+            let help = "save it as UTF-8, or as UTF-16 with a byte-order mark";
+            return Err(
+                Diagnostic::new(format!("{name} is not text: it holds NUL bytes")).help(help)
+            );
+        }
+        Ok(Source::new(name, &text))
+    }
+
+    pub(super) fn has_extension(&self, extensions: &[&str]) -> bool {
+        let own = Path::new(&self.name).extension();
+        own.is_some_and(|own| {
+            extensions.iter().any(|extension| own.eq_ignore_ascii_case(extension))
+        })
+    }
+
+    pub(super) fn is_cpp_file(&self) -> bool {
+        self.has_extension(&["h", "hh", "hpp", "hxx", "cuh", "cu", "c", "cc", "cpp", "cxx", "inl"])
+    }
+}
+
+fn unreadable(name: &str, error: std::io::Error) -> Diagnostic {
+    Diagnostic::new(format!("cannot read {name}: {error}"))
+}
+
+/// Drops `ESC [ ... m` and the `ESC [ K` that compilers put after it. Other escapes stay, as errors.
+fn without_colour(text: &str) -> String {
+    let mut pieces = text.split("\u{1b}[");
+    let mut clean = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        match piece
+            .trim_start_matches(|c: char| c.is_ascii_digit() || c == ';')
+            .strip_prefix(['m', 'K'])
+        {
+            Some(rest) => clean.push_str(rest),
+            None => clean.extend(["\u{1b}[", piece]),
+        }
+    }
+    clean
+}
+
+/// A range of bytes in a source.
+#[derive(Clone, Debug)]
+pub(crate) struct Span {
+    pub source: Arc<Source>,
+    start: u32,
+    end: u32,
+}
+
+impl Span {
+    pub fn whole(source: Source) -> Span {
+        Span { start: 0, end: source.text.len() as u32, source: Arc::new(source) }
+    }
+
+    /// Another range of the same source.
+    pub fn at(&self, range: Range<usize>) -> Span {
+        Span { source: self.source.clone(), start: range.start as u32, end: range.end as u32 }
+    }
+
+    pub fn range(&self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
+    pub fn text(&self) -> &str {
+        &self.source.text[self.range()]
+    }
+
+    /// From the start of `self` to the end of `last`. A macro can put `last` anywhere, and then it is left out.
+    pub fn to(&self, last: &Span) -> Span {
+        let follows = Arc::ptr_eq(&self.source, &last.source) && last.end >= self.end;
+        Span { end: if follows { last.end } else { self.end }, ..self.clone() }
+    }
+
+    pub fn line(&self) -> usize {
+        1 + self.source.text[..self.start as usize].matches('\n').count()
+    }
+
+    /// `file:line`.
+    pub fn place(&self) -> String {
+        format!("{}:{}", self.source.name, self.line())
+    }
+
+    /// The text on one line, cut short if it is long.
+    pub fn excerpt(&self) -> String {
+        const MAX_CHARS: usize = 100;
+        let words = self
+            .text()
+            .split_whitespace()
+            .flat_map(|word| std::iter::once(' ').chain(word.chars()));
+        let mut chars = words.skip(1);
+        let excerpt: String = chars.by_ref().take(MAX_CHARS).collect();
+        if chars.next().is_some() { excerpt + "..." } else { excerpt }
+    }
+}
+
+impl PartialEq for Span {
+    fn eq(&self, other: &Span) -> bool {
+        Arc::ptr_eq(&self.source, &other.source) && self.range() == other.range()
+    }
+}

@@ -1,0 +1,5 @@
+//! The tests that need other programs. All are `#[ignore]`d, and `.ci/run` installs what they need.
+
+#[allow(dead_code)] // This binary uses only part of the shared helpers.
+#[path = "../suite/support.rs"]
+mod support;
