@@ -1,17 +1,26 @@
 //! Writing results and reports.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::Path;
 
 use serde::Serialize;
 
 use super::{Failure, Outcome, Status};
 use crate::eval::{Warning, WarningKind};
+use crate::render::palette::Colors;
+use crate::render::text::Screen;
 use crate::syntax::{Diagnostic, Severity};
 
 /// Whether standard output takes colour. Only then may a command write escape codes.
 pub(super) fn colour() -> bool {
     anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never
+}
+
+/// The colours and the width of standard output, for `render::text::write`.
+pub(super) fn screen() -> Screen {
+    let size = io::stdout().is_terminal().then(crossterm::terminal::size).and_then(Result::ok);
+    let width = size.map(|(columns, _)| usize::from(columns)).filter(|&columns| columns > 0);
+    Screen { colors: Colors::of_terminal(colour()), width: width.unwrap_or(Screen::PIPE.width) }
 }
 
 /// Hands `write` a buffered standard output.

@@ -1,0 +1,302 @@
+//! A scene as lines of text, with or without colour.
+//!
+//! No line of a grid is wider than the terminal: a wide grid is cut into bands of columns, each
+//! with its own margins. Lines are made as they are written.
+
+use std::fmt::Write as _;
+use std::io::{self, Write};
+use std::iter::{once, repeat_n};
+
+use anstyle::Style;
+use unicode_width::UnicodeWidthStr;
+
+use super::palette::{Colors, GREY};
+use super::scene::printable;
+use super::{Boundary, Cell, Emphasis, Grid, Scene};
+
+/// The columns between grids that stand side by side.
+const GAP: usize = 3;
+/// Lines into a pipe may be this long.
+const PIPE_WIDTH: usize = 1024;
+
+/// Where text goes.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Screen {
+    pub colors: Colors,
+    pub width: usize,
+}
+
+impl Screen {
+    pub const PIPE: Screen = Screen { colors: Colors::None, width: PIPE_WIDTH };
+
+    fn grey(self) -> Style {
+        Style::new().fg_color(self.colors.nearest(GREY))
+    }
+
+    fn bold(self) -> Style {
+        if self.colors == Colors::None { Style::new() } else { Style::new().bold() }
+    }
+}
+
+pub(crate) fn write(out: &mut dyn Write, scene: &Scene, screen: Screen) -> io::Result<()> {
+    if !scene.title.is_empty() {
+        writeln!(out, "{0}{1}{0:#}", screen.bold(), printable(&scene.title))?;
+    }
+    let blocks: Vec<_> = scene.grids.iter().map(|grid| Block::new(grid, screen)).collect();
+    for (number, shelf) in shelves(&blocks, screen.width).iter().enumerate() {
+        if number > 0 {
+            writeln!(out)?;
+        }
+        match shelf[..] {
+            [(0, block)] => write_in_bands(out, block)?,
+            _ => write_side_by_side(out, shelf)?,
+        }
+    }
+    write_legend(out, scene, screen)?;
+    scene.notes.iter().try_for_each(|note| writeln!(out, "{}", printable(note)))
+}
+
+/// The blocks that stand side by side, each with the column at which it starts.
+fn shelves<'a>(blocks: &'a [Block<'a>], width: usize) -> Vec<Vec<(usize, &'a Block<'a>)>> {
+    let mut shelves: Vec<Vec<(usize, &Block)>> = Vec::new();
+    let start_of = |place: usize| {
+        let widest = |column| {
+            let placed = blocks.iter().filter(|it| it.grid.place.is_some_and(|at| at.1 == column));
+            placed.map(|block| block.width + GAP).max().unwrap_or(0)
+        };
+        (0..place).map(widest).sum::<usize>()
+    };
+    let placed: Option<Vec<_>> = blocks.iter().map(|it| Some((it.grid.place?, it))).collect();
+    if let Some(mut placed) = placed
+        && placed.iter().all(|((_, column), block)| start_of(*column) + block.width <= width)
+    {
+        placed.sort_by_key(|(place, _)| *place);
+        let rows = placed.chunk_by(|left, right| left.0.0 == right.0.0);
+        return rows
+            .map(|row| row.iter().map(|(at, it)| (start_of(at.1), *it)).collect())
+            .collect();
+    }
+    let mut next = 0;
+    for block in blocks {
+        match shelves.last_mut() {
+            Some(shelf) if next + block.width <= width => shelf.push((next, block)),
+            _ => {
+                shelves.push(vec![(0, block)]);
+                next = 0;
+            }
+        }
+        next += block.width + GAP;
+    }
+    shelves
+}
+
+fn write_side_by_side(out: &mut dyn Write, shelf: &[(usize, &Block)]) -> io::Result<()> {
+    let mut columns: Vec<_> = shelf.iter().map(|(start, block)| (*start, block.lines())).collect();
+    loop {
+        let (mut written, mut is_over) = (0, true);
+        for (start, lines) in &mut columns {
+            let Some(line) = lines.next() else { continue };
+            write!(out, "{:1$}{2}", "", start.saturating_sub(written), line.text)?;
+            (written, is_over) = (written.max(*start) + line.width, false);
+        }
+        if is_over {
+            return Ok(());
+        }
+        writeln!(out)?;
+    }
+}
+
+fn write_in_bands(out: &mut dyn Write, block: &Block) -> io::Result<()> {
+    let columns = &block.grid.columns;
+    let mut start = columns.window.start;
+    while start < columns.window.end {
+        let end = block.band_end(start);
+        let mut band = block.grid.clone();
+        band.columns.window = start..end;
+        if start > columns.window.start {
+            band.title.clear();
+            writeln!(out)?;
+        }
+        let band = Block { grid: &band, ..*block };
+        band.lines().try_for_each(|line| writeln!(out, "{}", line.text))?;
+        start = end;
+    }
+    Ok(())
+}
+
+fn write_legend(out: &mut dyn Write, scene: &Scene, screen: Screen) -> io::Result<()> {
+    let mut line = Line::default();
+    for (cell, meaning) in &scene.legend {
+        if screen.colors == Colors::None && cell.label.is_empty() {
+            continue;
+        }
+        let padding = if screen.colors == Colors::None { "" } else { " " };
+        let sample = format!("{padding}{}{padding}", cell.label);
+        if line.width > 0 && line.width + sample.width() + meaning.width() + 3 > screen.width {
+            writeln!(out, "{}", std::mem::take(&mut line).text)?;
+        } else if line.width > 0 {
+            line.push(Style::new(), "  ");
+        }
+        line.push(screen.colors.style(cell), &sample);
+        line.push(Style::new(), &format!(" {meaning}"));
+    }
+    if line.width > 0 { writeln!(out, "{}", line.text) } else { Ok(()) }
+}
+
+/// Styled text, and the columns that it takes.
+#[derive(Default)]
+struct Line {
+    text: String,
+    width: usize,
+    style: Style,
+}
+
+impl Line {
+    fn push(&mut self, style: Style, text: &str) {
+        if style != self.style {
+            let _ = write!(self.text, "{:#}{style}", self.style);
+            self.style = style;
+        }
+        self.text.push_str(text);
+        self.width += text.width();
+    }
+
+    fn pad_to(&mut self, style: Style, column: usize) {
+        self.push(style, &" ".repeat(column.saturating_sub(self.width)));
+    }
+
+    fn finished(mut self) -> Line {
+        self.push(Style::new(), "");
+        let length = self.text.trim_end_matches(' ').len();
+        self.width -= self.text.len() - length;
+        self.text.truncate(length);
+        self
+    }
+}
+
+/// A grid with its measurements.
+#[derive(Clone, Copy)]
+struct Block<'a> {
+    grid: &'a Grid,
+    screen: Screen,
+    margin: usize,
+    label_width: usize,
+    /// A space or a mark, the label, and a further space if there is room.
+    cell_width: usize,
+    width: usize,
+}
+
+impl<'a> Block<'a> {
+    fn new(grid: &'a Grid, screen: Screen) -> Block<'a> {
+        let margin = grid.rows.label_width().max(grid.rows.name.width()) + 1;
+        let label_width = grid.label_width().max(1);
+        let columns = &grid.columns;
+        let boundaries =
+            columns.window.clone().filter_map(|at| columns.boundary_before(at)).count();
+        let width = |cell_width| margin + boundaries + columns.shown() as usize * cell_width;
+        // One-letter cells are marks on a map, which stays compact.
+        let is_roomy = screen.colors != Colors::None && label_width > 1;
+        let roomy = label_width + 1 + usize::from(is_roomy);
+        let cell_width = if width(roomy) <= screen.width { roomy } else { label_width + 1 };
+        let width = width(cell_width).max(grid.title.width());
+        Block { grid, screen, margin, label_width, cell_width, width }
+    }
+
+    /// Where the band that begins at `start` ends: at a boundary or a round number, if one is near.
+    fn band_end(&self, start: i64) -> i64 {
+        let columns = &self.grid.columns;
+        let (mut end, mut used) = (start + 1, self.margin + self.cell_width);
+        while end < columns.window.end {
+            used += self.cell_width + usize::from(columns.boundary_before(end).is_some());
+            if used > self.screen.width {
+                let roundness =
+                    |&at: &i64| (columns.boundary_before(at), at.trailing_zeros().min(3));
+                return (start + (end - start) / 2 + 1..=end).max_by_key(roundness).unwrap_or(end);
+            }
+            end += 1;
+        }
+        end
+    }
+
+    fn lines(&self) -> impl Iterator<Item = Line> {
+        let Grid { title, rows, columns, .. } = self.grid;
+        let heading = |style, indent, text: &str| {
+            let mut line = Line::default();
+            line.pad_to(Style::new(), indent);
+            line.push(style, &printable(text));
+            (!text.is_empty()).then_some(line)
+        };
+        let body = rows.window.clone().flat_map(move |row| {
+            let rule = rows.boundary_before(row).map(|boundary| self.rule(boundary));
+            rule.into_iter().chain(once(self.row(row)))
+        });
+        (heading(self.screen.bold(), 0, title).into_iter())
+            .chain(heading(self.screen.grey(), self.margin + 1, &columns.name))
+            .chain(once(self.header()))
+            .chain(body)
+            .map(Line::finished)
+    }
+
+    /// The labels of the columns, or of every second, fourth... where they would touch.
+    fn header(&self) -> Line {
+        let (columns, grey) = (&self.grid.columns, self.screen.grey());
+        let step = (columns.label_width() + 1).div_ceil(self.cell_width).next_power_of_two();
+        let mut line = Line::default();
+        line.push(grey, &format!("{:>1$}", self.grid.rows.name, self.margin - 1));
+        let mut left = self.margin;
+        for column in columns.window.clone() {
+            left += usize::from(columns.boundary_before(column).is_some());
+            let label = columns.label(column);
+            let start = (left + 1 + self.label_width).saturating_sub(label.width());
+            if (column - columns.window.start) % step as i64 == 0 {
+                line.pad_to(grey, start.max(line.width + 1));
+                line.push(grey, &label);
+            }
+            left += self.cell_width;
+        }
+        line
+    }
+
+    fn row(&self, row: i64) -> Line {
+        let Grid { rows, columns, .. } = self.grid;
+        let mut line = Line::default();
+        line.push(self.screen.grey(), &format!("{:>1$} ", rows.label(row), self.margin - 1));
+        for column in columns.window.clone() {
+            match columns.boundary_before(column) {
+                Some(Boundary::Minor) => line.push(self.screen.grey(), "│"),
+                Some(Boundary::Major) => line.push(self.screen.grey(), "┃"),
+                None => {}
+            }
+            let cell = self.grid.cell(row, column);
+            line.push(self.screen.colors.style(&cell), &self.padded(&cell));
+        }
+        line
+    }
+
+    fn padded(&self, cell: &Cell) -> String {
+        let is_marked = cell.emphasis == Emphasis::Lit && self.screen.colors == Colors::None;
+        let mut text = " ".repeat(self.label_width - cell.label.width());
+        text.push(if is_marked { '*' } else { ' ' });
+        text.push_str(&cell.label);
+        text.extend(repeat_n(' ', self.cell_width - self.label_width - 1));
+        text
+    }
+
+    fn rule(&self, boundary: Boundary) -> Line {
+        let [dash, over_minor, over_major] = match boundary {
+            Boundary::Minor => ['─', '┼', '╂'],
+            Boundary::Major => ['━', '┿', '╋'],
+        };
+        let mut text = " ".repeat(self.margin);
+        for column in self.grid.columns.window.clone() {
+            let crossed = self.grid.columns.boundary_before(column);
+            text.extend(
+                crossed.map(|it| if it == Boundary::Minor { over_minor } else { over_major }),
+            );
+            text.extend(repeat_n(dash, self.cell_width));
+        }
+        let mut line = Line::default();
+        line.push(self.screen.grey(), &text);
+        line
+    }
+}
