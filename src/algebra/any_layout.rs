@@ -19,6 +19,9 @@ pub(crate) struct PointerFlag {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Offset {
     Int(Int),
+    /// The static 0 that a cast leaves. In C++ it is unsigned, so it no longer matches the overload
+    /// that drops a swizzle of no bits.
+    CastZero,
     Mixed(MixedBits),
     Flag(PointerFlag),
 }
@@ -31,7 +34,7 @@ impl Offset {
         match self {
             Offset::Int(offset) => offset.into(),
             Offset::Mixed(bits) => bits,
-            Offset::Flag(_) => Int::ZERO.into(),
+            Offset::CastZero | Offset::Flag(_) => Int::ZERO.into(),
         }
     }
 
@@ -49,7 +52,7 @@ impl From<MixedBits> for Offset {
 impl fmt::Display for Offset {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Offset::Int(offset) => offset.fmt(f),
+            Offset::Int(_) | Offset::CastZero => self.to_int().fmt(f),
             Offset::Mixed(bits) => bits.fmt(f),
             Offset::Flag(PointerFlag { element_bits, sparsity: None }) => {
                 write!(f, "smem_ptr[{element_bits}b](unset)")

@@ -91,6 +91,7 @@ impl Offset {
             change(Int::fixed(value), Int::fixed(factor)).map(Int::value)
         };
         Ok(match self {
+            Offset::ZERO | Offset::CastZero => Offset::CastZero,
             Offset::Int(offset) => Offset::Int(scale(offset, Int::fixed(factor))?),
             Offset::Mixed(bits) => {
                 log2(factor)?;

@@ -107,12 +107,13 @@ impl AnyLayout {
             Kind::Plain(layout) => inverse(layout).map(AnyLayout::from),
             Kind::Swizzle(_) => Ok(self.clone()),
             Kind::Composed(composed) => {
-                let Offset::Int(offset) = composed.offset else {
+                if matches!(composed.offset, Offset::Mixed(_) | Offset::Flag(_)) {
                     return Err(AlgebraError::undefined(
                         "an inverse",
                         format!("the offset {}", composed.offset),
                     ));
-                };
+                }
+                let offset = composed.offset.to_int();
                 let (undo_inner, undo_outer) =
                     (composed.inner.invert(inverse)?, composed.outer.invert(inverse)?);
                 if offset.is(0) && undo_outer.as_swizzle().is_some() {

@@ -100,7 +100,7 @@ impl From<Stride> for Value {
 impl From<Offset> for Value {
     fn from(offset: Offset) -> Value {
         match offset {
-            Offset::Int(int) => Value::Int(int),
+            Offset::Int(_) | Offset::CastZero => Value::Int(offset.to_int()),
             _ => Value::Offset(offset),
         }
     }

@@ -373,7 +373,9 @@ impl<'a> Parser<'a> {
                 ExprKind::Tuple(self.list("]", Self::expression)?)
             }
             (_, "[") => {
-                return Err(Diagnostic::new("cute-viz does not understand a lambda").at(&token.span));
+                return Err(
+                    Diagnostic::new("cute-viz does not understand a lambda").at(&token.span)
+                );
             }
             (_, "<") => ExprKind::Tuple(self.angle_list()?),
             (_, "{") => ExprKind::Offset(Box::new(self.group("}")?)),

@@ -37,11 +37,9 @@ pub(super) const FUNCTIONS: &[Function] = &[
         Ok(layout.domain()?.complement(target.as_ref())?.into())
     })
     .law("the copies do not overlap"),
-    Function::new("right_inverse(layout)", "From the offsets 0, 1, 2, ... back to indices, for as long as the layout has them all.", "right_inverse((4,8):(8,1))", |call| {
-        Ok(call.arg::<AnyLayout>(0)?.right_inverse()?.into())
-    })
+    Function::new("right_inverse(layout)", "From the offsets 0, 1, 2, ... back to indices, for as long as the layout has them all.", "right_inverse((4,8):(8,1))", |call| inverse(call, AnyLayout::right_inverse))
     .law("L(R(i)) = i for every i in R's domain"),
-    Function::new("left_inverse(layout)", "From every offset of the layout back to an index.", "left_inverse((4,8):(16,1))", |call| Ok(call.arg::<AnyLayout>(0)?.left_inverse()?.into()))
+    Function::new("left_inverse(layout)", "From every offset of the layout back to an index.", "left_inverse((4,8):(16,1))", |call| inverse(call, AnyLayout::left_inverse))
         .law("L(R(L(i))) = L(i) for every i in L's domain"),
     Function::new("nullspace(layout)", "The indices that modes of stride 0 send to offset 0.", "nullspace((4,3,2):(1,0,4))", |call| {
         Ok(call.arg::<AnyLayout>(0)?.as_plain().map_or(Ok(Layout::unit()), algebra::nullspace)?.into())
@@ -89,6 +87,15 @@ fn by_profile(
 ) -> Result<Value> {
     let profile = call.optional(1)?.unwrap_or(Value::Underscore).to_tree();
     lifted(call, |layout| algebra::by_profile(name, layout, &profile, &|mode, _| operation(mode)))
+}
+
+/// An integer stands for adding it, as the offset of a composed layout does.
+fn inverse(call: &Call, invert: fn(&AnyLayout) -> algebra::Result<AnyLayout>) -> Result<Value> {
+    match call.arg(0)? {
+        Value::Underscore => Ok(Value::Underscore),
+        Value::Int(offset) => Ok((-offset)?.into()),
+        _ => Ok(invert(&call.arg(0)?)?.into()),
+    }
 }
 
 fn tiled(call: &Call, operation: fn(&Layout, &Tiler) -> algebra::Result<Layout>) -> Result<Value> {
