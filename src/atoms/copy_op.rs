@@ -103,6 +103,11 @@ impl CopyOp {
         listings
     }
 
+    /// `ldmatrix` if memory is the source, else `stmatrix`.
+    pub fn matrix(memory: Side, matrices: i64, transposed: bool) -> CopyOp {
+        matrix(memory, matrices, transposed)
+    }
+
     pub fn port(&self, side: Side) -> &Port {
         match side {
             Side::Source => &self.source,

@@ -3,6 +3,7 @@
 //! Evaluation is lazy. A declaration is parsed and evaluated when something first needs it, so only
 //! what the user asks about has to be understood.
 
+mod accesses;
 mod call;
 mod convert;
 mod export;
@@ -21,6 +22,7 @@ mod suggest;
 mod value;
 mod warning;
 
+pub(crate) use accesses::{AccessRequest, AccessedTile, NamedAccess};
 pub(crate) use export::{Language, to_source};
 pub(crate) use functions::flag_warning;
 pub(crate) use session::{Evaluated, Marks, Session, Settings};

@@ -1,0 +1,191 @@
+//! How threads read or write a tile, in the tile's own indices.
+
+use super::tile::MAX_ELEMENTS;
+use super::{
+    AccessError, Instruction, Operation, Pattern, Result, Tile, WARP_LANES, WarpInstruction,
+};
+use crate::algebra::{Layout, OffsetMap};
+use crate::atoms::{Obstacle, Side};
+
+/// Lanes are active only in the slots that `coordinate` sends below `limit`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Bound {
+    pub coordinate: Layout,
+    pub limit: i64,
+}
+
+/// Every instruction of every thread, as plain layouts. Nothing here depends on where the tile's
+/// layout puts things, so one access serves every layout of the tile's shape.
+///
+/// A *slot* is one thread's turn in one instruction: `thread % slots_per_step + slots_per_step *
+/// step`. It is active if it is below the size of `addressed` and within all `bounds`.
+#[derive(Clone, Debug)]
+pub(crate) struct Access {
+    /// What the access was made from.
+    pub pattern: Pattern,
+    /// `Source` if the tile is read.
+    pub side: Side,
+    pub instruction: Instruction,
+    /// 0 for TMA, which has no steps either.
+    pub threads: i64,
+    /// How many instructions each thread issues.
+    pub steps: i64,
+    /// `threads`, or fewer where the later lanes of a matrix instruction repeat the first.
+    pub slots_per_step: i64,
+    /// From a slot to the tile's 1-D index of the first element that it addresses.
+    pub addressed: Layout,
+    /// From an element of a lane's vector, in memory's order, to what it adds to that index.
+    pub vector: Layout,
+    /// The edges of the tile that a TiledCopy hangs over.
+    pub bounds: Vec<Bound>,
+    /// For a matrix instruction, the atom's layout from (lane, value in its registers) to
+    /// `element + size(vector) * lane`, of the lane in the warp that addressed that value. With any
+    /// other instruction a thread holds the vector that it addresses.
+    pub registers: Option<Layout>,
+    /// What keeps an auto-vectorizing copy below 16 bytes.
+    pub width_limit: Option<Obstacle>,
+}
+
+/// An instruction of one warp, and where it comes in an access.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Issued {
+    pub warp: i64,
+    pub step: i64,
+    /// The tile's 1-D index of the first element that each lane addresses.
+    pub indices: [Option<i64>; WARP_LANES],
+    pub lanes: WarpInstruction,
+}
+
+fn numbers(layout: &Layout) -> OffsetMap {
+    OffsetMap::new(&layout.clone().into()).expect("an access's layouts are checked when it is made")
+}
+
+fn listed(layout: &Layout) -> Vec<i64> {
+    let mut values = Vec::new();
+    numbers(layout).for_each_block(|block| values.extend_from_slice(block));
+    values
+}
+
+impl Access {
+    pub fn warps(&self) -> i64 {
+        (self.threads + WARP_LANES as i64 - 1) / WARP_LANES as i64
+    }
+
+    /// `read` or `write`.
+    pub fn verb(&self) -> &'static str {
+        if self.side == Side::Source { "read" } else { "write" }
+    }
+
+    /// Refuses an access that cannot be one of shared memory.
+    pub fn require_shared(&self) -> Result<()> {
+        match (self.instruction.operation, self.side) {
+            (Operation::CpAsync { .. }, Side::Source) => Err(AccessError::AsyncRead),
+            _ => self.instruction.require_shared_width(),
+        }
+    }
+
+    /// The first index that each slot addresses, if it is active.
+    fn slots(&self) -> Vec<Option<i64>> {
+        let mut slots: Vec<_> = listed(&self.addressed).into_iter().map(Some).collect();
+        for bound in &self.bounds {
+            for (slot, coordinate) in slots.iter_mut().zip(listed(&bound.coordinate)) {
+                *slot = slot.filter(|_| coordinate < bound.limit);
+            }
+        }
+        slots
+    }
+
+    fn slot(&self, thread: i64, step: i64) -> usize {
+        (thread % self.slots_per_step + self.slots_per_step * step) as usize
+    }
+
+    /// The instructions of warp 0 in order, then those of warp 1, and so on.
+    pub fn issued<'a>(&'a self, tile: &'a Tile) -> impl Iterator<Item = Issued> + 'a {
+        let slots = self.slots();
+        (0..self.warps() * self.steps).map(move |number| {
+            let (warp, step) = (number / self.steps, number % self.steps);
+            let indices = std::array::from_fn(|lane| {
+                let thread = warp * WARP_LANES as i64 + lane as i64;
+                *slots.get(self.slot(thread, step)).filter(|_| thread < self.threads)?
+            });
+            let addresses = indices.map(|index| index.map(|index| tile.address(index)));
+            let lanes = WarpInstruction { instruction: self.instruction, addresses };
+            Issued { warp, step, indices, lanes }
+        })
+    }
+
+    /// How many elements one instruction moves to or from a thread's registers.
+    pub fn values_per_step(&self) -> i64 {
+        match &self.registers {
+            Some(registers) => numbers(registers).size() / WARP_LANES as i64,
+            None => numbers(&self.vector).size(),
+        }
+    }
+
+    /// The function from (thread, value within an instruction, step) to the tile's 1-D index of what
+    /// the thread's registers hold there, if it is active.
+    pub fn held(&self) -> impl Fn(i64, i64, i64) -> Option<i64> + '_ {
+        let (slots, vector) = (self.slots(), listed(&self.vector));
+        let (registers, length) = (self.registers.as_ref().map(listed), vector.len() as i64);
+        move |thread, value, step| {
+            let lane = thread % WARP_LANES as i64;
+            let (addresser, element) = match &registers {
+                Some(registers) => {
+                    let place = registers[lane as usize + WARP_LANES * value as usize];
+                    (thread - lane + place / length, place % length)
+                }
+                None => (thread, value),
+            };
+            Some((*slots.get(self.slot(addresser, step))?)? + vector[element as usize])
+        }
+    }
+
+    /// Checks that in `tile` every vector exists, is aligned, and lies in order in adjacent bytes.
+    pub fn check(&self, tile: &Tile) -> Result<()> {
+        if self.instruction.is_tma() {
+            return Ok(());
+        }
+        let elements = (self.addressed.size()? * self.vector.size()?)?.value();
+        if elements > MAX_ELEMENTS {
+            return Err(AccessError::TooLarge { what: "the access moves", elements });
+        }
+        for layout in [&self.addressed, &self.vector] {
+            OffsetMap::new(&layout.clone().into())?;
+        }
+        let (instruction, vector, offsets) =
+            (self.instruction, listed(&self.vector), tile.offsets());
+        for (slot, first) in self.slots().into_iter().enumerate() {
+            let thread = slot % self.slots_per_step as usize;
+            let Some(first) = first else {
+                match instruction.matrices() {
+                    Some(_) => return Err(AccessError::MissingRow { instruction, thread }),
+                    None => continue,
+                }
+            };
+            for (element, index) in vector.iter().map(|delta| first + delta).enumerate() {
+                let Some(&offset) = usize::try_from(index).ok().and_then(|at| offsets.get(at))
+                else {
+                    return Err(AccessError::OutsideTile { thread, index, size: tile.map.size() });
+                };
+                let start = offsets[first as usize];
+                if offset != start + element as i64 {
+                    let (first, other) = (tile.cell(first), tile.cell(index));
+                    let (offsets, wanted) = ([start, offset], start + element as i64);
+                    let cells = [first, other];
+                    return Err(AccessError::Scattered {
+                        instruction,
+                        thread,
+                        cells,
+                        offsets,
+                        wanted,
+                    });
+                }
+            }
+            if tile.address_bits(first) % (8 * instruction.width_bytes) != 0 {
+                let (address, cell) = (tile.address(first), Some(tile.cell(first)));
+                return Err(AccessError::Misaligned { instruction, thread, address, cell });
+            }
+        }
+        Ok(())
+    }
+}

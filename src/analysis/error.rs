@@ -1,0 +1,108 @@
+//! Why an access cannot be made.
+
+use thiserror::Error;
+
+use super::Instruction;
+use super::tile::MAX_ELEMENTS;
+use crate::algebra::AlgebraError;
+use crate::atoms::{AtomError, ElementType, Side};
+
+#[derive(Clone, Debug, Error, PartialEq, Eq)]
+pub(crate) enum AccessError {
+    #[error(transparent)]
+    Atom(#[from] AtomError),
+    #[error("{what} {elements} elements, more than the {MAX_ELEMENTS} that are analysed")]
+    TooLarge { what: &'static str, elements: i64 },
+    #[error("{name} moves {widths} bytes a lane in shared memory, not {bytes}")]
+    Width { name: &'static str, bytes: i64, widths: &'static str },
+    #[error("{lanes} addresses are given, but a warp has 32 lanes")]
+    TooManyLanes { lanes: usize },
+    #[error(
+        "misaligned address: thread {thread}'s {instruction} starts at byte {address}{}, which is \
+         not aligned to {} bytes",
+        cell.as_ref().map_or(String::new(), |cell| format!(", element {cell}")),
+        instruction.width_bytes
+    )]
+    Misaligned { instruction: Instruction, thread: usize, address: i64, cell: Option<String> },
+    #[error(
+        "thread {thread}'s {instruction} does not vectorize: it starts with element {} at offset \
+         {}, so element {} must be at {wanted}, but is at {}",
+        cells[0], offsets[0], cells[1], offsets[1]
+    )]
+    Scattered {
+        instruction: Instruction,
+        thread: usize,
+        cells: [String; 2],
+        offsets: [i64; 2],
+        wanted: i64,
+    },
+    #[error("{instruction} needs a row's address from thread {thread}, which has none")]
+    MissingRow { instruction: Instruction, thread: usize },
+    #[error("thread {thread} reaches index {index}, outside the tile's {size} elements")]
+    OutsideTile { thread: usize, index: i64, size: i64 },
+    #[error("a lane cannot move {width_bits} bits of {element}, whose elements have {}", element.bits())]
+    PartialElements { width_bits: i64, element: ElementType },
+    #[error(
+        "a vector of {bytes} bytes needs {length} adjacent elements, but the tile's modes divide \
+         only into runs of {run}"
+    )]
+    NoVector { bytes: i64, length: i64, run: i64 },
+    #[error(
+        "mode {mode} of the tile has {extent} elements, so it ends inside a vector of {length}"
+    )]
+    VectorOverEdge { mode: usize, extent: i64, length: i64 },
+    #[error("{instruction} takes blocks of 8 rows, but the tile has {rows} rows")]
+    PartialMatrix { instruction: Instruction, rows: i64 },
+    #[error(
+        "the tile's blocks of 8 rows by 16 bytes number {matrices}, which {instruction} does not divide"
+    )]
+    LeftOverMatrices { instruction: Instruction, matrices: i64 },
+    #[error("{layout} has no modes (thread, value), so it is no access")]
+    NotThreadValues { layout: String },
+    #[error("{ptx} has memory as its {memory}, and registers on the other side")]
+    WrongSide { ptx: String, memory: Side },
+    #[error("cp.async reads global memory, and writes shared memory")]
+    AsyncRead,
+    #[error("{op} exchanges registers, and touches no memory")]
+    NoMemory { op: String },
+    #[error("the banks are measured on an H100, which does not have {op}")]
+    Unmeasured { op: String },
+}
+
+impl From<AlgebraError> for AccessError {
+    fn from(error: AlgebraError) -> AccessError {
+        AccessError::Atom(error.into())
+    }
+}
+
+impl AccessError {
+    /// What to do about it.
+    pub fn help(&self) -> Option<&'static str> {
+        use AccessError::*;
+        Some(match self {
+            TooLarge { .. } => "give one block's tile: the others repeat its pattern",
+            Misaligned { cell: Some(_), .. } => {
+                "a GPU faults on this; pad by whole vectors, swizzle instead, or move fewer bytes"
+            }
+            Scattered { .. } => "move fewer bytes, or raise M if a swizzle splits the vector",
+            MissingRow { .. } => "a matrix instruction cannot leave out rows; use fewer matrices",
+            OutsideTile { .. } => "an access maps (thread, value) to the tile's column-major index",
+            PartialElements { .. } => {
+                "give a width of whole bytes and whole elements, as in rows:16"
+            }
+            NoVector { .. } => {
+                "move fewer bytes, or give the tile a mode of stride 1 that they divide"
+            }
+            VectorOverEdge { .. } => "round the tile up to whole vectors, or use a narrower atom",
+            LeftOverMatrices { .. } => "take fewer at a time, with .x2 or .x1",
+            NotThreadValues { .. } => "for one value a thread, write it as in (32,1):(1,0)",
+            WrongSide { memory: Side::Source, .. } => "give it with --read",
+            WrongSide { .. } => "give it with --write",
+            AsyncRead => "give it with --write; `cute-viz sectors` judges what it reads",
+            Unmeasured { .. } => {
+                "the shorthands ldmatrix and stmatrix address rows of 16 bytes too"
+            }
+            _ => return None,
+        })
+    }
+}

@@ -1,0 +1,177 @@
+//! From the text of `--read`, `--write` and `--dtype` to a tile with its accesses.
+
+use super::{Evaluated, Result, Session, Value};
+use crate::algebra::AnyLayout;
+use crate::analysis::{Access, AccessError, Pattern, SwizzleMode, Tile};
+use crate::atoms::{ElementType, Side};
+use crate::syntax::{Diagnostic, Source, Span, nearest};
+
+const SHORTHANDS: [&str; 5] = ["rows", "columns", "ldmatrix", "stmatrix", "tma"];
+
+/// What users say about a tile besides its layout.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct AccessRequest {
+    /// In the order given. The side is `Source` where the tile is read.
+    pub accesses: Vec<(Side, String)>,
+    pub dtype: Option<String>,
+}
+
+/// An access, with the text that it was given as.
+#[derive(Clone, Debug)]
+pub(crate) struct NamedAccess {
+    pub text: String,
+    pub span: Span,
+    pub access: Access,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct AccessedTile {
+    pub tile: Tile,
+    pub accesses: Vec<NamedAccess>,
+}
+
+impl AccessedTile {
+    /// Refuses accesses that cannot be of shared memory.
+    pub fn require_shared(&self) -> Result<()> {
+        self.accesses.iter().try_for_each(|named| {
+            named.access.require_shared().map_err(|error| Diagnostic::from(error).at(&named.span))
+        })
+    }
+}
+
+impl From<AccessError> for Diagnostic {
+    fn from(error: AccessError) -> Diagnostic {
+        let diagnostic = Diagnostic::new(error.to_string());
+        match (error.help(), error) {
+            (_, AccessError::Atom(error)) => {
+                error.help().into_iter().fold(diagnostic, Diagnostic::help)
+            }
+            (Some(help), _) => diagnostic.help(help),
+            (None, _) => diagnostic,
+        }
+    }
+}
+
+impl Session {
+    /// Reads the accesses, settles the type of the elements, and checks each access on the tile.
+    pub fn accessed_tile(
+        &mut self,
+        tile: &Evaluated,
+        request: &AccessRequest,
+    ) -> Result<AccessedTile> {
+        let mut types = Vec::new();
+        if let Some(text) = &request.dtype {
+            types.push(("--dtype".to_owned(), self.element_type(text)?));
+        }
+        let mut patterns = Vec::new();
+        for (side, text) in &request.accesses {
+            let (pattern, span) = self.pattern(*side, text)?;
+            if let Pattern::Copy(copy) = &pattern {
+                types.push((format!("the copy `{}`", text.trim()), copy.atom.element.clone()));
+            }
+            patterns.push((pattern, span));
+        }
+        let tile = typed_tile(&tile.value, types).map_err(|error| error.at(&tile.span))?;
+        let place = |((side, text), (pattern, span)): (&(Side, String), (Pattern, Span))| {
+            let access =
+                pattern.on(*side, &tile).map_err(|error| Diagnostic::from(error).at(&span))?;
+            Ok(NamedAccess { text: text.trim().to_owned(), span, access })
+        };
+        let accesses = request.accesses.iter().zip(patterns).map(place).collect::<Result<_>>()?;
+        Ok(AccessedTile { tile, accesses })
+    }
+
+    /// The type that `--dtype` names: a built-in name, or one that the user's files declare.
+    pub fn element_type(&mut self, text: &str) -> Result<ElementType> {
+        if let Some(element) = ElementType::named(text.trim()) {
+            return Ok(element);
+        }
+        let declared = self.evaluate(Source::new("--dtype", text));
+        declared.and_then(|evaluated| evaluated.value.to()).map_err(|_| {
+            let error = Diagnostic::new(format!("--dtype {text} is no type of element"));
+            match nearest(text, ElementType::spellings()) {
+                Some(name) => error.help(format!("did you mean {name}?")),
+                None => error.help("use a name such as f16, bf16, e4m3, f32, i8 or half_t"),
+            }
+        })
+    }
+
+    fn pattern(&mut self, side: Side, text: &str) -> Result<(Pattern, Span)> {
+        let source = Source::new(if side == Side::Source { "--read" } else { "--write" }, text);
+        if let Some(pattern) = shorthand(text.trim()) {
+            let span = Span::whole(source);
+            return Ok((pattern.map_err(|error| error.at(&span))?, span));
+        }
+        let Evaluated { value, span } = self.evaluate(source).map_err(|error| {
+            match nearest(text.split([':', '.']).next().unwrap_or(text), SHORTHANDS) {
+                Some(name) => error.help(format!("the shorthand is spelt {name}")),
+                None => error,
+            }
+        })?;
+        let pattern = match &value {
+            Value::Layout(layout) => layout.as_plain().cloned().map(Pattern::ThreadValues),
+            _ => None,
+        };
+        let expected = "a TiledCopy, a plain (thread, value) mapping, or rows, columns, ldmatrix, stmatrix or tma";
+        Ok((pattern.ok_or_else(|| value.mismatch(expected).at(&span))?, span))
+    }
+}
+
+/// `None` if the text does not start with the name of a shorthand.
+fn shorthand(text: &str) -> Option<Result<Pattern>> {
+    let (name, rest) = text.split_at(text.find([':', '.']).unwrap_or(text.len()));
+    let bytes = |allowed: &[i64]| match rest {
+        "" => Some(None),
+        _ => rest.strip_prefix(':')?.parse().ok().filter(|bytes| allowed.contains(bytes)).map(Some),
+    };
+    let (pattern, forms) = match name {
+        "rows" | "columns" => (
+            bytes(&[1, 2, 4, 8, 16, 32])
+                .map(|width_bytes| Pattern::Sweep { along_rows: name == "rows", width_bytes }),
+            ":BYTES, where BYTES is 1, 2, 4, 8 or 16",
+        ),
+        "ldmatrix" | "stmatrix" => {
+            (matrix(name == "stmatrix", rest), ".x1, .x2 or .x4, and .trans")
+        }
+        "tma" => (
+            bytes(&[32, 64, 128])
+                .map(|bytes| Pattern::Tma(bytes.map(|line_bytes| SwizzleMode { line_bytes }))),
+            ":32, :64 or :128",
+        ),
+        _ => return None,
+    };
+    Some(pattern.ok_or_else(|| Diagnostic::new(format!("{name} takes {forms}, not `{rest}`"))))
+}
+
+fn matrix(store: bool, suffixes: &str) -> Option<Pattern> {
+    let counted = suffixes.strip_suffix(".trans").or(suffixes.strip_prefix(".trans"));
+    let matrices = match counted.unwrap_or(suffixes) {
+        ".x1" => 1,
+        ".x2" => 2,
+        ".x4" | "" => 4,
+        _ => return None,
+    };
+    Some(Pattern::Matrix { store, matrices, transposed: counted.is_some() })
+}
+
+/// `types` holds who else says what the elements are. Only their widths must agree.
+fn typed_tile(value: &Value, mut types: Vec<(String, ElementType)>) -> Result<Tile> {
+    let layout: AnyLayout = value.to()?;
+    layout.domain().map_err(|_| value.mismatch("a layout"))?;
+    let flagged = layout.pointer_flag().and_then(|flag| ElementType::unsigned(flag.element_bits));
+    types.extend(flagged.map(|element| ("the tile's pointer".to_owned(), element)));
+    let Some((first, element)) = types.first() else {
+        return Err(Diagnostic::new(
+            "the tile's elements have no type, and addresses depend on it",
+        )
+        .help("give it with --dtype, as in --dtype f16"));
+    };
+    if let Some((other, its)) = types.iter().find(|(_, its)| its.bits() != element.bits()) {
+        let (bits, other_bits) = (element.bits(), its.bits());
+        return Err(Diagnostic::new(format!(
+            "{first} has elements of {bits} bits, but {other} has elements of {other_bits}"
+        ))
+        .help("all must agree; --dtype may be left out when a copy or a pointer gives the type"));
+    }
+    Ok(Tile::new(layout, element.clone())?)
+}
