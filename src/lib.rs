@@ -36,8 +36,9 @@ use eval::{Evaluated, Marks, Session, Settings};
 
 fn evaluate_program(text: &str) -> Result<(Evaluated, Marks), Diagnostic> {
     let mut session = Session::new(Settings::default())?;
-    let evaluated = session.evaluate(syntax::Source::new("<text>", text))?;
-    Ok((evaluated, session.marks()))
+    let evaluated = session.evaluate(syntax::Source::new("<text>", text));
+    let marks = session.marks();
+    Ok((evaluated.map_err(|error| error.map_text(|text| marks.spell(text)))?, marks))
 }
 
 /// What `cute-viz eval` prints for `text`, without its warnings.

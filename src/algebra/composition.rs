@@ -62,7 +62,9 @@ fn follow_all(outer: &Layout, inner: &Layout) -> Result<Layout> {
                 mode.stride.scale,
             )?,
         };
-        trace::remark(|| format!("so {} becomes {result}", Tree::Leaf(mode)));
+        if whole.len() > 1 {
+            trace::remark(|| format!("so {} becomes {result}", Tree::Leaf(mode)));
+        }
         Ok(result)
     };
     let result = Layout(inner.0.try_graft(&mut follow_mode)?);
@@ -86,6 +88,15 @@ fn open_ended(layout: &Layout) -> Result<Vec<Mode>> {
 /// The modes that `count` indices, `step` apart, trace through `modes`.
 fn follow(modes: &[Mode], mut count: Int, mut step: Int) -> Result<Tree<Mode>> {
     let layout = || Tree::flat_or_leaf(modes.iter().copied()).to_string();
+    if let [Mode { stride, .. }] = modes {
+        trace::remark(|| {
+            format!(
+                "{} is one mode, so {count} steps of {step} are {count} steps of {step} x {stride}",
+                layout()
+            )
+        });
+        return Ok(Tree::Leaf(Mode::new(count, stride.times(step)?)));
+    }
     trace::remark(|| format!("take {count} elements, {step} apart, from {}", layout()));
     let mut traced = Vec::new();
     for (position, &Mode { extent, stride }) in modes.iter().enumerate() {

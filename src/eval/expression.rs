@@ -288,17 +288,9 @@ impl Session {
     }
 
     fn named(&mut self, name: &str, operands: Operands, span: &Span, env: Env) -> Result<Value> {
-        // A file's overload of one of CuTe's functions is for its own types, and must not hide CuTe's.
-        let overloads_builtin = |session: &Session, found: &Env| {
-            let is_function = matches!(
-                session.scope(found.scope).block.items()[found.position].kind,
-                ItemKind::Function { .. }
-            );
-            (operands.templates.is_some() || (is_function && operands.arguments.is_some()))
-                && registry::find(name).is_some()
-                && !session.is_template(name)
-        };
-        if let Some(found) = self.find(env, name).filter(|found| !overloads_builtin(self, found)) {
+        if let Some(found) =
+            self.find(env, name).filter(|&found| !self.yields_to_builtin(found, name, &operands))
+        {
             return self.use_item(found, operands, span, env);
         }
         if let Some(given) = self.macros.given_value(name) {
@@ -306,6 +298,19 @@ impl Session {
             return self.apply(value, operands.arguments.unwrap_or_default(), span, env);
         }
         self.qualified("", name, operands, span, env)
+    }
+
+    /// `size<0>(x)` cannot mean a variable called `size`, and in C++ a function with the name of one of
+    /// CuTe's is an overload for the file's own types.
+    fn yields_to_builtin(&self, found: Env, name: &str, operands: &Operands) -> bool {
+        let is_cutes = || registry::find(name).is_some_and(|function| function.name() == name);
+        match self.scope(found.scope).block.items()[found.position].kind {
+            ItemKind::Binding { template: None, .. } => operands.templates.is_some() && is_cutes(),
+            ItemKind::Function { .. } => {
+                self.dialect == Dialect::Cpp && operands.arguments.is_some() && is_cutes()
+            }
+            _ => false,
+        }
     }
 
     /// A built-in name under `prefix`, or else one that the user's namespaces hold.
@@ -321,7 +326,11 @@ impl Session {
             return Ok(Value::Namespace(prefix));
         }
         let full_name = format!("{prefix}{name}");
-        if let Some(result) = self.builtin(&full_name, &operands, span, env) {
+        // A function's name with nothing after it, such as `tile`, must mean a variable.
+        let is_bare = operands.templates.is_none() && operands.arguments.is_none();
+        let is_variable =
+            is_bare && registry::find(&full_name).is_some_and(|function| !function.is_type());
+        if !is_variable && let Some(result) = self.builtin(&full_name, &operands, span, env) {
             return result.map_err(|error| error.at(span));
         }
         match self.find_nested(env, name)? {

@@ -113,9 +113,11 @@ impl Session {
             }
             false => (function.run)(call),
         });
-        let value = result.map_err(|error| match suggest::nearby(function, call) {
-            Some(help) => error.help(help),
-            None => error,
+        let value = result.map_err(|error| {
+            match (!error.has_help()).then(|| suggest::nearby(function, call)).flatten() {
+                Some(help) => error.help(help),
+                None => error,
+            }
         })?;
         self.check_laws(function, &claims, call.span)?;
         Ok(value)

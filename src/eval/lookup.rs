@@ -2,7 +2,7 @@
 
 use super::scope::Env;
 use super::{Result, Session, registry};
-use crate::syntax::{Diagnostic, ItemKind, nearest};
+use crate::syntax::{Block, Diagnostic, Item, ItemKind, nearest};
 
 impl Session {
     /// The last declaration of `name` in this one block that `env` can see.
@@ -103,21 +103,19 @@ impl Session {
 
     pub(super) fn unknown_name(&self, env: Env, name: &str) -> Diagnostic {
         let error = Diagnostic::new(format!("unknown name `{name}`"));
-        let holders: Vec<_> = self
-            .enclosing(env)
-            .flat_map(|env| self.scope(env.scope).block.items())
-            .filter(|item| match &item.kind {
-                ItemKind::Struct { body, .. } | ItemKind::Function { body, .. } => {
-                    !body.positions_of(name).is_empty()
-                }
-                _ => false,
-            })
-            .collect();
-        if let Some(holder) = holders.first() {
+        if let Some(holder) =
+            self.enclosing(env).find_map(|env| holder_of(&self.scope(env.scope).block, name))
+        {
             let templated = matches!(holder.kind, ItemKind::Struct { template: Some(_), .. });
             let scope = format!("{}{}", holder.name, if templated { "<...>" } else { "" });
             return error
                 .help(format!("{} declares it; look there with --in '{scope}'", holder.name));
+        }
+        if let Some(function) = registry::find(name) {
+            return error.help(format!(
+                "no variable has this name; the function is used as {}",
+                function.usage
+            ));
         }
         match nearest(name, self.visible_names(env).into_iter().chain(registry::names())) {
             Some(meant) => error.help(format!("did you mean `{meant}`?")),
@@ -126,4 +124,15 @@ impl Session {
             )),
         }
     }
+}
+
+/// A struct or a function in `block` that declares `name`.
+fn holder_of<'a>(block: &'a Block, name: &str) -> Option<&'a Item> {
+    block.items().iter().find_map(|item| match &item.kind {
+        ItemKind::Namespace(body) => holder_of(body, name),
+        ItemKind::Struct { body, .. } | ItemKind::Function { body, .. } => {
+            (!body.positions_of(name).is_empty()).then_some(item)
+        }
+        _ => None,
+    })
 }

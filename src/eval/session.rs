@@ -196,11 +196,7 @@ impl Session {
     pub(super) fn is_variable(&self, name: &str) -> bool {
         let is_declared =
             self.variables.contains(name) || self.macros.is_defined(name) || name == "value";
-        is_declared && !self.is_template(name) && registry::find(name).is_none()
-    }
-
-    pub(super) fn is_template(&self, name: &str) -> bool {
-        self.templates.contains(name)
+        is_declared && !self.templates.contains(name) && registry::find(name).is_none()
     }
 
     /// The value of a program: statements, then one expression.

@@ -10,6 +10,7 @@ use crate::analysis::laws::{self, Verdict};
 
 /// Larger operands are not worth the search, or readable in a suggestion.
 const MAX_INTEGERS: usize = 48;
+const MAX_ATTEMPTS: usize = 400;
 
 /// The function's name with its template arguments.
 pub(super) fn callee(function: &Function, call: &Call) -> String {
@@ -24,82 +25,67 @@ pub(super) fn callee(function: &Function, call: &Call) -> String {
 
 /// A sentence that offers a call which succeeds and keeps its law.
 pub(super) fn nearby(function: &Function, call: &Call) -> Option<String> {
-    let mut integers = Vec::new();
-    rewritten(call, &mut |int| {
-        integers.push(int);
-        int
-    });
+    let (mut integers, mut owners) = (Vec::new(), Vec::new());
+    for (argument, operand) in call.arguments.iter().enumerate() {
+        rewrite(&operand.value, &mut |int| {
+            integers.push(int);
+            int
+        });
+        owners.resize(integers.len(), argument);
+    }
     if integers.len() > MAX_INTEGERS {
         return None;
     }
-    let with_one = |position: usize, replacement: Int| {
-        let mut seen = 0;
-        attempt(function, call, |int| {
-            seen += 1;
-            if seen == position + 1 { replacement } else { int }
-        })
-    };
-    let fixed = |int: Int| Int::fixed(int.value());
-    let runtime: Vec<_> =
-        integers.iter().copied().enumerate().filter(|(_, int)| !int.is_static()).collect();
-    if let Some((int, working)) =
-        runtime.iter().find_map(|&(position, int)| Some((int, with_one(position, fixed(int))?)))
-    {
-        return Some(format!(
-            "make the run-time {int} static (Int<{int}>{{}} in C++): {working} works"
-        ));
-    }
-    if !runtime.is_empty() && attempt(function, call, fixed).is_some() {
-        // Go back to run-time wherever that still works, to name only the integers that matter.
-        let mut needed = vec![true; integers.len()];
-        let with_needed = |needed: &[bool]| {
-            let mut needed = needed.iter();
-            attempt(
-                function,
-                call,
-                |int| if needed.next() == Some(&true) { fixed(int) } else { int },
-            )
-        };
-        for &(position, _) in &runtime {
-            needed[position] = false;
-            needed[position] = with_needed(&needed).is_none();
-        }
-        let named: Vec<_> = runtime
-            .iter()
-            .filter(|(position, _)| needed[*position])
-            .map(|(_, int)| int.to_string())
-            .collect();
-        return Some(format!(
-            "make the run-time {} static: {} works",
-            named.join(" and "),
-            with_needed(&needed)?
-        ));
-    }
-    // The smallest change wins; among equals, one in a later argument, which is usually the tiler.
-    let mut changes: Vec<_> = integers
-        .iter()
-        .enumerate()
-        .rev()
-        .flat_map(|(position, &int)| {
-            neighbours(int.value(), &integers)
-                .into_iter()
-                .map(move |value| (position, int, Int::marked(value, int.is_static())))
-        })
-        .collect();
-    changes.sort_by_key(|&(_, old, new)| {
-        (
-            new.value() == 1,
-            old.value().abs_diff(new.value()).saturating_mul(4) / old.value().unsigned_abs().max(1),
-        )
-    });
-    let (old, new, working) = changes
-        .into_iter()
-        .take(MAX_ATTEMPTS)
-        .find_map(|(position, old, new)| Some((old, new, with_one(position, new)?)))?;
-    Some(format!("with {new} in place of {old} it works: {working}"))
+    let attempt = |integers: &[Int]| attempt(function, call, integers);
+    with_static(&integers, attempt).or_else(|| with_neighbour(&integers, &owners, attempt))
 }
 
-const MAX_ATTEMPTS: usize = 400;
+/// Makes everything static, then goes back to run-time wherever that still works.
+fn with_static(integers: &[Int], attempt: impl Fn(&[Int]) -> Option<String>) -> Option<String> {
+    let mut changed: Vec<_> = integers.iter().map(|int| Int::fixed(int.value())).collect();
+    let mut working = attempt(&changed)?;
+    let mut needed = Vec::new();
+    for (position, &original) in integers.iter().enumerate().filter(|(_, int)| !int.is_static()) {
+        let fixed = std::mem::replace(&mut changed[position], original);
+        match attempt(&changed) {
+            Some(call) => working = call,
+            None => {
+                changed[position] = fixed;
+                needed.push(original.to_string());
+            }
+        }
+    }
+    let (first, named) = (needed.first()?, needed.join(" and "));
+    Some(format!(
+        "make the run-time {named} static, as in Int<{first}>{{}}, and it works: {working}"
+    ))
+}
+
+/// Changes one integer: in the last argument if possible, which is the tiler, and by little.
+fn with_neighbour(
+    integers: &[Int],
+    owners: &[usize],
+    attempt: impl Fn(&[Int]) -> Option<String>,
+) -> Option<String> {
+    let mut changes = Vec::new();
+    for (position, old) in integers.iter().enumerate().rev() {
+        changes.extend(neighbours(old.value(), integers).into_iter().map(|new| (position, new)));
+    }
+    changes.sort_by_key(|&(position, new)| {
+        let old = integers[position].value();
+        let quarters_away = old.abs_diff(new).saturating_mul(4) / old.unsigned_abs().max(1);
+        (new == 1, std::cmp::Reverse(owners[position]), quarters_away)
+    });
+    changes.into_iter().take(MAX_ATTEMPTS).find_map(|(position, new)| {
+        let mut changed = integers.to_vec();
+        changed[position] = Int::marked(new, integers[position].is_static());
+        let working = attempt(&changed)?;
+        Some(format!(
+            "with {} in place of {} it works: {working}",
+            changed[position], integers[position]
+        ))
+    })
+}
 
 /// Positive numbers near `value`: next to it, powers of two, and multiples of the other integers.
 fn neighbours(value: i64, others: &[Int]) -> Vec<i64> {
@@ -121,8 +107,15 @@ fn neighbours(value: i64, others: &[Int]) -> Vec<i64> {
 }
 
 /// The changed call as text, if it works.
-fn attempt(function: &Function, call: &Call, mut change: impl FnMut(Int) -> Int) -> Option<String> {
-    let (templates, arguments) = (call.templates.clone(), rewritten(call, &mut change));
+fn attempt(function: &Function, call: &Call, integers: &[Int]) -> Option<String> {
+    let mut integers = integers.iter();
+    let mut next = |old| integers.next().copied().unwrap_or(old);
+    let rewritten = |operand: &Operand| Operand {
+        value: rewrite(&operand.value, &mut next),
+        ..operand.clone()
+    };
+    let (templates, arguments) =
+        (call.templates.clone(), call.arguments.iter().map(rewritten).collect());
     let changed = Call { templates, arguments, warnings: RefCell::default(), ..*call };
     let (result, claims) = trace::unrecorded(|| claim::collect(|| (function.run)(&changed)));
     result.ok()?;
@@ -146,13 +139,6 @@ fn as_input(value: &Value) -> String {
         }
         _ => value.to_string(),
     }
-}
-
-fn rewritten(call: &Call, change: &mut dyn FnMut(Int) -> Int) -> Vec<Operand> {
-    call.arguments
-        .iter()
-        .map(|operand| Operand { value: rewrite(&operand.value, change), ..operand.clone() })
-        .collect()
 }
 
 fn rewrite(value: &Value, change: &mut dyn FnMut(Int) -> Int) -> Value {

@@ -59,6 +59,10 @@ impl Diagnostic {
         self.0.span.as_ref()
     }
 
+    pub(crate) fn has_help(&self) -> bool {
+        !self.0.helps.is_empty()
+    }
+
     /// The notes, then the helps.
     pub(crate) fn details(&self) -> impl Iterator<Item = &str> {
         self.0.notes.iter().chain(&self.0.helps).map(String::as_str)

@@ -197,15 +197,13 @@ impl<'a> Parser<'a> {
         {
             self.position += length;
             let tighter = level + usize::from(operator != "**");
-            rest.push((
-                operator,
-                ungrouped(self.within(self.context, |parser| parser.binary(tighter))?),
-            ));
+            let operand = self.within(self.context, |parser| parser.binary(tighter))?;
+            rest.push((operator, self.ungrouped(operand)));
         }
         Ok(if rest.is_empty() {
             first
         } else {
-            self.node(start, ExprKind::Chain(Box::new(ungrouped(first)), rest))
+            self.node(start, ExprKind::Chain(Box::new(self.ungrouped(first)), rest))
         })
     }
 
@@ -223,8 +221,20 @@ impl<'a> Parser<'a> {
         let python = self.tokens.dialect() == Dialect::Python;
         let loosest = if python && self.text(0) == "not" { 2 } else { PRECEDENCE.len() - 1 };
         self.position += length;
-        let operand = ungrouped(self.within(self.context, |parser| parser.binary(loosest))?);
-        Ok(self.node(start, ExprKind::Unary(operator, Box::new(operand))))
+        let operand = self.within(self.context, |parser| parser.binary(loosest))?;
+        Ok(self.node(start, ExprKind::Unary(operator, Box::new(self.ungrouped(operand)))))
+    }
+
+    /// As an operand of arithmetic, `(8)` is just 8. Python's `(8,)` stays a tuple.
+    fn ungrouped(&self, mut expr: Expr) -> Expr {
+        match &mut expr.kind {
+            ExprKind::Tuple(items)
+                if items.len() == 1 && self.tokens.dialect() != Dialect::Python =>
+            {
+                self.ungrouped(items.remove(0))
+            }
+            _ => expr,
+        }
     }
 
     fn is_cast(&self) -> bool {
@@ -428,13 +438,5 @@ fn is_literal(expr: &Expr) -> bool {
         ExprKind::Name(name) => name == "_",
         ExprKind::Unary("-", operand) => is_literal(operand),
         _ => false,
-    }
-}
-
-/// As an operand of arithmetic, `(8)` is just 8.
-fn ungrouped(mut expr: Expr) -> Expr {
-    match &mut expr.kind {
-        ExprKind::Tuple(items) if items.len() == 1 => ungrouped(items.remove(0)),
-        _ => expr,
     }
 }

@@ -1,3 +1,8 @@
 //! The tests that need nothing but Rust, in one binary so that they link once.
 
+mod files;
+mod language;
+mod laws;
+mod naive;
+mod refusals;
 mod support;

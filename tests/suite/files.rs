@@ -1,0 +1,161 @@
+//! C++ and Python files, and files as people save them.
+
+use crate::support::{Run, run};
+
+const HEADER: &str = r#"
+#pragma once
+#include <cute/tensor.hpp>
+#define PAD(n) ((n) + kPad)
+#ifndef STAGES
+#  define STAGES (2)
+#endif
+
+namespace demo::tiles {
+using namespace cute;
+enum class Order { Rows, Columns };
+constexpr int kPad = 8, kUnit = 1;
+
+template <class T> struct Width { static constexpr int value = 4; };
+template <> struct Width<half_t> { static constexpr int value = 8; };
+template <int N, Order O> struct Pitch { using type = Stride<Int<PAD(N)>, _1>; };
+template <int N> struct Pitch<N, Order::Columns> { typedef Stride<_1, Int<N>> type; };
+template <int N> using Square = Shape<Int<N>, Int<N>>;
+
+template <int N> CUTE_HOST_DEVICE constexpr auto page() {
+  if constexpr (N < 64) { return Layout<Square<N>>{}; }
+  else { return composition(Swizzle<3,3,3>{}, Layout<Square<N>>{}); }
+}
+
+template <int kSide_, class Element = half_t> struct Base {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  static constexpr int kVector = Width<Element>::value;
+#else
+  static constexpr int kVector = kUnit;
+#endif
+  static constexpr int kSide = kSide_;
+  static_assert(kSide % 8 == 0, "whole vectors");
+};
+
+template <int kSide, Order O = Order::Rows, typename Parent = Base<kSide>>
+struct Traits : public Parent, cutlass::NotLoaded {
+ public:
+  using Tile = Layout<Square<kSide>, typename Pitch<kSide, O>::type>;
+  using Vector = Layout<Shape<Int<Parent::kVector>, Int<STAGES>>>;
+  using Page = decltype(page<kSide>());
+  static constexpr auto kOdd = [](int x) { return x; }(3);
+  using Needy = Layout<Int<kOdd>>;
+  __device__ void step() const { for (int i = 0; i < 4; ++i) { asm volatile("nop;"); } }
+};
+}
+
+template <class T> __global__ void __launch_bounds__(128) kernel(T const* in, int rows) {
+  auto tile = make_layout(make_shape(rows, _8{}));
+  int pitch = 8;
+  CUTE_UNROLL
+  for (int i = 0; i < rows; ++i) { pitch += 1; auto inner = Layout<_4>{}; }
+  auto late = make_layout(_4{}, pitch);
+}
+void launch(int m) { auto tile = Layout<_2>{}; }
+void launch(int m, int n) { auto tile = Layout<_3>{}; kernel<<<1, 128>>>(nullptr, m); }
+"#;
+
+fn with_file(name: &str, bytes: &[u8], args: &[&str]) -> Run {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join(name);
+    std::fs::write(&path, bytes).unwrap();
+    run(&[args, &["-f", path.to_str().unwrap()]].concat())
+}
+
+fn in_header(args: &[&str]) -> Run {
+    with_file("tiles.h", HEADER.as_bytes(), &[&["eval"], args].concat())
+}
+
+#[test]
+fn templates_macros_and_specialisations_are_followed() {
+    for (args, wanted) in [
+        (&["--in", "Traits<16>", "Tile"][..], "(_16,_16):(_24,_1)"),
+        (&["--in", "demo::tiles::Traits<16, Order::Columns>", "Tile{}"], "(_16,_16):(_1,_16)"),
+        (&["Traits<16>::Vector"], "(_8,_2):(_1,_8)"),
+        (&["Traits<16>::Vector", "--arch", "75", "-D", "STAGES=3"], "(_1,_3):(_0,_1)"),
+        (&["--in", "Traits<8, Order::Rows, Base<8, float>>", "kVector"], "4"),
+        (&["Traits<32>::Page"], "(_32,_32):(_1,_32)"),
+        (&["Traits<64>::Page"], "Sw<3,3,3> o _0 o (_64,_64):(_1,_64)"),
+        (&["--in", "kernel", "-D", "rows=5", "tile"], "(5,_8):(_1,5)"),
+        (&["--in", "kernel", "inner"], "_4:_1"),
+        (&["--in", "launch#2", "tile"], "_3:_1"),
+    ] {
+        assert_eq!(in_header(args).output().trim_end(), wanted, "{args:?}");
+    }
+}
+
+#[test]
+fn what_is_not_understood_fails_only_when_needed_and_says_where() {
+    for (args, wanted) in [
+        (&["Traits<16>::Needy"][..], &["a lambda", "tiles.h:41"][..]),
+        (&["--in", "kernel", "tile"], &["`rows` has no value", "-D rows="]),
+        (&["--in", "kernel", "late"], &["`pitch`", "inside a branch or a loop", "tiles.h:51"]),
+        (&["--in", "launch", "tile"], &["2 overloads", "launch#2 is at", "int m, int n"]),
+        (&["Page"], &["--in 'Traits<...>'"]),
+        (&["--in", "Traits<16>"], &["Tile, Vector, Page"]),
+        (&[], &["Traits<kSide, O, Parent>", "kernel"]),
+    ] {
+        let error = in_header(args).error();
+        assert!(wanted.iter().all(|part| error.contains(part)), "{args:?}: {error}");
+    }
+}
+
+#[test]
+fn a_failed_static_assert_is_reported() {
+    let run = in_header(&["--in", "Traits<12>", "Tile"]);
+    assert!(
+        run.stderr.contains("would not compile") && run.stderr.contains("whole vectors"),
+        "{run:#?}"
+    );
+    assert_eq!(in_header(&["--in", "Traits<16>", "Tile"]).stderr, "");
+}
+
+#[test]
+fn a_python_file_is_read_without_being_run() {
+    let script = br#""""A docstring with (an unbalanced bracket."""
+import os
+import cutlass.cute as cute
+os.remove("nothing")
+ROWS: int = 128 // 8
+class Gemm:
+    @cute.jit
+    def __call__(self, columns):
+        self.atom = cute.make_layout((8, columns), stride=(columns, 1))
+        tile = cute.tile_to_shape(self.atom, (ROWS, columns),
+                                  order=(0, 1))
+"#;
+    let run =
+        with_file("gemm.py", script, &["eval", "--in", "Gemm.__call__", "-D", "columns=4", "tile"]);
+    assert_eq!(run.output(), "((8,2),(4,1)):((4,32),(1,0))\n");
+}
+
+#[test]
+fn a_file_gives_the_same_value_however_it_was_saved() {
+    let clean = "// café\nrows = 8\n\nSw<1,0,2> o (rows, 4):(4, 1)\n";
+    let utf16 = |bytes: fn(u16) -> [u8; 2]| {
+        format!("\u{feff}{clean}").encode_utf16().flat_map(bytes).collect::<Vec<_>>()
+    };
+    for bytes in [
+        clean.into(),
+        clean.trim_end().into(),
+        clean.replace('\n', "\r\n").into(),
+        clean.replace('\n', "\r").into(),
+        format!("\u{feff}{clean}").into(),
+        clean.replace(' ', "\t").into(),
+        clean.replace(' ', "\u{a0}").into(),
+        clean.replace("rows", "\u{1b}[01;31m\u{1b}[Krows\u{1b}[m").into(),
+        clean.chars().map(|c| c as u8).collect(),
+        utf16(u16::to_le_bytes),
+        utf16(u16::to_be_bytes),
+    ] {
+        assert_eq!(
+            with_file("tile.cute", &bytes, &["eval"]).output(),
+            "Sw<1,0,2> o 0 o (8,4):(4,1)\n",
+            "{bytes:?}"
+        );
+    }
+}
