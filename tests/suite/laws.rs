@@ -186,7 +186,7 @@ fn a_broken_law_keeps_the_result_and_gives_a_counterexample() {
         ),
         (
             "slice((_,1), Sw<3,4,3> o smem_ptr[16b](unset) o (8,64):(64,1))",
-            "((2,2,2)):((64,144,288))",
+            "((2,4)):((64,144))",
             "element 1 is at 65 where the layout has it at 73",
         ),
         ("(3,65536,65536):(1,4,262144) o (65536,65536):(3,2)", "", "divisibility"),
