@@ -85,6 +85,12 @@ impl ElementType {
         &self.name
     }
 
+    /// The name in the Python DSL, where it has one.
+    pub fn python_name(&self) -> Option<&'static str> {
+        let (.., others) = TYPES.iter().find(|(name, ..)| *name == self.name)?;
+        others.iter().copied().find(|other| other.starts_with(char::is_uppercase))
+    }
+
     pub fn bits(&self) -> i64 {
         self.bits
     }

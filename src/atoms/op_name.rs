@@ -29,6 +29,17 @@ pub(crate) enum TemplateArg {
     Setting(String),
 }
 
+impl fmt::Display for TemplateArg {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            TemplateArg::Type(element) => element.fmt(f),
+            TemplateArg::Int(value) => value.fmt(f),
+            TemplateArg::Major(major) => write!(f, "Major::{}", major.name()),
+            TemplateArg::Setting(setting) => setting.fmt(f),
+        }
+    }
+}
+
 /// Prints as the C++ type.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct OpName {
@@ -83,10 +94,8 @@ impl OpName {
     pub fn spelled_arguments(&self) -> Vec<String> {
         let unit = if self.name.starts_with("SM10") { "UMMA" } else { "GMMA" };
         let spell = |arg: &TemplateArg| match arg {
-            TemplateArg::Type(element) => element.to_string(),
-            TemplateArg::Int(value) => value.to_string(),
-            TemplateArg::Major(major) => format!("{unit}::Major::{}", major.name()),
-            TemplateArg::Setting(setting) => format!("{unit}::{setting}"),
+            TemplateArg::Type(_) | TemplateArg::Int(_) => arg.to_string(),
+            TemplateArg::Major(_) | TemplateArg::Setting(_) => format!("{unit}::{arg}"),
         };
         self.args.iter().map(spell).collect()
     }
@@ -103,7 +112,7 @@ impl fmt::Display for OpName {
 }
 
 /// One line of the list of operations.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
 pub(crate) struct Listing {
     pub name: String,
     /// The template parameters, with optional ones in brackets.

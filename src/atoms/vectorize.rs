@@ -147,15 +147,11 @@ impl VectorWidth {
         destination: &Tensor,
         assumed_bits: i64,
     ) -> Result<VectorWidth> {
-        let element = destination.require_element("a copy")?;
-        let element_bits = element.bits();
-        if source.element() != Some(element)
-            || element_bits < 8
-            || source.engine.as_pointer().is_none()
-        {
+        let element_bits = destination.require_element("a copy")?.bits();
+        let run = source.common_vector(destination)?.value();
+        if run == 0 {
             return Ok(VectorWidth { bits: element_bits, limit: Some(Obstacle::ElementType) });
         }
-        let run = max_common_vector(&source.layout, &destination.layout)?.value();
         let run_bits = gcd(run.saturating_mul(element_bits), WIDEST_BITS);
         let aligned_bits = match run {
             1 => WIDEST_BITS,
@@ -190,6 +186,18 @@ impl VectorWidth {
 }
 
 impl Tensor {
+    /// CuTe's `max_common_vector` of tensors, which is 0 unless both hold one type of whole bytes.
+    pub fn common_vector(&self, other: &Tensor) -> Result<Int> {
+        match (self.engine.as_pointer(), other.engine.as_pointer()) {
+            (Some(own), Some(theirs))
+                if own.element == theirs.element && own.element.bits() >= 8 =>
+            {
+                Ok(max_common_vector(&self.layout, &other.layout)?)
+            }
+            _ => Ok(Int::ZERO),
+        }
+    }
+
     /// CuTe's `max_alignment` of a tensor. It trusts the pointer and every run-time stride.
     pub fn provable_alignment_bits(&self) -> Result<i64> {
         let swizzle = self.engine.as_pointer().and_then(|pointer| pointer.swizzle);

@@ -70,17 +70,17 @@ pub(super) fn run(args: &Args) -> Outcome {
 
 /// The results of a layout at the first indices. They are written as they are computed.
 enum Values {
-    Offsets {
-        map: OffsetMap,
-        start: i64,
-    },
+    Offsets(OffsetMap),
     /// The results of basis strides or of a ZipLayout.
     Coordinates(Vec<serde_json::Value>),
 }
 
 impl Values {
     fn of(value: &Value, wanted: Option<i64>, input: &mut Input) -> Result<Values> {
-        let layout: AnyLayout = value.to()?;
+        let tensor = if let Value::Tensor(tensor) = value { Some(tensor) } else { None };
+        let offsets = tensor.and_then(|tensor| tensor.offsets().ok());
+        let listable = tensor.is_none() || offsets.is_some();
+        let layout: AnyLayout = offsets.map_or_else(|| value.to(), Ok)?;
         let count = match (layout.size().map(Int::value), wanted) {
             (Ok(size), Some(wanted)) => size.min(wanted),
             (Ok(size), None) if size > MAX_UNASKED_VALUES => {
@@ -99,11 +99,16 @@ impl Values {
             input.session.warn(WarningKind::Surprise, flag_warning());
         }
         match OffsetMap::over(&layout, count) {
-            Ok(map) => Ok(Values::Offsets { map, start: 0 }),
+            Ok(map) if listable => Ok(Values::Offsets(map)),
             Err(error) if count > MAX_UNASKED_VALUES / 16 => Err(error.into()),
-            Err(_) => {
+            _ => {
                 let at = |index| {
-                    Ok(as_json(&layout.apply(&Coord::at(Int::runtime(index)))?.coordinates()))
+                    let coord = Coord::at(Int::runtime(index));
+                    let point = match tensor {
+                        Some(tensor) => tensor.at(&coord)?,
+                        None => layout.apply(&coord)?,
+                    };
+                    Ok(as_json(&point.coordinates()))
                 };
                 (0..count).map(at).collect::<Result<_>>().map(Values::Coordinates)
             }
@@ -115,8 +120,8 @@ impl Values {
         mut visit: impl FnMut(&serde_json::Value) -> std::result::Result<(), E>,
     ) -> std::result::Result<(), E> {
         match self {
-            Values::Offsets { map, start } => {
-                (0..map.size()).try_for_each(|index| visit(&(start + map.at(index)).into()))
+            Values::Offsets(map) => {
+                (0..map.size()).try_for_each(|index| visit(&map.at(index).into()))
             }
             Values::Coordinates(coordinates) => coordinates.iter().try_for_each(visit),
         }

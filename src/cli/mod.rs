@@ -1,6 +1,7 @@
 //! The command line: arguments, and one file for each command.
 
 mod accesses;
+mod atoms;
 mod eval;
 mod explain;
 mod help;
@@ -39,6 +40,7 @@ struct Cli {
 enum Command {
     Eval(eval::Args),
     Explain(explain::Args),
+    Atoms(atoms::Args),
     Help(help::Args),
     Completions(manual::CompletionsArgs),
     /// Write the man page, in roff
@@ -97,6 +99,7 @@ fn dispatch(command: Option<Command>) -> Outcome {
     match command {
         Some(Command::Eval(args)) => eval::run(&args),
         Some(Command::Explain(args)) => explain::run(&args),
+        Some(Command::Atoms(args)) => atoms::run(&args),
         Some(Command::Help(args)) => help::run(&args),
         Some(Command::Completions(args)) => manual::completions(&args),
         Some(Command::Man) => manual::man_page(),

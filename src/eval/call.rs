@@ -60,6 +60,10 @@ impl Call<'_> {
 
     /// The template arguments as numbers of modes, as in `size<1,0>`.
     pub fn path(&self) -> Result<Vec<usize>> {
+        self.template_list()
+    }
+
+    pub fn template_list<T: FromValue>(&self) -> Result<Vec<T>> {
         self.templates.iter().map(convert).collect()
     }
 

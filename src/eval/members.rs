@@ -4,6 +4,9 @@ use super::{Result, Value};
 use crate::syntax::Ints;
 
 pub(super) fn member(value: &Value, name: &str, ints: Ints) -> Option<Result<Value>> {
+    if let Some(member) = super::atom_values::member(value, name, ints) {
+        return Some(Ok(member));
+    }
     let swizzle = || value.to::<crate::algebra::Swizzle>().ok();
     let number = |number: i64| Value::from(ints.literal(number));
     Some(Ok(match (value, name) {

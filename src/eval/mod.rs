@@ -4,6 +4,7 @@
 //! what the user asks about has to be understood.
 
 mod accesses;
+mod atom_values;
 mod call;
 mod convert;
 mod export;

@@ -32,6 +32,7 @@ pub(super) fn binary(
         ("+", Value::Basis(_), _) | ("+", _, Value::Basis(_)) => {
             Ok(left.to::<Point>()?.plus(&right.to()?)?.into())
         }
+        ("+", Value::Engine(engine), _) => Ok(engine.advanced(&right.to()?)?.into()),
         ("==", ..) => Ok(equals(left, right).into()),
         ("!=", ..) => unary("!", &equals(left, right).into()),
         _ => on_integers(operator, left.to()?, right.to()?, dialect).map(Value::Int),

@@ -122,7 +122,8 @@ pub(super) fn namespace(prefix: &str, name: &str) -> Option<String> {
     match name {
         "cute" | "cutlass" | "std" | "pycute" | "tensor_layouts" => Some(String::new()),
         "GMMA" | "UMMA" => Some(format!("{name}::")),
-        "detail" | "SM90" | "platform" => Some(prefix.to_owned()),
+        "detail" | "platform" | "gemm" | "collective" | "SM90" | "SM103" | "SM120"
+        | "BLOCKSCALED" | "SPARSE" => Some(prefix.to_owned()),
         "Major" | "ScaleIn" | "ScaleOut" | "Saturate" | "SparseSel" if !prefix.is_empty() => {
             Some(format!("{prefix}{name}::"))
         }

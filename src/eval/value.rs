@@ -5,7 +5,10 @@ use std::fmt;
 use super::scope::ScopeId;
 use crate::algebra::trace::Shown;
 use crate::algebra::{AnyLayout, Int, Layout, Leaf, Offset, Stride, Tiler, TilerMode, Tree};
-use crate::atoms::ElementType;
+use crate::atoms::{
+    CopyAtom, CopyOp, ElementType, Engine, MmaAtom, TemplateArg, Tensor, ThrCopy, ThrMma,
+    TiledCopy, TiledMma,
+};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Value {
@@ -20,6 +23,22 @@ pub(crate) enum Value {
     LayoutLeft,
     LayoutRight,
     Type(ElementType),
+    /// Such as `GMMA::Major::K`.
+    Enumerator(TemplateArg),
+    /// `nullptr`.
+    Null,
+    /// A pointer or an iterator.
+    Engine(Engine),
+    Tensor(Box<Tensor>),
+    CopyOp(Box<CopyOp>),
+    CopyAtom(Box<CopyAtom>),
+    TiledCopy(Box<TiledCopy>),
+    ThrCopy(Box<ThrCopy>),
+    MmaAtom(Box<MmaAtom>),
+    TiledMma(Box<TiledMma>),
+    ThrMma(Box<ThrMma>),
+    /// What a check, such as `copy`, found.
+    Report(String),
     /// A struct, a namespace or a function of the user's.
     Scope(ScopeId),
     /// One of CuTe's namespaces, with the prefix that its members have in the registry.
@@ -42,6 +61,17 @@ impl Value {
             Value::Offset(_) => "an offset",
             Value::LayoutLeft | Value::LayoutRight => "an order",
             Value::Type(_) => "a type",
+            Value::Enumerator(_) => "an enumerator",
+            Value::Null | Value::Engine(_) => "a pointer",
+            Value::Tensor(_) => "a tensor",
+            Value::CopyOp(_) => "a copy operation",
+            Value::CopyAtom(_) => "a copy atom",
+            Value::TiledCopy(_) => "a tiled copy",
+            Value::ThrCopy(_) => "one thread's slice of a tiled copy",
+            Value::MmaAtom(_) => "an MMA atom",
+            Value::TiledMma(_) => "a tiled MMA",
+            Value::ThrMma(_) => "one thread's slice of a tiled MMA",
+            Value::Report(_) => "a report",
             Value::Scope(_) => "a scope",
             Value::Namespace(_) => "a namespace",
             Value::Nothing => "nothing",
@@ -50,7 +80,15 @@ impl Value {
 
     /// Whether `info` lists it among a file's values, and other commands can draw it.
     pub fn is_drawable(&self) -> bool {
-        matches!(self, Value::Layout(layout) if layout.domain().is_ok())
+        match self {
+            Value::Layout(layout) => layout.domain().is_ok(),
+            Value::Tensor(_)
+            | Value::CopyAtom(_)
+            | Value::TiledCopy(_)
+            | Value::MmaAtom(_)
+            | Value::TiledMma(_) => true,
+            _ => false,
+        }
     }
 
     pub fn from_tree<T: Clone + Into<Value>>(tree: &Tree<T>) -> Value {
@@ -72,6 +110,9 @@ impl Value {
         match self {
             Value::Tuple(items) => 1 + items.iter().map(Value::node_count).sum::<usize>(),
             Value::Layout(layout) => layout.node_count(),
+            Value::Tensor(tensor) => tensor.layout.node_count(),
+            Value::TiledCopy(copy) => copy.thread_values.0.node_count(),
+            Value::TiledMma(mma) => mma.threads.0.node_count(),
             _ => 1,
         }
     }
@@ -80,6 +121,7 @@ impl Value {
         match self {
             Value::Tuple(items) => 1 + items.iter().map(Value::nesting).max().unwrap_or(0),
             Value::Layout(layout) => layout.nesting(),
+            Value::Tensor(tensor) => tensor.layout.nesting(),
             _ => 0,
         }
     }
@@ -154,6 +196,18 @@ impl fmt::Display for Value {
             Value::LayoutRight => f.write_str("LayoutRight"),
             Value::Type(element) => element.fmt(f),
             Value::Scope(_) | Value::Namespace(_) => write!(f, "<{}>", self.kind()),
+            Value::Enumerator(enumerator) => enumerator.fmt(f),
+            Value::Null => f.write_str("nullptr"),
+            Value::Engine(engine) => engine.fmt(f),
+            Value::Tensor(tensor) => tensor.fmt(f),
+            Value::CopyOp(op) => op.fmt(f),
+            Value::CopyAtom(atom) => atom.fmt(f),
+            Value::TiledCopy(copy) => copy.fmt(f),
+            Value::ThrCopy(slice) => slice.fmt(f),
+            Value::MmaAtom(atom) => atom.fmt(f),
+            Value::TiledMma(mma) => mma.fmt(f),
+            Value::ThrMma(slice) => slice.fmt(f),
+            Value::Report(report) => report.fmt(f),
             Value::Nothing => Ok(()),
         }
     }

@@ -3,3 +3,6 @@
 #[allow(dead_code)] // This binary uses only part of the shared helpers.
 #[path = "../suite/support.rs"]
 mod support;
+
+mod differential;
+mod differential_cases;

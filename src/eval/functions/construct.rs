@@ -17,7 +17,10 @@ pub(super) const VALUES: &[Function] = &[
         "constant<type, N>",
         "The static integer N, as older CuTe spells it.",
         "constant<int, 8>{}",
-        |call| Ok(Int::fixed(call.arg(1)?).into()),
+        |call| match call.arg(1)? {
+            enumerator @ Value::Enumerator(_) => Ok(enumerator),
+            _ => Ok(Int::fixed(call.arg(1)?).into()),
+        },
     )
     .aliases(&["integral_constant"]),
     Function::new(
@@ -133,10 +136,13 @@ pub(super) const LAYOUTS: &[Function] = &[
         |call| Ok(algebra::make_layout_like(&call.arg(0)?)?.into()),
     ),
     Function::new(
-        "make_fragment_like(layout)",
-        "A register layout: compact, with mode 0 fastest and no swizzle.",
+        "make_fragment_like<type?>(layout)",
+        "A register layout: compact, with mode 0 fastest and no swizzle. Given a tensor or a type, a tensor.",
         "make_fragment_like((4,8,2):(64,2,1))",
         |call| match call.arg(0)? {
+            value if matches!(value, Value::Tensor(_)) || !call.templates.is_empty() => {
+                super::tensors::registers_like(call, algebra::make_fragment_like)
+            }
             Value::Layout(layout) => Ok(algebra::make_fragment_like(layout.domain()?)?.into()),
             _ => Ok(algebra::make_layout(&extents(call)?)?.into()),
         },
@@ -183,7 +189,7 @@ pub(in crate::eval) fn flag(element_bits: i64, sparsity: Option<i64>) -> Result<
 }
 
 /// The first argument, as the shape of a layout.
-fn extents(call: &Call) -> Result<Shape> {
+pub(super) fn extents(call: &Call) -> Result<Shape> {
     let shape: Shape = call.arg(0)?;
     match shape.leaves().into_iter().find(|extent| extent.value() < 0) {
         Some(extent) => {
@@ -195,7 +201,7 @@ fn extents(call: &Call) -> Result<Shape> {
     }
 }
 
-fn from_shape(call: &Call) -> Result<Value> {
+pub(super) fn from_shape(call: &Call) -> Result<Value> {
     let shape = extents(call)?;
     Ok(match call.optional(1)?.unwrap_or(Value::LayoutLeft) {
         Value::LayoutLeft => algebra::make_layout(&shape)?,

@@ -1,13 +1,18 @@
 //! The built-in functions, one topic a file.
 
 mod algebra;
+mod atoms;
 mod construct;
 mod language;
 mod modes;
 mod queries;
 mod swizzles;
+mod tensors;
+mod tiled_copy;
+mod tiled_mma;
 mod tuples;
 
+pub(super) use atoms::TRAITS_TAKE_ARGUMENTS;
 pub(super) use construct::flag;
 pub(crate) use queries::flag_warning;
 
@@ -23,11 +28,17 @@ pub(super) const TOPICS: &[Topic] = &[
     Topic { title: "Modes and slices", functions: modes::FUNCTIONS, explained: true },
     Topic { title: "The algebra", functions: algebra::FUNCTIONS, explained: true },
     Topic { title: "Swizzles and casts", functions: swizzles::FUNCTIONS, explained: true },
+    Topic { title: "Pointers", functions: tensors::POINTERS, explained: false },
+    Topic { title: "Tensors", functions: tensors::FUNCTIONS, explained: true },
+    Topic { title: "Atoms", functions: atoms::FUNCTIONS, explained: false },
+    Topic { title: "Tiled copies", functions: tiled_copy::FUNCTIONS, explained: false },
+    Topic { title: "Tiled MMAs", functions: tiled_mma::FUNCTIONS, explained: false },
     Topic { title: "Integers and tuples", functions: tuples::FUNCTIONS, explained: true },
     Topic { title: "C++", functions: language::FUNCTIONS, explained: false },
 ];
 
-pub(super) const FAMILIES: &[Family] = &[language::ELEMENT_TYPES];
+pub(super) const FAMILIES: &[Family] =
+    &[language::ELEMENT_TYPES, atoms::UNIT_MEMBERS, atoms::OPERATIONS];
 
 /// Changes the layout that is argument `position`, and keeps what is wrapped around it.
 fn with_layout(
@@ -35,7 +46,10 @@ fn with_layout(
     position: usize,
     change: impl FnOnce(&AnyLayout) -> Result<AnyLayout>,
 ) -> Result<Value> {
-    change(&call.arg(position)?).map(Value::from)
+    match call.arg(position)? {
+        Value::Tensor(tensor) => Ok(tensor.with_layout(change(&tensor.layout)?).into()),
+        _ => change(&call.arg(position)?).map(Value::from),
+    }
 }
 
 /// Applies an operation on plain layouts to the first argument, whatever kind of layout that is.

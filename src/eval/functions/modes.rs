@@ -122,6 +122,9 @@ pub(super) const FUNCTIONS: &[Function] = &[
         "The layout with its origin at `coord`, and the offset left outside it.",
         "domain_offset((1,2), (4,8):(8,1))",
         |call| {
+            if let Value::Tensor(tensor) = call.arg(1)? {
+                return Ok(tensor.domain_offset(&call.arg(0)?)?.into());
+            }
             let (layout, offset) = call.arg::<AnyLayout>(1)?.domain_offset(&call.arg(0)?)?;
             Ok(Value::Tuple(vec![layout.into(), offset.into()]))
         },
@@ -203,6 +206,7 @@ fn slice(call: &Call, coord: usize, layout: usize) -> Result<Value> {
     let coord: Coord = call.arg(coord)?;
     match call.arg(layout)? {
         tuple @ (Value::Tuple(_) | Value::Int(_)) => Ok(coord.slice(&tuple.to_tree())?.into()),
+        Value::Tensor(tensor) => Ok(tensor.slice(&coord)?.into()),
         _ => with_layout(call, layout, |layout| Ok(layout.slice_and_offset(&coord)?.0)),
     }
 }

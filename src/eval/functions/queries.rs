@@ -1,6 +1,5 @@
 //! Functions that read a layout without changing it.
 
-use super::lifted;
 use crate::algebra::{self, AnyLayout, Composed, Coord, Int, Layout, Shape, Tiler};
 use crate::eval::call::Call;
 use crate::eval::registry::Function;
@@ -25,19 +24,16 @@ pub(super) const FUNCTIONS: &[Function] = &[
         "stride<modes...>(layout)",
         "The stride, or that of one mode.",
         "stride((4,8):(8,1))",
-        |call| Ok(call.arg::<Layout>(0)?.get(&call.path()?)?.stride().into()),
+        |call| Ok(own_layout(call)?.require_plain("stride")?.get(&call.path()?)?.stride().into()),
     ),
     Function::new(
         "layout<modes...>(layout)",
-        "The layout itself, or one mode of it.",
+        "The layout itself or a tensor's, or one mode of it.",
         "layout<1>((4,8):(8,1))",
         |call| {
-            let path = call.path()?;
-            if path.is_empty() {
-                call.arg::<AnyLayout>(0).map(Value::from)
-            } else {
-                lifted(call, |layout| layout.get(&path))
-            }
+            let (layout, path) = (own_layout(call)?, call.path()?);
+            Ok(if path.is_empty() { layout } else { layout.lift(|layout| layout.get(&path))? }
+                .into())
         },
     ),
     Function::new(
@@ -46,7 +42,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         "size((4,8):(8,1))",
         |call| Ok(mode_shape(call)?.size()?.into()),
     )
-    .aliases(&["product"]),
+    .aliases(&["product", "thr_size"]),
     Function::new(
         "rank<modes...>(layout)",
         "The number of top-level modes.",
@@ -122,7 +118,10 @@ pub(super) const FUNCTIONS: &[Function] = &[
         "max_common_vector(a, b)",
         "How many elements are provably adjacent in both layouts.",
         "max_common_vector((8,4):(1,8), (8,4):(1,16))",
-        |call| Ok(algebra::max_common_vector(&call.arg(0)?, &call.arg(1)?)?.into()),
+        |call| match (call.arg(0)?, call.arg(1)?) {
+            (Value::Tensor(a), Value::Tensor(b)) => Ok(a.common_vector(&b)?.into()),
+            _ => Ok(algebra::max_common_vector(&call.arg(0)?, &call.arg(1)?)?.into()),
+        },
     ),
     Function::new(
         "max_common_layout(a, b)",
@@ -132,14 +131,25 @@ pub(super) const FUNCTIONS: &[Function] = &[
     ),
     Function::new(
         "max_alignment(layout)",
-        "The largest factor by which the layout can provably be upcast.",
+        "The largest factor by which the layout can provably be upcast; for a tensor, in bits.",
         "max_alignment((8,64):(72,1))",
-        |call| Ok(algebra::max_alignment(&call.arg(0)?)?.into()),
+        |call| match call.arg(0)? {
+            Value::Tensor(tensor) => Ok(Int::fixed(tensor.provable_alignment_bits()?).into()),
+            _ => Ok(algebra::max_alignment(&call.arg(0)?)?.into()),
+        },
     ),
 ];
 
 fn count(count: usize) -> Value {
     Int::fixed(count as i64).into()
+}
+
+/// The first argument's layout, which for a tensor leaves out its pointer's swizzle.
+fn own_layout(call: &Call) -> Result<AnyLayout> {
+    match call.arg(0)? {
+        Value::Tensor(tensor) => Ok(tensor.layout),
+        _ => call.arg(0),
+    }
 }
 
 /// The shape of a layout or a tiler. A shape is its own.
@@ -150,7 +160,9 @@ pub(super) fn shape_of(call: &Call, position: usize) -> Result<Shape> {
             match (call.arg::<Tiler>(position), call.arg::<algebra::Point>(position)) {
                 (Ok(tiler), _) => Ok(tiler.shape()),
                 (_, Ok(strides)) => Ok(strides.map(|stride| stride.scale)),
-                _ => Err(not_a_layout),
+                _ => {
+                    crate::eval::atom_values::thread_shape(&call.arg(position)?).ok_or(not_a_layout)
+                }
             }
         }
     }
@@ -177,6 +189,9 @@ fn apply(call: &Call) -> Result<Value> {
     if let Value::Type(_) = call.arg(0)? {
         // A cast, such as `int(x)`.
         return Ok(call.plain_int(call.packed(1)?));
+    }
+    if let Value::Tensor(tensor) = call.arg(0)? {
+        return super::tensors::index(&tensor, &call.packed(1)?);
     }
     let (layout, coord): (AnyLayout, Coord) = (call.arg(0)?, call.packed(1)?);
     if coord.is_slice() {
