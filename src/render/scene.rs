@@ -8,6 +8,7 @@ use std::sync::Arc;
 use unicode_width::UnicodeWidthStr;
 
 use crate::algebra::Layout;
+use crate::eval::Marks;
 
 /// What a cell's colour means. The palette decides how that looks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -223,6 +224,13 @@ impl Scene {
         Scene { grids: grids.into_iter().collect(), ..Scene::default() }
     }
 
+    /// The same picture with its titles spelled as the user's input was.
+    pub fn spelled(mut self, marks: Marks) -> Scene {
+        self.title = marks.spell(&self.title);
+        self.grids.iter_mut().for_each(|grid| grid.title = marks.spell(&grid.title));
+        self
+    }
+
     /// How many cells lie in the windows.
     pub fn cell_count(&self) -> i64 {
         let counts = self.grids.iter().map(|it| it.rows.shown().saturating_mul(it.columns.shown()));
@@ -230,14 +238,7 @@ impl Scene {
     }
 }
 
-/// Text on one line, with each control character replaced so that no format can obey it.
-pub(super) fn printable(text: &str) -> String {
-    let replace = |c: char| match c {
-        _ if c.is_whitespace() => ' ',
-        // The overrides of writing direction, and the two code points that XML forbids.
-        '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}' => '\u{fffd}',
-        _ if c.is_control() => '\u{fffd}',
-        _ => c,
-    };
-    text.chars().map(replace).collect()
+/// Text on one line, with nothing in it that a terminal would obey or that XML forbids.
+pub(super) fn one_line(text: &str) -> String {
+    crate::syntax::printable(text).replace('\n', " ").replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
 }

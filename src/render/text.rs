@@ -11,7 +11,7 @@ use anstyle::Style;
 use unicode_width::UnicodeWidthStr;
 
 use super::palette::{Colors, GREY};
-use super::scene::printable;
+use super::scene::one_line;
 use super::{Boundary, Cell, Emphasis, Grid, Scene};
 
 /// The columns between grids that stand side by side.
@@ -40,7 +40,7 @@ impl Screen {
 
 pub(crate) fn write(out: &mut dyn Write, scene: &Scene, screen: Screen) -> io::Result<()> {
     if !scene.title.is_empty() {
-        writeln!(out, "{0}{1}{0:#}", screen.bold(), printable(&scene.title))?;
+        writeln!(out, "{0}{1}{0:#}", screen.bold(), one_line(&scene.title))?;
     }
     let blocks: Vec<_> = scene.grids.iter().map(|grid| Block::new(grid, screen)).collect();
     for (number, shelf) in shelves(&blocks, screen.width).iter().enumerate() {
@@ -53,7 +53,11 @@ pub(crate) fn write(out: &mut dyn Write, scene: &Scene, screen: Screen) -> io::R
         }
     }
     write_legend(out, scene, screen)?;
-    scene.notes.iter().try_for_each(|note| writeln!(out, "{}", printable(note)))
+    let wrapping = textwrap::Options::new(screen.width).subsequent_indent("  ");
+    scene
+        .notes
+        .iter()
+        .try_for_each(|note| writeln!(out, "{}", textwrap::fill(&one_line(note), &wrapping)))
 }
 
 /// The blocks that stand side by side, each with the column at which it starts.
@@ -223,7 +227,7 @@ impl<'a> Block<'a> {
         let heading = |style, indent, text: &str| {
             let mut line = Line::default();
             line.pad_to(Style::new(), indent);
-            line.push(style, &printable(text));
+            line.push(style, &one_line(text));
             (!text.is_empty()).then_some(line)
         };
         let body = rows.window.clone().flat_map(move |row| {

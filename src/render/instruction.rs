@@ -1,0 +1,110 @@
+//! Pictures of one warp instruction: the banks that it meets, and the sectors that it fetches.
+
+use std::collections::BTreeMap;
+
+use super::{Axis, Cell, Grid, Paint, Scene};
+use crate::analysis::WarpInstruction;
+use crate::analysis::banks::{BANKS, Phase, WORD_BYTES};
+
+const SECTOR_BYTES: i64 = 32;
+const LINE_BYTES: i64 = 128;
+
+/// Lanes by banks, with a rule between phases, and notes that name the lanes that collide.
+/// Row `n` is lane `n`.
+pub(crate) fn heatmap(instruction: &WarpInstruction) -> Scene {
+    let (phases, addresses) = (instruction.phases(), instruction.addresses);
+    let phase_length = phases.first().map_or(1, |phase| phase.lanes.len());
+    let address = move |lane: usize| addresses[lane].map_or("-".to_owned(), |at| at.to_string());
+    let lane_count = instruction.instruction.addressing_lanes();
+    let width = (0..lane_count).map(|lane| address(lane).len()).max().unwrap_or(0).max(4);
+    let lanes = Axis::new(&format!("lane {:>width$}", "byte"), lane_count as i64)
+        .with_boundaries(phase_length as i64)
+        .with_labels(move |lane| format!("{lane} {:>width$}", address(lane as usize)));
+    let notes = phases.iter().filter_map(collisions).collect();
+    let keys = [
+        (Cell::new("X", Paint::Conflict), "collides with another word in the bank"),
+        (Cell::new("o", Paint::Good), "has the bank to itself"),
+        (Cell::new("=", Paint::Good), "shares one word, at no cost"),
+    ];
+    let [collides, alone, shares] = keys.clone().map(|(cell, _)| cell);
+    let grid = Grid::new("", lanes, Axis::new("bank", BANKS as i64), move |lane, bank| {
+        let words = &phases[lane as usize / phase_length].banks[bank as usize];
+        match words.iter().find(|word| word.lanes.contains(&(lane as usize))) {
+            None => Cell::new(".", Paint::Empty),
+            Some(_) if words.len() > 1 => collides.clone(),
+            Some(word) if word.lanes.len() > 1 => shares.clone(),
+            Some(_) => alone.clone(),
+        }
+    });
+    Scene { legend: keys_in_use(&grid, keys), notes, ..Scene::of([grid]) }
+}
+
+fn keys_in_use<const N: usize>(grid: &Grid, keys: [(Cell, &str); N]) -> Vec<(Cell, String)> {
+    let used = keys.into_iter().filter(|(key, _)| grid.shown_cells().any(|cell| cell == *key));
+    used.map(|(key, meaning)| (key, meaning.to_owned())).collect()
+}
+
+/// Who collides where in a phase, if anyone does.
+fn collisions(phase: &Phase) -> Option<String> {
+    let mut banks_of: BTreeMap<Vec<usize>, Vec<usize>> = BTreeMap::new();
+    for (bank, words) in phase.banks.iter().enumerate().filter(|(_, words)| words.len() > 1) {
+        let mut lanes: Vec<_> = words.iter().flat_map(|word| word.lanes.clone()).collect();
+        lanes.sort_unstable();
+        banks_of.entry(lanes).or_default().push(bank);
+    }
+    let group = |(number, (lanes, banks)): (usize, (&Vec<usize>, &Vec<usize>))| {
+        let verb = if number == 0 { "lanes " } else { "" };
+        let collide = if number == 0 { " collide" } else { "" };
+        let plural = if banks.len() > 1 { "s" } else { "" };
+        format!("{verb}{}{collide} in bank{plural} {}", as_ranges(lanes), as_ranges(banks))
+    };
+    let groups: Vec<_> = banks_of.iter().enumerate().map(group).collect();
+    (!groups.is_empty()).then(|| format!("{}-way: {}", phase.ways(), groups.join("; ")))
+}
+
+/// Rising numbers, such as `0-3,8,9`.
+fn as_ranges(numbers: &[usize]) -> String {
+    let range = |run: &[usize]| match run {
+        [first, _, .., last] => vec![format!("{first}-{last}")],
+        _ => run.iter().map(usize::to_string).collect(),
+    };
+    numbers.chunk_by(|left, right| left + 1 == *right).flat_map(range).collect::<Vec<_>>().join(",")
+}
+
+/// One row for each 128-byte line that a global-memory instruction touches, a word to a cell.
+pub(crate) fn sector_map(instruction: &WarpInstruction) -> Scene {
+    // One bit for each byte of a line that some lane wants.
+    let mut wanted: BTreeMap<i64, u128> = BTreeMap::new();
+    for (_, start) in instruction.active() {
+        for byte in start..start + instruction.instruction.width_bytes {
+            *wanted.entry(byte.div_euclid(LINE_BYTES)).or_default() |=
+                1 << byte.rem_euclid(LINE_BYTES);
+        }
+    }
+    let (lines, wanted): (Vec<_>, Vec<_>) = wanted.into_iter().unzip();
+    let rows = Axis::new("line at", lines.len() as i64)
+        .with_labels(move |row| (lines[row as usize] * LINE_BYTES).to_string());
+    let columns = Axis::new("byte", LINE_BYTES / WORD_BYTES)
+        .with_boundaries(SECTOR_BYTES / WORD_BYTES)
+        .with_labels(|word| (word * WORD_BYTES).to_string());
+    let keys = [
+        (Cell::new("o", Paint::Good), "4 bytes used"),
+        (Cell::new("+", Paint::Category(2)), "partly used"),
+        (Cell::new("X", Paint::Conflict), "moved with its sector, but not used"),
+        (Cell::new(".", Paint::Empty), "not moved"),
+    ];
+    let [used, partly_used, wasted, untouched] = keys.clone().map(|(cell, _)| cell);
+    let grid = Grid::new("", rows, columns, move |row, word| {
+        let wanted_around = |bytes: i64| {
+            let first = word * WORD_BYTES / bytes * bytes;
+            i64::from((wanted[row as usize] >> first & ((1 << bytes) - 1)).count_ones())
+        };
+        match (wanted_around(WORD_BYTES), wanted_around(SECTOR_BYTES)) {
+            (WORD_BYTES, _) => used.clone(),
+            (0, 0) => untouched.clone(),
+            (0, _) => wasted.clone(),
+            _ => partly_used.clone(),
+        }
+    });
+    Scene { legend: keys_in_use(&grid, keys), ..Scene::of([grid]) }
+}

@@ -1,0 +1,132 @@
+//! The choices that a user makes about a picture.
+
+use std::ops::Range;
+
+use super::{Axis, Emphasis, Grid};
+use crate::algebra::{Coord, Index, Shape, Tree};
+use crate::syntax::{Diagnostic, Result};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum ColorBy {
+    /// The thread where there are threads, else the bank with --dtype, else the swizzle, else the offset
+    #[default]
+    Auto,
+    /// A scale from the lowest offset to the highest
+    Offset,
+    /// The bits of the offset that the swizzle changes
+    Swizzle,
+    /// The shared-memory bank; needs the element type
+    Bank,
+    /// The owning thread, or mode 0 of a layout
+    Thread,
+    /// The owning warp
+    Warp,
+    /// The place among the thread's values, or mode 1 of a layout
+    Value,
+    /// Nothing
+    None,
+}
+
+/// What is written in the cells of a layout.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Shown {
+    /// The offset in elements
+    #[default]
+    Offset,
+    /// The offset in bytes; needs the element type
+    Byte,
+    /// The shared-memory bank; needs the element type
+    Bank,
+    /// The 1-D index of the coordinate
+    Index,
+}
+
+/// The default draws everything.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct View {
+    /// Windows may reach past the end, but must start before it.
+    pub rows: Option<Range<i64>>,
+    pub columns: Option<Range<i64>>,
+    /// Counted through all the modes after the first two.
+    pub slices: Option<Range<i64>>,
+    pub color_by: ColorBy,
+    pub shown: Shown,
+    /// In place of the width that a pointer gives.
+    pub element_bits: Option<i64>,
+    pub thread: Option<i64>,
+    pub highlight: Option<Coord>,
+}
+
+impl View {
+    /// Cuts the grids down to the window, and drops those that it misses.
+    pub fn cut(&self, mut grids: Vec<Grid>) -> Result<Vec<Grid>> {
+        let most = |axis: fn(&Grid) -> &Axis| grids.iter().map(|it| axis(it).extent).max();
+        let rows = within(&self.rows, most(|grid| &grid.rows).unwrap_or(0), "--rows")?;
+        let columns = within(&self.columns, most(|grid| &grid.columns).unwrap_or(0), "--cols")?;
+        grids.retain_mut(|grid| {
+            grid.rows.show(&rows);
+            grid.columns.show(&columns);
+            grid.rows.shown() > 0 && grid.columns.shown() > 0
+        });
+        Ok(grids)
+    }
+
+    /// Lights the highlighted slice in a grid whose cell at (row, column) is `index(row, column)`
+    /// of `shape`.
+    pub(super) fn lit(
+        &self,
+        grid: Grid,
+        shape: &Shape,
+        index: impl Fn(i64, i64) -> i64 + Send + Sync + 'static,
+    ) -> Result<Grid> {
+        let Some(coord) = &self.highlight else { return Ok(grid) };
+        let digits = fixed_digits(coord, shape)?;
+        Ok(grid.repainted(move |row, column, cell| {
+            let index = index(row, column);
+            let agrees = |digit: &Digit| index / digit.weight % digit.extent == digit.value;
+            cell.emphasis = Emphasis::lit_if(digits.iter().all(agrees));
+        }))
+    }
+}
+
+/// The part of a window that lies in `0..extent`.
+pub(super) fn within(window: &Option<Range<i64>>, extent: i64, flag: &str) -> Result<Range<i64>> {
+    match window {
+        None => Ok(0..extent),
+        Some(window) if window.start < extent => Ok(window.start..window.end.min(extent)),
+        Some(window) => {
+            let start = window.start;
+            Err(Diagnostic::new(format!("{flag} starts at {start}, outside 0..{extent}")))
+        }
+    }
+}
+
+/// One digit of a 1-D index, in the mixed radix of a shape.
+struct Digit {
+    weight: i64,
+    extent: i64,
+    value: i64,
+}
+
+/// The digits that a slice fixes.
+fn fixed_digits(coord: &Coord, shape: &Shape) -> Result<Vec<Digit>> {
+    let misfit = |why: &str| {
+        Diagnostic::new(format!("the slice {coord} {why} the shape {shape}"))
+            .help("give an index or `_` for each mode, as in --highlight '(3,_)'")
+    };
+    let parts: Tree<_> =
+        shape.split_like(coord).ok_or_else(|| misfit("does not have the form of"))?;
+    let (mut digits, mut weight) = (Vec::new(), 1);
+    for (part, index) in parts.leaves() {
+        let extent = part.size()?.value();
+        match index {
+            Index::At(at) if (0..extent).contains(&at.value()) => {
+                digits.push(Digit { weight, extent, value: at.value() });
+            }
+            Index::At(_) => return Err(misfit("lies outside")),
+            Index::All => {}
+        }
+        weight *= extent;
+    }
+    Ok(digits)
+}
