@@ -16,6 +16,9 @@ const MAX_DEPTH: usize = 400;
 const TUPLE_TYPES: &[&str] =
     &["tuple", "Shape", "Stride", "Step", "Coord", "Tile", "Layout", "ComposedLayout"];
 
+/// A member of one of these is a name of its own: Python assigns to it, or `-D` gives it.
+const DOTTED_NAMES: &[&str] = &["self", "threadIdx", "blockIdx", "blockDim", "gridDim"];
+
 impl Session {
     pub(super) fn evaluate_tokens(&mut self, tokens: &Tokens, env: Env) -> Result<Value> {
         let expr = self.parse(tokens)?;
@@ -112,9 +115,7 @@ impl Session {
                 pointers::printed(pointer, swizzle)
             }
             ExprKind::PointerTo(element) => pointers::pointer_to(&self.eval(element, env)?),
-            ExprKind::Unary("(int)", operand) => {
-                Ok(env.ints.literal(self.eval(operand, env)?.to()?).into())
-            }
+
             ExprKind::Unary(operator, operand) => {
                 operators::unary(operator, &self.eval(operand, env)?)
             }
@@ -253,10 +254,8 @@ impl Session {
             ExprKind::Name(name) => {
                 self.named(name, operands, span, env).map_err(|error| error.at(&callee.span))
             }
-            ExprKind::Member { of, name }
-                if last_name(of) == "self" && self.dialect == Dialect::Python =>
-            {
-                self.named(&format!("self.{name}"), operands, span, env)
+            ExprKind::Member { of, name } if DOTTED_NAMES.contains(&last_name(of)) => {
+                self.named(&format!("{}.{name}", last_name(of)), operands, span, env)
             }
             // pycute keeps its functions in modules that are named like them.
             ExprKind::Member { of, name }

@@ -1,20 +1,132 @@
-//! Pointers in pasted text and in C++ types.
+//! Pointers as CuTe prints them, and as C++ spells their types.
 
+use super::call::Call;
+use super::functions::flag;
+use super::registry::Function;
 use super::{Result, Value};
-use crate::algebra::{Offset, PointerFlag, Swizzle};
+use crate::algebra::{AnyLayout, Point, Swizzle};
+use crate::atoms::{ElementType, Engine, Pointer, Space, Tensor};
 use crate::syntax::{Diagnostic, PrintedPointer};
 
-pub(super) fn printed(pointer: &PrintedPointer, swizzle: Option<Swizzle>) -> Result<Value> {
-    let _ = (swizzle, pointer.space, pointer.is_flag);
-    Ok(Offset::Flag(PointerFlag { element_bits: pointer.element_bits, sparsity: pointer.sparsity })
-        .into())
+/// The types that compilers print for a tensor.
+pub(super) const TYPES: &[Function] = &[
+    Function::new(
+        "Tensor<engine, layout>",
+        "A tensor's type, as in a compiler's message.",
+        "Tensor<ViewEngine<smem_ptr<float*>>, Layout<_8>>",
+        |call| Ok(Tensor::new(call.arg(0)?, call.arg(1)?)?.into()),
+    ),
+    Function::new(
+        "ViewEngine<iterator>",
+        "The iterator itself.",
+        "ViewEngine<gmem_ptr<float*>>",
+        |call| call.arg::<Engine>(0).map(Value::from),
+    )
+    .aliases(&["ConstViewEngine"]),
+    Function::new(
+        "ArrayEngine<type, count?>",
+        "Registers of this type.",
+        "ArrayEngine<float, 8>",
+        |call| pointer_to(&call.arg(0)?),
+    )
+    .aliases(&["subbyte_iterator"]),
+    Function::new(
+        "smem_ptr<pointer>",
+        "A pointer to shared memory, or with the other names to global memory or registers.",
+        "smem_ptr<half_t*>",
+        |call| Ok(Engine::Pointer(Pointer { space: space(call.name), ..pointer(call, 0)? }).into()),
+    )
+    .aliases(&["gmem_ptr", "rmem_ptr"]),
+    Function::new(
+        "swizzle_ptr<swizzle, pointer>",
+        "A pointer whose byte addresses are swizzled.",
+        "swizzle_ptr<Swizzle<3,4,3>, smem_ptr<half_t*>>",
+        |call| Ok(Engine::Pointer(pointer(call, 1)?.swizzled(call.arg(0)?)).into()),
+    ),
+    Function::new(
+        "ArithmeticTupleIterator<start>",
+        "The iterator of a tensor of coordinates.",
+        "ArithmeticTupleIterator<ArithmeticTuple<_0,_8>>",
+        |call| Ok(Engine::Coordinates(call.arg::<Point>(0)?).into()),
+    ),
+    Function::new(
+        "GMMA::DescriptorIterator",
+        "The iterator of a wgmma or UMMA operand, which steps 16 bytes at a time.",
+        "GMMA::DescriptorIterator o (1,4):(0,2)",
+        |call| {
+            Ok(Engine::Descriptor(if call.name.starts_with("UMMA") { "UMMA" } else { "GMMA" })
+                .into())
+        },
+    )
+    .aliases(&["UMMA::DescriptorIterator"]),
+    Function::new(
+        "void",
+        "The type behind a pointer to anything.",
+        "make_gmem_ptr<float>((void*) nullptr)",
+        |_| Ok(Value::Nothing),
+    ),
+];
+
+fn space(name: &str) -> Space {
+    match name.get(..4) {
+        Some("gmem") => Space::Global,
+        Some("smem") => Space::Shared,
+        Some("rmem") => Space::Register,
+        _ => Space::Generic,
+    }
 }
 
-pub(super) fn pointer_to(_element: &Value) -> Result<Value> {
-    Err(Diagnostic::new("pointers need tensors"))
+fn pointer(call: &Call, position: usize) -> Result<Pointer> {
+    let value: Value = call.arg(position)?;
+    value
+        .to::<Engine>()?
+        .as_pointer()
+        .cloned()
+        .ok_or_else(|| value.mismatch("a pointer type such as half_t*"))
 }
 
-/// `pointer o layout`.
-pub(super) fn tensor(_pointer: &Value, _layout: &Value) -> Option<Result<Value>> {
-    None
+pub(super) fn printed(printed: &PrintedPointer, swizzle: Option<Swizzle>) -> Result<Value> {
+    let bits = printed.element_bits;
+    if printed.is_flag {
+        return flag(bits, printed.sparsity).map(Value::from);
+    }
+    let element = ElementType::unsigned(bits).filter(|_| printed.sparsity.is_none());
+    let unmodelled = || {
+        Diagnostic::new("cute-viz has no tensors of sparse elements, or of this width")
+            .help("paste the layout after the `o` alone")
+    };
+    let mut pointer = Pointer::new(space(printed.space), element.ok_or_else(unmodelled)?);
+    if let Some(swizzle) = swizzle {
+        // A thread's part of a tile starts inside the swizzle's pattern, which moves its elements.
+        pointer.offset_bits = 8 * (printed.address.unwrap_or(0) % (1 << swizzle.span_bits()));
+        pointer = pointer.swizzled(swizzle);
+    }
+    Ok(Engine::Pointer(pointer).into())
+}
+
+/// The type `T*`. A pointer that is passed for one stays as it is.
+pub(super) fn pointer_to(element: &Value) -> Result<Value> {
+    match element {
+        Value::Engine(_) | Value::Null => Ok(element.clone()),
+        Value::Nothing => Ok(Value::Null),
+        _ => Ok(Engine::Pointer(Pointer::new(Space::Generic, element.to()?)).into()),
+    }
+}
+
+/// `(T*) from`: the same address as another type.
+pub(super) fn cast(to: &Value, from: &Value) -> Value {
+    match (to, from) {
+        (Value::Engine(Engine::Pointer(to)), Value::Engine(Engine::Pointer(from))) => {
+            Engine::Pointer(Pointer { element: to.element.clone(), ..from.clone() }).into()
+        }
+        _ => to.clone(),
+    }
+}
+
+/// `pointer o layout`, if `pointer` is one.
+pub(super) fn tensor(pointer: &Value, layout: &Value) -> Option<Result<Value>> {
+    let Value::Engine(engine) = pointer else { return None };
+    Some(
+        layout.to::<AnyLayout>().and_then(|layout| Ok(Tensor::new(engine.clone(), layout)?.into())),
+    )
 }

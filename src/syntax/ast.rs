@@ -72,6 +72,7 @@ pub(crate) struct PrintedPointer {
     pub element_bits: i64,
     pub sparsity: Option<i64>,
     pub swizzle: Option<Expr>,
+    pub address: Option<i64>,
     /// `(unset)`: a layout's flag, and not a tensor's pointer.
     pub is_flag: bool,
 }

@@ -38,7 +38,7 @@ fn quoted(inside: &str) -> Option<String> {
 
 /// `f16, smem, align<512>, S<2,4,3>, "(16,32):(32,1)"`.
 fn memref(inside: &str) -> Option<String> {
-    Some(format!("{} o {}", pointer(inside.split('"').next()?)?, quoted(inside)?))
+    Some(format!("{} o {}", pointer(inside.split('"').next()?, "0")?, quoted(inside)?))
 }
 
 /// `ptr<f32, gmem> o L`, `raw_ptr(0x7f: f32, gmem) o L, data=...` or `(0,0) o L`.
@@ -48,12 +48,16 @@ fn tensor(inside: &str) -> Option<String> {
     let (iterator, layout) = whole.split_at(open + bracket_length(&whole[open..])?);
     match open {
         0 => Some(format!("ArithTuple{whole}")),
-        _ => Some(pointer(iterator[open + 1..iterator.len() - 1].rsplit(':').next()?)? + layout),
+        _ => {
+            let fields = iterator.get(open + 1..iterator.len() - 1)?;
+            let (address, fields) = fields.split_once(':').unwrap_or(("0", fields));
+            Some(pointer(fields, address)? + layout)
+        }
     }
 }
 
 /// `f16, smem, align<512>, S<2,4,3>` as C++ CuTe prints such a pointer.
-fn pointer(fields: &str) -> Option<String> {
+fn pointer(fields: &str, address: &str) -> Option<String> {
     let fields = split_outside_brackets(fields);
     let bits = ElementType::named(fields.first()?)?.bits();
     let space = fields
@@ -65,5 +69,5 @@ fn pointer(fields: &str) -> Option<String> {
         .find(|field| field.starts_with("S<"))
         .map(|swizzle| format!("{swizzle}_"))
         .unwrap_or_default();
-    Some(format!("{swizzle}{space}_ptr[{bits}b](0)"))
+    Some(format!("{swizzle}{space}_ptr[{bits}b]({address})"))
 }

@@ -214,7 +214,7 @@ impl<'a> Parser<'a> {
             "+" => ("+", 1),
             "!" | "not" => ("!", 1),
             "~" => ("~", 1),
-            "(" if self.is_cast() => ("(int)", self.tokens.after(start) - start),
+            "(" if self.is_cast() => return self.cast(),
             _ => return self.postfix(),
         };
         // Python's `not` is looser than a comparison, and its `**` is tighter than a sign.
@@ -237,19 +237,28 @@ impl<'a> Parser<'a> {
         }
     }
 
+    /// Whether the parentheses that come next hold an integer type or a pointer type, before an operand.
     fn is_cast(&self) -> bool {
         let words = self.tokens.inside(self.position);
         let is_integer = |word: &str| {
             INTEGER_WORDS.contains(&word)
                 || matches!(word, "size_t" | "bool" | "int64_t" | "int32_t" | "uint32_t")
         };
-        let operand_follows = !matches!(
-            self.tokens.text(self.tokens.after(self.position)),
-            "" | "," | ")" | ">" | ":"
-        );
-        operand_follows
-            && !words.is_empty()
-            && words.all().iter().all(|word| is_integer(word.text()))
+        let next = self.tokens.text(self.tokens.after(self.position));
+        let is_type = words.all().last().is_some_and(|last| {
+            last.is("*") || words.all().iter().all(|word| is_integer(word.text()))
+        });
+        is_type && !matches!(next, "" | "," | ")" | ">" | ":")
+    }
+
+    /// `(T) x` is `static_cast<T>(x)`.
+    fn cast(&mut self) -> Result<Expr> {
+        let start = self.position;
+        let templates = Some(vec![self.group(")")?]);
+        let callee = Box::new(self.node(start, ExprKind::Name("static_cast".to_owned())));
+        let value = self.within(self.context, Self::unary)?;
+        let arguments = Some(vec![Argument { keyword: None, value }]);
+        Ok(self.node(start, ExprKind::Apply { callee, templates, arguments }))
     }
 
     fn postfix(&mut self) -> Result<Expr> {
@@ -269,6 +278,14 @@ impl<'a> Parser<'a> {
                     arguments: Some(self.arguments()?),
                 },
                 "[" => ExprKind::Index { of: Box::new(expr), index: Box::new(self.group("]")?) },
+                // `cute::_8` is a literal, whatever the namespace is called.
+                "::" if self
+                    .token(1)
+                    .is_some_and(|next| matches!(next.kind, TokenKind::Static(_))) =>
+                {
+                    self.position += 1;
+                    self.primary()?.kind
+                }
                 "::" | "." | "->" => {
                     self.position += 1 + usize::from(self.text(1) == "template");
                     ExprKind::Member { of: Box::new(expr), name: self.name()? }
@@ -308,8 +325,9 @@ impl<'a> Parser<'a> {
     fn name(&mut self) -> Result<String> {
         let name = self
             .token(0)
-            .filter(|token| matches!(token.kind, TokenKind::Name | TokenKind::Static(_)));
-        let name = name.ok_or_else(|| self.unexpected("a name"))?.text().to_owned();
+            .and_then(Token::name)
+            .ok_or_else(|| self.unexpected("a name"))?
+            .to_owned();
         self.position += 1;
         Ok(name)
     }

@@ -108,12 +108,17 @@ impl Parser<'_> {
             return Err(self.unexpected("the pointer's address in parentheses, or `(unset)`"));
         }
         let is_flag = self.text(1) == "unset";
+        let address = match self.token(1).map(|token| token.kind) {
+            Some(TokenKind::Int(address)) => Some(address),
+            _ => None,
+        };
         self.position = self.tokens.after(self.position);
         Ok(ExprKind::Pointer(Box::new(PrintedPointer {
             space,
             element_bits,
             sparsity,
             swizzle,
+            address,
             is_flag,
         })))
     }

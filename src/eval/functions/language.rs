@@ -5,7 +5,7 @@ use crate::algebra::AnyLayout;
 use crate::atoms::ElementType;
 use crate::eval::call::Call;
 use crate::eval::registry::{Family, Function};
-use crate::eval::{Result, Value};
+use crate::eval::{Result, Value, pointers};
 use crate::syntax::Diagnostic;
 
 pub(super) const FUNCTIONS: &[Function] = &[
@@ -37,10 +37,20 @@ pub(super) const FUNCTIONS: &[Function] = &[
     }),
     Function::new(
         "static_cast<type>(value)",
-        "The integer without its static mark.",
+        "`(type) value`: an integer without its static mark, or a pointer to another type.",
         "static_cast<int>(_8{})",
-        |call| Ok(call.plain_int(call.arg(0)?)),
-    ),
+        |call| match call.template(0)? {
+            Value::Type(element) if element.name() == "bool" => {
+                Ok(call.plain_int(call.arg::<bool>(0)?.into()))
+            }
+            Value::Type(_) => Ok(call.plain_int(call.arg(0)?)),
+            pointer @ (Value::Engine(_) | Value::Null) => {
+                Ok(pointers::cast(&pointer, &call.arg(0)?))
+            }
+            other => Err(other.mismatch("an integer type or a pointer type")),
+        },
+    )
+    .aliases(&["reinterpret_cast", "const_cast"]),
     Function::new(
         "conditional_t<condition, A, B>",
         "A if the condition holds, else B. Only that one is evaluated.",

@@ -34,6 +34,11 @@ pub(super) const TOPICS: &[Topic] = &[
     Topic { title: "Tiled copies", functions: tiled_copy::FUNCTIONS, explained: false },
     Topic { title: "Tiled MMAs", functions: tiled_mma::FUNCTIONS, explained: false },
     Topic { title: "Integers and tuples", functions: tuples::FUNCTIONS, explained: true },
+    Topic {
+        title: "Types in compilers' messages",
+        functions: super::pointers::TYPES,
+        explained: false,
+    },
     Topic { title: "C++", functions: language::FUNCTIONS, explained: false },
 ];
 
