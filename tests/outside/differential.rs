@@ -14,7 +14,7 @@ use tempfile::TempDir;
 use super::differential_cases::Generator;
 
 const DEFAULT_CASES: u64 = 300;
-/// Keeps one compilation near 1 GB.
+/// Bounds the memory of one compilation.
 const CASES_PER_FILE: usize = 100;
 /// One refusal in this many is held against CuTe, and one result in this many is exported too.
 const SAMPLE: usize = 4;
@@ -117,8 +117,10 @@ impl Cute {
     }
 
     fn compile(&self, args: &[&str]) -> Output {
-        let mut command = Command::new(env::var("CXX").unwrap_or("g++".into()));
+        let mut command = Command::new("g++");
         command.args(["-std=c++17", "-O0", "-w", "-DNDEBUG", "-ftemplate-backtrace-limit=0"]);
+        // Unwind tables and g++'s garbage collection only cost time here.
+        command.args(["-fno-asynchronous-unwind-tables", "--param=ggc-min-heapsize=2000000"]);
         command.args(&self.includes).args(args).current_dir(self.path());
         command.env("LC_ALL", "C").output().expect("a C++ compiler")
     }
