@@ -104,7 +104,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
     Function::new(
         "make_fragment_A(mma, partition)",
         "The registers for a partition, or the descriptors if the MMA reads shared memory itself.",
-        with_mma!("mma.make_fragment_A(mma.get_slice(0).partition_A(make_identity_tensor((_64,_16)))).layout()"),
+        with_mma!("mma.make_fragment_A(mma.get_slice(0).partition_A((_64,_16):(_16,_1))).layout()"),
         |call| {
             let atom: MmaAtom = call.arg(0)?;
             Ok(match (operand(call), call.arg::<Shape>(1)) {
