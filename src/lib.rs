@@ -25,6 +25,7 @@ mod atoms;
 mod cli;
 mod eval;
 mod files;
+mod gpu;
 mod render;
 mod syntax;
 

@@ -56,7 +56,8 @@ pub(crate) struct Issued {
     pub lanes: WarpInstruction,
 }
 
-fn numbers(layout: &Layout) -> OffsetMap {
+/// One of an access's layouts, ready to apply.
+pub(crate) fn numbers(layout: &Layout) -> OffsetMap {
     OffsetMap::new(&layout.clone().into()).expect("an access's layouts are checked when it is made")
 }
 

@@ -13,7 +13,7 @@ mod pattern;
 mod swizzle_mode;
 mod tile;
 
-pub(crate) use access::{Access, Bound, Issued};
+pub(crate) use access::{Access, Bound, Issued, numbers};
 pub(crate) use error::AccessError;
 pub(crate) use instruction::{Instruction, Operation, WARP_LANES, WarpInstruction};
 pub(crate) use pattern::Pattern;

@@ -8,6 +8,7 @@ mod help;
 mod input;
 mod manual;
 mod output;
+mod verify;
 
 use std::process::ExitCode;
 
@@ -41,6 +42,7 @@ enum Command {
     Eval(eval::Args),
     Explain(explain::Args),
     Atoms(atoms::Args),
+    Verify(verify::Args),
     Help(help::Args),
     Completions(manual::CompletionsArgs),
     /// Write the man page, in roff
@@ -59,6 +61,8 @@ enum Status {
 enum Failure {
     Input(Diagnostic),
     NoGpu(Diagnostic),
+    /// A kernel did not finish, which fails the check that it was part of.
+    GpuFault(Diagnostic),
     /// Standard output could not be written.
     Output(std::io::Error),
 }
@@ -90,6 +94,7 @@ pub fn run() -> ExitCode {
         }
         Err(Failure::Input(diagnostic)) => (diagnostic, 2),
         Err(Failure::NoGpu(diagnostic)) => (diagnostic, 3),
+        Err(Failure::GpuFault(diagnostic)) => (diagnostic, 1),
     };
     output::report(Severity::Error, &diagnostic);
     ExitCode::from(code)
@@ -100,6 +105,7 @@ fn dispatch(command: Option<Command>) -> Outcome {
         Some(Command::Eval(args)) => eval::run(&args),
         Some(Command::Explain(args)) => explain::run(&args),
         Some(Command::Atoms(args)) => atoms::run(&args),
+        Some(Command::Verify(args)) => verify::run(&args),
         Some(Command::Help(args)) => help::run(&args),
         Some(Command::Completions(args)) => manual::completions(&args),
         Some(Command::Man) => manual::man_page(),

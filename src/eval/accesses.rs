@@ -59,6 +59,16 @@ impl Session {
         tile: &Evaluated,
         request: &AccessRequest,
     ) -> Result<AccessedTile> {
+        self.tile_read_through(tile, None, request).map(|(accessed, _)| accessed)
+    }
+
+    /// As [`Self::accessed_tile`], but the reads are made on `read_layout`, which is returned too.
+    pub fn tile_read_through(
+        &mut self,
+        tile: &Evaluated,
+        read_layout: Option<&Evaluated>,
+        request: &AccessRequest,
+    ) -> Result<(AccessedTile, Option<Tile>)> {
         let mut types = Vec::new();
         if let Some(text) = &request.dtype {
             types.push(("--dtype".to_owned(), self.element_type(text)?));
@@ -72,13 +82,15 @@ impl Session {
             patterns.push((pattern, span));
         }
         let tile = typed_tile(&tile.value, types).map_err(|error| error.at(&tile.span))?;
+        let read_tile = read_layout.map(|other| same_tile(other, &tile)).transpose()?;
         let place = |((side, text), (pattern, span)): (&(Side, String), (Pattern, Span))| {
+            let tile = read_tile.as_ref().filter(|_| *side == Side::Source).unwrap_or(&tile);
             let access =
-                pattern.on(*side, &tile).map_err(|error| Diagnostic::from(error).at(&span))?;
+                pattern.on(*side, tile).map_err(|error| Diagnostic::from(error).at(&span))?;
             Ok(NamedAccess { text: text.trim().to_owned(), span, access })
         };
         let accesses = request.accesses.iter().zip(patterns).map(place).collect::<Result<_>>()?;
-        Ok(AccessedTile { tile, accesses })
+        Ok((AccessedTile { tile, accesses }, read_tile))
     }
 
     /// The type that `--dtype` names: a built-in name, or one that the user's files declare.
@@ -152,6 +164,20 @@ fn matrix(store: bool, suffixes: &str) -> Option<Pattern> {
         _ => return None,
     };
     Some(Pattern::Matrix { store, matrices, transposed: counted.is_some() })
+}
+
+/// Another layout for the elements of `tile`.
+fn same_tile(layout: &Evaluated, tile: &Tile) -> Result<Tile> {
+    let types = vec![("the tile".to_owned(), tile.element.clone())];
+    let other = typed_tile(&layout.value, types).map_err(|error| error.at(&layout.span))?;
+    if other.extents == tile.extents {
+        return Ok(other);
+    }
+    let [its, own] = [&other, tile]
+        .map(|tile| tile.extents.iter().map(i64::to_string).collect::<Vec<_>>().join("x"));
+    Err(Diagnostic::new(format!("the layout to read through is {its}, but the tile is {own}"))
+        .at(&layout.span)
+        .help("both must take the same coordinates"))
 }
 
 /// `types` holds who else says what the elements are. Only their widths must agree.

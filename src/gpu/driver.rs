@@ -1,0 +1,202 @@
+//! The CUDA driver. All of the project's `unsafe` is here.
+//!
+//! Every kernel takes an input buffer, an output buffer and, if it uses the copy engine, a tensor
+//! map over the input.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use cudarc::driver::sys::{self, CUdevice_attribute, CUfunction_attribute, CUresult};
+use cudarc::driver::{
+    CudaContext, CudaFunction, DevicePtr, DeviceRepr, DriverError, LaunchConfig, PushKernelArg,
+};
+use cudarc::nvrtc::Ptx;
+use serde::Serialize;
+
+use super::ptx::{self, Kernel};
+use super::tags::POISON_BYTE;
+use super::tma::TensorMap;
+use super::{Error, Result};
+use crate::syntax::Diagnostic;
+
+/// CUDA 12.0, the first with tensor maps. An older driver lacks functions that cudarc would call.
+const MIN_DRIVER_VERSION: i32 = 12_000;
+
+const WITHOUT_GPU: &str = "without --gpu, the same copy runs in a simulation on the CPU";
+
+/// What a card is and what it can hold.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Card {
+    pub name: String,
+    /// 90 for sm_90.
+    pub sm: u32,
+    /// The newest CUDA that the driver supports, such as `13.0`.
+    pub cuda: String,
+    /// The most that one block can have.
+    pub shared_bytes: usize,
+}
+
+pub(super) struct Launch<'a> {
+    pub kernel: &'a Kernel,
+    pub blocks: usize,
+    pub shared_bytes: usize,
+    pub input: &'a [u8],
+    pub output_bytes: usize,
+    pub tensor_map: Option<&'a TensorMap>,
+}
+
+pub(crate) struct Device {
+    pub card: Card,
+    context: Arc<CudaContext>,
+    /// By their PTX, so that each is compiled once.
+    kernels: HashMap<String, CudaFunction>,
+}
+
+#[repr(transparent)]
+struct EncodedMap(sys::CUtensorMap);
+
+// SAFETY: a tensor map is 128 plain bytes, which kernels take by value.
+unsafe impl DeviceRepr for EncodedMap {}
+
+impl Device {
+    /// Loads the driver and opens the card with this number.
+    pub fn open(ordinal: usize) -> Result<Device> {
+        // SAFETY: this only loads NVIDIA's library. cudarc panics on any other call if it is absent.
+        if !unsafe { sys::is_culib_present() } {
+            return Err(no_gpu("no NVIDIA driver is installed: libcuda was not found"));
+        }
+        let mut version = 0;
+        // SAFETY: the driver writes one integer.
+        unsafe { sys::cuDriverGetVersion(&mut version) }.result()?;
+        let cuda = format!("{}.{}", version / 1000, version % 1000 / 10);
+        if version < MIN_DRIVER_VERSION {
+            return Err(no_gpu(format!(
+                "the NVIDIA driver supports CUDA {cuda}, and 12.0 (driver 525) or later is needed"
+            )));
+        }
+        let count = match CudaContext::device_count() {
+            Ok(0) | Err(DriverError(CUresult::CUDA_ERROR_NO_DEVICE)) => {
+                return Err(no_gpu("the NVIDIA driver sees no GPU"));
+            }
+            count => count?,
+        };
+        if ordinal >= count as usize {
+            let message = format!("there is no GPU {ordinal}: the driver sees {count}");
+            return Err(Error::NoGpu(Diagnostic::new(message).help("--device counts from 0")));
+        }
+        let context = CudaContext::new(ordinal)?;
+        let (major, minor) = context.compute_capability()?;
+        let shared_bytes = context
+            .attribute(CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?;
+        let card = Card {
+            name: context.name()?,
+            sm: (10 * major + minor) as u32,
+            cuda,
+            shared_bytes: shared_bytes as usize,
+        };
+        Ok(Device { card, context, kernels: HashMap::new() })
+    }
+
+    /// Runs a kernel to its end, and returns its output buffer, which starts out poisoned.
+    pub(super) fn run(&mut self, launch: &Launch) -> Result<Vec<u8>> {
+        let kernel = self.compiled(launch.kernel)?;
+        let stream = self.context.default_stream();
+        let input = stream.clone_htod(launch.input)?;
+        let mut output = stream.clone_htod(&vec![POISON_BYTE; launch.output_bytes])?;
+        let map = launch.tensor_map.map(|map| encode(map, input.device_ptr(&stream).0));
+        let map = map.transpose()?;
+        let mut call = stream.launch_builder(&kernel);
+        call.arg(&input).arg(&mut output);
+        if let Some(map) = &map {
+            call.arg(map);
+        }
+        let config = LaunchConfig {
+            grid_dim: (launch.blocks as u32, 1, 1),
+            block_dim: (launch.kernel.threads as u32, 1, 1),
+            shared_mem_bytes: launch.shared_bytes as u32,
+        };
+        // SAFETY: the arguments are those of every kernel. A stray address faults on the device,
+        // which touches no memory of the host and comes back as an error.
+        unsafe { call.launch(config) }?;
+        let bytes = stream.clone_dtoh(&output)?;
+        stream.synchronize()?;
+        Ok(bytes)
+    }
+
+    fn compiled(&mut self, kernel: &Kernel) -> Result<CudaFunction> {
+        let ptx = ptx::module(std::slice::from_ref(kernel));
+        if let Some(function) = self.kernels.get(&ptx) {
+            return Ok(function.clone());
+        }
+        let function =
+            self.context.load_module(Ptx::from_src(&ptx))?.load_function(&kernel.name)?;
+        function.set_attribute(
+            CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+            self.card.shared_bytes as i32,
+        )?;
+        self.kernels.insert(ptx, function.clone());
+        Ok(function)
+    }
+}
+
+fn encode(map: &TensorMap, base: sys::CUdeviceptr) -> Result<EncodedMap> {
+    use sys::CUtensorMapSwizzle::*;
+    let swizzle = match map.mode.line_bytes {
+        32 => CU_TENSOR_MAP_SWIZZLE_32B,
+        64 => CU_TENSOR_MAP_SWIZZLE_64B,
+        128 => CU_TENSOR_MAP_SWIZZLE_128B,
+        _ => CU_TENSOR_MAP_SWIZZLE_NONE,
+    };
+    let box_extents: Vec<u32> = map.dimensions.iter().map(|&(extent, _)| extent as u32).collect();
+    let strides: Vec<u64> = map.dimensions.iter().map(|&(_, stride)| stride as u64).collect();
+    let mut extents: Vec<u64> = box_extents.iter().copied().map(u64::from).collect();
+    extents[0] = map.global_bytes as u64;
+    let unit_steps = vec![1; extents.len()];
+    let mut encoded = EncodedMap(sys::CUtensorMap { opaque: [0; 16] });
+    // SAFETY: each array has an entry for every dimension, but for the first one's stride, which
+    // the driver does not take.
+    unsafe {
+        sys::cuTensorMapEncodeTiled(
+            &mut encoded.0,
+            sys::CUtensorMapDataType::CU_TENSOR_MAP_DATA_TYPE_UINT8,
+            extents.len() as u32,
+            base as *mut _,
+            extents.as_ptr(),
+            strides[1..].as_ptr(),
+            box_extents.as_ptr(),
+            unit_steps.as_ptr(),
+            sys::CUtensorMapInterleave::CU_TENSOR_MAP_INTERLEAVE_NONE,
+            swizzle,
+            sys::CUtensorMapL2promotion::CU_TENSOR_MAP_L2_PROMOTION_NONE,
+            sys::CUtensorMapFloatOOBfill::CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE,
+        )
+    }
+    .result()?;
+    Ok(encoded)
+}
+
+fn no_gpu(message: impl Into<String>) -> Error {
+    Error::NoGpu(Diagnostic::new(message).help(WITHOUT_GPU))
+}
+
+impl From<DriverError> for Error {
+    fn from(error: DriverError) -> Error {
+        use CUresult::*;
+        let name = error.error_name().map_or("an unknown error".into(), |n| n.to_string_lossy());
+        match error.0 {
+            CUDA_ERROR_INVALID_PTX
+            | CUDA_ERROR_ILLEGAL_ADDRESS
+            | CUDA_ERROR_MISALIGNED_ADDRESS
+            | CUDA_ERROR_ILLEGAL_INSTRUCTION
+            | CUDA_ERROR_LAUNCH_FAILED => Error::Fault(
+                Diagnostic::new(format!(
+                    "the GPU rejected a kernel that passed the simulation: {name}"
+                ))
+                .help(
+                    "this is a fault in cute-viz; please report it, with the file from --emit-ptx",
+                ),
+            ),
+            _ => no_gpu(format!("the NVIDIA driver cannot use the GPU: {name}")),
+        }
+    }
+}

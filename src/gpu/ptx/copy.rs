@@ -1,0 +1,163 @@
+//! The kernel of one round: poison, write, take the image, read.
+//!
+//! Its output is the image of shared memory and then the reader's registers. Each thread works out
+//! its addresses from its own number; the host sends data only.
+
+use super::{Body, Kernel, Target, emit, operand, shared_access};
+use crate::analysis::{Operation, WARP_LANES, numbers};
+use crate::atoms::Side;
+use crate::gpu::plan::{Mover, Plan, Round};
+use crate::gpu::tags::POISON_BYTE;
+use crate::gpu::tma::{Boxes, Run};
+
+/// Fewer threads would only make the poisoning and the image slow.
+const MIN_THREADS: usize = 128;
+
+/// A wait for TMA traps after this many tries, in place of hanging the card.
+const MAX_WAITS: i64 = 1 << 20;
+
+pub(in crate::gpu) fn copy(plan: &Plan, round: &Round) -> Kernel {
+    let Round { number, writer, reader } = *round;
+    let threads = writer.access.threads.max(reader.access.threads) as usize;
+    let threads = threads.max(MIN_THREADS).next_multiple_of(WARP_LANES);
+    let mut body = Body::default();
+
+    body.line("// Poison shared memory.");
+    body.for_each_word(plan, threads, |body, _| {
+        emit!(body, "st.shared.u32 [%at], {:#x};", u32::from_le_bytes([POISON_BYTE; 4]));
+    });
+    match writer.boxes() {
+        Some(boxes) => body.copy_boxes(plan, boxes),
+        None => {
+            body.line("bar.sync 0;");
+            body.move_by_threads(plan, writer);
+        }
+    }
+    body.line("bar.sync 0;");
+    body.line("// Take the image.");
+    body.for_each_word(plan, threads, |body, byte| {
+        let global = body.compute("add.s64", &format!("%output, {byte}"));
+        body.line("ld.shared.u32 %word, [%at];");
+        emit!(body, "st.global.u32 [{global}], %word;");
+    });
+    body.move_by_threads(plan, reader);
+
+    let target = Target::of(writer.access.instruction).max(Target::of(reader.access.instruction));
+    body.into_kernel(format!("copy_{number}"), threads, target, writer.boxes().is_some())
+}
+
+impl Body {
+    /// Shares the image's words among the threads, with the address of each in `%at`.
+    fn for_each_word(&mut self, plan: &Plan, threads: usize, inside: impl FnOnce(&mut Body, &str)) {
+        let first = self.compute("mul.lo.s64", "%thread, 4");
+        self.repeat(&first, plan.image_bytes as i64, 4 * threads as i64, |body, byte, _| {
+            body.point_at(byte, 0);
+            inside(body, byte);
+        });
+    }
+
+    /// Sets `%at` to the shared address that lies `bytes + constant` into the image.
+    fn point_at(&mut self, bytes: &str, constant: i64) {
+        let address = self.compute("add.s64", &format!("%memory, {bytes}"));
+        emit!(self, "add.s64 {address}, {address}, {constant};");
+        emit!(self, "cvt.u32.u64 %at, {address};");
+    }
+
+    fn move_by_threads(&mut self, plan: &Plan, mover: &Mover) {
+        let (access, bits) = (&mover.access, mover.tile.element.bits());
+        let (instruction, finished) = (access.instruction, self.label("finished"));
+        let is_async = matches!(instruction.operation, Operation::CpAsync { .. });
+        emit!(self, "// {} threads {} with {instruction}.", access.threads, access.verb());
+        self.leave_unless_below("%thread", access.threads, &finished);
+        let first_slot = self.compute("rem.u64", &format!("%thread, {}", access.slots_per_step));
+        self.repeat("0", access.steps, 1, |body, step, skip| {
+            let slot = format!("{step}, {}, {first_slot}", access.slots_per_step);
+            let slot = body.compute("mad.lo.s64", &slot);
+            let addressed = numbers(&access.addressed);
+            body.leave_unless_below(&slot, addressed.size(), skip);
+            for bound in &access.bounds {
+                let coordinate = body.offset(&numbers(&bound.coordinate), &slot);
+                body.leave_unless_below(&coordinate, bound.limit, skip);
+            }
+            body.line("// From the thread to the tile's index, and on to the offset.");
+            let index = body.offset(&addressed, &slot);
+            let offset = body.offset(&mover.tile.map, &index);
+            let bytes = body.in_bytes(&offset, bits);
+            body.point_at(&bytes, plan.origin_bytes);
+
+            let distance = match mover.matrix() {
+                Some(matrix) => {
+                    let offset = body.strided(&matrix.modes, &index);
+                    body.in_bytes(&offset, bits)
+                }
+                None => {
+                    let place = format!("{step}, {}, %thread", access.threads);
+                    let place = body.compute("mad.lo.s64", &place);
+                    body.compute("mul.lo.s64", &format!("{place}, {}", mover.register_bytes()))
+                }
+            };
+            let buffer = if access.side == Side::Source { "%output" } else { "%input" };
+            let global = body.compute("add.s64", &format!("{buffer}, {distance}"));
+            let (kind, registers) = operand(mover.register_bytes());
+            if access.side == Side::Destination && !is_async {
+                emit!(body, "ld.global.{kind} {registers}, [{global}];");
+            }
+            body.line(&shared_access(instruction, "%at", &global));
+            if access.side == Side::Source {
+                emit!(body, "st.global.{kind} [{global}+{}], {registers};", plan.image_bytes);
+            }
+        });
+        if is_async {
+            self.line("cp.async.wait_all;");
+        }
+        emit!(self, "{finished}:");
+    }
+
+    fn copy_boxes(&mut self, plan: &Plan, boxes: &Boxes) {
+        let [ready, issued, arrived] = ["ready", "issued", "arrived"].map(|name| self.label(name));
+        let (count, box_bytes) = (boxes.count(), boxes.box_bytes());
+        emit!(self, "// TMA copies {count} x {box_bytes} bytes, {}.", boxes.map.mode);
+        self.line(".reg .b32 %barrier, %zero;");
+        self.point_at("0", plan.image_bytes as i64);
+        self.line("mov.u32 %barrier, %at;");
+        self.line("mov.u32 %zero, 0;");
+        self.leave_unless_below("%thread", 1, &ready);
+        self.line("mbarrier.init.shared::cta.b64 [%barrier], 1;");
+        emit!(self, "{ready}:");
+        self.line("// The engine must see the poison and the barrier before it writes.");
+        self.line("fence.proxy.async.shared::cta;");
+        self.line("bar.sync 0;");
+        self.leave_unless_below("%thread", 1, &issued);
+        emit!(
+            self,
+            "mbarrier.arrive.expect_tx.shared::cta.b64 _, [%barrier], {};",
+            count * box_bytes
+        );
+        let map = self.compute("mov.b64", "map");
+        emit!(self, "cvta.param.u64 {map}, {map};");
+        self.repeat("0", count, 1, |body, number, _| {
+            let modes = |stride: fn(&Run) -> i64| -> Vec<_> {
+                boxes.repeats.iter().map(|run| (run.extent, stride(run))).collect()
+            };
+            let shared = body.strided(&modes(|run| run.shared_bytes), number);
+            body.point_at(&shared, plan.origin_bytes + boxes.start_bytes);
+            let global = body.strided(&modes(|run| run.global_bytes), number);
+            emit!(body, "cvt.u32.u64 %word, {global};");
+            let rank = boxes.map.dimensions.len();
+            emit!(
+                body,
+                "cp.async.bulk.tensor.{rank}d.shared::cluster.global.mbarrier::complete_tx::bytes \
+                 [%at], [{map}, {{%word{}}}], [%barrier];",
+                ", %zero".repeat(rank - 1)
+            );
+        });
+        emit!(self, "{issued}:");
+        self.line("bar.sync 0;");
+        self.repeat("0", MAX_WAITS, 1, |body, _, _| {
+            body.line("mbarrier.try_wait.parity.shared::cta.b64 %p, [%barrier], 0;");
+            emit!(body, "@%p bra {arrived};");
+        });
+        self.line("trap;");
+        emit!(self, "{arrived}:");
+    }
+}

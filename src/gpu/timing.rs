@@ -1,0 +1,248 @@
+//! Measuring accesses without a profiler.
+//!
+//! The banks serve one wavefront a cycle, so while they are saturated the clock counts wavefronts.
+
+use std::collections::HashMap;
+
+use super::Result;
+use super::driver::{Device, Launch};
+use super::plan::{BASE_ALIGNMENT_BYTES, Mover, Plan};
+use super::ptx::{
+    self, ASYNC_SLOTS, BALLAST_WAVEFRONTS, INACTIVE, ROUNDS, TRIALS, UNROLLED, WARPS,
+};
+use super::report::{Disagreement, Measured, Report};
+use crate::analysis::banks::{WAVEFRONT_BYTES, WORD_BYTES};
+use crate::analysis::{Instruction, Issued, Operation, WARP_LANES, WarpInstruction};
+
+/// How often an unsteady measurement is taken before it is called inconclusive.
+const ATTEMPTS: usize = 4;
+/// How far the two best trials of a count may lie apart, in wavefronts.
+const MAX_SPREAD: f64 = 0.1;
+/// How far above a whole number a count may lie. The loop's overhead only ever adds.
+const MAX_EXCESS: f64 = 0.4;
+/// How far the two best trials of `cp.async` may lie apart, as a share of the better.
+const MAX_RELATIVE_SPREAD: f64 = 0.05;
+
+/// The cycles of one instruction of one warp, in the two fastest trials.
+type Best = [f64; 2];
+
+/// Fills in what each given access measures.
+pub(super) fn measure(device: &mut Device, plan: &Plan, report: &mut Report) -> Result<()> {
+    let mut clock_counts = None;
+    for mover in plan.movers() {
+        let Some(number) = mover.number else { continue };
+        let is_active = |issued: &Issued| issued.lanes.active().next().is_some();
+        let issued: Vec<_> = mover.access.issued(mover.tile).filter(is_active).collect();
+        report.accesses[number].measured = match mover.access.instruction.operation {
+            Operation::Tma(_) => Measured::Nothing,
+            Operation::CpAsync { .. } => time_async(device, plan, mover, &issued)?,
+            _ => {
+                let counts = clock_counts.map_or_else(|| calibrate(device), Ok)?;
+                match *clock_counts.insert(counts) {
+                    true => count_access(device, plan, &issued)?,
+                    false => Measured::Inconclusive {
+                        why: "on this card the clock does not count the wavefronts of a known pattern".into(),
+                    },
+                }
+            }
+        };
+    }
+    Ok(())
+}
+
+/// Whether a load of all banks reads as 1 wavefront, and a load of one bank as 32.
+fn calibrate(device: &mut Device) -> Result<bool> {
+    let instruction = Instruction { operation: Operation::Load, width_bytes: WORD_BYTES };
+    let patterns = [WORD_BYTES, WAVEFRONT_BYTES].map(|stride| WarpInstruction {
+        instruction,
+        addresses: std::array::from_fn(|lane| Some(lane as i64 * stride)),
+    });
+    Ok(count(device, &patterns.each_ref(), 0)? == [Some(1), Some(WARP_LANES as i64)])
+}
+
+fn count_access(device: &mut Device, plan: &Plan, issued: &[Issued]) -> Result<Measured> {
+    let distinct = distinct(issued);
+    let patterns: Vec<_> = distinct.iter().map(|(first, _)| &first.lanes).collect();
+    Ok(compare(&distinct, &count(device, &patterns, plan.origin_bytes)?))
+}
+
+/// The first instruction with each pattern of addresses, and how many have it.
+fn distinct(issued: &[Issued]) -> Vec<(&Issued, i64)> {
+    let (mut distinct, mut positions) = (Vec::new(), HashMap::new());
+    for issued in issued {
+        let position = *positions.entry(&issued.lanes).or_insert_with(|| {
+            distinct.push((issued, 0));
+            distinct.len() - 1
+        });
+        distinct[position].1 += 1;
+    }
+    distinct
+}
+
+/// Holds each count against the bank rule. One steady disagreement outweighs any unsteady counts.
+fn compare(distinct: &[(&Issued, i64)], counts: &[Option<i64>]) -> Measured {
+    let (mut total, mut disagreements, patterns) = (Some(0), Vec::new(), distinct.len());
+    for (&(Issued { warp, step, lanes, .. }, times), &count) in distinct.iter().zip(counts) {
+        total = total.zip(count).map(|(total, count)| total + count * times);
+        let predicted = lanes.cost().wavefronts;
+        if let Some(measured) = count.filter(|&count| count != predicted) {
+            let (warp, step, addresses) = (*warp, *step, lanes.addresses);
+            disagreements.push(Disagreement { warp, step, addresses, predicted, measured });
+        }
+    }
+    if total.is_none() && disagreements.is_empty() {
+        let unsteady = counts.iter().filter(|count| count.is_none()).count();
+        let why = format!("{unsteady} of {patterns} patterns were unsteady in {ATTEMPTS} attempts");
+        return Measured::Inconclusive { why };
+    }
+    Measured::Wavefronts { total, patterns, disagreements }
+}
+
+/// The wavefronts of each pattern of one instruction, where they are steady.
+fn count(
+    device: &mut Device,
+    patterns: &[&WarpInstruction],
+    origin: i64,
+) -> Result<Vec<Option<i64>>> {
+    let Some(first) = patterns.first() else { return Ok(Vec::new()) };
+    let kernel = ptx::timing(first.instruction);
+    until_steady(patterns.len(), |pending| {
+        let addresses = pending.iter().flat_map(|&number| patterns[number].addresses);
+        let table: Vec<_> = addresses.flat_map(|address| entry(address, origin)).collect();
+        // With all the shared memory that it may have, a block has its multiprocessor to itself.
+        let launch = Launch {
+            kernel: &kernel,
+            blocks: pending.len(),
+            shared_bytes: device.card.shared_bytes,
+            input: &table,
+            output_bytes: 4 * TRIALS * pending.len(),
+            tensor_map: None,
+        };
+        let output = device.run(&launch)?;
+        Ok(output.chunks(4 * TRIALS).map(|trials| wavefronts(best_of(trials))).collect())
+    })
+}
+
+/// Takes `count` measurements, and again those that `attempt` gives no value for.
+fn until_steady<T: Copy>(
+    count: usize,
+    mut attempt: impl FnMut(&[usize]) -> Result<Vec<Option<T>>>,
+) -> Result<Vec<Option<T>>> {
+    let mut values = vec![None; count];
+    for _ in 0..ATTEMPTS {
+        let pending: Vec<_> = (0..count).filter(|&number| values[number].is_none()).collect();
+        if !pending.is_empty() {
+            pending.iter().zip(attempt(&pending)?).for_each(|(&at, value)| values[at] = value);
+        }
+    }
+    Ok(values)
+}
+
+fn entry(address: Option<i64>, origin_bytes: i64) -> [u8; 4] {
+    address.map_or(INACTIVE, |address| (origin_bytes + address) as i32).to_le_bytes()
+}
+
+fn best_of(trials: &[u8]) -> Best {
+    let mut cycles: Vec<_> =
+        trials.as_chunks().0.iter().map(|&it| u32::from_le_bytes(it)).collect();
+    cycles.sort_unstable();
+    [cycles[0], cycles[1]].map(|cycles| f64::from(cycles) / (WARPS * ROUNDS * UNROLLED) as f64)
+}
+
+fn wavefronts([best, second]: Best) -> Option<i64> {
+    let whole = (best + MAX_SPREAD).floor();
+    let is_steady = second - best <= MAX_SPREAD && best - whole <= MAX_EXCESS;
+    is_steady.then_some(whole as i64 - BALLAST_WAVEFRONTS as i64)
+}
+
+/// The mean cycles of a warp's `cp.async`, while eight warps copy the tile over and over.
+fn time_async(
+    device: &mut Device,
+    plan: &Plan,
+    mover: &Mover,
+    issued: &[Issued],
+) -> Result<Measured> {
+    const TABLE_BYTES: usize = 8 * ASYNC_SLOTS * WARP_LANES;
+    const _: () = assert!(TABLE_BYTES.is_multiple_of(BASE_ALIGNMENT_BYTES));
+    let kernel = ptx::timing(mover.access.instruction);
+    let batches: Vec<_> = issued.chunks(ASYNC_SLOTS).collect();
+    // One launch for each batch, so that blocks do not compete for L2.
+    let mut time = |batch: &[Issued]| {
+        let mut input = Vec::new();
+        for Issued { warp, step, indices, lanes } in batch.iter().cycle().take(ASYNC_SLOTS) {
+            for (lane, index) in indices.iter().enumerate() {
+                let thread = warp * WARP_LANES as i64 + lane as i64;
+                let source = index.map(|index| mover.source_address(thread, *step, index) as i64);
+                input.extend(entry(lanes.addresses[lane], plan.origin_bytes));
+                input.extend(entry(source, TABLE_BYTES as i64));
+            }
+        }
+        input.resize(TABLE_BYTES + mover.source_bytes(), 0);
+        let [best, second] = best_of(&device.run(&Launch {
+            kernel: &kernel,
+            blocks: 1,
+            shared_bytes: plan.image_bytes,
+            input: &input,
+            output_bytes: 4 * TRIALS,
+            tensor_map: None,
+        })?);
+        Ok((second - best <= best * MAX_RELATIVE_SPREAD).then_some(best * batch.len() as f64))
+    };
+    let cycles = until_steady(batches.len(), |pending| {
+        pending.iter().map(|&number| time(batches[number])).collect()
+    })?;
+    Ok(match cycles.into_iter().sum::<Option<f64>>() {
+        Some(total) => Measured::Cycles {
+            each: total / issued.len() as f64,
+            pitch_bytes: mover.matrix().map(|matrix| matrix.pitch_bytes),
+        },
+        None => {
+            Measured::Inconclusive { why: format!("its time was unsteady in {ATTEMPTS} attempts") }
+        }
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_count_is_steady_when_two_trials_agree_just_above_a_whole_number() {
+        assert_eq!(wavefronts([12.08, 12.1]), Some(4));
+        assert_eq!(wavefronts([11.98, 12.0]), Some(4));
+        assert_eq!(wavefronts([12.08, 13.08]), None);
+        assert_eq!(wavefronts([12.6, 12.6]), None);
+    }
+
+    #[test]
+    fn only_what_is_unsteady_is_measured_again_and_not_for_ever() {
+        let mut asked = Vec::new();
+        let values = until_steady(3, |pending| {
+            asked.push(pending.to_vec());
+            let steady = |&number: &usize| (number < asked.len().min(2)).then_some(number);
+            Ok(pending.iter().map(steady).collect())
+        });
+        assert_eq!(values.unwrap(), [Some(0), Some(1), None]);
+        assert_eq!(asked, [vec![0, 1, 2], vec![1, 2], vec![2], vec![2]]);
+    }
+
+    #[test]
+    fn counts_agree_disagree_or_are_inconclusive() {
+        let instruction = Instruction { operation: Operation::Load, width_bytes: 4 };
+        let issued = [4, 8, 4].map(|stride| {
+            let addresses = std::array::from_fn(|lane| Some(lane as i64 * stride));
+            let lanes = WarpInstruction { instruction, addresses };
+            Issued { warp: 0, step: stride, indices: addresses, lanes }
+        });
+        let judged = |counts: [Option<i64>; 2]| match compare(&distinct(&issued), &counts) {
+            Measured::Wavefronts { total, disagreements, .. } => {
+                Some((total, disagreements.iter().map(|it| it.step).collect::<Vec<_>>()))
+            }
+            _ => None,
+        };
+        assert_eq!(judged([Some(1), Some(2)]), Some((Some(4), vec![])));
+        assert_eq!(judged([Some(1), Some(3)]), Some((Some(5), vec![8])));
+        assert_eq!(judged([None, Some(3)]), Some((None, vec![8])));
+        assert_eq!(judged([None, Some(2)]), None);
+    }
+}
