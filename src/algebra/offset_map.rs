@@ -127,6 +127,15 @@ impl OffsetMap {
         &self.stages
     }
 
+    /// The swizzles among the stages, as a layout prints them: the last to apply comes first.
+    pub(crate) fn swizzles(&self) -> Vec<Swizzle> {
+        let swizzle = |stage: &Stage| match stage {
+            Stage::Swizzle(swizzle) => Some(*swizzle),
+            _ => None,
+        };
+        self.stages.iter().rev().filter_map(swizzle).collect()
+    }
+
     /// The offset of an index in `0..size`.
     pub fn at(&self, index: i64) -> i64 {
         self.finish(self.before_stages(index))

@@ -3,6 +3,7 @@
 use thiserror::Error;
 
 use super::Instruction;
+use super::solver::MAX_SOLVED_BYTES;
 use super::tile::MAX_ELEMENTS;
 use crate::algebra::AlgebraError;
 use crate::atoms::{AtomError, ElementType, Side};
@@ -63,6 +64,14 @@ pub(crate) enum AccessError {
     WrongSide { ptx: String, memory: Side },
     #[error("cp.async reads global memory, and writes shared memory")]
     AsyncRead,
+    #[error("the {side} of {instruction} is shared memory, which has no sectors")]
+    NotGlobal { instruction: Instruction, side: Side },
+    #[error("TMA has no lanes to coalesce: it moves whole boxes")]
+    NoLanes,
+    #[error("the tile holds {bytes} bytes, more than the {MAX_SOLVED_BYTES} that are solved for")]
+    TooLargeToSolve { bytes: i64 },
+    #[error("TMA can make no layout of this tile's shape and order in the mode asked for")]
+    NoTmaLayout,
     #[error("{op} exchanges registers, and touches no memory")]
     NoMemory { op: String },
     #[error("the banks are measured on an H100, which does not have {op}")]
@@ -80,7 +89,15 @@ impl AccessError {
     pub fn help(&self) -> Option<&'static str> {
         use AccessError::*;
         Some(match self {
-            TooLarge { .. } => "give one block's tile: the others repeat its pattern",
+            NotGlobal { .. } => {
+                "`cute-viz banks` judges shared memory; cp.async's global side is --read"
+            }
+            NoTmaLayout => {
+                "its contiguous mode must be a multiple of the mode's 16, 32, 64 or 128 bytes"
+            }
+            TooLarge { .. } | TooLargeToSolve { .. } => {
+                "give one block's tile: the others repeat its pattern"
+            }
             Misaligned { cell: Some(_), .. } => {
                 "a GPU faults on this; pad by whole vectors, swizzle instead, or move fewer bytes"
             }

@@ -6,14 +6,23 @@
 
 mod access;
 pub(crate) mod banks;
+pub(crate) mod bits;
+pub(crate) mod conflicts;
+pub(crate) mod equality;
 mod error;
+pub(crate) mod facts;
 mod instruction;
 pub(crate) mod laws;
 mod pattern;
+pub(crate) mod properties;
+pub(crate) mod sectors;
+pub(crate) mod solver;
 mod swizzle_mode;
 mod tile;
+pub(crate) mod verdict;
 
 pub(crate) use access::{Access, Bound, Issued, numbers};
+pub(crate) use conflicts::Conflicts;
 pub(crate) use error::AccessError;
 pub(crate) use instruction::{Instruction, Operation, WARP_LANES, WarpInstruction};
 pub(crate) use pattern::Pattern;

@@ -214,7 +214,7 @@ impl Access {
             let sum = |stride| (0..padded.len()).map(|at| along(stride, at) * weight(at)).sum();
             modes.iter().map(|&(extent, stride)| (extent, sum(stride))).collect()
         };
-        let indexed = |modes: &Modes| weighted(modes, &|mode| size_before(tile, mode));
+        let indexed = |modes: &Modes| weighted(modes, &|mode| tile.size_before(mode));
         if automatic {
             let halves = adjacent_halves(&indexed(&steps), tile, length);
             if 1 << halves.len() < length {
@@ -296,11 +296,6 @@ impl Access {
         }
         Ok(self.with_one_warp(&slots, &vector))
     }
-}
-
-/// The step in the tile's 1-D index of one step along a top-level mode.
-fn size_before(tile: &Tile, mode: usize) -> i64 {
-    tile.extents[..mode].iter().product()
 }
 
 /// Each top-level mode of the tile counted in vectors, the number of the contiguous one, and the

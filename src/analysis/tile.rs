@@ -1,7 +1,8 @@
 //! A layout with a type of element: where in memory each index lies.
 
-use super::{AccessError, Result, SwizzleMode};
-use crate::algebra::{AnyLayout, Cast, Layout, OffsetMap, Stage};
+use super::properties::{self, Run};
+use super::{AccessError, Result};
+use crate::algebra::{AnyLayout, Layout, OffsetMap};
 use crate::atoms::{ElementType, Space, Tensor};
 
 /// The most elements that a tile may have, or that one access may move.
@@ -70,24 +71,16 @@ impl Tile {
     }
 
     /// A 1-D index as one index for each top-level mode, such as `(3,16)`.
-    pub fn cell(&self, mut index: i64) -> String {
-        let digit = |extent: &i64| {
-            let digit = index % extent;
-            index /= extent;
-            digit.to_string()
-        };
-        format!("({})", self.extents.iter().map(digit).collect::<Vec<_>>().join(","))
+    pub fn cell(&self, index: i64) -> String {
+        super::facts::coordinate(self.domain(), index)
     }
 
-    /// The hardware's mode that the tile's swizzle is, whatever the layout under it.
-    pub fn swizzle_mode(&self) -> Option<SwizzleMode> {
-        match self.map.stages() {
-            [] | [Stage::Add(_)] => Some(SwizzleMode::NONE),
-            [Stage::Swizzle(swizzle)] | [Stage::Add(_), Stage::Swizzle(swizzle)] => {
-                let in_bytes = swizzle.recast(self.element.bits(), 8).ok()?;
-                SwizzleMode::of(in_bytes).filter(|_| in_bytes.bits() == swizzle.bits())
-            }
-            _ => None,
-        }
+    /// The step in the 1-D index of one step along a top-level mode.
+    pub fn size_before(&self, mode: usize) -> i64 {
+        self.extents[..mode].iter().product()
+    }
+
+    pub fn contiguous_run(&self) -> Run {
+        properties::contiguous_run(self.domain())
     }
 }

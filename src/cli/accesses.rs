@@ -1,9 +1,14 @@
-//! The flags that say how threads read and write a tile.
+//! The flags that say how threads read and write a tile, and what reports on them share.
+
+use std::io::{self, Write};
 
 use clap::{ArgMatches, Command, FromArgMatches};
 
+use crate::analysis::{Issued, verdict};
 use crate::atoms::Side;
-use crate::eval::AccessRequest;
+use crate::eval::{AccessRequest, AccessedTile, NamedAccess};
+use crate::render::text::Screen;
+use crate::syntax::{Diagnostic, Result};
 
 pub(super) const ACCESS_HELP: &str = "\
 An ACCESS is one of:
@@ -32,7 +37,7 @@ struct Flags {
 pub(super) struct AccessArgs(pub AccessRequest);
 
 impl FromArgMatches for AccessArgs {
-    fn from_arg_matches(matches: &ArgMatches) -> Result<AccessArgs, clap::Error> {
+    fn from_arg_matches(matches: &ArgMatches) -> clap::error::Result<AccessArgs> {
         let Flags { read, write, dtype } = Flags::from_arg_matches(matches)?;
         let placed = |flag, side, texts: Vec<String>| {
             matches
@@ -49,7 +54,7 @@ impl FromArgMatches for AccessArgs {
         Ok(AccessArgs(AccessRequest { accesses, dtype }))
     }
 
-    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> clap::error::Result<()> {
         AccessArgs::from_arg_matches(matches).map(|parsed| *self = parsed)
     }
 }
@@ -62,4 +67,81 @@ impl clap::Args for AccessArgs {
     fn augment_args_for_update(command: Command) -> Command {
         Flags::augment_args_for_update(command)
     }
+}
+
+/// Which instruction is drawn.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Picture")]
+pub(super) struct DrawnArgs {
+    /// Draw an instruction of the Nth access, from 1 [default: the worst]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    access: Option<u32>,
+    /// Draw an instruction of this warp, from 0
+    #[arg(long, value_name = "N")]
+    warp: Option<u32>,
+    /// Draw the warp's Nth instruction, from 0
+    #[arg(long, value_name = "N")]
+    step: Option<u32>,
+}
+
+impl DrawnArgs {
+    pub fn is_given(&self) -> bool {
+        self.access.or(self.warp).or(self.step).is_some()
+    }
+
+    /// The instruction that is asked for, with a heading for its picture. `worst` holds each
+    /// access's worst instruction, and how bad it is.
+    pub fn pick(
+        &self,
+        accessed: &AccessedTile,
+        worst: &[Option<(i64, &Issued)>],
+    ) -> Result<Option<(String, Issued)>> {
+        let missing = |flag: &str, number: i64, owner: String, count: i64, noun: &str| {
+            Diagnostic::new(format!(
+                "there is no {flag} {number}: {owner} has {}",
+                verdict::count(count, noun)
+            ))
+        };
+        let badness = |at: &usize| worst[*at].map(|(badness, _)| badness);
+        let at = self
+            .access
+            .map(|number| number as usize - 1)
+            .or((0..worst.len()).rev().max_by_key(badness));
+        let Some(at) = at else { return Ok(None) };
+        let Some(named) = accessed.accesses.get(at) else {
+            let message =
+                format!("there is no --access {}: they count from 1 to {}", at + 1, worst.len());
+            return Err(Diagnostic::new(message));
+        };
+        let (access, owner) = (&named.access, format!("access {}", at + 1));
+        let (warp, step) = (self.warp.unwrap_or(0).into(), self.step.unwrap_or(0).into());
+        let issued = match self.warp.or(self.step) {
+            None => worst[at].map(|(_, issued)| issued.clone()),
+            Some(_) if warp >= access.warps() => {
+                return Err(missing("--warp", warp, owner, access.warps(), "warp"));
+            }
+            Some(_) if step >= access.steps => {
+                return Err(missing("--step", step, owner, access.steps, "step"));
+            }
+            Some(_) => access.issued(&accessed.tile).nth((warp * access.steps + step) as usize),
+        };
+        Ok(issued
+            .map(|issued| (format!("{owner}, warp {}, step {}", issued.warp, issued.step), issued)))
+    }
+}
+
+/// One access of a report: its number and name, who issues what, and `findings` below that.
+pub(super) fn write_access(
+    out: &mut dyn Write,
+    screen: Screen,
+    number: usize,
+    named: &NamedAccess,
+    findings: &[String],
+) -> io::Result<()> {
+    writeln!(out, "{number}. {}", named.title())?;
+    let wrapping =
+        textwrap::Options::new(screen.width).initial_indent("   ").subsequent_indent("     ");
+    let (issuing, remarks) = ([verdict::issuing(&named.access)], verdict::remarks(&named.access));
+    let mut lines = issuing.iter().chain(findings).chain(&remarks);
+    lines.try_for_each(|line| writeln!(out, "{}", textwrap::fill(line, &wrapping)))
 }

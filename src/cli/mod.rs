@@ -2,12 +2,17 @@
 
 mod accesses;
 mod atoms;
+mod banks;
+mod equal;
 mod eval;
 mod explain;
 mod help;
+mod info;
 mod input;
 mod manual;
 mod output;
+mod sectors;
+mod solve;
 mod verify;
 
 use std::process::ExitCode;
@@ -43,6 +48,11 @@ enum Command {
     Explain(explain::Args),
     Atoms(atoms::Args),
     Verify(verify::Args),
+    Info(info::Args),
+    Equal(equal::Args),
+    Banks(banks::Args),
+    Sectors(sectors::Args),
+    Solve(solve::Args),
     Help(help::Args),
     Completions(manual::CompletionsArgs),
     /// Write the man page, in roff
@@ -106,6 +116,11 @@ fn dispatch(command: Option<Command>) -> Outcome {
         Some(Command::Explain(args)) => explain::run(&args),
         Some(Command::Atoms(args)) => atoms::run(&args),
         Some(Command::Verify(args)) => verify::run(&args),
+        Some(Command::Info(args)) => info::run(&args),
+        Some(Command::Equal(args)) => equal::run(&args),
+        Some(Command::Banks(args)) => banks::run(&args),
+        Some(Command::Sectors(args)) => sectors::run(&args),
+        Some(Command::Solve(args)) => solve::run(&args),
         Some(Command::Help(args)) => help::run(&args),
         Some(Command::Completions(args)) => manual::completions(&args),
         Some(Command::Man) => manual::man_page(),

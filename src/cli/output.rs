@@ -23,6 +23,13 @@ pub(super) fn screen() -> Screen {
     Screen { colors: Colors::of_terminal(colour()), width: width.unwrap_or(Screen::PIPE.width) }
 }
 
+/// A command's first line: green if all is well, else red.
+pub(super) fn headline(text: &str, is_good: bool) -> String {
+    let hue = if is_good { anstyle::AnsiColor::Green } else { anstyle::AnsiColor::Red };
+    let style = if colour() { hue.on_default().bold() } else { anstyle::Style::new() };
+    format!("{style}{text}{style:#}")
+}
+
 /// Hands `write` a buffered standard output.
 pub(super) fn stream(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Outcome {
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());

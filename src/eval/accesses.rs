@@ -4,7 +4,7 @@ use super::{Evaluated, Result, Session, Value};
 use crate::algebra::AnyLayout;
 use crate::analysis::{Access, AccessError, Pattern, SwizzleMode, Tile};
 use crate::atoms::{ElementType, Side};
-use crate::syntax::{Diagnostic, Source, Span, nearest};
+use crate::syntax::{Diagnostic, Source, Span, nearest, printable};
 
 const SHORTHANDS: [&str; 5] = ["rows", "columns", "ldmatrix", "stmatrix", "tma"];
 
@@ -24,6 +24,14 @@ pub(crate) struct NamedAccess {
     pub access: Access,
 }
 
+impl NamedAccess {
+    /// As in `read ldmatrix`, on one line and cut short if it is long.
+    pub fn title(&self) -> String {
+        let text = Span::whole(Source::new("", &self.text)).excerpt();
+        format!("{} {}", self.access.verb(), printable(&text))
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct AccessedTile {
     pub tile: Tile,
@@ -31,6 +39,22 @@ pub(crate) struct AccessedTile {
 }
 
 impl AccessedTile {
+    /// Where no access is given, reads the tile in each of these shorthands that it allows.
+    pub fn or_read_by(mut self, shorthands: &[&str]) -> AccessedTile {
+        let read = |text: &&str| {
+            let access = shorthand(text)?.ok()?.on(Side::Source, &self.tile).ok()?;
+            Some(NamedAccess {
+                text: (*text).to_owned(),
+                span: Span::whole(Source::new("--read", text)),
+                access,
+            })
+        };
+        if self.accesses.is_empty() {
+            self.accesses = shorthands.iter().filter_map(read).collect();
+        }
+        self
+    }
+
     /// Refuses accesses that cannot be of shared memory.
     pub fn require_shared(&self) -> Result<()> {
         self.accesses.iter().try_for_each(|named| {
@@ -41,13 +65,11 @@ impl AccessedTile {
 
 impl From<AccessError> for Diagnostic {
     fn from(error: AccessError) -> Diagnostic {
-        let diagnostic = Diagnostic::new(error.to_string());
-        match (error.help(), error) {
-            (_, AccessError::Atom(error)) => {
-                error.help().into_iter().fold(diagnostic, Diagnostic::help)
+        match error {
+            AccessError::Atom(error) => error.into(),
+            _ => {
+                error.help().into_iter().fold(Diagnostic::new(error.to_string()), Diagnostic::help)
             }
-            (Some(help), _) => diagnostic.help(help),
-            (None, _) => diagnostic,
         }
     }
 }
@@ -122,10 +144,17 @@ impl Session {
         })?;
         let pattern = match &value {
             Value::Layout(layout) => layout.as_plain().cloned().map(Pattern::ThreadValues),
-            _ => None,
+            _ => value.to().ok().map(|copy| Pattern::Copy(Box::new(copy))),
         };
-        let expected = "a TiledCopy, a plain (thread, value) mapping, or rows, columns, ldmatrix, stmatrix or tma";
-        Ok((pattern.ok_or_else(|| value.mismatch(expected).at(&span))?, span))
+        let pattern = pattern.ok_or_else(|| {
+            let help = match value {
+                Value::TiledMma(_) | Value::MmaAtom(_) => "make_tiled_copy_A, _B or _C makes the copy of an operand",
+                Value::CopyAtom(_) | Value::CopyOp(_) => "make_tiled_copy spreads an atom over threads",
+                _ => "give a TiledCopy, a plain (thread, value) layout, rows, columns, ldmatrix, stmatrix or tma",
+            };
+            value.mismatch("an access").at(&span).help(help)
+        })?;
+        Ok((pattern, span))
     }
 }
 
@@ -182,7 +211,14 @@ fn same_tile(layout: &Evaluated, tile: &Tile) -> Result<Tile> {
 
 /// `types` holds who else says what the elements are. Only their widths must agree.
 fn typed_tile(value: &Value, mut types: Vec<(String, ElementType)>) -> Result<Tile> {
-    let layout: AnyLayout = value.to()?;
+    let layout: AnyLayout = match value {
+        Value::Tensor(tensor) if tensor.engine.as_pointer().is_none() => tensor.offsets()?,
+        Value::Tensor(tensor) => {
+            types.push(("the tensor".to_owned(), tensor.require_element("an access")?));
+            tensor.layout.clone()
+        }
+        _ => value.to()?,
+    };
     layout.domain().map_err(|_| value.mismatch("a layout"))?;
     let flagged = layout.pointer_flag().and_then(|flag| ElementType::unsigned(flag.element_bits));
     types.extend(flagged.map(|element| ("the tile's pointer".to_owned(), element)));
@@ -199,5 +235,10 @@ fn typed_tile(value: &Value, mut types: Vec<(String, ElementType)>) -> Result<Ti
         ))
         .help("all must agree; --dtype may be left out when a copy or a pointer gives the type"));
     }
-    Ok(Tile::new(layout, element.clone())?)
+    Ok(match value {
+        Value::Tensor(tensor) if tensor.engine.as_pointer().is_some() => {
+            Tile::of_tensor((**tensor).clone())?
+        }
+        _ => Tile::new(layout, element.clone())?,
+    })
 }

@@ -5,9 +5,7 @@ use std::collections::BTreeMap;
 use super::{Axis, Cell, Grid, Paint, Scene};
 use crate::analysis::WarpInstruction;
 use crate::analysis::banks::{BANKS, Phase, WORD_BYTES};
-
-const SECTOR_BYTES: i64 = 32;
-const LINE_BYTES: i64 = 128;
+use crate::analysis::sectors::{LINE_BYTES, SECTOR_BYTES};
 
 /// Lanes by banks, with a rule between phases, and notes that name the lanes that collide.
 /// Row `n` is lane `n`.

@@ -1,6 +1,7 @@
 //! Pictures. A builder turns a value into a [`Scene`], and one translator each writes it as text,
 //! SVG or TikZ.
 
+pub(crate) mod facts;
 mod instruction;
 pub(crate) mod palette;
 mod scene;

@@ -1,0 +1,85 @@
+//! Everything that `info` says about a layout, as data.
+
+use super::bits;
+use super::properties::{self, Injectivity, Run};
+use crate::algebra::{AnyLayout, Int, Layout, OffsetMap, Result, Shape};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Facts {
+    /// The plain layout under any swizzle.
+    pub domain: Layout,
+    pub size: i64,
+    /// CuTe's, which ignores swizzles and the signs of strides. A tuple for basis strides.
+    pub coshape: Option<Shape>,
+    pub injectivity: Injectivity,
+    /// Nothing if the layout gives coordinates or tuples.
+    pub offsets: Option<OffsetFacts>,
+}
+
+/// Each `None` is a question that the structure leaves open, of a layout too large to list.
+#[derive(Clone, Debug)]
+pub(crate) struct OffsetFacts {
+    pub map: OffsetMap,
+    pub distinct: Option<i64>,
+    /// The least and the greatest.
+    pub extremes: Option<(i64, i64)>,
+    pub run: Run,
+    pub vector_length: Option<i64>,
+    /// The offset of each power-of-two index, if the layout is linear over bits.
+    pub bit_columns: Option<Vec<i64>>,
+}
+
+impl Facts {
+    /// Of the true offsets: a flagged swizzle acts on bytes.
+    pub fn of(layout: &AnyLayout) -> Result<Facts> {
+        let domain = layout.domain()?.clone();
+        let has_basis = domain.flat_modes().iter().any(|mode| mode.stride.as_int().is_none());
+        let size = domain.size()?.value();
+        let map = match OffsetMap::new(layout) {
+            Err(error) if !has_basis && layout.as_plain().is_some() => return Err(error),
+            map => map.ok(),
+        };
+        let injectivity = match (&map, layout.as_plain()) {
+            (Some(map), _) => properties::injectivity(map),
+            (None, Some(plain)) => properties::injectivity_by_basis(plain),
+            (None, None) => Injectivity::Undecided,
+        };
+        let offsets = map.map(|map| OffsetFacts {
+            distinct: if injectivity == Injectivity::Injective {
+                Some(size)
+            } else {
+                properties::distinct(&map)
+            },
+            extremes: properties::extremes(&map),
+            run: properties::contiguous_run(&domain),
+            vector_length: properties::widest_vector(&domain, &map),
+            bit_columns: bits::columns(&map),
+            map,
+        });
+        Ok(Facts { coshape: domain.coshape().ok(), domain, size, injectivity, offsets })
+    }
+
+    pub fn cosize(&self) -> Option<i64> {
+        self.coshape.as_ref()?.size().ok().map(Int::value)
+    }
+}
+
+impl OffsetFacts {
+    /// How many offsets between the least and the greatest are never reached.
+    pub fn gaps(&self) -> Option<i64> {
+        let (least, greatest) = self.extremes?;
+        Some(greatest - least + 1 - self.distinct?)
+    }
+}
+
+/// A 1-D index as one index for each top-level mode, such as `(3,16)`.
+pub(crate) fn coordinate(layout: &Layout, mut index: i64) -> String {
+    let digit = |mode: &Layout| {
+        let extent = mode.size().map_or(1, Int::value).max(1);
+        let digit = index % extent;
+        index /= extent;
+        digit.to_string()
+    };
+    let digits = layout.modes().iter().map(digit).collect::<Vec<_>>().join(",");
+    if layout.depth() == 0 { digits } else { format!("({digits})") }
+}

@@ -1,0 +1,88 @@
+//! The phases of all accesses, each kind once, so that a candidate layout is judged in microseconds.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use crate::algebra::Swizzle;
+use crate::analysis::banks::{WORD_BYTES, phase_cost};
+use crate::analysis::{Access, Tile};
+
+/// The offsets in elements that the lanes of each phase address, and how often that phase occurs.
+pub(super) struct Phases<T = i64> {
+    pub counted: Vec<(Vec<T>, i64)>,
+    pub element_bits: i64,
+}
+
+/// The tile's indices in each phase that has two or more. A new layout changes neither who shares an
+/// address nor, therefore, where the phases are cut.
+pub(super) fn indices(access: &Access, tile: &Tile) -> Vec<Vec<i64>> {
+    let mut phases: Vec<Vec<i64>> = Vec::new();
+    for issued in access.issued(tile) {
+        let active =
+            |lanes: Range<usize>| issued.indices[lanes].iter().flatten().copied().collect();
+        phases.extend(issued.lanes.phase_lanes().map(active));
+    }
+    phases.retain(|phase| phase.len() > 1);
+    phases
+}
+
+impl<T: Ord + Copy> Phases<T> {
+    fn new(phases: impl Iterator<Item = Vec<T>>, element_bits: i64) -> Phases<T> {
+        let mut counts = BTreeMap::new();
+        for mut phase in phases {
+            phase.sort_unstable();
+            phase.dedup();
+            *counts.entry(phase).or_insert(0) += 1;
+        }
+        Phases { counted: counts.into_iter().collect(), element_bits }
+    }
+
+    fn conflicts(&self, offset: impl Fn(T) -> i64) -> i64 {
+        let of_phase = |(phase, count): &(Vec<T>, i64)| {
+            let addresses = phase.iter().map(|&lane| (offset(lane) * self.element_bits) >> 3);
+            phase_cost(addresses).conflicts * count
+        };
+        self.counted.iter().map(of_phase).sum()
+    }
+
+    pub fn elements_per_word(&self) -> i64 {
+        (8 * WORD_BYTES / self.element_bits).max(1)
+    }
+}
+
+impl Phases {
+    /// Swizzles are linear over bits, so XORing a whole phase with a constant changes no cost.
+    pub fn for_swizzles(indices: &[Vec<i64>], base: &Tile) -> Phases {
+        let offset = |&index: &i64| base.offsets()[index as usize];
+        let relative =
+            |phase: &Vec<i64>| phase.iter().map(|at| offset(at) ^ offset(&phase[0])).collect();
+        Phases::new(indices.iter().map(relative), base.element.bits())
+    }
+
+    /// The conflicts after `swizzles`, which apply from the last to the first.
+    pub fn swizzled(&self, swizzles: &[Swizzle]) -> i64 {
+        self.conflicts(|offset| swizzles.iter().rfold(offset, |offset, it| it.apply(offset)))
+    }
+}
+
+impl Phases<(i64, i64)> {
+    /// Offsets as (line, place in it) for lines of `pitch` elements. Moving a whole phase by whole
+    /// words changes no cost.
+    pub fn for_padding(indices: &[Vec<i64>], base: &Tile, pitch: i64) -> Phases<(i64, i64)> {
+        let per_word = (8 * WORD_BYTES / base.element.bits()).max(1);
+        let split = |&index: &i64| {
+            let offset = base.offsets()[index as usize];
+            (offset / pitch, offset % pitch)
+        };
+        let relative = |phase: &Vec<i64>| {
+            let (line, place) = split(&phase[0]);
+            let start = (line - line % per_word, place - place % per_word);
+            phase.iter().map(split).map(|(line, place)| (line - start.0, place - start.1)).collect()
+        };
+        Phases::new(indices.iter().map(relative), base.element.bits())
+    }
+
+    pub fn with_pitch(&self, pitch: i64) -> i64 {
+        self.conflicts(|(line, place)| line * pitch + place)
+    }
+}

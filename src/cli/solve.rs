@@ -1,0 +1,241 @@
+//! `cute-viz solve`.
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+
+use super::accesses::{ACCESS_HELP, AccessArgs};
+use super::input::{Input, InputArgs};
+use super::{Outcome, output};
+use crate::algebra::{AnyLayout, Cast, Offset};
+use crate::analysis::banks::Cost;
+use crate::analysis::solver::{self, Kind, Solution, Solved};
+use crate::analysis::{Access, Conflicts, Tile, verdict};
+use crate::eval::{AccessedTile, Language, to_source};
+use crate::render::{Scene, Shown, Table, View, before_and_after, text};
+use crate::syntax::{Diagnostic, Result};
+
+/// The picture shows this many rows and columns of the tile's first corner.
+const PICTURE_WINDOW: [i64; 2] = [8, 32];
+
+/// Find a layout for the tile that removes the bank conflicts of all its accesses
+#[derive(clap::Args)]
+#[command(after_help = format!("{ACCESS_HELP}
+
+Examples:
+  cute-viz solve '(32,32):(32,1)' --dtype f32 --write rows --read columns
+  cute-viz solve '(128,64):(64,1)' --dtype f16 --write tma --read ldmatrix"))]
+pub(super) struct Args {
+    /// The tile's layout or tensor, whose swizzle is replaced; `-` reads standard input
+    #[arg(value_name = "TILE")]
+    tile: Option<String>,
+    /// Write one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    accesses: AccessArgs,
+    #[command(flatten)]
+    input: InputArgs,
+}
+
+#[derive(Serialize)]
+struct Report<'a> {
+    before: Cost,
+    solutions: Vec<SolutionReport>,
+    /// The best solution in each form that works.
+    source: Vec<Form>,
+    obstacles: &'a [String],
+}
+
+#[derive(Serialize)]
+struct SolutionReport {
+    layout: String,
+    kind: Kind,
+    #[serde(flatten)]
+    cost: Cost,
+    bytes: i64,
+    tma: bool,
+}
+
+#[derive(Serialize)]
+struct Form {
+    /// What the swizzle acts on.
+    unit: &'static str,
+    layout: String,
+    cpp: String,
+    python: String,
+}
+
+pub(super) fn run(args: &Args) -> Outcome {
+    args.input.run(|input| {
+        let value = input.value(args.tile.as_deref())?;
+        if args.accesses.0.accesses.is_empty() {
+            let help = "say how threads use the tile, as in --write rows:16 --read ldmatrix";
+            return Err(Diagnostic::new("no access is given to solve for").help(help).into());
+        }
+        let accessed = input.session.accessed_tile(&value, &args.accesses.0)?;
+        accessed.require_shared()?;
+        let accesses: Vec<Access> =
+            accessed.accesses.iter().map(|named| named.access.clone()).collect();
+        let before: Vec<Cost> =
+            accesses.iter().map(|it| Conflicts::of(it, &accessed.tile).cost).collect();
+        let Solved { solutions, obstacles } = solver::solve(&accessed.tile, &accesses)?;
+        let summary = |solution: &Solution| SolutionReport {
+            layout: input.spell(solution.tile.layout()),
+            kind: solution.kind,
+            cost: solution.cost,
+            bytes: solution.bytes,
+            tma: solution.tma.is_some(),
+        };
+        let report = Report {
+            before: before.iter().copied().sum(),
+            solutions: solutions.iter().map(summary).collect(),
+            source: working_forms(&solutions[0], &accesses, input)?,
+            obstacles: &obstacles.iter().map(|text| input.spell(text)).collect::<Vec<_>>(),
+        };
+        let warnings = input.warnings();
+        if args.json {
+            return output::json(&report, &warnings);
+        }
+        let changes = solutions[0].tile.offsets() != accessed.tile.offsets();
+        let picture = changes.then(|| picture(&accessed.tile, &solutions[0].tile)).transpose()?;
+        output::stream(|out| {
+            write_verdict(out, &report, &accessed, &before, &solutions[0])?;
+            if let Some(scene) = picture {
+                writeln!(out)?;
+                text::write(out, &scene, output::screen())?;
+            }
+            write_source(out, &report, &solutions[0], input)?;
+            write_ranking(out, &report, &solutions)
+        })
+    })
+}
+
+/// The forms of elements and of bytes, where CuTe partitions them with the same instructions.
+fn working_forms(best: &Solution, accesses: &[Access], input: &Input) -> Result<Vec<Form>> {
+    let (own, element) = (best.tile.layout(), &best.tile.element);
+    let works = |layout: &AnyLayout| {
+        let tile = Tile::new(layout.clone(), element.clone());
+        tile.is_ok_and(|tile| {
+            tile.offsets() == best.tile.offsets()
+                && accesses.iter().all(|it| solver::kept(it, &tile).is_some())
+        })
+    };
+    let mut forms = solver::forms(&best.swizzles, best.tile.domain(), element.bits());
+    forms.retain(|layout| *layout == own || works(layout));
+    if forms.is_empty() {
+        forms.push(own);
+    }
+    let written = |layout: AnyLayout| {
+        let python = |layout: AnyLayout| to_source(&layout.into(), Language::Python);
+        // The Python DSL has no pointer flag: a swizzle of bytes goes on the pointer itself.
+        let (unit, python) = match layout.as_swizzled() {
+            Some((swizzle, Offset::Flag(_), plain)) => {
+                let (swizzle, plain) = (python(swizzle.into())?, python(plain.clone())?);
+                ("bytes", format!("cute.make_tensor(cute.recast_ptr(ptr, {swizzle}), {plain})"))
+            }
+            _ => ("elements", python(layout.clone())?),
+        };
+        Ok(Form {
+            unit,
+            layout: input.spell(&layout),
+            cpp: to_source(&layout.into(), Language::Cpp)?,
+            python,
+        })
+    };
+    forms.into_iter().map(written).collect()
+}
+
+fn picture(before: &Tile, after: &Tile) -> Result<Scene> {
+    let [rows, columns] = PICTURE_WINDOW.map(|count| Some(0..count));
+    let view = View { rows, columns, slices: Some(0..1), shown: Shown::Bank, ..View::default() };
+    let (mut before, mut after) = (Table::of_tile(before)?, Table::of_tile(after)?);
+    (before.name, after.name) = ("the bank of each cell".into(), "the bank of each cell".into());
+    before_and_after(&before, &after, &view)
+}
+
+fn write_verdict(
+    out: &mut dyn Write,
+    report: &Report,
+    accessed: &AccessedTile,
+    before: &[Cost],
+    best: &Solution,
+) -> io::Result<()> {
+    let (layout, is_same) =
+        (&report.solutions[0].layout, best.tile.offsets() == accessed.tile.offsets());
+    let headline = match best.cost.conflicts {
+        0 if is_same => format!("already conflict-free: {layout}"),
+        0 if report.before.conflicts == 0 => format!("already conflict-free, and so is {layout}"),
+        0 => format!("conflict-free with {layout}"),
+        left => format!("{} left at best, with {layout}", verdict::count(left, "conflict")),
+    };
+    writeln!(out, "{}", output::headline(&headline, best.cost.conflicts == 0))?;
+    let wrapping = textwrap::Options::new(output::screen().width).subsequent_indent("  ");
+    for obstacle in report.obstacles {
+        writeln!(out, "{}", textwrap::fill(&format!("in the way: {obstacle}"), &wrapping))?;
+    }
+    writeln!(out)?;
+    let brief = |cost: Cost| {
+        format!("{}, {}", verdict::ways(cost), verdict::count(cost.wavefronts, "wavefront"))
+    };
+    for (at, named) in accessed.accesses.iter().enumerate() {
+        let (instruction, after) = (named.access.instruction, &best.conflicts[at]);
+        writeln!(out, "{}. {} ({instruction})", at + 1, named.title())?;
+        match instruction.is_tma() {
+            true => writeln!(out, "   {}", verdict::tma(&best.tile, &named.access))?,
+            false => writeln!(out, "   {} -> {}", brief(before[at]), brief(after.cost))?,
+        }
+        verdict::caveat(instruction, after.fetches)
+            .iter()
+            .try_for_each(|it| writeln!(out, "   {it}"))?;
+    }
+    Ok(())
+}
+
+fn write_source(
+    out: &mut dyn Write,
+    report: &Report,
+    best: &Solution,
+    input: &Input,
+) -> io::Result<()> {
+    for Form { unit, layout, cpp, python } in &report.source {
+        match best.swizzles.is_empty() {
+            true => writeln!(out, "\n{layout}")?,
+            false => writeln!(out, "\nswizzling {unit}: {layout}")?,
+        }
+        writeln!(out, "  C++     {cpp}\n  Python  {python}")?;
+    }
+    if best.kind == Kind::Chain {
+        let in_bytes = best.swizzles.iter().flat_map(|it| it.recast(best.tile.element.bits(), 8));
+        let chain: Vec<String> = in_bytes.map(|swizzle| swizzle.to_string()).collect();
+        writeln!(
+            out,
+            "\nOn byte offsets this is {}. CuTe's pointers take only one swizzle.",
+            chain.join(" o ")
+        )?;
+    }
+    let cosize = best.tile.domain().cosize().map_or(0, |cosize| cosize.value());
+    if 8 * best.bytes >= cosize * best.tile.element.bits() + 8 {
+        let domain = input.spell(best.tile.domain());
+        writeln!(
+            out,
+            "\nAllocate {} bytes: the swizzle reaches past the cosize of {domain}.",
+            best.bytes
+        )?;
+    }
+    Ok(())
+}
+
+fn write_ranking(out: &mut dyn Write, report: &Report, solutions: &[Solution]) -> io::Result<()> {
+    writeln!(out, "\nconflicts   bytes  TMA    layout")?;
+    for (solution, SolutionReport { layout, cost, bytes, .. }) in
+        solutions.iter().zip(&report.solutions)
+    {
+        let tma = solution.tma.map_or("no".to_owned(), |mode| match mode.line_bytes {
+            16 => "plain".to_owned(),
+            bytes => format!("{bytes} B"),
+        });
+        writeln!(out, "{:>9} {bytes:>7}  {tma:<5}  {layout}", cost.conflicts)?;
+    }
+    Ok(())
+}
