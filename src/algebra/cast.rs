@@ -130,6 +130,9 @@ impl AnyLayout {
             Kind::Plain(layout) => part(layout, factor, up).map(AnyLayout::from),
             Kind::Swizzle(swizzle) => part(swizzle, factor, up).map(AnyLayout::from),
             Kind::Composed(composed) => {
+                if let Offset::Int(offset) = composed.offset {
+                    offset.require_static("the offset of a layout that is cast")?;
+                }
                 // A flagged swizzle acts on bytes, whatever the element.
                 let outer = match composed.offset {
                     Offset::Flag(_) => composed.outer.clone(),

@@ -114,6 +114,7 @@ impl AnyLayout {
                     ));
                 }
                 let offset = composed.offset.to_int();
+                offset.require_static("the offset of a layout that is inverted")?;
                 let (undo_inner, undo_outer) =
                     (composed.inner.invert(inverse)?, composed.outer.invert(inverse)?);
                 if offset.is(0) && undo_outer.as_swizzle().is_some() {

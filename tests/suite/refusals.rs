@@ -63,3 +63,13 @@ fn explain_shows_the_steps_up_to_the_one_that_fails() {
     insta::assert_snapshot!(failed.stdout);
     insta::assert_snapshot!(failed.error());
 }
+
+#[test]
+fn a_run_time_offset_can_be_neither_cast_nor_inverted() {
+    for function in ["upcast<2>", "downcast<2>", "right_inverse", "left_inverse"] {
+        let with_offset =
+            |offset| run(&["eval", &format!("{function}(Sw<1,1,2> o {offset} o _16:_1)")]);
+        assert!(with_offset("4").error().contains("the run-time 4"));
+        assert_eq!(with_offset("_4").status, 0);
+    }
+}
