@@ -26,6 +26,8 @@ pub(crate) enum AtomError {
          that {op} moves"
     )]
     TooFewValues { op: String, tiled: i64, atom: i64 },
+    #[error("{layout} has a mode of size {extent}, which leaves no threads or no values")]
+    NoThreads { layout: String, extent: Int },
     #[error("a TiledMMA needs three modes, M, N and K, in its {what}, but {found} has {rank}")]
     MmaRank { what: &'static str, found: String, rank: usize },
     #[error("{layout} has rank {rank}, but {operation} needs at least {needed} modes")]

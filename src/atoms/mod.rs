@@ -15,6 +15,8 @@ mod mma_atom;
 mod op_name;
 mod smem_atom;
 mod tensor;
+#[cfg(test)]
+mod tests;
 mod tiled_copy;
 mod tiled_mma;
 mod umma;
@@ -77,6 +79,13 @@ fn require_static(layout: &Layout, operation: &'static str) -> Result<()> {
         mode.stride.scale.require_static(operation)?;
     }
     Ok(())
+}
+
+fn require_threads(layout: &Layout) -> Result<()> {
+    match layout.flat_modes().iter().find(|mode| mode.extent.value() < 1) {
+        Some(mode) => Err(AtomError::NoThreads { layout: layout.to_string(), extent: mode.extent }),
+        None => Ok(()),
+    }
 }
 
 fn require_rank(layout: &AnyLayout, needed: usize, operation: &'static str) -> Result<()> {

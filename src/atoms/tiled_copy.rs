@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::{
     AtomError, CopyAtom, Operand, Result, Side, Tensor, TiledMma, compose_first, mode_size,
-    require_rank, require_static,
+    require_rank, require_static, require_threads,
 };
 use crate::algebra::{
     self, AnyLayout, Cast, Coord, Int, Layout, Mode, Shape, Tiler, Tree, by_profile, coalesce,
@@ -23,6 +23,7 @@ pub(crate) struct TiledCopy {
 
 impl TiledCopy {
     pub fn new(atom: CopyAtom, thread_values: Layout, tiler: Tiler) -> Result<TiledCopy> {
+        require_threads(&thread_values)?;
         require_static(&thread_values, "a tiled copy")?;
         require_static(&make_layout(&tiler.shape())?, "a tiled copy")?;
         let op = atom.op.to_string();
@@ -45,6 +46,7 @@ impl TiledCopy {
 
     /// `make_tiled_copy`: each thread of the grid `threads` takes one block laid out as `values`.
     pub fn from_grid(atom: CopyAtom, threads: &Layout, values: &Layout) -> Result<TiledCopy> {
+        [threads, values].into_iter().try_for_each(require_threads)?;
         let owners = raked_product(threads, values)?;
         let counts = make_layout(&Tree::flat([threads.size()?, values.size()?]))?;
         let tiler = Tiler::from_shape(&owners.shape().product_each()?);

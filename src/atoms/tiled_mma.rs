@@ -3,7 +3,10 @@
 use std::fmt;
 
 use super::tensor::flat_coord;
-use super::{AtomError, MmaAtom, Operand, Result, Tensor, compose_first, mode_size, require_rank};
+use super::{
+    AtomError, MmaAtom, Operand, Result, Tensor, compose_first, mode_size, require_rank,
+    require_threads,
+};
 use crate::algebra::{
     AnyLayout, Coord, Int, Layout, Mode, Shape, Tiler, TilerMode, Tree, logical_divide,
     make_layout, right_inverse, tiled_product, zipped_divide,
@@ -33,6 +36,7 @@ impl TiledMma {
             }
         }
         permutation.shape().try_map(|extent| extent.require_static("a TiledMMA's permutation"))?;
+        require_threads(&atom_layout)?;
         let threads = tiled_product(&atom.threads, &atom_layout.clone().into())?;
         Ok(TiledMma { atom, atom_layout, permutation, threads })
     }

@@ -1,5 +1,6 @@
 //! The tests that need nothing but Rust, in one binary so that they link once.
 
+mod atoms;
 mod files;
 mod language;
 mod laws;

@@ -8,14 +8,16 @@ use crate::eval::{Result, Value};
 
 pub(super) fn expression(value: &Value) -> Result<String> {
     let of = |part: Value| expression(&part);
+    if let Some(name) = type_name(value, "Shape").filter(|_| *value != Value::Underscore) {
+        return Ok(format!("{name}{{}}"));
+    }
     Ok(match value {
         Value::Underscore => "_".into(),
         Value::Null => "nullptr".into(),
         Value::Enumerator(enumerator) => format!("GMMA::{enumerator}"),
-        _ if type_name(value, "Shape").is_some() => format!("{}{{}}", require_type(value)?),
         Value::Int(int) => int.to_string(),
         Value::Basis(stride) => format!("ScaledBasis<int,{}>{{{}}}", path(*stride), stride.scale),
-        Value::Tuple(items) => tuple(items, "make_shape")?,
+        Value::Tuple(items) => tuple(items, "Shape")?,
         Value::Offset(Offset::Mixed(bits)) => {
             let (mask, known) = (bits.runtime_mask, bits.static_bits());
             format!("MixedBits<{known}, {mask}>{{{}}}", bits.value & mask)
@@ -39,19 +41,22 @@ pub(super) fn expression(value: &Value) -> Result<String> {
     })
 }
 
-/// A call of `maker`, if the items are all that it takes.
-fn tuple(items: &[Value], maker: &str) -> Result<String> {
+/// A tuple with run-time parts. One of numbers alone is a `name`: `Shape` or `Stride`.
+fn tuple(items: &[Value], name: &str) -> Result<String> {
     let tree = Value::Tuple(items.to_vec()).to_tree();
     let numbers = tree.leaves().iter().all(|leaf| matches!(leaf, Value::Int(_) | Value::Basis(_)));
-    let item = |item: &Value| match item {
-        Value::Tuple(inner) if type_name(item, "Shape").is_none() => tuple(inner, maker),
-        _ => expression(item),
-    };
-    Ok(format!("{}({})", if numbers { maker } else { "cute::make_tuple" }, list(items, item)?))
+    let maker =
+        if numbers { format!("make_{}", name.to_lowercase()) } else { "cute::make_tuple".into() };
+    Ok(format!("{maker}({})", list(items, |item| part(item, name))?))
 }
 
-fn require_type(value: &Value) -> Result<String> {
-    type_name(value, "Shape").ok_or_else(|| inexpressible(value.kind(), "C++"))
+/// An expression whose tuples of numbers are called `name`.
+fn part(value: &Value, name: &str) -> Result<String> {
+    match (value, type_name(value, name)) {
+        (Value::Tuple(_), Some(type_name)) => Ok(format!("{type_name}{{}}")),
+        (Value::Tuple(items), None) => tuple(items, name),
+        _ => expression(value),
+    }
 }
 
 /// The type of a value that has no run-time part. Tuples of numbers are called `tuple_name`.
@@ -152,13 +157,8 @@ fn runtime_layout(layout: &AnyLayout) -> Result<String> {
 }
 
 fn make_layout(layout: &Layout) -> Result<String> {
-    let half = |value: Value, name: &str, maker| match (type_name(&value, name), &value) {
-        (Some(name), _) => Ok(format!("{name}{{}}")),
-        (None, Value::Tuple(items)) => tuple(items, maker),
-        (None, _) => expression(&value),
-    };
-    let shape = half(layout.shape().into(), "Shape", "make_shape")?;
-    Ok(format!("make_layout({shape}, {})", half(layout.stride().into(), "Stride", "make_stride")?))
+    let shape = part(&layout.shape().into(), "Shape")?;
+    Ok(format!("make_layout({shape}, {})", part(&layout.stride().into(), "Stride")?))
 }
 
 fn copy_atom(atom: &CopyAtom) -> String {

@@ -92,6 +92,16 @@ pub(super) const VALUES: &[Function] = &[
             basis(scale, call.templates[1..].iter().map(|mode| mode.value.clone()))
         },
     ),
+    Function::new(
+        "MixedBits<static_bits, runtime_mask>(runtime_bits?)",
+        "An offset of which only the bits in the mask are run-time, as slicing a swizzle leaves.",
+        "MixedBits<1, 24>{8}",
+        |call| {
+            let runtime_mask: i64 = call.template(1)?;
+            let value = call.template::<i64>(0)? | (call.optional(0)?.unwrap_or(0) & runtime_mask);
+            Ok(Offset::from(algebra::MixedBits { value, runtime_mask }).into())
+        },
+    ),
     Function::new("LayoutLeft", "Column-major order.", "make_layout((4,8), LayoutLeft)", |_| {
         Ok(Value::LayoutLeft)
     })

@@ -1,6 +1,6 @@
 //! Building a tiled copy, and asking what each thread moves.
 
-use super::tiled_mma::operand;
+use super::tiled_mma::{operand, warn_if_ragged};
 use super::with_layout;
 use crate::algebra::Layout;
 use crate::atoms::{CheckedCopy, CopyAtom, CopyInstruction, Side, Tensor, ThrCopy, TiledCopy};
@@ -83,6 +83,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         with_copy!("tc.get_slice(3).partition_S(make_identity_tensor((_8,_8)))"),
         |call| {
             let ThrCopy { copy, thread } = call.arg(0)?;
+            warn_if_ragged(call, &copy.tiler)?;
             Ok(copy.partition(side(call), &call.arg(1)?, thread)?.into())
         },
     )

@@ -2,7 +2,7 @@
 
 use super::queries::shape_of;
 use super::with_layout;
-use crate::algebra::{Int, Layout, Shape, Tiler, make_layout};
+use crate::algebra::{Int, Layout, Shape, Tiler, make_layout, trace};
 use crate::atoms::{MmaAtom, Operand, ThrCopy, ThrMma, TiledMma};
 use crate::eval::call::Call;
 use crate::eval::registry::Function;
@@ -91,7 +91,11 @@ pub(super) const FUNCTIONS: &[Function] = &[
         "partition_A(thr_mma, tensor)",
         "One thread's part of an operand: (values, repeats down, repeats across, ...).",
         with_mma!("mma.get_slice(5).partition_A(make_identity_tensor((_64,_16)))"),
-        |call| Ok(call.arg::<ThrMma>(0)?.partition(operand(call), &call.arg(1)?)?.into()),
+        |call| {
+let (slice, operand): (ThrMma, _) = (call.arg(0)?, operand(call));
+warn_if_ragged(call, &Tiler::from_shape(&slice.mma.tile_shape(operand)?))?;
+Ok(slice.partition(operand, &call.arg(1)?)?.into())
+},
     )
     .aliases(&["partition_B", "partition_C"]),
     Function::new(
@@ -135,6 +139,18 @@ pub(super) const FUNCTIONS: &[Function] = &[
 pub(super) fn operand(call: &Call) -> Operand {
     let named = |operand: &Operand| call.name.contains(&operand.to_string());
     Operand::ALL.into_iter().find(named).unwrap_or(Operand::C)
+}
+
+/// CuTe rounds the number of tiles up without a word.
+pub(super) fn warn_if_ragged(call: &Call, tiler: &Tiler) -> Result<()> {
+    let shape = shape_of(call, 1)?;
+    if trace::unrecorded(|| tiler.evenly_divides(&shape)).is_ok_and(|even| even.value() == 0) {
+        let message =
+            format!("tiles of {tiler} do not divide {shape}, so some threads reach past its edge");
+        let help = "mask those accesses, or use a tile that divides the tensor";
+        call.warn(WarningKind::Surprise, Diagnostic::new(message).help(help));
+    }
+    Ok(())
 }
 
 fn tile_shape(call: &Call) -> Result<Shape> {
