@@ -147,9 +147,11 @@ impl Generator {
         let rank = 1 + self.below(3);
         let (any, plain, factor) = (self.layout(rank), self.plain(rank), self.pick(&[2, 2, 4, 8]));
         match self.below(12) {
-            0 | 1 => format!("{}({any})", self.pick(&["coalesce", "filter", "flatten", "cosize"])),
+            0 | 1 => format!("{}({any})", self.pick(&["coalesce", "flatten", "cosize"])),
             2..=4 => {
-                let inverses = ["right_inverse", "left_inverse", "complement", "nullspace"];
+                // C++ filters a swizzled layout only with a profile, which cute-viz lets one leave out.
+                let inverses =
+                    ["filter", "right_inverse", "left_inverse", "complement", "nullspace"];
                 format!("{}({plain})", self.pick(&inverses))
             }
             5 => {

@@ -101,6 +101,11 @@ fn a_swizzled_pointer_gives_true_offsets() {
 }
 
 #[test]
+fn registers_for_a_shape_are_column_major() {
+    assert_eq!(eval("make_fragment_like<float>((_4,_8)).layout()").output(), "(_4,_8):(_1,_4)\n");
+}
+
+#[test]
 fn wgmma_takes_descriptors_of_canonical_tiles_only() {
     let fragment = |atom: &str| {
         eval(&format!(

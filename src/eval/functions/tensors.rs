@@ -184,8 +184,11 @@ pub(super) fn registers_like(
         Some(element) => element,
         None => call.arg::<Tensor>(0)?.require_element("making registers with no <type>")?,
     };
-    let model = call.arg::<AnyLayout>(0).or_else(|_| layout_from(call, 0))?;
-    Ok(Tensor::owning(element, packed(model.domain()?)?.into())?.into())
+    let layout = match call.arg::<AnyLayout>(0) {
+        Ok(model) => packed(model.domain()?)?.into(),
+        Err(_) => layout_from(call, 0)?,
+    };
+    Ok(Tensor::owning(element, layout)?.into())
 }
 
 /// `tensor(coord)`: a slice, or an element.
