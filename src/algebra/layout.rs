@@ -160,6 +160,18 @@ impl Layout {
         })
     }
 
+    /// The same as a 1-D index.
+    pub(crate) fn index_of(&self, offset: Int) -> Result<Int> {
+        super::shape::crd2idx(&self.coord_of(offset)?, &self.shape())
+    }
+
+    /// The same with one index for each top-level mode.
+    pub(crate) fn flat_coord_of(&self, offset: Int) -> Result<Shape> {
+        let indices: Result<Vec<_>> =
+            self.modes().iter().map(|mode| mode.index_of(offset)).collect();
+        indices.map(Tree::flat_or_leaf)
+    }
+
     /// CuTe goes on with extents of 0 or less. Nothing can be done with those, so they are refused.
     pub(super) fn require_extents(
         self,

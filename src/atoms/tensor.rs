@@ -5,7 +5,7 @@ use std::fmt;
 use super::{AtomError, ElementType, Engine, Pointer, Result, Space};
 use crate::algebra::{
     self, AlgebraError, AnyLayout, Cast, Coord, Int, Kind, Layout, Offset, Point, PointerFlag,
-    Swizzle, Tiler, Tree, shape, zipped_divide,
+    Swizzle, Tiler, Tree, zipped_divide,
 };
 
 /// What slicing has removed from a tensor's layout. CuTe forgets it, but it explains why one
@@ -215,14 +215,8 @@ impl Tensor {
     /// The elements of one thread, when `threads` is repeated over the tensor.
     pub fn local_partition(&self, threads: &Layout, thread: Int) -> Result<Tensor> {
         let tiler = Tiler::from_shape(&threads.shape().product_each()?);
-        self.outer_partition(&tiler, &Coord::from_shape(&flat_coord(threads, thread)?))
+        self.outer_partition(&tiler, &Coord::from_shape(&threads.flat_coord_of(thread)?))
     }
-}
-
-/// The coordinate that a compact layout maps to `offset`, with one index for each top-level mode.
-pub(super) fn flat_coord(layout: &Layout, offset: Int) -> Result<algebra::Shape> {
-    let index = |mode: &Layout| shape::crd2idx(&mode.coord_of(offset)?, &mode.shape());
-    Ok(Tree::flat_or_leaf(layout.modes().iter().map(index).collect::<algebra::Result<Vec<_>>>()?))
 }
 
 pub(super) fn require_shared<'a>(

@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-use super::tensor::flat_coord;
 use super::{
     AtomError, MmaAtom, Operand, Result, Tensor, compose_first, mode_size, require_rank,
     require_threads,
@@ -144,7 +143,7 @@ pub(crate) struct ThrMma {
 
 impl ThrMma {
     pub fn new(mma: TiledMma, thread: Int) -> Result<ThrMma> {
-        let place = flat_coord(&mma.threads, thread)?;
+        let place = mma.threads.flat_coord_of(thread)?;
         Ok(ThrMma { mma, thread, place })
     }
 

@@ -98,21 +98,13 @@ pub(super) const FUNCTIONS: &[Function] = &[
         "get_flat_coord(layout, offset)",
         "The same with one integer for each top-level mode.",
         "(((2,2),8):((16,8),1)).get_flat_coord(19)",
-        |call| {
-            let layout: Layout = call.arg(0)?;
-            let indices = layout
-                .modes()
-                .iter()
-                .map(|mode| Ok(index_of(mode, call.arg(1)?)?.into()))
-                .collect::<Result<Vec<_>>>()?;
-            Ok(Shape::flat_or_leaf(indices).into())
-        },
+        |call| Ok(call.arg::<Layout>(0)?.flat_coord_of(call.arg(1)?)?.into()),
     ),
     Function::new(
         "get_1d_coord(layout, offset)",
         "The same as a 1-D index.",
         "((4,8):(8,1)).get_1d_coord(19)",
-        |call| Ok(index_of(&call.arg(0)?, call.arg(1)?)?.into()),
+        |call| Ok(call.arg::<Layout>(0)?.index_of(call.arg(1)?)?.into()),
     ),
     Function::new(
         "max_common_vector(a, b)",
@@ -179,10 +171,6 @@ fn mode_domain(call: &Call) -> Result<Layout> {
 fn parts(call: &Call) -> Result<Composed> {
     let layout: AnyLayout = call.arg(0)?;
     layout.as_composed().cloned().ok_or_else(|| Value::from(layout).mismatch("a composed layout"))
-}
-
-fn index_of(layout: &Layout, offset: Int) -> Result<Int> {
-    Ok(algebra::shape::crd2idx(&layout.coord_of(offset)?, &layout.shape())?)
 }
 
 fn apply(call: &Call) -> Result<Value> {
