@@ -23,7 +23,7 @@ pub(super) fn clean(source: Source) -> Result<Source> {
     let code = without_comments(&text);
     if let Some(found) = compiler_text::layouts(&code).or_else(|| dsl_text::layouts(&code)) {
         return Ok(Source {
-            name: format!("the layouts in {}", source.name),
+            name: format!("{} (layouts only)", source.name),
             text: found.join("\n"),
         });
     }
