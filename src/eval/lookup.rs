@@ -111,6 +111,16 @@ impl Session {
             return error
                 .help(format!("{} declares it; look there with --in '{scope}'", holder.name));
         }
+        if let Some(condition) = self.macros.hiding(name) {
+            let note = format!(
+                "it occurs in code that `{}` leaves out, at {}",
+                condition.excerpt(),
+                condition.place()
+            );
+            return error
+                .note(note)
+                .help("set that condition's macros with -D NAME[=VALUE] or --arch");
+        }
         if let Some(function) = registry::find(name) {
             return error.help(format!(
                 "no variable has this name; the function is used as {}",

@@ -43,6 +43,22 @@ impl Default for Settings {
     }
 }
 
+impl Settings {
+    fn macros(&self) -> Result<Macros> {
+        let mut macros = Macros::default();
+        let compiler = [
+            format!("__CUDA_ARCH__={}", self.cuda_arch),
+            "__CUDACC__".into(),
+            "__cplusplus=201703".into(),
+        ];
+        for define in compiler.iter().chain(&self.defines) {
+            let (name, value) = define.split_once('=').unwrap_or((define, "1"));
+            macros.define(name, value)?;
+        }
+        Ok(macros)
+    }
+}
+
 /// Whether results are printed with their static marks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Marks {
@@ -75,7 +91,7 @@ pub(crate) struct Evaluated {
 #[derive(Clone, Debug)]
 pub(crate) struct Session {
     settings: Rc<Settings>,
-    pub(super) macros: Macros,
+    pub(super) macros: Rc<Macros>,
     pub(super) scopes: Vec<Scope>,
     /// Where programs are evaluated: after the files, inside `--in`, and after the main program.
     current: Env,
@@ -100,7 +116,7 @@ impl Session {
         let settings = Rc::new(settings);
         let mut session = Session {
             settings: settings.clone(),
-            macros: Macros::default(),
+            macros: Rc::new(settings.macros()?),
             scopes: vec![Scope::new(Rc::default(), None, Ints::Cpp)],
             current: Env::ROOT,
             listed: Vec::new(),
@@ -115,12 +131,6 @@ impl Session {
             warnings: Vec::new(),
             laws_sampled: false,
         };
-        session.macros.define("__CUDA_ARCH__", &settings.cuda_arch.to_string())?;
-        session.macros.define("__cplusplus", "201703")?;
-        for define in &settings.defines {
-            let (name, value) = define.split_once('=').unwrap_or((define, "1"));
-            session.macros.define(name, value)?;
-        }
         for file in &settings.files {
             session.current = session.load(file.clone())?.1;
             session.listed.push(session.current);
@@ -133,11 +143,11 @@ impl Session {
 
     fn load(&mut self, source: Source) -> Result<(Program, Env)> {
         self.fuel = FUEL;
-        let mut macros = self.macros.clone();
+        let mut macros = Macros::clone(&self.macros);
         let program = syntax::read(source, &mut macros, &mut |condition| {
             self.evaluate_tokens(condition, Env::ROOT)?.to()
         })?;
-        self.macros = macros;
+        self.macros = Rc::new(macros);
         self.note_names(&program.block);
         let ints = self.settings.ints.unwrap_or(program.ints);
         if ints == Ints::Cpp || program.ints == Ints::Cpp {

@@ -35,7 +35,9 @@ const OPERATIONS: &[&str] = &[
     "max_common_layout",
     "upcast",
     "downcast",
-    "shape_div", "make_tiled_copy", "make_tiled_mma",
+    "shape_div",
+    "make_tiled_copy",
+    "make_tiled_mma",
 ];
 
 /// The expressions in a compiler's text, or nothing if it is not such a text.
@@ -106,8 +108,10 @@ fn operands(mut bindings: &[(&str, &str)]) -> Vec<String> {
             {
                 (format!("ComposedLayout<{value}, {offset}, {inner}>"), rest)
             }
-            _ if matches!(*value, "int" | "long int" | "unsigned int" | "long") => ("?".to_owned(), rest),
-_ => ((*value).to_owned(), rest),
+            _ if matches!(*value, "int" | "long int" | "unsigned int" | "long") => {
+                ("?".to_owned(), rest)
+            }
+            _ => ((*value).to_owned(), rest),
         };
         operands.push(operand);
         bindings = rest;
@@ -121,10 +125,14 @@ fn rebuilt_call(function: &str, bindings: &Bindings) -> Option<String> {
     let call = match (function, &operands[..]) {
         ("upcast" | "downcast", [factor, layout]) => format!("{function}<{factor}>({layout})"),
         // The atom comes as the pack of its template arguments.
-("make_tiled_copy", [atom, rest @ ..]) => {
-format!("{function}(Copy_Atom<{}>, {})", atom.get(1..atom.len().saturating_sub(1))?, rest.join(", "))
-}
-// The swizzle overloads spell a swizzle as three numbers, and say too little to rebuild.
+        ("make_tiled_copy", [atom, rest @ ..]) => {
+            format!(
+                "{function}(Copy_Atom<{}>, {})",
+                atom.get(1..atom.len().saturating_sub(1))?,
+                rest.join(", ")
+            )
+        }
+        // The swizzle overloads spell a swizzle as three numbers, and say too little to rebuild.
         _ if bindings.iter().any(|(name, _)| *name == "M") => return None,
         _ => format!("{function}({})", operands.join(", ")),
     };

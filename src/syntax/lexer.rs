@@ -63,13 +63,17 @@ pub(super) fn lex(span: &Span, dialect: Dialect) -> Result<Vec<Token>> {
     let text = span.source.text.as_str();
     let mut tokens: Vec<Token> = Vec::new();
     let (mut position, mut starts_line, mut spaced) = (0, true, false);
+    let mut in_directive = false;
     while let Some(first) = text[position..].chars().next() {
         let rest = &text[position..];
         let directive = first == '#'
             && starts_line
             && dialect == Dialect::Cpp
             && is_directive(&rest[1..], span);
-        let skipped = if directive { None } else { gap_length(rest, first, dialect) };
+        // In a macro, `#` quotes an argument and starts no comment.
+        in_directive = directive || (in_directive && !starts_line);
+        let skipped =
+            if in_directive && first == '#' { None } else { gap_length(rest, first, dialect) };
         if let Some(length) = skipped {
             let gap = span.at(position..position + length.min(rest.len()));
             check_comment(&gap, length > rest.len(), dialect == Dialect::Notation && !starts_line)?;

@@ -17,7 +17,11 @@ struct Macro {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Macros(HashMap<String, Rc<Macro>>);
+pub(crate) struct Macros {
+    definitions: HashMap<String, Rc<Macro>>,
+    /// Each `#if` that left code out, and that code.
+    left_out: Vec<(Span, Span)>,
+}
 
 /// An open `#if`.
 struct Branch {
@@ -30,7 +34,7 @@ struct Branch {
 impl Macros {
     pub fn define(&mut self, name: &str, value: &str) -> Result<()> {
         let body = lex(&Span::whole(Source::new(format!("<-D {name}>"), value)), Dialect::Cpp)?;
-        self.0.insert(
+        self.definitions.insert(
             name.to_owned(),
             Rc::new(Macro { parameters: None, body, from_command_line: true }),
         );
@@ -38,13 +42,21 @@ impl Macros {
     }
 
     pub fn is_defined(&self, name: &str) -> bool {
-        self.0.contains_key(name)
+        self.definitions.contains_key(name)
     }
 
     /// The value that `-D` gave to `name`.
     pub fn given_value(&self, name: &str) -> Option<Result<Tokens>> {
-        let given = self.0.get(name).filter(|given| given.from_command_line)?;
+        let given = self.definitions.get(name).filter(|given| given.from_command_line)?;
         Some(Tokens::new(given.body.clone(), Dialect::Notation, &given.body.first()?.span))
+    }
+
+    /// A `#if` that left out code in which `name` occurs.
+    pub fn hiding(&self, name: &str) -> Option<&Span> {
+        let mentions = |code: &Span| {
+            code.text().split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name)
+        };
+        self.left_out.iter().find(|(_, code)| mentions(code)).map(|(condition, _)| condition)
     }
 
     pub(super) fn preprocess(
@@ -69,7 +81,10 @@ impl Macros {
                 rest.split_at(rest[1..].iter().position(ends).map_or(rest.len(), |end| end + 1));
             if is_directive {
                 self.obey(run, &mut branches, holds, &mut expansion.work)?;
-            } else if branches.last().is_none_or(|branch| branch.active) {
+            } else if let Some(inactive) = branches.iter().find(|branch| !branch.active) {
+                self.left_out
+                    .push((inactive.opened_at.clone(), first.span.to(&run[run.len() - 1].span)));
+            } else {
                 expansion.expand(self, run)?;
             }
         }
@@ -93,6 +108,9 @@ impl Macros {
         let unopened =
             || Diagnostic::new(format!("this `#{}` has no `#if`", word.text())).at(&span);
         if matches!(word.text(), "if" | "ifdef" | "ifndef") {
+            if branches.len() == MAX_NESTING {
+                return Err(too_deep(&span));
+            }
             branches.push(Branch { opened_at: span.clone(), active: false, settled: !active });
         }
         match word.text() {
@@ -113,9 +131,9 @@ impl Macros {
             }
             "endif" => drop(branches.pop().ok_or_else(unopened)?),
             "define" if active && !operands.is_empty() => {
-                drop(self.0.insert(name.to_owned(), Rc::new(definition(&operands[1..]))))
+                drop(self.definitions.insert(name.to_owned(), Rc::new(definition(&operands[1..]))))
             }
-            "undef" if active => drop(self.0.remove(name)),
+            "undef" if active => drop(self.definitions.remove(name)),
             _ => {}
         }
         Ok(())
@@ -203,7 +221,7 @@ impl Expansion {
     fn expand(&mut self, macros: &Macros, mut tokens: &[Token]) -> Result<()> {
         while let Some((token, mut rest)) = tokens.split_first() {
             self.spend(1, &token.span)?;
-            let found = token.name().and_then(|name| macros.0.get(name));
+            let found = token.name().and_then(|name| macros.definitions.get(name));
             let found = found.filter(|found| {
                 (self.in_condition || !found.from_command_line)
                     && !self.open.iter().any(|name| token.is(name))

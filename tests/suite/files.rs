@@ -57,6 +57,10 @@ template <class T> __global__ void __launch_bounds__(128) kernel(T const* in, in
 }
 void launch(int m) { auto tile = Layout<_2>{}; }
 void launch(int m, int n) { auto tile = Layout<_3>{}; kernel<<<1, 128>>>(nullptr, m); }
+#define SHOW(x) printf(#x "\n")
+#ifdef WIDE
+using Hidden = Layout<_64>;
+#endif
 "#;
 
 fn with_file(name: &str, bytes: &[u8], args: &[&str]) -> Run {
@@ -96,6 +100,7 @@ fn what_is_not_understood_fails_only_when_needed_and_says_where() {
         (&["--in", "kernel", "late"], &["`pitch`", "inside a branch or a loop", "tiles.h:51"]),
         (&["--in", "launch", "tile"], &["2 overloads", "launch#2 is at", "int m, int n"]),
         (&["Page"], &["--in 'Traits<...>'"]),
+        (&["Hidden"], &["`#ifdef WIDE` leaves out", "-D"]),
         (&["--in", "Traits<16>"], &["Tile, Vector, Page"]),
         (&[], &["Traits<kSide, O, Parent>", "kernel"]),
     ] {
