@@ -4,6 +4,8 @@ mod atoms;
 mod files;
 mod language;
 mod laws;
+mod limits;
 mod naive;
+mod pasted;
 mod refusals;
 mod support;

@@ -1,0 +1,8 @@
+//! Any text gives a value or an error that can be shown, with no panic, overflow or hang.
+
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    let answer = cute_viz::evaluate(text).unwrap_or_else(|error| error.to_string());
+    assert!(!answer.contains('\u{1b}'), "an escape code reached the output");
+});

@@ -1,0 +1,82 @@
+//! Input past a limit is refused, and output that cannot be written is handled.
+
+use std::fmt::Write;
+use std::process::Stdio;
+
+use crate::support::{command, run_with_input};
+
+fn numbered(count: usize, line: impl Fn(usize) -> String) -> String {
+    (1..=count).fold(String::new(), |mut text, number| {
+        writeln!(text, "{}", line(number)).unwrap();
+        text
+    })
+}
+
+#[test]
+fn runaway_input_is_refused_with_its_limit() {
+    let doubling = |step: fn(usize) -> String| numbered(40, step);
+    for (input, wanted) in [
+        ("(".repeat(200) + "1" + &")".repeat(200), "more than 128 deep"),
+        ("Shape<".repeat(5000) + &">".repeat(5000), "more than 128 deep"),
+        ("- ".repeat(5000) + "1", "more than 128 deep"),
+        ("(8:1)".to_owned() + &".layout()".repeat(5000), "more than 128 deep"),
+        ("auto x = 1; ".to_owned() + &"if (x) ".repeat(5000) + "x;", "more than 128 deep"),
+        (
+            "a0 = 1\n".to_owned() + &doubling(|n| format!("a{n} = (a{0}, a{0})", n - 1)),
+            "65536 nodes",
+        ),
+        ("a0 = 1\n".to_owned() + &numbered(5000, |n| format!("a{n} = a{}", n - 1)), "400 deep"),
+        (
+            "#define A0 1\n".to_owned()
+                + &doubling(|n| format!("#define A{n} A{0} A{0}", n - 1))
+                + "A40",
+            "tokens",
+        ),
+        (
+            "template <int N> struct F { static constexpr int v = F<N+1>::v; }; F<0>::v".into(),
+            "400 deep",
+        ),
+        ("template <int N> struct F : F<N+1>, F<N+2> {}; F<0>::v".into(), "never stops recursing"),
+        ("constexpr int f(int n) { return n ? f(n-1) + f(n-1) : 1; } f(40)".into(), "steps"),
+        ("append<60000>(1:1, append<60000>(1:1))".into(), "more than 65536 modes"),
+        (" ".repeat(17 << 20), "16 MiB"),
+    ] {
+        let error = run_with_input(&["eval"], input.as_bytes()).error();
+        assert!(error.contains(wanted) && error.len() < 10_000, "{}\n{error:.500}", &input[..30]);
+    }
+}
+
+#[test]
+fn long_flat_input_is_no_trouble() {
+    let sum = "1+".repeat(50_000) + "1";
+    assert_eq!(run_with_input(&["eval"], sum.as_bytes()).output(), "50001\n");
+    let declarations = numbered(20_000, |n| format!("constexpr int k{n} = {n};")) + "k20000";
+    assert_eq!(run_with_input(&["eval"], declarations.as_bytes()).output(), "20000\n");
+}
+
+const LONG_OUTPUTS: [&[&str]; 3] = [
+    &["eval", "--values", "1000000:1"],
+    &["print", "(1024,1024):(1,1024)"],
+    &["completions", "bash"],
+];
+
+#[test]
+fn a_closed_pipe_ends_quietly() {
+    for args in LONG_OUTPUTS {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let output = command().args(args).stdout(writer).stderr(Stdio::piped()).output().unwrap();
+        assert_eq!((output.status.code(), &output.stderr[..]), (Some(0), &b""[..]), "{args:?}");
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_full_disk_is_an_error() {
+    for args in LONG_OUTPUTS {
+        let full = std::fs::File::create("/dev/full").unwrap();
+        let output = command().args(args).stdout(full).stderr(Stdio::piped()).output().unwrap();
+        assert_eq!(output.status.code(), Some(2), "{args:?}");
+        assert!(output.stderr.starts_with(b"error: cannot write"), "{output:?}");
+    }
+}

@@ -1,0 +1,103 @@
+//! Text pasted from logs, compilers, Python and papers, and random damage to it.
+
+use std::time::{Duration, Instant};
+
+use cute_viz::evaluate;
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+
+use crate::support::{run, run_with_input, seeded};
+
+/// Each case is `== title`, the text, and then `=> value` or `!! part of the error`.
+fn cases() -> Vec<(&'static str, &'static str)> {
+    let case =
+        |case: &'static str| case.trim_end().split_once('\n').unwrap().1.rsplit_once('\n').unwrap();
+    include_str!("../inputs/pasted.txt").split("\n\n== ").map(case).collect()
+}
+
+#[test]
+fn pasted_text_gives_its_layout_or_says_what_is_wrong() {
+    for (text, wanted) in cases() {
+        match (evaluate(text), wanted.split_at(3)) {
+            (Ok(value), ("=> ", wanted)) => assert_eq!(value, wanted, "{text}"),
+            (Err(error), ("!! ", wanted)) => {
+                assert!(error.to_string().contains(wanted), "{text}\n{error}")
+            }
+            (outcome, _) => panic!("{text}\nwanted {wanted}, got {outcome:?}"),
+        }
+    }
+}
+
+#[test]
+fn flags_choose_among_layouts_and_fill_in_unknowns() {
+    let log = b"sA: (_4,_8):(_8,_1)\nsB: (_8,_8):(_8,_1)\n";
+    assert_eq!(run_with_input(&["eval", "--pick", "1"], log).output(), "(_4,_8):(_8,_1)\n");
+    assert!(run_with_input(&["eval", "--pick", "3"], log).error().contains("from 1 to 2"));
+    let unknowns = ["eval", "(?,4):(1,?{div=8})", "--unknown", "5", "--unknown", "-16"];
+    assert_eq!(run(&unknowns).output(), "(5,4):(1,-16)\n");
+    assert!(run(&unknowns[..4]).error().contains("this is number 2"));
+}
+
+const PIECES: &[&str] = &[
+    "",
+    "(",
+    ")",
+    "<",
+    ">",
+    "[",
+    "]",
+    "{",
+    "}",
+    ",",
+    ":",
+    "::",
+    " o ",
+    "_",
+    "-",
+    "0",
+    "99999999999",
+    "@",
+    "?",
+    "=",
+    "\n",
+    "\"",
+    "'",
+    "#",
+    "//",
+    "é",
+    "\u{1b}",
+    ";",
+    ".",
+    "*",
+];
+
+fn valid_inputs() -> Vec<&'static str> {
+    let programs = [
+        crate::files::HEADER,
+        "logical_divide((8,6):(1,8), <4:2, 3>)",
+        "slice_and_offset((_,3), Sw<2,1,2> o _8 o (_4,_8):(_8,_1))",
+        "a = cute.make_layout((4, 8), stride=(8, 1))\ncute.coalesce(a, target_profile=(1, 1))",
+        "make_tiled_copy_A(Copy_Atom<SM75_U32x4_LDSM_N, half_t>{}, make_tiled_mma(SM80_16x8x16_F32F16F16F32_TN{}))",
+    ];
+    cases().into_iter().map(|(text, _)| text).chain(programs).collect()
+}
+
+proptest! {
+    #![proptest_config(seeded(4000))]
+
+    #[test]
+    fn damaged_input_is_answered_quickly_and_safely(
+        text in select(valid_inputs()),
+        edits in prop::collection::vec((any::<Index>(), 0..3_usize, select(PIECES)), 1..4),
+    ) {
+        let mut chars: Vec<char> = text.chars().collect();
+        for (place, removed, inserted) in edits {
+            let start = place.index(chars.len() + 1);
+            chars.splice(start..(start + removed).min(chars.len()), inserted.chars());
+        }
+        let (text, started) = (String::from_iter(chars), Instant::now());
+        let answer = evaluate(&text).unwrap_or_else(|error| error.to_string());
+        prop_assert!(started.elapsed() < Duration::from_secs(10), "{:?}", text);
+        prop_assert!(!answer.contains('\u{1b}'), "{:?}", text);
+    }
+}
