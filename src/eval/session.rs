@@ -264,6 +264,9 @@ impl Session {
             seen.insert(item.span.text().replace("cute::", "").replace(' ', ""))
         });
         results.reverse();
+        if let ([(only, _)], Dialect::Notation) = (&results[..], dialect) {
+            return Ok(Some(*only));
+        }
         if results.len() <= 1 {
             return Ok(block
                 .items()

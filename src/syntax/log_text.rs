@@ -5,6 +5,8 @@ pub(super) fn clean(text: &str) -> Option<String> {
     let lines: Vec<&str> = text.split('\n').collect();
     let has_border = lines.iter().any(|line| line.trim_start().starts_with("+--"));
     let is_log = lines.iter().any(|line| label_length(line).is_some()) || has_border;
+    // Next to bindings, a line such as `size L` is a typo and not prose.
+    let is_output = !text.contains('=') && lines.iter().any(|line| starts_layout(line));
     let mut kept = Vec::new();
     let mut in_grid = false;
     for (number, line) in lines.iter().enumerate() {
@@ -12,7 +14,8 @@ pub(super) fn clean(text: &str) -> Option<String> {
         in_grid &= is_grid_line(line);
         let labels_next =
             is_label(line.trim_end()) && line.trim_end().ends_with(':') && starts_layout(next);
-        if in_grid || labels_next || (is_log && is_prose(line)) {
+        let is_noise = is_prose(line) && (is_log || (is_output && line.trim().contains(' ')));
+        if in_grid || labels_next || is_noise {
             kept.push(String::new());
             continue;
         }
@@ -63,13 +66,13 @@ fn is_label(text: &str) -> bool {
         && text.trim_start().starts_with(|c| !is_word_char(c));
     let ends_in_word =
         words.clone().next_back().is_some_and(|word| word.contains(char::is_alphabetic));
-    let only_label_chars = outside_tags
-        .chars()
-        .all(|c| is_word_char(c) || c.is_whitespace() || ":=.-/>#|".contains(c));
+    let only_label_chars =
+        outside_tags.chars().all(|c| is_word_char(c) || c.is_whitespace() || ":=.-/>|".contains(c));
     let assigns_first =
         outside_tags.trim_end_matches('=').contains('=') && !outside_tags.ends_with('=');
     depth == 0
         && only_label_chars
+        && !text.contains("//")
         && !assigns_first
         && !words.any(|word| word == "o")
         && (ends_in_tag || (ends_in_word && !text.ends_with(']')))
@@ -126,6 +129,7 @@ fn is_prose(line: &str) -> bool {
     let composes = line.split_whitespace().any(|word| word == "o" || word == "∘");
     is_words
         && !composes
+        && !line.contains("*/")
         && !value.contains(':')
         && label_length(line).is_none()
         && !line.trim().starts_with("SW_")
