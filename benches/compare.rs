@@ -1,0 +1,199 @@
+//! Times whole processes side by side with C++ CuTe and tensor-layouts: `cargo bench`.
+//!
+//! Every comparison first checks that both sides give the same answer. The exit status is 1 if a
+//! target is missed.
+
+use std::hint::black_box;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode, Stdio};
+use std::time::Instant;
+
+use cute_viz::algebra::OffsetMap;
+use wait4::Wait4;
+
+const TILE: &str = "tile_to_shape(Sw<3,3,3> o (_8,_64):(_64,_1), (_128,_64))";
+const TENSOR_LAYOUTS: &str = "from tensor_layouts import *
+tile = compose(Swizzle(3, 3, 3), Layout(((8, 16), 64), ((64, 512), 1)))
+for row in range(128): print(*(tile(row, column) for column in range(64)))";
+const ACCESSES: [&str; 6] = ["--dtype", "f16", "--write", "rows:16", "--read", "ldmatrix"];
+const MAX_MIB: f64 = 20.0;
+
+fn main() -> ExitCode {
+    let peers = Peers::fetch();
+    // A child's peak memory starts at its parent's, so memory is measured while this process is small.
+    growth();
+    let met = [memory(), processes(&peers), offsets(&peers)];
+    if met.contains(&false) { ExitCode::FAILURE } else { ExitCode::SUCCESS }
+}
+
+struct Peers {
+    folder: PathBuf,
+    scratch: tempfile::TempDir,
+}
+
+impl Peers {
+    fn fetch() -> Peers {
+        let folder = output(&mut Command::new("scripts/fetch-peers.sh")).trim().into();
+        Peers { folder, scratch: tempfile::tempdir().unwrap() }
+    }
+
+    /// The command that compiles a program of `benches/peers`, and the one that runs it.
+    fn cpp(&self, name: &str, optimisation: &str) -> [Command; 2] {
+        let program = self.scratch.path().join(name);
+        let mut compile = Command::new("g++");
+        for part in [
+            "cutlass_library/source",
+            "nvidia/cuda_runtime",
+            "nvidia/cuda_cccl",
+            "nvidia/cuda_nvcc",
+        ] {
+            compile.arg("-I").arg(self.folder.join(part).join("include"));
+        }
+        let source = Path::new("benches/peers").join(name).with_extension("cpp");
+        compile.args(["-std=c++17", "-w", optimisation, "-o"]).arg(&program).arg(source);
+        [compile, Command::new(program)]
+    }
+}
+
+fn cute_viz(args: &[&str]) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_cute-viz"));
+    command.args(args);
+    command
+}
+
+fn output(command: &mut Command) -> String {
+    let output = command.stdout(Stdio::piped()).stderr(Stdio::inherit()).output().unwrap();
+    assert!(output.status.success(), "{command:?} failed");
+    String::from_utf8(output.stdout).unwrap()
+}
+
+/// The median wall time in seconds, and the peak memory in MiB.
+fn measure(command: &mut Command, runs: usize) -> (f64, f64) {
+    // Cargo's search path for libraries would slow every start.
+    command.stdin(Stdio::null()).stdout(Stdio::null()).env_remove("LD_LIBRARY_PATH");
+    let mut peak_bytes = 0;
+    let mut run = |_| {
+        let start = Instant::now();
+        #[allow(clippy::zombie_processes)] // `wait4` reaps it.
+        let finished = command.spawn().unwrap().wait4().unwrap();
+        assert!(finished.status.success(), "{command:?} failed");
+        peak_bytes = peak_bytes.max(finished.rusage.maxrss);
+        start.elapsed().as_secs_f64()
+    };
+    let mut seconds: Vec<f64> = (0..runs).map(&mut run).collect();
+    seconds.sort_by(f64::total_cmp);
+    (seconds[runs / 2], peak_bytes as f64 / f64::from(1 << 20))
+}
+
+fn compare(work: &str, ours: f64, peer: &str, theirs: f64, target: f64) -> bool {
+    let (ratio, [ours, theirs]) = (theirs / ours, [ours, theirs].map(|seconds| seconds * 1e3));
+    let verdict = if ratio >= target { "" } else { " MISSED" };
+    println!(
+        "| {work} | {ours:.2} ms | {peer} | {theirs:.1} ms | {ratio:.1}x | {target}x{verdict} |"
+    );
+    ratio >= target
+}
+
+fn processes(peers: &Peers) -> bool {
+    let mut print = cute_viz(&["print", TILE]);
+    let mut python = Command::new("python3");
+    python.args(["-c", TENSOR_LAYOUTS]).env("PYTHONPATH", &peers.folder);
+    let mut cpp = peers.cpp("print_layout", "-O0");
+    let cpp_seconds: f64 = cpp.iter_mut().map(|step| measure(step, 3).0).sum();
+
+    let grid = output(&mut print);
+    assert_eq!(grid, output(&mut cpp[1]));
+    let cells =
+        grid.lines().flat_map(|line| line.split('|').skip(1)).flat_map(str::split_whitespace);
+    assert!(cells.eq(output(&mut python).split_whitespace()));
+
+    println!("An empty process takes {:.2} ms.\n", measure(&mut Command::new("true"), 201).0 * 1e3);
+    println!(
+        "| Work | cute-viz | Beside | Time | Ratio | Target |\n| --- | --- | --- | --- | --- | --- |"
+    );
+    let (print_seconds, compiled) =
+        (measure(&mut print, 201).0, "compiling and running `print_layout`");
+    let kernel = |command| {
+        let args = [
+            command,
+            "-f",
+            "examples/layouts/attention_tile.cute",
+            "--write",
+            "load_q",
+            "--read",
+            "read_q",
+        ];
+        measure(&mut cute_viz(&args), 51).0
+    };
+    compare("`print`, 128x64", print_seconds, "tensor-layouts", measure(&mut python, 11).0, 100.0)
+        & compare("`print`, 128x64", print_seconds, compiled, cpp_seconds, 1000.0)
+        & compare("`banks`, attention tile", kernel("banks"), compiled, cpp_seconds, 500.0)
+        & compare("`solve`, attention tile", kernel("solve"), compiled, cpp_seconds, 100.0)
+}
+
+fn offsets(peers: &Peers) -> bool {
+    let [mut compile, mut run] = peers.cpp("offsets", "-O2");
+    output(&mut compile);
+    let report = output(&mut run);
+    let (cpp_seconds, cpp_checksum) = report.trim().split_once(' ').unwrap();
+
+    let layout =
+        cute_viz::any_layout("tile_to_shape(Sw<3,3,3> o (8,64):(64,1), (4096,4096))").unwrap();
+    let map = OffsetMap::new(&layout).unwrap();
+    let mut offsets: Vec<i32> = Vec::with_capacity(map.size() as usize);
+    let list = |_| {
+        offsets.clear();
+        let start = Instant::now();
+        black_box(&map)
+            .for_each_block(|block| offsets.extend(block.iter().map(|&offset| offset as i32)));
+        black_box(&offsets);
+        start.elapsed().as_secs_f64()
+    };
+    let seconds = (0..15).map(list).fold(f64::MAX, f64::min);
+    let checksum =
+        offsets.iter().fold(0_u64, |sum, &offset| sum.wrapping_mul(31).wrapping_add(offset as u64));
+    assert_eq!(checksum.to_string(), cpp_checksum);
+    compare(
+        "listing offsets, 4096x4096",
+        seconds,
+        "CuTe at `-O2`",
+        cpp_seconds.parse().unwrap(),
+        0.5,
+    )
+}
+
+const COMMANDS: [&str; 10] =
+    ["eval", "explain", "info", "print", "latex", "svg", "banks", "sectors", "solve", "verify"];
+
+fn on_tile(command: &str, rows: i64) -> (f64, f64) {
+    let tile = format!("tile_to_shape(Sw<3,3,3> o (8,64):(64,1), ({rows},64))");
+    let accesses: &[&str] = match command {
+        "banks" | "solve" | "verify" => &ACCESSES,
+        "sectors" => &ACCESSES[..4],
+        _ => &[],
+    };
+    measure(cute_viz(&[command, &tile]).args(accesses), 11)
+}
+
+fn memory() -> bool {
+    let (mib, command) = COMMANDS
+        .map(|command| (on_tile(command, 512).1, command))
+        .into_iter()
+        .fold((0.0, ""), |most, next| if next.0 > most.0 { next } else { most });
+    println!(
+        "\nOn a 64 KiB tile the most memory is {mib:.1} MiB, for `{command}`; the target is under {MAX_MIB}.\n"
+    );
+    mib < MAX_MIB
+}
+
+fn growth() {
+    println!("| Command | 128x64 | 1280x64 |\n| --- | --- | --- |");
+    for command in COMMANDS {
+        let cell = |(seconds, mib): (f64, f64)| format!("{:.1} ms, {mib:.1} MiB", seconds * 1e3);
+        println!(
+            "| `{command}` | {} | {} |",
+            cell(on_tile(command, 128)),
+            cell(on_tile(command, 1280))
+        );
+    }
+}

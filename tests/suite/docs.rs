@@ -1,0 +1,94 @@
+//! The examples in the manual are run, and must print what the manual shows.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use crate::support::run;
+
+fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+}
+
+fn files_in(folder: &str, extension: &str) -> Vec<PathBuf> {
+    let paths = fs::read_dir(root().join(folder)).unwrap().map(|entry| entry.unwrap().path());
+    paths.filter(|path| path.extension().is_some_and(|own| own == extension)).collect()
+}
+
+fn pages() -> Vec<PathBuf> {
+    [vec![root().join("README.md")], files_in("docs", "md")].concat()
+}
+
+/// Each `$ command` of the `console` blocks, with the lines shown after it.
+fn examples(page: &str) -> Vec<(String, Vec<&str>)> {
+    let mut examples: Vec<(String, Vec<&str>)> = Vec::new();
+    for block in page.split("```console\n").skip(1) {
+        for line in block.split("\n```").next().unwrap().lines() {
+            match (line.strip_prefix("$ "), examples.last_mut()) {
+                (Some(command), _) => examples.push((command.to_owned(), Vec::new())),
+                (None, Some((command, _))) if command.ends_with('\\') => *command += &format!("\n{line}"),
+                (None, Some((_, shown))) => shown.push(line.trim_end()),
+                (None, None) => panic!("output with no command: {line}"),
+            }
+        }
+    }
+    examples
+}
+
+/// A line `...` stands for any lines.
+fn matches(shown: &[&str], printed: &[&str]) -> bool {
+    match shown.split_first() {
+        None => printed.iter().all(|line| line.is_empty()),
+        Some((&"...", rest)) => (0..=printed.len()).any(|skipped| matches(rest, &printed[skipped..])),
+        Some((first, rest)) => printed.first().unwrap_or(&"") == first && matches(rest, printed.get(1..).unwrap_or_default()),
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn console_examples_print_what_they_show() {
+    let binaries = Path::new(env!("CARGO_BIN_EXE_cute-viz")).parent().unwrap();
+    let path = format!("{}:{}", binaries.display(), std::env::var("PATH").unwrap());
+    let mut count = 0;
+    for page in pages() {
+        for (command, shown) in examples(&fs::read_to_string(&page).unwrap()) {
+            let mut shell = Command::new("sh");
+            shell.args(["-c", &format!("exec 2>&1\n{command}")]).current_dir(root()).stdin(Stdio::null());
+            let printed = shell.env("PATH", &path).env("NO_COLOR", "1").output().unwrap().stdout;
+            let printed = String::from_utf8(printed).unwrap();
+            let lines: Vec<_> = printed.lines().map(str::trim_end).collect();
+            assert!(matches(&shown, &lines), "{}: {command}\nprints\n{printed}", page.display());
+            count += 1;
+        }
+    }
+    assert!(count > 20, "only {count} examples were found");
+}
+
+#[test]
+fn links_lead_to_files_that_exist() {
+    for page in pages() {
+        let text = fs::read_to_string(&page).unwrap();
+        let prose: String = text.split('`').step_by(2).collect();
+        for target in prose.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next()) {
+            let exists = target.starts_with("https://") || page.with_file_name(target).exists();
+            assert!(exists || target.is_empty(), "{} links to {target}", page.display());
+        }
+    }
+}
+
+/// Writing the page evaluates the example of every function.
+#[test]
+fn the_reference_page_is_the_registry() {
+    let page = fs::read_to_string(root().join("docs/functions.md")).unwrap();
+    assert!(run(&["help", "functions"]).output() == page, "run: cargo run -- help functions > docs/functions.md");
+}
+
+#[test]
+fn help_describes_functions_and_commands() {
+    let help = run(&["help", "complement"]).output();
+    assert!(help.contains("Law:") && help.ends_with("complement(4:2, 24)\n  = (2,3):(1,8)\n"), "{help}");
+    assert!(run(&["help", "banks"]).output().contains("--addresses"));
+    assert!(run(&["help", "complment"]).error().contains("did you mean `complement`"));
+    assert!(run(&["man"]).output().contains(".SH \"CUTE-VIZ SOLVE\""));
+    assert!(run(&["completions", "zsh"]).output().contains("--read-layout"));
+}
