@@ -6,3 +6,5 @@ mod support;
 
 mod differential;
 mod differential_cases;
+mod driver;
+mod ptxas;

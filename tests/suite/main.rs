@@ -9,3 +9,4 @@ mod naive;
 mod pasted;
 mod refusals;
 mod support;
+mod verify;

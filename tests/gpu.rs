@@ -1,0 +1,95 @@
+//! The tests that need an NVIDIA card of sm_90 or later: `cargo test --test gpu -- --ignored`.
+
+#[allow(dead_code)] // This binary uses only part of the shared helpers.
+#[path = "suite/support.rs"]
+mod support;
+
+use std::process::Command;
+
+use serde_json::Value;
+use support::run;
+
+const TILE: &str = "tile_to_shape(Sw<3,3,3> o (8,64):(64,1), (128,64))";
+
+/// The report from the card, which must find just what the simulation finds. `flags` are split at
+/// spaces.
+#[track_caller]
+fn on_the_card(tile: &str, flags: &str) -> Value {
+    let arguments =
+        [&["verify", "--json", tile], &flags.split(' ').collect::<Vec<_>>()[..]].concat();
+    let (simulated, real) = (run(&arguments), run(&[&arguments[..], &["--gpu"]].concat()));
+    assert_eq!(real.status, simulated.status, "{real:#?}");
+    let (simulated, real) = (simulated.json(), real.json());
+    assert_eq!(real["backend"], "gpu");
+    assert_eq!(real["findings"], simulated["findings"]);
+    real
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn the_whole_suite_runs_and_passes() {
+    let suite = run(&["verify", "--gpu", "--json"]).json();
+    for case in suite["cases"].as_array().unwrap() {
+        assert!(case["report"]["verdict"] == "ok" && case["report"]["backend"] == "gpu", "{case}");
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn the_clock_sees_what_a_swizzle_saves() {
+    for (tile, wavefronts) in [(TILE, 128), ("(128,64):(64,1)", 1024)] {
+        let report = on_the_card(tile, "--dtype f16 --write rows:16 --read ldmatrix");
+        assert_eq!(report["accesses"][0]["measured_wavefronts"], 128);
+        assert_eq!(report["accesses"][1]["measured_wavefronts"], wavefronts);
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn wrong_copies_fail_as_in_the_simulation() {
+    for (tile, flags, mismatches) in [
+        (TILE, "--dtype f16 --read ldmatrix --read-layout (128,64):(64,1)", 7168),
+        (TILE, "--dtype f16 --write tma:64", 4096),
+        ("Sw<1,5,2> o (32,2):(1,128)", "--dtype u8 --write tma:32", 32),
+        ("(256,2,2):(1,256,512)", "--dtype i4 --read-layout (256,2,2):(1,512,256)", 512),
+    ] {
+        assert_eq!(on_the_card(tile, flags)["mismatches"], mismatches, "{flags}");
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_tile_may_fill_shared_memory() {
+    let flags = "--dtype f16 --write tma --write stmatrix --read ldmatrix.trans --pitch 4096";
+    let report = on_the_card("tile_to_shape(Sw<3,3,3> o (8,64):(64,1), (128,128,7))", flags);
+    assert_eq!(report["verdict"], "ok");
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn cp_async_may_hang_over_the_tile_and_is_timed_in_cycles() {
+    let copy = "make_tiled_copy(Copy_Atom<SM80_CP_ASYNC_CACHEGLOBAL<uint128_t>,half_t>{},\
+                (_16,_8):(_8,_1),(_1,_8):(_0,_1))";
+    let report = on_the_card("(_40,_56):(_64,_1)", &format!("--write {copy}"));
+    assert_eq!(report["verdict"], "ok");
+    assert_eq!(report["accesses"][0]["measured_wavefronts"], Value::Null);
+    assert!(report["accesses"][0]["measured_cycles"].as_f64().unwrap() > 1.0);
+}
+
+#[test]
+#[ignore = "needs a GPU and compute-sanitizer"]
+fn compute_sanitizer_finds_nothing() {
+    // The timing kernels race on purpose: all their warps use the same addresses.
+    let only_copies = ["--kernel-name", "kns=copy_"];
+    for (tool, filter) in
+        [("memcheck", &[][..]), ("initcheck", &[]), ("synccheck", &[]), ("racecheck", &only_copies)]
+    {
+        let output = Command::new("compute-sanitizer")
+            .args(["--tool", tool, "--error-exitcode", "9"])
+            .args(filter)
+            .args([env!("CARGO_BIN_EXE_cute-viz"), "verify", "--gpu"])
+            .output()
+            .expect("compute-sanitizer must be installed");
+        assert!(output.status.success(), "{tool}: {}", String::from_utf8_lossy(&output.stdout));
+    }
+}
