@@ -197,3 +197,24 @@ fn python_source_has_the_true_addresses() {
     let swizzled = "cute.make_swizzle(3, 3, 3), 0, cute.make_layout((8, 64), stride=(64, 1))";
     assert_eq!(source, format!("cute.make_composed_layout({swizzled})\n"));
 }
+
+#[test]
+fn the_example_tiles_have_no_conflicts_and_their_plain_forms_do() {
+    let status = |file: &str, arguments: &str| {
+        let path = format!("examples/layouts/{file}.cute");
+        let arguments: Vec<_> = arguments.split(' ').collect();
+        run(&[&["banks", "--deny", "-f", &path], &arguments[..]].concat()).status
+    };
+    for (file, arguments, expected) in [
+        ("gemm_tile", "--write fill --read read_a --read read_b", 0),
+        ("gemm_tile", "--read read_a plain", 1),
+        ("attention_tile", "--write fill --read read_k", 0),
+        ("attention_tile", "--read read_v transposed", 0),
+        ("transpose", "--write by_rows --read by_columns", 0),
+        ("transpose", "--write by_rows --read by_columns padded", 0),
+        ("transpose", "--read by_columns plain", 1),
+        ("hopper_tile", "--write write_c --read drain", 0),
+    ] {
+        assert_eq!(status(file, arguments), expected, "{file} {arguments}");
+    }
+}
