@@ -9,10 +9,14 @@ mod explain;
 mod help;
 mod info;
 mod input;
+mod latex;
 mod manual;
 mod output;
+mod picture;
+mod print;
 mod sectors;
 mod solve;
+mod svg;
 mod verify;
 
 use std::process::ExitCode;
@@ -44,6 +48,9 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Print(print::Args),
+    Latex(latex::Args),
+    Svg(svg::Args),
     Eval(eval::Args),
     Explain(explain::Args),
     Atoms(atoms::Args),
@@ -112,6 +119,9 @@ pub fn run() -> ExitCode {
 
 fn dispatch(command: Option<Command>) -> Outcome {
     match command {
+        Some(Command::Print(args)) => print::run(&args),
+        Some(Command::Latex(args)) => latex::run(&args),
+        Some(Command::Svg(args)) => svg::run(&args),
         Some(Command::Eval(args)) => eval::run(&args),
         Some(Command::Explain(args)) => explain::run(&args),
         Some(Command::Atoms(args)) => atoms::run(&args),

@@ -42,11 +42,19 @@ pub(super) fn text(text: &str) -> Outcome {
     stream(|out| out.write_all(text.as_bytes()))
 }
 
-/// Writes to `path`, whole or not at all, or with no path to standard output.
+/// As [`stream_to`], for text that is ready.
 pub(super) fn text_to(path: Option<&Path>, contents: &str) -> Outcome {
-    let Some(path) = path else { return text(contents) };
+    stream_to(path, |out| out.write_all(contents.as_bytes()))
+}
+
+/// Writes to `path`, whole or not at all, or with no path to standard output.
+pub(super) fn stream_to(
+    path: Option<&Path>,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Outcome {
+    let Some(path) = path else { return stream(write) };
     let failed = |error| Diagnostic::new(format!("cannot write {}: {error}", path.display()));
-    crate::files::write_whole(path, contents.as_bytes()).map_err(failed)?;
+    crate::files::stream_whole(path, write).map_err(failed)?;
     Ok(Status::Success)
 }
 

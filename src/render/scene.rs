@@ -38,6 +38,14 @@ impl Paint {
     pub fn bank(bank: i64) -> Paint {
         Paint::Category(bank / 4 + bank % 4 * 8)
     }
+
+    /// Whether the two differ at most in tint.
+    pub fn has_hue_of(self, other: Paint) -> bool {
+        match (self, other) {
+            (Paint::Category(own), Paint::Category(other)) => own & 7 == other & 7,
+            _ => self == other,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

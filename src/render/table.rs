@@ -80,10 +80,14 @@ impl Table {
         }
     }
 
-    /// The same coordinates with no swizzle, if there is one.
-    pub fn unswizzled(&self) -> Option<Table> {
-        let plain = Table::of_layout(&self.domain.clone().into()).ok()?;
-        (self.swizzled_bits() != 0).then_some(Table { element_bits: self.element_bits, ..plain })
+    /// The same coordinates with no swizzle.
+    pub fn unswizzled(&self) -> Result<Table> {
+        if self.swizzled_bits() == 0 {
+            return Err(Diagnostic::new(format!("{} has no swizzle to compare with", self.name))
+                .help("`cute-viz solve` finds one"));
+        }
+        let plain = Table::of_layout(&self.domain.clone().into())?;
+        Ok(Table { element_bits: self.element_bits, ..plain })
     }
 
     /// The bits of an offset that the swizzles may change.

@@ -304,3 +304,34 @@ impl<'a> Block<'a> {
         line
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::render::{Axis, Paint};
+
+    #[test]
+    fn on_any_screen_each_cell_is_written_once_and_no_line_wraps() {
+        let grid = |first: i64, place| {
+            let columns = Axis::new("", 37).with_boundaries(4).with_boundaries(12);
+            let cell = move |row, column| {
+                Cell::new(format!("c{}", first + row * 37 + column), Paint::Plain)
+            };
+            let mut grid = Grid::new("", Axis::new("", 3).with_boundaries(2), columns, cell);
+            grid.place = Some((0, place));
+            grid
+        };
+        let scene = Scene::of([grid(0, 0), grid(111, 1)]);
+        for (width, colors) in (8..500).zip([Colors::None, Colors::Indexed].into_iter().cycle()) {
+            let mut bytes = Vec::new();
+            write(&mut bytes, &scene, Screen { colors, width }).unwrap();
+            let text = anstream::adapter::strip_str(str::from_utf8(&bytes).unwrap()).to_string();
+            assert!(text.lines().all(|line| line.width() <= width), "{width}:\n{text}");
+            let words = text.split([' ', '\n', '│', '┃']);
+            let mut cells: Vec<i64> =
+                words.filter_map(|it| it.strip_prefix('c')?.parse().ok()).collect();
+            cells.sort_unstable();
+            assert!(cells.into_iter().eq(0..222), "{width}:\n{text}");
+        }
+    }
+}

@@ -8,3 +8,4 @@ mod differential;
 mod differential_cases;
 mod driver;
 mod ptxas;
+mod figures;

@@ -1,0 +1,234 @@
+//! The flags that `print`, `latex` and `svg` share, and the picture that they ask for.
+
+use std::ops::Range;
+use std::path::PathBuf;
+
+use super::accesses::AccessArgs;
+use super::input::Input;
+use crate::eval::{Evaluated, WarningKind};
+use crate::render::{self, ColorBy, Figure, Labels, Memory, Scene, Shown, Subject, View};
+use crate::syntax::{Diagnostic, Result, Source};
+
+/// The most cells that are drawn at once.
+const MAX_CELLS: i64 = 1 << 22;
+
+#[derive(clap::Args)]
+pub(super) struct PictureArgs {
+    /// A layout, tensor, swizzle, tiler, copy or MMA, after any statements; `-` reads standard input
+    #[arg(value_name = "EXPR")]
+    expression: Option<String>,
+    /// Write to this file, whole or not at all
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    #[command(flatten)]
+    choices: Choices,
+    #[command(flatten)]
+    accesses: AccessArgs,
+    /// Draw the sectors that the accesses move in global memory, in place of their banks
+    #[arg(long, help_heading = "Accesses")]
+    sectors: bool,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Picture")]
+struct Choices {
+    /// Draw only these rows; B is excluded, and either end may be left out
+    #[arg(long, value_name = "A..B", value_parser = window)]
+    rows: Option<Range<i64>>,
+    /// Draw only these columns
+    #[arg(long = "cols", alias = "columns", value_name = "A..B", value_parser = window)]
+    columns: Option<Range<i64>>,
+    /// Draw only these slices of a layout of rank 3 or more
+    #[arg(long, value_name = "A..B", value_parser = window)]
+    slices: Option<Range<i64>>,
+    /// What the colours show
+    #[arg(long, alias = "colour-by", value_name = "WHAT", default_value = "auto")]
+    color_by: ColorBy,
+    /// What the cells of a layout say
+    #[arg(long = "show", value_name = "WHAT", default_value = "offset")]
+    shown: Shown,
+    /// The heading, in place of the value; '' for none
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    title: Option<String>,
+    /// Draw a (thread, value) layout over a tile of M rows and N columns
+    #[arg(long, value_name = "MxN", value_parser = tile, conflicts_with_all = ["read", "write", "before_after"])]
+    tile: Option<[i64; 2]>,
+    /// Highlight what one thread holds
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(i64).range(0..), conflicts_with = "highlight")]
+    thread: Option<i64>,
+    /// Highlight a slice, such as '(3,_)' or '((_,1),_)'
+    #[arg(long, value_name = "COORD")]
+    highlight: Option<String>,
+    /// Draw a swizzled layout both without its swizzle and with it
+    #[arg(long)]
+    before_after: bool,
+}
+
+fn window(text: &str) -> std::result::Result<Range<i64>, String> {
+    let number = |text: &str, missing| match text.trim() {
+        "" => missing,
+        digits => digits.parse::<i64>().ok().filter(|&number| number >= 0),
+    };
+    let window = match text.split_once("..") {
+        Some((start, end)) => number(start, Some(0)).zip(number(end, Some(i64::MAX))),
+        None => number(text, None).map(|only| (only, only.saturating_add(1))),
+    };
+    match window {
+        Some((start, end)) if start < end => Ok(start..end),
+        Some(_) => {
+            Err("the window is empty: A..B runs from A up to B, which is excluded".to_owned())
+        }
+        None => Err("expected A..B, A.., ..B or one index, such as 0..8".to_owned()),
+    }
+}
+
+fn tile(text: &str) -> std::result::Result<[i64; 2], String> {
+    let extent = |text: &str| text.trim().parse().ok().filter(|&extent| extent > 0);
+    let extents =
+        text.split_once(['x', 'X', '×', ',']).and_then(|(m, n)| Some([extent(m)?, extent(n)?]));
+    extents.ok_or_else(|| "expected rows and columns, such as 16x8".to_owned())
+}
+
+pub(super) struct Picture {
+    pub subject: Subject,
+    pub view: View,
+    pub scene: Scene,
+}
+
+impl PictureArgs {
+    pub fn picture(&self, input: &mut Input) -> Result<Picture> {
+        let evaluated = input.value(self.expression.as_deref())?;
+        let at = |error: Diagnostic| error.at(&evaluated.span);
+        let subject = Subject::of(&evaluated.value, self.choices.tile).map_err(at)?;
+        let view = self.view(input)?;
+        let scene = match &subject {
+            _ if !self.accesses.0.accesses.is_empty() => {
+                self.access_scene(input, &evaluated, &view)?
+            }
+            _ if self.sectors => {
+                return Err(Diagnostic::new("--sectors needs an access")
+                    .help("give one with --read or --write"));
+            }
+            Subject::Table(table) if self.choices.before_after && view.thread.is_none() => {
+                render::before_and_after(&table.unswizzled().map_err(at)?, table, &view)?
+            }
+            _ if self.choices.before_after => {
+                return Err(at(evaluated.value.mismatch("a swizzled layout, with no --thread")));
+            }
+            _ => subject.scene(&view)?,
+        };
+        let mut scene = scene.spelled(input.session.marks());
+        if let Some(title) = &self.choices.title {
+            scene.title.clone_from(title);
+        }
+        match scene.cell_count() {
+            ..=MAX_CELLS => Ok(Picture { subject, view, scene }),
+            cells => Err(Diagnostic::new(format!(
+                "the picture has {cells} cells, more than the {MAX_CELLS} that are drawn at once"
+            ))
+            .help("pick a window with --rows A..B and --cols A..B")),
+        }
+    }
+
+    fn view(&self, input: &mut Input) -> Result<View> {
+        let Choices { rows, columns, slices, color_by, shown, thread, highlight, .. } =
+            &self.choices;
+        let element = self.accesses.0.dtype.as_ref().map(|text| input.session.element_type(text));
+        let highlight = highlight.as_ref().map(|text| {
+            let Evaluated { value, span } =
+                input.session.evaluate(Source::new("--highlight", text))?;
+            value.to().map_err(|error| error.at(&span))
+        });
+        Ok(View {
+            rows: rows.clone(),
+            columns: columns.clone(),
+            slices: slices.clone(),
+            color_by: *color_by,
+            shown: *shown,
+            element_bits: element.transpose()?.map(|element| element.bits()),
+            thread: *thread,
+            highlight: highlight.transpose()?,
+        })
+    }
+
+    fn access_scene(&self, input: &mut Input, tile: &Evaluated, view: &View) -> Result<Scene> {
+        let of_cells = View { rows: None, columns: None, element_bits: None, ..view.clone() };
+        if of_cells != View::default() {
+            return Err(Diagnostic::new(
+                "with --read or --write the picture shows lanes, not the tile's cells",
+            )
+            .help("leave out --color-by, --show, --slices, --thread and --highlight"));
+        }
+        let accessed = input.session.accessed_tile(tile, &self.accesses.0)?;
+        let memory = if self.sectors { Memory::Global } else { Memory::Shared };
+        let mut scene = render::worst_instructions(&accessed, memory, self.choices.before_after)?;
+        scene.grids = view.cut(scene.grids)?;
+        Ok(scene)
+    }
+
+    /// The first flag that asks for something which CuTe's formats cannot show.
+    pub fn beyond_cute(&self) -> Option<&'static str> {
+        let choices = &self.choices;
+        first_given([
+            ("--read or --write", !self.accesses.0.accesses.is_empty()),
+            ("--before-after", choices.before_after),
+            ("--show", choices.shown != Shown::Offset),
+            ("--thread", choices.thread.is_some()),
+            ("--highlight", choices.highlight.is_some()),
+            ("--color-by", choices.color_by != ColorBy::Auto),
+            ("--dtype", self.accesses.0.dtype.is_some()),
+            ("--title", choices.title.is_some()),
+        ])
+    }
+
+    pub fn has_window(&self) -> bool {
+        self.choices.rows.is_some() || self.choices.columns.is_some()
+    }
+
+    pub fn has_tile(&self) -> bool {
+        self.choices.tile.is_some()
+    }
+}
+
+fn first_given<const N: usize>(flags: [(&'static str, bool); N]) -> Option<&'static str> {
+    flags.into_iter().find_map(|(flag, is_given)| is_given.then_some(flag))
+}
+
+/// The flags of the vector formats.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Page")]
+pub(super) struct PageArgs {
+    /// Which cells have labels, and so how large the figure is
+    #[arg(long, value_name = "WHICH", default_value = "auto")]
+    labels: Labels,
+    /// Fit the figure to a page or column this many points wide [default: 450]
+    #[arg(long, value_name = "PT", value_parser = clap::value_parser!(u16).range(100..=14_400))]
+    page_width: Option<u16>,
+}
+
+impl PageArgs {
+    pub fn figure(&self, scene: &Scene) -> Figure {
+        let labels = if self.labels == Labels::Auto && self.page_width.is_some() {
+            Labels::Fit
+        } else {
+            self.labels
+        };
+        Figure::new(scene, labels, self.page_width.unwrap_or(render::PAGE_WIDTH).into())
+    }
+
+    pub fn beyond_cute(&self) -> Option<&'static str> {
+        first_given([
+            ("--labels", self.labels != Labels::Auto),
+            ("--page-width", self.page_width.is_some()),
+        ])
+    }
+}
+
+/// Says that a style which the user chose leaves one of their flags without effect.
+pub(super) fn warn_ignored(input: &mut Input, flag: Option<&str>) {
+    if let Some(flag) = flag {
+        let warning =
+            Diagnostic::new(format!("CuTe's format cannot show {flag}, which is ignored"));
+        input.session.warn(WarningKind::Surprise, warning.help("leave out --style"));
+    }
+}

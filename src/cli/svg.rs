@@ -1,0 +1,29 @@
+//! `cute-viz svg`.
+
+use super::input::InputArgs;
+use super::picture::{PageArgs, PictureArgs};
+use super::{Outcome, output};
+use crate::render::svg;
+
+/// Draw a picture as SVG
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  cute-viz svg 'Sw<3,3,3> o (8,64):(64,1)' --dtype f16 --before-after -o swizzle.svg
+  cute-viz svg 'make_tiled_mma(SM80_16x8x16_F32F16F16F32_TN{})' --thread 5 -o mma.svg
+  cute-viz svg '(16,64):(64,1)' --dtype f16 --read ldmatrix -o conflicts.svg")]
+pub(super) struct Args {
+    #[command(flatten)]
+    picture: PictureArgs,
+    #[command(flatten)]
+    page: PageArgs,
+    #[command(flatten)]
+    input: InputArgs,
+}
+
+pub(super) fn run(args: &Args) -> Outcome {
+    args.input.run(|input| {
+        let figure = args.page.figure(&args.picture.picture(input)?.scene);
+        output::stream_to(args.picture.output.as_deref(), |out| svg::write(out, &figure))
+    })
+}

@@ -1,0 +1,261 @@
+//! Which thread holds each element of a tile, and as which of its values.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use super::{Axis, Cell, ColorBy, Emphasis, Grid, Paint, Scene, Shown, Table, View};
+use crate::algebra::{Layout, Mode, OffsetMap, Shape};
+use crate::syntax::{Diagnostic, Result};
+
+/// The most elements of a tile whose owners are looked up.
+const MAX_TILE_ELEMENTS: i64 = 1 << 22;
+/// The most (thread, value) pairs that are looked through.
+const MAX_PAIRS: i64 = 1 << 24;
+
+/// The lowest thread that holds an element.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Owner {
+    pub thread: u32,
+    pub value: u32,
+    /// How many threads hold it.
+    pub holders: u32,
+}
+
+/// Where each (thread, value) lies in the tile.
+#[derive(Clone, Debug)]
+enum Places {
+    /// A column-major index.
+    Indices(Arc<OffsetMap>),
+    Coordinates([OffsetMap; 2]),
+}
+
+/// A thread-value layout, turned round.
+#[derive(Clone, Debug)]
+pub(crate) struct Owners {
+    /// What the thread-value layout prints as.
+    pub(super) name: String,
+    pub(super) extents: [i64; 2],
+    /// Each thread in rising order, with the index of the thread mode that says what it holds.
+    threads: Vec<(i64, i64)>,
+    /// The extent of the layout's thread mode, which may count threads that take no part.
+    thread_slots: i64,
+    values: i64,
+    places: Places,
+    /// Column-major.
+    owners: Vec<Owner>,
+}
+
+impl Owners {
+    /// `table` takes (thread, values...) to an index or a coordinate in a tile of these extents.
+    /// If only some threads take part, `members` lists them, each with its index in the thread mode.
+    pub fn new(
+        table: &Table,
+        extents: [i64; 2],
+        members: Option<Vec<(i64, i64)>>,
+    ) -> Result<Owners> {
+        let [rows, columns] = extents;
+        let (pairs, name) = (table.domain.size()?.value(), &table.name);
+        require_few(pairs, rows.saturating_mul(columns))?;
+        let thread_slots = table.extents().first().copied().unwrap_or(1);
+        let mut threads = members.unwrap_or_else(|| (0..thread_slots).map(|it| (it, it)).collect());
+        threads.retain(|&(_, slot)| slot < thread_slots);
+        threads.sort_unstable();
+        let places = match &table.offsets {
+            Some(offsets) => Places::Indices(offsets.clone()),
+            None => Places::Coordinates([component(table, 0)?, component(table, 1)?]),
+        };
+        let values = pairs / thread_slots;
+        let mut found = Owners {
+            name: name.clone(),
+            extents,
+            threads,
+            thread_slots,
+            values,
+            places,
+            owners: Vec::new(),
+        };
+        let mut owners = vec![Owner::default(); (rows * columns) as usize];
+        let mut last_holders = vec![u32::MAX; owners.len()];
+        for &(thread, slot) in &found.threads {
+            for value in 0..values {
+                let [row, column] = found.place(slot, value);
+                if !(0..rows).contains(&row) || !(0..columns).contains(&column) {
+                    return Err(Diagnostic::new(format!(
+                        "value {value} of thread {thread} lies at ({row},{column}), outside the {rows}x{columns} tile"
+                    ))
+                    .help("a thread-value layout gives the column-major index in the tile; is the tile larger?"));
+                }
+                let (index, thread) = ((row + rows * column) as usize, thread as u32);
+                let owner = &mut owners[index];
+                if owner.holders == 0 {
+                    (owner.thread, owner.value) = (thread, value as u32);
+                }
+                owner.holders += u32::from(last_holders[index] != thread);
+                last_holders[index] = thread;
+            }
+        }
+        found.owners = owners;
+        Ok(found)
+    }
+
+    fn place(&self, slot: i64, value: i64) -> [i64; 2] {
+        let pair = slot + self.thread_slots * value;
+        match &self.places {
+            Places::Indices(map) => {
+                [map.at(pair) % self.extents[0], map.at(pair) / self.extents[0]]
+            }
+            Places::Coordinates(maps) => maps.each_ref().map(|map| map.at(pair)),
+        }
+    }
+
+    pub fn at(&self, row: i64, column: i64) -> Option<Owner> {
+        let owner = self.owners[(row + self.extents[0] * column) as usize];
+        (owner.holders > 0).then_some(owner)
+    }
+
+    /// The (thread, value) that first reaches each place, as CuTe walks the layout: through its whole
+    /// thread mode, and wherever that leads.
+    pub(super) fn first_visits(&self) -> impl Iterator<Item = ([i64; 2], [i64; 2])> {
+        let mut seen = HashSet::new();
+        let pairs =
+            (0..self.thread_slots).flat_map(|slot| (0..self.values).map(move |it| [slot, it]));
+        let visits = pairs.map(|pair| (pair, self.place(pair[0], pair[1])));
+        visits.filter(move |(_, place)| seen.insert(*place))
+    }
+
+    /// Whether some thread holds what the layout lists under another's number.
+    pub(super) fn has_stand_ins(&self) -> bool {
+        self.threads.iter().any(|(thread, slot)| thread != slot)
+    }
+
+    /// The column-major index of each of one thread's elements, with its value, in rising order.
+    fn held_by(&self, thread: i64) -> Result<Vec<(i64, i64)>> {
+        let Some(&(_, slot)) = self.threads.iter().find(|member| member.0 == thread) else {
+            let (count, last) = (self.threads.len(), self.threads.last().map_or(0, |it| it.0));
+            return Err(Diagnostic::new(format!(
+                "thread {thread} is not one of the {count} threads, of which the last is {last}"
+            )));
+        };
+        let index = |[row, column]: [i64; 2]| row + self.extents[0] * column;
+        let mut held: Vec<_> =
+            (0..self.values).map(|it| (index(self.place(slot, it)), it)).collect();
+        held.sort_unstable();
+        held.dedup_by_key(|(index, _)| *index);
+        Ok(held)
+    }
+}
+
+pub(super) fn require_few(pairs: i64, elements: i64) -> Result<()> {
+    let (count, what, limit) = match (pairs, elements) {
+        (..=MAX_PAIRS, ..=MAX_TILE_ELEMENTS) => return Ok(()),
+        (..=MAX_PAIRS, _) => (elements, "elements", MAX_TILE_ELEMENTS),
+        _ => (pairs, "values", MAX_PAIRS),
+    };
+    let message =
+        format!("the threads hold {count} {what}, more than the {limit} that are looked up");
+    Err(Diagnostic::new(message)
+        .help("draw a smaller tile, or the thread-value layout itself with --rows and --cols"))
+}
+
+/// One component of the coordinates that a table gives.
+fn component(table: &Table, axis: usize) -> Result<OffsetMap> {
+    let misfit =
+        || Diagnostic::new(format!("{} gives neither indices nor (row, column) pairs", table.name));
+    let layout = table.tensor.layout.as_plain().ok_or_else(misfit)?;
+    let origin = table.tuple_at(0)?;
+    if origin.depth() > 1 || origin.rank() > 2 || origin.leaves().iter().any(|at| at.value() != 0) {
+        return Err(misfit());
+    }
+    let along = |mode: Mode| {
+        let stride = if mode.stride.basis.path() == [axis] { mode.stride.scale.value() } else { 0 };
+        Mode::fixed(mode.extent.value(), stride)
+    };
+    Ok(OffsetMap::new(&Layout::flat(layout.flat_modes().into_iter().map(along)).into())?)
+}
+
+/// One tile among those of a picture.
+#[derive(Clone, Debug)]
+pub(crate) struct OwnedTile {
+    pub title: String,
+    pub owners: Arc<Owners>,
+    pub(super) place: (usize, usize),
+    /// Whether the tile's rows run across the picture.
+    pub(super) is_transposed: bool,
+}
+
+impl OwnedTile {
+    pub(super) fn new(
+        title: impl Into<String>,
+        owners: Owners,
+        place: (usize, usize),
+    ) -> OwnedTile {
+        OwnedTile { title: title.into(), owners: Arc::new(owners), place, is_transposed: false }
+    }
+
+    fn grid(&self, view: &View) -> Result<Grid> {
+        let (owners, color_by, is_transposed) =
+            (self.owners.clone(), view.color_by, self.is_transposed);
+        let [height, _] = owners.extents;
+        let turned = move |row, column| if is_transposed { (column, row) } else { (row, column) };
+        let index = move |row, column| {
+            let (row, column) = turned(row, column);
+            row + height * column
+        };
+        let chosen = view
+            .thread
+            .map(|thread| owners.held_by(thread).map(|held| (thread, held)))
+            .transpose()?;
+        let (rows, columns) = turned(owners.extents[0], owners.extents[1]);
+        let cell = move |row, column| {
+            let index = index(row, column);
+            let Some(owner) = owners.at(index % height, index / height) else {
+                return Cell::new(".", Paint::Empty);
+            };
+            let own = chosen.as_ref().and_then(|(thread, held)| {
+                let found = held.binary_search_by_key(&index, |(index, _)| *index);
+                found.ok().map(|found| (*thread, held[found].1))
+            });
+            let (thread, value) = own.unwrap_or((owner.thread.into(), owner.value.into()));
+            let paint = match color_by {
+                ColorBy::Value => Paint::Category(value),
+                ColorBy::Warp => Paint::Category(thread / 32),
+                ColorBy::None => Paint::Plain,
+                _ => Paint::Category(thread),
+            };
+            Cell {
+                label: format!("T{thread}{} V{value}", if owner.holders > 1 { "+" } else { "" }),
+                paint,
+                emphasis: chosen
+                    .as_ref()
+                    .map_or(Emphasis::Normal, |_| Emphasis::lit_if(own.is_some())),
+                series: Some((thread, value)),
+            }
+        };
+        let mut grid = Grid::new(&self.title, Axis::new("", rows), Axis::new("", columns), cell);
+        grid.place = Some(self.place);
+        view.lit(grid, &Shape::fixed(&self.owners.extents), index)
+    }
+}
+
+pub(super) fn scene(title: &str, tiles: &[OwnedTile], view: &View) -> Result<Scene> {
+    let needs_offsets = matches!(view.color_by, ColorBy::Offset | ColorBy::Swizzle | ColorBy::Bank);
+    if needs_offsets || view.shown != Shown::Offset {
+        return Err(Diagnostic::new("this picture shows threads and values, which have no offsets or banks")
+            .help("use --color-by thread, warp or value; to see a copy's banks, give the tile and --read or --write"));
+    }
+    let grids = view.cut(tiles.iter().map(|tile| tile.grid(view)).collect::<Result<_>>()?)?;
+    let holders = || tiles.iter().flat_map(|tile| &tile.owners.owners).map(|owner| owner.holders);
+    let mut notes = Vec::new();
+    let shared = || holders().filter(|&count| count > 1);
+    if let Some((fewest, most)) = shared().min().zip(shared().max()) {
+        let count = if fewest == most { most.to_string() } else { format!("{fewest} to {most}") };
+        let named = view.thread.map_or(String::new(), |thread| format!("T{thread} or else "));
+        notes.push(format!(
+            "+ marks an element that {count} threads hold; {named}the lowest is named."
+        ));
+    }
+    if holders().any(|count| count == 0) {
+        notes.push(". marks an element that no thread holds.".to_owned());
+    }
+    Ok(Scene { title: title.to_owned(), grids, legend: Vec::new(), notes })
+}
