@@ -7,5 +7,5 @@ mod support;
 mod differential;
 mod differential_cases;
 mod driver;
-mod ptxas;
 mod figures;
+mod ptxas;
