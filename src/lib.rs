@@ -28,6 +28,7 @@ mod files;
 mod gpu;
 mod render;
 mod syntax;
+mod tui;
 
 pub use cli::run;
 pub use syntax::Diagnostic;

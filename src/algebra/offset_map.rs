@@ -18,7 +18,7 @@ pub(crate) enum Stage {
 }
 
 impl Stage {
-    fn apply(&self, offset: i64) -> i64 {
+    pub fn apply(&self, offset: i64) -> i64 {
         match self {
             Stage::Add(start) => offset + start,
             Stage::Swizzle(swizzle) => swizzle.apply(offset),

@@ -104,15 +104,41 @@ impl Access {
     pub fn issued<'a>(&'a self, tile: &'a Tile) -> impl Iterator<Item = Issued> + 'a {
         let slots = self.slots();
         (0..self.warps() * self.steps).map(move |number| {
-            let (warp, step) = (number / self.steps, number % self.steps);
-            let indices = std::array::from_fn(|lane| {
-                let thread = warp * WARP_LANES as i64 + lane as i64;
-                *slots.get(self.slot(thread, step)).filter(|_| thread < self.threads)?
-            });
-            let addresses = indices.map(|index| index.map(|index| tile.address(index)));
-            let lanes = WarpInstruction { instruction: self.instruction, addresses };
-            Issued { warp, step, indices, lanes }
+            self.issue(tile, number / self.steps, number % self.steps, |slot| *slots.get(slot)?)
         })
+    }
+
+    /// One of [`Self::issued`], without the cost of the others.
+    pub fn issued_at(&self, tile: &Tile, warp: i64, step: i64) -> Issued {
+        let addressed = numbers(&self.addressed);
+        let bounds: Vec<_> =
+            self.bounds.iter().map(|it| (numbers(&it.coordinate), it.limit)).collect();
+        self.issue(tile, warp, step, |slot| {
+            let slot = Some(slot as i64).filter(|&slot| slot < addressed.size())?;
+            let is_inside = bounds.iter().all(|(coordinate, limit)| coordinate.at(slot) < *limit);
+            is_inside.then(|| addressed.at(slot))
+        })
+    }
+
+    fn issue(
+        &self,
+        tile: &Tile,
+        warp: i64,
+        step: i64,
+        index_of: impl Fn(usize) -> Option<i64>,
+    ) -> Issued {
+        let indices = std::array::from_fn(|lane| {
+            let thread = warp * WARP_LANES as i64 + lane as i64;
+            index_of(self.slot(thread, step)).filter(|_| thread < self.threads)
+        });
+        let addresses = indices.map(|index| index.map(|index| tile.address(index)));
+        let lanes = WarpInstruction { instruction: self.instruction, addresses };
+        Issued { warp, step, indices, lanes }
+    }
+
+    /// What each element of a lane's vector adds to the index that the lane addresses.
+    pub fn vector_indices(&self) -> Vec<i64> {
+        listed(&self.vector)
     }
 
     /// How many elements one instruction moves to or from a thread's registers.

@@ -6,6 +6,7 @@ mod banks;
 mod equal;
 mod eval;
 mod explain;
+mod explore;
 mod help;
 mod info;
 mod input;
@@ -60,6 +61,7 @@ enum Command {
     Banks(banks::Args),
     Sectors(sectors::Args),
     Solve(solve::Args),
+    Explore(explore::Args),
     Help(help::Args),
     Completions(manual::CompletionsArgs),
     /// Write the man page, in roff
@@ -131,9 +133,11 @@ fn dispatch(command: Option<Command>) -> Outcome {
         Some(Command::Banks(args)) => banks::run(&args),
         Some(Command::Sectors(args)) => sectors::run(&args),
         Some(Command::Solve(args)) => solve::run(&args),
+        Some(Command::Explore(args)) => explore::run(&args),
         Some(Command::Help(args)) => help::run(&args),
         Some(Command::Completions(args)) => manual::completions(&args),
         Some(Command::Man) => manual::man_page(),
+        None if explore::is_wanted() => explore::run(&explore::Args::default()),
         None => help::run(&help::Args::default()),
     }
 }

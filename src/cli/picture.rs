@@ -82,7 +82,7 @@ fn window(text: &str) -> std::result::Result<Range<i64>, String> {
     }
 }
 
-fn tile(text: &str) -> std::result::Result<[i64; 2], String> {
+pub(super) fn tile(text: &str) -> std::result::Result<[i64; 2], String> {
     let extent = |text: &str| text.trim().parse().ok().filter(|&extent| extent > 0);
     let extents =
         text.split_once(['x', 'X', '×', ',']).and_then(|(m, n)| Some([extent(m)?, extent(n)?]));

@@ -11,6 +11,8 @@ use crate::syntax::{Diagnostic, Result};
 const MAX_TILE_ELEMENTS: i64 = 1 << 22;
 /// The most (thread, value) pairs that are looked through.
 const MAX_PAIRS: i64 = 1 << 24;
+/// The most that are looked through for one element, which the explorer does in every frame.
+const MAX_SEARCHED_PAIRS: i64 = 1 << 16;
 
 /// The lowest thread that holds an element.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -108,6 +110,22 @@ impl Owners {
         }
     }
 
+    /// The row and column of a thread's value.
+    pub fn find(&self, thread: i64, value: i64) -> Option<[i64; 2]> {
+        let (_, slot) = self.threads.iter().find(|member| member.0 == thread)?;
+        (0..self.values).contains(&value).then(|| self.place(*slot, value))
+    }
+
+    /// The threads after `thread` that hold an element, with their values, as far as a quick search finds.
+    pub fn later_holders(&self, place: [i64; 2], thread: i64) -> impl Iterator<Item = (i64, i64)> {
+        let later = self.threads.iter().filter(move |member| member.0 > thread);
+        later.take((MAX_SEARCHED_PAIRS / self.values) as usize).filter_map(
+            move |&(thread, slot)| {
+                Some((thread, (0..self.values).find(|&value| self.place(slot, value) == place)?))
+            },
+        )
+    }
+
     pub fn at(&self, row: i64, column: i64) -> Option<Owner> {
         let owner = self.owners[(row + self.extents[0] * column) as usize];
         (owner.holders > 0).then_some(owner)
@@ -173,6 +191,20 @@ fn component(table: &Table, axis: usize) -> Result<OffsetMap> {
     Ok(OffsetMap::new(&Layout::flat(layout.flat_modes().into_iter().map(along)).into())?)
 }
 
+impl Cell {
+    /// An element that is a thread's value, and perhaps other threads' too.
+    pub fn held(thread: i64, value: i64, is_shared: bool, color_by: ColorBy) -> Cell {
+        let paint = match color_by {
+            ColorBy::Value => Paint::Category(value),
+            ColorBy::Warp => Paint::Category(thread / 32),
+            ColorBy::None => Paint::Plain,
+            _ => Paint::Category(thread),
+        };
+        let label = format!("T{thread}{} V{value}", if is_shared { "+" } else { "" });
+        Cell { series: Some((thread, value)), ..Cell::new(label, paint) }
+    }
+}
+
 /// One tile among those of a picture.
 #[derive(Clone, Debug)]
 pub(crate) struct OwnedTile {
@@ -190,6 +222,11 @@ impl OwnedTile {
         place: (usize, usize),
     ) -> OwnedTile {
         OwnedTile { title: title.into(), owners: Arc::new(owners), place, is_transposed: false }
+    }
+
+    /// From a row and a column of the picture to those of the tile, or back.
+    pub fn turned(&self, [row, column]: [i64; 2]) -> [i64; 2] {
+        if self.is_transposed { [column, row] } else { [row, column] }
     }
 
     fn grid(&self, view: &View) -> Result<Grid> {
@@ -216,19 +253,11 @@ impl OwnedTile {
                 found.ok().map(|found| (*thread, held[found].1))
             });
             let (thread, value) = own.unwrap_or((owner.thread.into(), owner.value.into()));
-            let paint = match color_by {
-                ColorBy::Value => Paint::Category(value),
-                ColorBy::Warp => Paint::Category(thread / 32),
-                ColorBy::None => Paint::Plain,
-                _ => Paint::Category(thread),
-            };
             Cell {
-                label: format!("T{thread}{} V{value}", if owner.holders > 1 { "+" } else { "" }),
-                paint,
                 emphasis: chosen
                     .as_ref()
                     .map_or(Emphasis::Normal, |_| Emphasis::lit_if(own.is_some())),
-                series: Some((thread, value)),
+                ..Cell::held(thread, value, owner.holders > 1, color_by)
             }
         };
         let mut grid = Grid::new(&self.title, Axis::new("", rows), Axis::new("", columns), cell);

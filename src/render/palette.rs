@@ -24,7 +24,7 @@ const fn rgb(hex: u32) -> RgbColor {
     RgbColor((hex >> 16) as u8, (hex >> 8) as u8, hex as u8)
 }
 
-pub(super) fn blend(from: RgbColor, to: RgbColor, share: f64) -> RgbColor {
+pub(crate) fn blend(from: RgbColor, to: RgbColor, share: f64) -> RgbColor {
     let mix = |from: u8, to: u8| (f64::from(from) * (1.0 - share) + f64::from(to) * share).round();
     RgbColor(mix(from.0, to.0) as u8, mix(from.1, to.1) as u8, mix(from.2, to.2) as u8)
 }
@@ -57,8 +57,9 @@ pub(crate) fn ink(paint: Paint) -> RgbColor {
 }
 
 /// How many colours a terminal takes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Colors {
+    #[default]
     None,
     Indexed,
     True,

@@ -21,7 +21,7 @@ pub(crate) struct Table {
     /// What the user's value prints as.
     pub name: String,
     pub(super) tensor: Tensor,
-    pub(super) domain: Layout,
+    pub domain: Layout,
     /// The true offsets. Nothing, if the elements are coordinates or tuples.
     pub offsets: Option<Arc<OffsetMap>>,
     pub element_bits: Option<i64>,
@@ -134,7 +134,7 @@ impl Table {
     }
 
     /// The coordinate or tuple at a 1-D index.
-    pub(super) fn tuple_at(&self, index: i64) -> Result<Shape> {
+    pub fn tuple_at(&self, index: i64) -> Result<Shape> {
         let coord =
             shape::index_to_coord(Int::runtime(index), &self.domain.shape().product_each()?)?;
         let coord = if self.domain.depth() == 0 { Tree::Leaf(Int::runtime(index)) } else { coord };

@@ -5,7 +5,7 @@
 
 mod chain;
 mod obstacles;
-mod padding;
+pub(crate) mod padding;
 mod phases;
 
 use std::ops::Range;

@@ -3,7 +3,7 @@
 use crate::algebra::{Int, Layout, Mode, Result, Tree};
 
 /// The layout with its gaps closed, if its modes nest one inside another with positive strides.
-pub(super) fn compacted(layout: &Layout) -> Option<Layout> {
+pub(crate) fn compacted(layout: &Layout) -> Option<Layout> {
     let moving = |mode: &Mode| mode.extent.value() > 1 && mode.stride.scale.value() != 0;
     let mut modes: Vec<Mode> = layout.flat_modes().into_iter().filter(moving).collect();
     modes.sort_by_key(|mode| mode.stride.scale.value());
@@ -39,7 +39,7 @@ pub(super) fn pitches(compact: &Layout) -> Vec<(i64, bool)> {
 }
 
 /// A compact layout with `gap` unused elements after every `pitch`.
-pub(super) fn padded(compact: &Layout, pitch: i64, gap: i64) -> Result<Layout> {
+pub(crate) fn padded(compact: &Layout, pitch: i64, gap: i64) -> Result<Layout> {
     let spread = |mode: &Mode| {
         let (extent, stride) = (mode.extent, mode.stride.scale.value());
         Ok(if stride >= pitch {

@@ -1,0 +1,57 @@
+//! `cute-viz explore`.
+
+use std::io::IsTerminal;
+
+use super::accesses::{ACCESS_HELP, AccessArgs};
+use super::input::{InputArgs, source};
+use super::{Outcome, Status, output, picture};
+use crate::syntax::Diagnostic;
+use crate::tui::{self, Question};
+
+/// Edit a layout and look into it, full screen
+#[derive(clap::Args, Default)]
+#[command(after_help = format!("{ACCESS_HELP}
+
+Press ? inside for the keys. On leaving, the final expression is printed.
+
+Examples:
+  cute-viz explore '(32,32):(32,1)' --dtype f32 --write rows --read columns
+  cute-viz explore 'make_tiled_mma(SM80_16x8x16_F32F16F16F32_TN{{}})'
+  cute-viz explore -f kernel_traits.h --in 'Flash_fwd_kernel_traits<128,128,64,4>'"))]
+pub(super) struct Args {
+    /// Statements, then one expression; `-` reads standard input; with none, a gallery opens
+    #[arg(value_name = "EXPR")]
+    expression: Option<String>,
+    /// Draw a (thread, value) layout over a tile of M rows and N columns
+    #[arg(long, value_name = "MxN", value_parser = picture::tile, conflicts_with_all = ["read", "write"])]
+    tile: Option<[i64; 2]>,
+    #[command(flatten)]
+    accesses: AccessArgs,
+    #[command(flatten)]
+    input: InputArgs,
+}
+
+/// Whether `cute-viz` alone opens the explorer, and not the help.
+pub(super) fn is_wanted() -> bool {
+    std::io::stdout().is_terminal() && tui::is_available()
+}
+
+pub(super) fn run(args: &Args) -> Outcome {
+    if !tui::is_available() {
+        let error = Diagnostic::new("the explorer needs a terminal");
+        return Err(error
+            .help("`cute-viz print` and `cute-viz banks` write to pipes and files")
+            .into());
+    }
+    let is_piped = args.input.files.is_empty() && !std::io::stdin().is_terminal();
+    let argument = args.expression.as_deref().unwrap_or(if is_piped { "-" } else { "" });
+    let program = source("<argument>", argument)?.text;
+    let question = Question { program, request: args.accesses.0.clone(), tile: args.tile };
+    let expression = tui::explore(args.input.settings()?, args.input.files.clone(), question)
+        .map_err(|error| Diagnostic::new(format!("cannot use the terminal: {error}")))?;
+    if expression.is_empty() {
+        Ok(Status::Success)
+    } else {
+        output::text(&format!("{expression}\n"))
+    }
+}

@@ -1,0 +1,160 @@
+//! Text that is being typed, with completion and recall of the history.
+
+use std::ops::Range;
+
+use tui_input::{Input, InputRequest};
+
+use crate::eval::registry::{self, Function};
+use crate::syntax::{Source, printable};
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Editor {
+    input: Input,
+    /// While Tab goes round the candidates: all of them, and the one that is in the text.
+    cycle: Option<(Vec<String>, usize)>,
+    /// While the history is shown: the entry, and what had been typed.
+    recalled: Option<(usize, String)>,
+}
+
+pub(super) fn is_in_name(letter: char) -> bool {
+    letter.is_alphanumeric() || letter == '_'
+}
+
+/// Text as the evaluator will see it, so that its spans are places in the editor.
+fn cleaned(text: &str) -> String {
+    printable(&Source::new("", text).text)
+}
+
+impl Editor {
+    pub fn new(text: &str) -> Editor {
+        Editor { input: Input::new(cleaned(text)), ..Editor::default() }
+    }
+
+    pub fn text(&self) -> &str {
+        self.input.value()
+    }
+
+    pub fn cursor_byte(&self) -> usize {
+        self.text().char_indices().nth(self.input.cursor()).map_or(self.text().len(), |(at, _)| at)
+    }
+
+    pub fn move_to(&mut self, byte: usize) {
+        self.edit(InputRequest::SetCursor(self.text()[..byte].chars().count()));
+    }
+
+    pub fn edit(&mut self, request: InputRequest) {
+        self.cycle = None;
+        if self.input.handle(request).is_some_and(|changed| changed.value) {
+            self.recalled = None;
+        }
+    }
+
+    pub fn paste(&mut self, text: &str) {
+        self.replace(self.cursor_byte()..self.cursor_byte(), &cleaned(text));
+    }
+
+    fn replace(&mut self, range: Range<usize>, with: &str) {
+        let (mut text, end) = (self.text().to_owned(), range.start + with.len());
+        text.replace_range(range, with);
+        *self = Editor { input: Input::new(text), ..Editor::default() };
+        self.move_to(end);
+    }
+
+    /// The bytes of the line that holds `byte`, without its newline.
+    pub fn line_around(&self, byte: usize) -> Range<usize> {
+        let (before, after) = self.text().split_at(byte);
+        before.rfind('\n').map_or(0, |at| at + 1)..byte + after.find('\n').unwrap_or(after.len())
+    }
+
+    /// Moves a line up or down, or where there is none, to an older or a newer entry.
+    pub fn step(&mut self, is_down: bool, history: &[String]) {
+        let cursor = self.cursor_byte();
+        let line = self.line_around(cursor);
+        let neighbour = match is_down {
+            true => Some(line.end + 1).filter(|&byte| byte <= self.text().len()),
+            false => line.start.checked_sub(1),
+        };
+        match neighbour.filter(|_| self.recalled.is_none()) {
+            Some(byte) => {
+                let (column, other) =
+                    (self.text()[line.start..cursor].chars().count(), self.line_around(byte));
+                let place = self.text()[other.clone()].char_indices().nth(column);
+                self.move_to(place.map_or(other.end, |(at, _)| other.start + at));
+            }
+            None => self.recall(is_down, history),
+        }
+    }
+
+    fn recall(&mut self, is_newer: bool, history: &[String]) {
+        let (at, draft) = self.recalled.clone().unwrap_or((history.len(), self.text().to_owned()));
+        let differs = |&entry: &usize| history[entry] != draft;
+        let next =
+            if is_newer { (at + 1..history.len()).find(differs) } else { (0..at).rfind(differs) };
+        match next {
+            Some(entry) => {
+                *self = Editor { recalled: Some((entry, draft)), ..Editor::new(&history[entry]) }
+            }
+            None if is_newer && self.recalled.is_some() => *self = Editor::new(&draft),
+            None => {}
+        }
+    }
+
+    /// The part of a name before the cursor, with its namespaces other than `cute::`.
+    fn word(&self) -> &str {
+        let before = &self.text()[..self.cursor_byte()];
+        let mut rest = before.trim_end_matches(is_in_name);
+        while let Some(outer) = rest.strip_suffix("::").filter(|outer| !outer.ends_with("cute")) {
+            rest = outer.trim_end_matches(is_in_name);
+        }
+        &before[rest.len()..]
+    }
+
+    /// The names that the word may become, best first, and the one that Tab has chosen.
+    pub fn candidates(&self, names: &[String]) -> (Vec<String>, Option<usize>) {
+        if let Some((candidates, chosen)) = &self.cycle {
+            return (candidates.clone(), Some(*chosen));
+        }
+        let word = self.word();
+        let lower = word.to_lowercase();
+        // A lone `o` is the operator far more often than the start of a name.
+        if !word.starts_with(char::is_alphabetic) || word == "o" {
+            return (Vec::new(), None);
+        }
+        let matching = |test: &dyn Fn(&str) -> bool| {
+            Some(names.iter().filter(|name| test(name)).cloned().collect::<Vec<_>>())
+                .filter(|found| !found.is_empty())
+        };
+        let found = matching(&|name| name.starts_with(word))
+            .or_else(|| matching(&|name| name.to_lowercase().contains(&lower)));
+        (found.unwrap_or_default(), None)
+    }
+
+    /// Adds what all candidates share; if that is nothing, goes round them.
+    pub fn complete(&mut self, names: &[String], step: i64) {
+        let (candidates, chosen) = self.candidates(names);
+        let Some(first) = candidates.first() else { return };
+        let word = self.cursor_byte() - self.word().len()..self.cursor_byte();
+        let shared = (word.len() + 1..=first.len()).filter_map(|end| first.get(..end));
+        let shared = shared.take_while(|start| candidates.iter().all(|it| it.starts_with(start)));
+        if let Some(shared) = shared.last().filter(|_| chosen.is_none()) {
+            return self.replace(word, shared);
+        }
+        let next = chosen.map_or(step.min(0), |chosen| chosen as i64 + step);
+        let next = next.rem_euclid(candidates.len() as i64) as usize;
+        let start = chosen.map_or(word.start, |chosen| word.end - candidates[chosen].len());
+        self.replace(start..word.end, &candidates[next]);
+        self.cycle = Some((candidates, next));
+    }
+
+    /// The innermost built-in function whose arguments the cursor is among.
+    pub fn enclosing_call(&self) -> Option<&'static Function> {
+        let before = &self.text()[..self.cursor_byte()];
+        let mut closed = 0_usize;
+        before.rmatch_indices(['(', ')']).find_map(|(at, bracket)| {
+            let is_open = bracket == "(" && closed == 0;
+            closed = if bracket == ")" { closed + 1 } else { closed.saturating_sub(1) };
+            let name = &before[before[..at].trim_end_matches(is_in_name).len()..at];
+            (is_open && !name.is_empty()).then(|| registry::find(name))?
+        })
+    }
+}

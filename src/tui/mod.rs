@@ -1,0 +1,108 @@
+//! The explorer.
+//!
+//! A key becomes an action through the table in `keys`; `update` changes the `State` and asks for
+//! effects; `view` draws the state. This file is the loop between them. It sleeps until a message
+//! comes, and hands everything slow to other threads.
+
+mod background;
+mod editor;
+mod evaluation;
+mod gallery;
+mod history;
+mod keys;
+mod lab;
+mod locate;
+mod mouse;
+mod navigate;
+mod panes;
+mod request;
+mod sheet;
+mod state;
+mod tasks;
+mod terminal;
+#[cfg(test)]
+mod tests;
+mod traffic;
+mod update;
+mod view;
+mod viewport;
+
+use std::io;
+use std::path::PathBuf;
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+
+pub(crate) use evaluation::Question;
+pub(crate) use terminal::is_available;
+
+use crate::eval::Settings;
+use crate::render::palette::Colors;
+use background::Worker;
+use state::State;
+use terminal::Screen;
+use update::{Effect, update};
+
+/// How long the loop waits for an answer before it goes on without. Most come sooner, and then no
+/// frame flickers, and keys that were typed ahead act on the new value.
+const PATIENCE: Duration = Duration::from_millis(40);
+/// There is nothing to show before the first answer.
+const FIRST_PATIENCE: Duration = Duration::from_millis(500);
+/// While messages keep coming, a frame is drawn at least this often.
+const LONGEST_FRAME: Duration = Duration::from_millis(50);
+
+/// Runs until the user leaves, and returns what they were looking at. `paths` are those of the
+/// settings' files.
+pub(crate) fn explore(
+    settings: Settings,
+    paths: Vec<PathBuf>,
+    question: Question,
+) -> io::Result<String> {
+    let (sender, messages) = mpsc::channel();
+    let mut state =
+        State::new(question, !paths.is_empty(), Colors::of_terminal(terminal::wants_colour()));
+    let mut history = history::location();
+    state.history =
+        history.as_deref().and_then(|path| history::load(path).ok()).unwrap_or_default();
+
+    terminal::restore_on_every_exit()?;
+    let mut screen = Screen::take()?;
+    state.size = screen.0.size()?;
+    background::read_terminal(sender.clone());
+    background::watch(paths.clone(), sender.clone());
+    let mut worker = Worker::start(settings, paths, sender.clone())?;
+    let mut next = worker.ask(state.question.clone(), false, FIRST_PATIENCE);
+    let mut drawn_at = Instant::now();
+    loop {
+        next = next
+            .or_else(|| worker.answer_within(Duration::ZERO))
+            .or_else(|| messages.try_recv().ok());
+        if next.is_none() || drawn_at.elapsed() > LONGEST_FRAME {
+            screen.0.draw(|frame| view::view(&state, frame))?;
+            drawn_at = Instant::now();
+        }
+        let message = next.take().map_or_else(|| messages.recv(), Ok).map_err(io::Error::other)?;
+        for effect in update(&mut state, message) {
+            match effect {
+                Effect::Evaluate(question) => next = worker.ask(question, false, PATIENCE),
+                Effect::Reload(question) => next = worker.ask(question, true, PATIENCE),
+                Effect::Task(task) => background::run(task, sender.clone()),
+                Effect::Remember(entry) => {
+                    if let Some(path) = &history
+                        && let Err(error) = history::record(path, &entry)
+                    {
+                        state.complain(format!(
+                            "the history is not saved in {}: {error}",
+                            path.display()
+                        ));
+                        history = None;
+                    }
+                }
+                Effect::Suspend => {
+                    screen = screen.suspend()?;
+                    state.size = screen.0.size()?;
+                }
+                Effect::Quit => return Ok(state.expression()),
+            }
+        }
+    }
+}

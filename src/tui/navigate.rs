@@ -1,0 +1,241 @@
+//! Moving about: the grid's cursor, the heatmap's lane, which follow each other, and lists.
+
+use std::sync::Arc;
+
+use super::evaluation::{Answer, Picture};
+use super::gallery;
+use super::keys::Action;
+use super::panes::{grid, heatmap, page, steps, values};
+use super::sheet::{Colouring, Place, Sheet, extents};
+use super::state::{Mode, Pane, State};
+use super::traffic::{Focus, phase_of};
+use super::view::Areas;
+use super::viewport::Zoom;
+use crate::render::Subject;
+use crate::syntax::{Diagnostic, Result};
+
+/// The items after or before `current`, going round and ending with `current` itself.
+pub(super) fn round<T: Copy + PartialEq>(
+    items: &[T],
+    current: T,
+    step: i64,
+) -> impl Iterator<Item = T> {
+    let (at, count) = (items.iter().position(|&it| it == current).unwrap_or(0), items.len() as i64);
+    (1..=count).map(move |turn| items[(at as i64 + turn * step).rem_euclid(count) as usize])
+}
+
+pub(super) fn receive(state: &mut State, answer: Answer) {
+    state.selected[Pane::Steps as usize] = steps::most_telling(&answer.steps);
+    let is_first = state.answer.is_none();
+    if is_first && answer.value.is_none() && answer.error.is_none() {
+        state.pane = if state.has_files { Pane::Values } else { Pane::Gallery };
+    }
+    let picture = answer.picture.clone();
+    state.answer = Some(answer);
+    picture.into_iter().for_each(|picture| show_picture(state, &picture));
+}
+
+fn show_picture(state: &mut State, picture: &Arc<Picture>) {
+    let accesses = |picture: &Picture| {
+        let named = picture.traffic.iter().flat_map(|traffic| &traffic.accessed.accesses);
+        named
+            .map(|it| (it.text.clone(), it.access.side, it.access.threads, it.access.steps))
+            .collect::<Vec<_>>()
+    };
+    let before = state.sheet.take();
+    let has_same_accesses =
+        before.as_ref().is_some_and(|it| accesses(&it.picture) == accesses(picture));
+    if !has_same_accesses {
+        state.focus = picture.traffic.as_ref().map_or(Focus::default(), |traffic| traffic.worst);
+    }
+    let slice = match (&before, &picture.subject) {
+        (Some(before), _) if before.picture.slice_count() == picture.slice_count() => before.slice,
+        // Of an MMA's A, B and C, the accumulator is what people look for.
+        (_, Subject::Tiles { tiles, .. }) if tiles.len() == 3 => 2,
+        _ => 0,
+    };
+    redraw(state, picture, slice);
+    if !has_same_accesses {
+        follow_lane(state);
+    } else {
+        clamp_cursor(state);
+        follow_cursor(state);
+    }
+}
+
+/// Makes the sheet anew, in the automatic colouring if the chosen one does not apply.
+fn redraw(state: &mut State, picture: &Arc<Picture>, slice: i64) {
+    let sheet = |colouring| Sheet::new(picture, slice, colouring, state.focus.access);
+    state.sheet = sheet(state.colouring).or_else(|| sheet(Colouring::Auto));
+}
+
+fn clamp_cursor(state: &mut State) {
+    let Some(sheet) = &state.sheet else { return };
+    for (at, extent) in state.camera.cursor.iter_mut().zip(extents(sheet.grid())) {
+        *at = (*at).clamp(0, extent - 1);
+    }
+}
+
+fn put_cursor(state: &mut State, slice: i64, place: Place) {
+    if let Some(picture) =
+        state.sheet.as_ref().filter(|it| it.slice != slice).map(|it| it.picture.clone())
+    {
+        redraw(state, &picture, slice);
+    }
+    state.camera.cursor = place;
+    clamp_cursor(state);
+}
+
+pub(super) fn go_to(state: &mut State, slice: i64, place: Place) {
+    put_cursor(state, slice, place);
+    follow_cursor(state);
+}
+
+/// Focuses a lane that addresses the cursor's cell, unless the focused one does.
+fn follow_cursor(state: &mut State) {
+    let Some((sheet, traffic)) = state.sheet.as_ref().zip(state.traffic()) else { return };
+    let index = sheet.index(state.camera.cursor);
+    if traffic.issued(state.focus).is_none_or(|it| it.indices[state.focus.lane] != Some(index)) {
+        state.focus = traffic.addresser(state.focus.access, index).unwrap_or(state.focus);
+    }
+}
+
+fn follow_lane(state: &mut State) {
+    let issued = state.traffic().and_then(|traffic| traffic.issued(state.focus));
+    let index = issued.and_then(|issued| issued.indices[state.focus.lane]);
+    if let Some((slice, place)) = state.sheet.as_ref().zip(index).map(|(it, index)| it.place(index))
+    {
+        put_cursor(state, slice, place);
+    }
+}
+
+pub(super) fn focus_lane(state: &mut State, lane: i64) {
+    let Some(traffic) = state.traffic() else { return };
+    let lanes = traffic.access(state.focus.access).instruction.addressing_lanes() as i64;
+    state.focus.lane = lane.clamp(0, lanes - 1) as usize;
+    follow_lane(state);
+}
+
+/// Keeps the cursors in their grids, and remembers how far those had to scroll.
+pub(super) fn settle(state: &mut State) {
+    clamp_cursor(state);
+    let areas = Areas::of(state);
+    if let Some(viewport) = grid::viewport(state, areas.grid) {
+        state.camera.origin = viewport.origin();
+    }
+    if let Some(viewport) = heatmap::viewport(state, areas.heatmap) {
+        state.heatmap_origin = viewport.origin();
+    }
+    let last_value = values::declared(state).len().saturating_sub(1);
+    state.selected[Pane::Values as usize] = state.selected[Pane::Values as usize].min(last_value);
+}
+
+pub(super) fn act(state: &mut State, action: Action) -> Result<()> {
+    match (&state.mode, state.pane) {
+        (Mode::Browsing, Pane::Grid) if !matches!(action, Action::Access(_)) => {
+            in_grid(state, action)
+        }
+        (Mode::Browsing, Pane::Grid | Pane::Banks) => in_heatmap(state, action),
+        _ => {
+            in_list(state, action);
+            Ok(())
+        }
+    }
+}
+
+fn in_grid(state: &mut State, action: Action) -> Result<()> {
+    let Some(sheet) = state.sheet.clone() else { return Ok(()) };
+    let page = grid::viewport(state, Areas::of(state).grid).map_or([1, 1], |it| it.shown());
+    let [row, column] = state.camera.cursor;
+    let (mut slice, mut place) = (sheet.slice, [row, column]);
+    match action {
+        Action::Down(rows) => place[0] = row.saturating_add(rows),
+        Action::Right(columns) => place[1] = column.saturating_add(columns),
+        Action::PageDown(pages) => place[0] = row.saturating_add(pages * page[0]),
+        Action::PageRight(pages) => place[1] = column.saturating_add(pages * page[1]),
+        Action::First => place = [0, 0],
+        Action::Last => place = [i64::MAX; 2],
+        Action::Slice(_) if sheet.picture.slice_count() == 1 => {
+            return Err(Diagnostic::new("this picture has only one slice"));
+        }
+        Action::Slice(step) => slice = (slice + step).rem_euclid(sheet.picture.slice_count()),
+        Action::Zoom(step) => {
+            let level = (state.camera.zoom as i64 + step).clamp(0, Zoom::ALL.len() as i64 - 1);
+            state.camera.zoom = Zoom::ALL[level as usize];
+        }
+        Action::Colour(step) => {
+            let with = |it| Sheet::new(&sheet.picture, slice, it, state.focus.access);
+            if let Some(next) = round(&Colouring::ALL, sheet.colouring, step).find_map(with) {
+                (state.colouring, state.sheet) = (next.colouring, Some(next));
+            }
+        }
+        _ => {}
+    }
+    go_to(state, slice, place);
+    Ok(())
+}
+
+fn in_heatmap(state: &mut State, action: Action) -> Result<()> {
+    let traffic = state.traffic().cloned();
+    let traffic = traffic.ok_or_else(|| Diagnostic::new("there is no access: give one with a"))?;
+    let (before, access) = (state.focus, traffic.access(state.focus.access));
+    let mut lane = before.lane as i64;
+    match action {
+        Action::Down(lanes) => lane += lanes,
+        Action::Right(step) => {
+            state.focus.step = (before.step + step).rem_euclid(access.steps.max(1))
+        }
+        Action::Warp(step) => {
+            state.focus.warp = (before.warp + step).rem_euclid(access.warps().max(1))
+        }
+        Action::Phase(step) => {
+            let phase =
+                traffic.issued(before).map_or(0..0, |issued| phase_of(&issued, before.lane));
+            lane = phase.start as i64 + step * phase.len() as i64;
+            lane = lane.rem_euclid(access.instruction.addressing_lanes() as i64);
+        }
+        Action::Access(step) => {
+            let access = (before.access as i64 + step).rem_euclid(traffic.indexed.len() as i64);
+            state.focus = Focus { access: access as usize, ..Focus::default() };
+            follow_cursor(state);
+            lane = state.focus.lane as i64;
+        }
+        Action::Worst => (state.focus, lane) = (traffic.worst, traffic.worst.lane as i64),
+        _ => {}
+    }
+    if let Some(sheet) = state.sheet.clone().filter(|_| state.focus.access != before.access) {
+        redraw(state, &sheet.picture, sheet.slice);
+    }
+    // Another access shows the same cell, not the start of the vector that holds it.
+    if !matches!(action, Action::Access(_)) {
+        focus_lane(state, lane);
+    }
+    Ok(())
+}
+
+/// How many lines can be selected in the list that has the keys.
+pub(super) fn list_length(state: &State) -> usize {
+    match (&state.mode, state.pane) {
+        (Mode::Help | Mode::Page(_), _) => page::positions(state, Areas::of(state).body),
+        (_, Pane::Steps) => state.answer.as_ref().map_or(0, |answer| answer.steps.len()),
+        (_, Pane::Values) => values::declared(state).len(),
+        (_, Pane::Gallery) => gallery::EXAMPLES.len(),
+        (_, Pane::Grid | Pane::Banks) => 0,
+    }
+}
+
+fn in_list(state: &mut State, action: Action) {
+    let (last, page) = (list_length(state) as i64 - 1, i64::from(Areas::of(state).body.height) - 2);
+    let line = match state.mode {
+        Mode::Browsing => &mut state.selected[state.pane as usize],
+        _ => &mut state.page_line,
+    };
+    let wanted = match action {
+        Action::Down(lines) => *line as i64 + lines,
+        Action::PageDown(pages) => *line as i64 + pages * page.max(1),
+        Action::First => 0,
+        Action::Last => last,
+        _ => return,
+    };
+    *line = wanted.min(last).max(0) as usize;
+}

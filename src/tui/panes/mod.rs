@@ -1,0 +1,17 @@
+//! One file for each part of the screen, and three for what they share: `cells`, `list` and `style`.
+
+mod cells;
+pub(super) mod editor;
+pub(super) mod footer;
+pub(super) mod gallery;
+pub(super) mod grid;
+pub(super) mod heatmap;
+pub(super) mod inspector;
+pub(super) mod list;
+mod operands;
+pub(super) mod page;
+pub(super) mod status;
+pub(super) mod steps;
+mod style;
+pub(super) mod tabs;
+pub(super) mod values;

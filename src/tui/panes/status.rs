@@ -1,0 +1,103 @@
+//! What is in view whatever the pane: the value or the error, warnings, and the verdict on banks.
+
+use ratatui::style::Style;
+use ratatui::text::Line;
+
+use super::style;
+use crate::analysis::banks::Cost;
+use crate::analysis::verdict;
+use crate::render::Paint;
+use crate::syntax::Diagnostic;
+use crate::tui::evaluation::{Answer, EDITOR};
+use crate::tui::state::{Mode, Pane, State, Tone};
+
+pub(in crate::tui) fn lines(state: &State) -> Vec<Line<'static>> {
+    let Some(answer) = &state.answer else { return Vec::new() };
+    let most = usize::from(state.size.height / 6).max(1);
+    let mut lines = match &answer.error {
+        // The panes then have the room to say it all.
+        Some(_) if shows_whole_error(state) => Vec::new(),
+        Some(error) if answer.value.is_none() => {
+            style::clipped(report(state, "error", error), most)
+        }
+        _ => value(state, answer),
+    };
+    let warnings = answer.warnings.iter().flat_map(|warning| report(state, "warning", warning));
+    lines.extend(style::clipped(warnings.collect(), most.div_ceil(2)));
+    // The panes below stay still while errors come and go with each key.
+    if matches!(state.mode, Mode::Editing) && !shows_whole_error(state) {
+        lines = style::clipped(lines, most.min(3));
+        lines.resize(most.min(3), Line::default());
+    }
+    lines.extend(style::clipped(banks(state), most));
+    lines
+}
+
+pub(super) fn shows_whole_error(state: &State) -> bool {
+    let is_covered = matches!(state.mode, Mode::Help | Mode::Page(_));
+    state.sheet.is_none() && state.pane == Pane::Grid && !is_covered
+}
+
+fn value(state: &State, answer: &Answer) -> Vec<Line<'static>> {
+    let text = match (&answer.value, &state.sheet) {
+        (None, _) => return Vec::new(),
+        (Some(value), Some(sheet)) if value.contains('\n') && answer.picture.is_some() => {
+            &sheet.scene.title
+        }
+        (Some(value), _) if value.replace(" o 0 o ", " o ") == state.editor.text() => {
+            return Vec::new();
+        }
+        (Some(value), _) => value,
+    };
+    let most = if answer.picture.is_some() { 1 } else { 3 };
+    let lead = style::span("=", style::grey(state.colors));
+    style::clipped(
+        style::wrapped(lead, text, Style::new(), state.size.width.saturating_sub(2)),
+        most,
+    )
+}
+
+/// The message, where it points unless that is the editor, and the notes.
+pub(super) fn report(state: &State, level: &str, diagnostic: &Diagnostic) -> Vec<Line<'static>> {
+    let paint = if level == "warning" { Paint::Category(2) } else { Paint::Conflict };
+    let lead = style::span(&format!("{level}:"), style::painted(state.colors, paint).bold());
+    let elsewhere = diagnostic.span().filter(|span| span.source.name != EDITOR);
+    let place = elsewhere.map_or(String::new(), |span| match span.source.name.strip_prefix("--") {
+        Some(flag) => format!("{flag} {}: ", span.excerpt()),
+        None => format!("{}: ", span.place()),
+    });
+    let width = state.size.width.saturating_sub(2);
+    let mut lines =
+        style::wrapped(lead, &format!("{place}{}", diagnostic.message()), Style::new(), width);
+    let detail = |text| style::wrapped(" ".into(), text, style::grey(state.colors), width);
+    lines.extend(diagnostic.details().flat_map(detail));
+    lines
+}
+
+fn banks(state: &State) -> Vec<Line<'static>> {
+    let Some(picture) = state.picture() else { return Vec::new() };
+    let Some(traffic) = &picture.traffic else {
+        return picture
+            .misfit
+            .iter()
+            .flat_map(|misfit| report(state, "no verdict", misfit))
+            .collect();
+    };
+    let cost: Cost = traffic.indexed.iter().map(|indexed| indexed.cost).sum();
+    let sentence = verdict::banks(cost);
+    let (ways, rest) = sentence.split_at(verdict::ways(cost).len());
+    let tone = if cost.conflicts == 0 { Tone::Good } else { Tone::Bad };
+    let mut line =
+        Line::from_iter([style::span(ways, style::toned(state.colors, tone)), style::plain(rest)]);
+    if state.shows_earlier_picture() {
+        line =
+            Line::from(style::span(&format!("last good: {sentence}"), style::grey(state.colors)));
+    } else if traffic.indexed.len() > 1 && cost.conflicts > 0 {
+        let worst = &traffic.accessed.accesses[traffic.worst.access];
+        let blames =
+            [worst.title(), worst.access.verb().to_owned()].map(|it| format!("; worst: {it}"));
+        let fitting = blames.iter().find(|it| line.width() + it.len() <= state.size.width.into());
+        line.extend(fitting.map(|blame| style::span(blame, style::grey(state.colors))));
+    }
+    vec![line]
+}

@@ -1,0 +1,99 @@
+//! Taking the terminal over, and giving it back however the explorer ends.
+
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use crossterm::event::{
+    DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture,
+};
+use crossterm::terminal::{self, EnterAlternateScreen, LeaveAlternateScreen};
+use crossterm::{cursor, execute};
+use ratatui::backend::CrosstermBackend;
+
+/// Rust's own exit status after a panic.
+const PANIC_STATUS: i32 = 101;
+
+static IS_TAKEN: AtomicBool = AtomicBool::new(false);
+
+/// Standard error stands in when standard output is captured, as in `L=$(cute-viz explore)`.
+fn stream() -> Box<dyn Write> {
+    if io::stdout().is_terminal() { Box::new(io::stdout()) } else { Box::new(io::stderr()) }
+}
+
+/// Whether there is a terminal to draw on.
+pub(crate) fn is_available() -> bool {
+    let is_dumb = std::env::var_os("TERM").is_some_and(|name| name == "dumb");
+    !is_dumb && (io::stdout().is_terminal() || io::stderr().is_terminal())
+}
+
+pub(super) fn wants_colour() -> bool {
+    let choice = match io::stdout().is_terminal() {
+        true => anstream::AutoStream::choice(&io::stdout()),
+        false => anstream::AutoStream::choice(&io::stderr()),
+    };
+    choice != anstream::ColorChoice::Never
+}
+
+/// The whole screen, until this is dropped.
+pub(super) struct Screen(pub ratatui::Terminal<CrosstermBackend<BufWriter<Box<dyn Write>>>>);
+
+impl Screen {
+    pub fn take() -> io::Result<Screen> {
+        // The palette has already decided about colour, and `--color always` outranks NO_COLOR.
+        crossterm::style::force_color_output(true);
+        let backend = CrosstermBackend::new(BufWriter::with_capacity(1 << 16, stream()));
+        let screen = Screen(ratatui::Terminal::new(backend)?);
+        terminal::enable_raw_mode()?;
+        IS_TAKEN.store(true, Ordering::SeqCst);
+        execute!(stream(), EnterAlternateScreen, EnableBracketedPaste, EnableMouseCapture)?;
+        Ok(screen)
+    }
+
+    /// Stops the process as Ctrl-Z does in a shell, and takes the screen again when it goes on.
+    pub fn suspend(self) -> io::Result<Screen> {
+        drop(self);
+        #[cfg(unix)]
+        signal_hook::low_level::raise(signal_hook::consts::SIGTSTP)?;
+        Screen::take()
+    }
+}
+
+impl Drop for Screen {
+    fn drop(&mut self) {
+        restore();
+    }
+}
+
+fn restore() {
+    // If these fail the terminal is gone, and nothing is left to restore.
+    if IS_TAKEN.swap(false, Ordering::SeqCst) {
+        let mut out = stream();
+        let _ = execute!(out, DisableMouseCapture, DisableBracketedPaste);
+        let _ = execute!(out, LeaveAlternateScreen, cursor::Show);
+        let _ = terminal::disable_raw_mode();
+    }
+}
+
+/// From now on a panic in any thread, or a signal that ends the process, restores the terminal first.
+pub(super) fn restore_on_every_exit() -> io::Result<()> {
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        restore();
+        report(panic);
+        std::process::exit(PANIC_STATUS);
+    }));
+    #[cfg(unix)]
+    {
+        use signal_hook::consts::{SIGINT, SIGQUIT, SIGTERM};
+        let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGQUIT, SIGTERM])?;
+        std::thread::spawn(move || {
+            if let Some(signal) = signals.forever().next() {
+                // With both streams held, no frame can follow onto the restored screen.
+                let _streams = (io::stdout().lock(), io::stderr().lock());
+                restore();
+                let _ = signal_hook::low_level::emulate_default_handler(signal);
+            }
+        });
+    }
+    Ok(())
+}

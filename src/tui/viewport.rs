@@ -1,0 +1,108 @@
+//! Which cells of a grid fit in a part of the screen, and where each one is.
+
+use ratatui::layout::{Position, Rect};
+use unicode_width::UnicodeWidthStr;
+
+use super::sheet::{Place, extents};
+use crate::render::Grid;
+use crate::render::palette::Colors;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Zoom {
+    #[default]
+    Labels,
+    /// Two columns a cell.
+    Blocks,
+    /// One column a cell, and with colour half a line.
+    Pixels,
+}
+
+impl Zoom {
+    pub const ALL: [Zoom; 3] = [Zoom::Labels, Zoom::Blocks, Zoom::Pixels];
+}
+
+/// Where the user is in a grid.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Camera {
+    pub cursor: Place,
+    /// The top left cell. It gives way where the cursor would be out of sight.
+    pub origin: Place,
+    pub zoom: Zoom,
+}
+
+pub(super) struct Viewport {
+    /// Its windows are what is visible.
+    pub grid: Grid,
+    /// With a line for the columns' labels, and a margin for those of the rows.
+    pub area: Rect,
+    pub zoom: Zoom,
+    pub margin: u16,
+    pub cell_width: u16,
+    pub rows_per_line: i64,
+}
+
+impl Viewport {
+    pub fn new(grid: &Grid, area: Rect, camera: Camera, colors: Colors) -> Viewport {
+        let [rows, columns] = extents(grid);
+        let narrow = |width: usize| width.min(usize::from(area.width)) as u16;
+        let is_halved = camera.zoom == Zoom::Pixels && colors != Colors::None;
+        let rows_per_line = 1 + i64::from(is_halved);
+        let mut grid = grid.clone();
+        let window = |axis: usize, extent: i64, room: i64| {
+            let (cursor, room) = (camera.cursor[axis], room.max(1));
+            let start =
+                camera.origin[axis].clamp(cursor - room + 1, cursor).min(extent - room).max(0);
+            start..start + room
+        };
+        grid.rows.show(&window(0, rows, (i64::from(area.height) - 1) * rows_per_line));
+        let widths =
+            [grid.rows.label(rows - 1).width(), grid.rows.label_width(), grid.rows.name.width()];
+        let margin = narrow(widths.into_iter().max().unwrap_or(0) + 1);
+        // The last label is nearly always the widest, which keeps the width still while scrolling.
+        let mut cell_width = match camera.zoom {
+            Zoom::Labels => grid.cell(rows - 1, columns - 1).label.width() + 1,
+            Zoom::Blocks => 2,
+            Zoom::Pixels => 1,
+        };
+        loop {
+            let room = usize::from(area.width - margin) / cell_width;
+            grid.columns.show(&window(1, columns, room as i64));
+            let needed = if camera.zoom == Zoom::Labels { grid.label_width() + 1 } else { 0 };
+            if needed <= cell_width {
+                let (zoom, cell_width) = (camera.zoom, narrow(cell_width).max(1));
+                return Viewport { grid, area, zoom, margin, cell_width, rows_per_line };
+            }
+            cell_width = needed;
+        }
+    }
+
+    pub fn origin(&self) -> Place {
+        [self.grid.rows.window.start, self.grid.columns.window.start]
+    }
+
+    pub fn shown(&self) -> Place {
+        [self.grid.rows.shown(), self.grid.columns.shown()]
+    }
+
+    pub fn shows_all(&self) -> bool {
+        self.shown() == extents(&self.grid)
+    }
+
+    /// The left end of a visible cell.
+    pub fn position(&self, [row, column]: Place) -> Position {
+        let [top, left] = self.origin();
+        let x =
+            (self.area.x + self.margin).saturating_add((column - left) as u16 * self.cell_width);
+        Position::new(x, self.area.y + 1 + ((row - top) / self.rows_per_line) as u16)
+    }
+
+    pub fn place_at(&self, position: Position) -> Option<Place> {
+        let [top, left] = self.origin();
+        let row = top + i64::from(position.y.checked_sub(self.area.y + 1)?) * self.rows_per_line;
+        let column =
+            left + i64::from(position.x.checked_sub(self.area.x + self.margin)? / self.cell_width);
+        let is_shown =
+            self.grid.rows.window.contains(&row) && self.grid.columns.window.contains(&column);
+        is_shown.then_some([row, column])
+    }
+}
