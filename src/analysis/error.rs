@@ -41,7 +41,7 @@ pub(crate) enum AccessError {
     MissingRow { instruction: Instruction, thread: usize },
     #[error("thread {thread} reaches index {index}, outside the tile's {size} elements")]
     OutsideTile { thread: usize, index: i64, size: i64 },
-    #[error("a lane cannot move {width_bits} bits of {element}, whose elements have {}", element.bits())]
+    #[error("a lane moves whole bytes and whole elements, but {width_bits} bits of the {}-bit {element} are not both", element.bits())]
     PartialElements { width_bits: i64, element: ElementType },
     #[error(
         "a vector of {bytes} bytes needs {length} adjacent elements, but the tile's modes divide \
@@ -55,7 +55,7 @@ pub(crate) enum AccessError {
     #[error("{instruction} takes blocks of 8 rows, but the tile has {rows} rows")]
     PartialMatrix { instruction: Instruction, rows: i64 },
     #[error(
-        "the tile's blocks of 8 rows by 16 bytes number {matrices}, which {instruction} does not divide"
+        "{instruction} leaves some over of the tile's matrices of 8 rows by 16 bytes, {matrices} in all"
     )]
     LeftOverMatrices { instruction: Instruction, matrices: i64 },
     #[error("{layout} has no modes (thread, value), so it is no access")]
@@ -72,6 +72,12 @@ pub(crate) enum AccessError {
     TooLargeToSolve { bytes: i64 },
     #[error("TMA can make no layout of this tile's shape and order in the mode asked for")]
     NoTmaLayout,
+    #[error(
+        "CuTe's partition of this layout is wrong: thread {thread} should get element {cell}, at offset {offset}, and does not"
+    )]
+    WrongPartition { thread: i64, cell: String, offset: i64 },
+    #[error("CuTe cannot form the vectors of {op} through a chain of swizzles")]
+    VectorsOfChain { op: String },
     #[error("{op} exchanges registers, and touches no memory")]
     NoMemory { op: String },
     #[error("the banks are measured on an H100, which does not have {op}")]
@@ -105,7 +111,7 @@ impl AccessError {
             MissingRow { .. } => "a matrix instruction cannot leave out rows; use fewer matrices",
             OutsideTile { .. } => "an access maps (thread, value) to the tile's column-major index",
             PartialElements { .. } => {
-                "give a width of whole bytes and whole elements, as in rows:16"
+                "give a width in bytes that holds whole elements, as in rows:16"
             }
             NoVector { .. } => {
                 "move fewer bytes, or give the tile a mode of stride 1 that they divide"
@@ -115,6 +121,12 @@ impl AccessError {
             NotThreadValues { .. } => "for one value a thread, write it as in (32,1):(1,0)",
             WrongSide { memory: Side::Source, .. } => "give it with --read",
             WrongSide { .. } => "give it with --write",
+            WrongPartition { .. } => {
+                "CuTe loses a carry between modes or under the swizzle; use strides that are powers of two, or a copy that divides each mode"
+            }
+            VectorsOfChain { .. } => {
+                "of two swizzles, put the outer on the pointer: Sw<..> o smem_ptr[16b](unset) o Sw<..> o L"
+            }
             AsyncRead => "give it with --write; `cute-viz sectors` judges what it reads",
             Unmeasured { .. } => {
                 "the shorthands ldmatrix and stmatrix address rows of 16 bytes too"

@@ -8,6 +8,7 @@ mod access;
 pub(crate) mod banks;
 pub(crate) mod bits;
 pub(crate) mod conflicts;
+mod copy_access;
 pub(crate) mod equality;
 mod error;
 pub(crate) mod facts;

@@ -1,10 +1,8 @@
 //! An access as users give it, and the [`Access`] that it is on a tile.
 
-use super::{
-    Access, AccessError, Bound, Instruction, Operation, Result, SwizzleMode, Tile, WARP_LANES,
-};
-use crate::algebra::{Int, Layout, Mode, Tree};
-use crate::atoms::{CopyAtom, CopyInstruction, CopyOp, Side, TiledCopy, VectorWidth};
+use super::{Access, AccessError, Instruction, Operation, Result, SwizzleMode, Tile, WARP_LANES};
+use crate::algebra::{Layout, Mode, OffsetMap};
+use crate::atoms::{CopyAtom, CopyOp, Side, TiledCopy};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Pattern {
@@ -27,9 +25,9 @@ pub(crate) enum Pattern {
 }
 
 /// Extents and their strides in the tile's 1-D index.
-type Modes = Vec<(i64, i64)>;
+pub(super) type Modes = Vec<(i64, i64)>;
 
-fn layout_of(modes: &[(i64, i64)]) -> Layout {
+pub(super) fn layout_of(modes: &[(i64, i64)]) -> Layout {
     let kept = modes.iter().filter(|(extent, _)| *extent != 1);
     match Layout::flat(kept.map(|&(extent, stride)| Mode::fixed(extent, stride))) {
         layout if layout.rank() == 0 => Layout::unit(),
@@ -37,7 +35,7 @@ fn layout_of(modes: &[(i64, i64)]) -> Layout {
     }
 }
 
-fn modes_of(layout: &Layout) -> Result<Modes> {
+pub(super) fn modes_of(layout: &Layout) -> Result<Modes> {
     let numbers =
         |mode: &Mode| Ok((mode.extent.value(), mode.stride.require_int("an access")?.value()));
     layout.flat_modes().iter().map(numbers).collect()
@@ -49,7 +47,7 @@ fn size_of(modes: &[(i64, i64)]) -> i64 {
 
 /// Which mode to halve, again and again, to gather `length` elements that are adjacent in `tile`.
 /// There are fewer if the run ends sooner.
-fn adjacent_halves(values: &[(i64, i64)], tile: &Tile, length: i64) -> Vec<usize> {
+pub(super) fn adjacent_halves(values: &[(i64, i64)], tile: &Tile, length: i64) -> Vec<usize> {
     let (mut values, mut halves) = (values.to_vec(), Vec::new());
     while 1 << halves.len() < length {
         let continues = |&(extent, stride): &(i64, i64)| {
@@ -65,7 +63,7 @@ fn adjacent_halves(values: &[(i64, i64)], tile: &Tile, length: i64) -> Vec<usize
 }
 
 /// Takes the lower factor of 2 out of each of the modes `halves`, and returns those factors.
-fn split_off(values: &mut [(i64, i64)], halves: &[usize]) -> Modes {
+pub(super) fn split_off(values: &mut [(i64, i64)], halves: &[usize]) -> Modes {
     let halve = |&mode: &usize| {
         let (extent, stride) = values[mode];
         values[mode] = (extent / 2, stride * 2);
@@ -74,8 +72,8 @@ fn split_off(values: &mut [(i64, i64)], halves: &[usize]) -> Modes {
     halves.iter().map(halve).collect()
 }
 
-/// How many of the tile's elements fill `width_bytes`.
-fn vector_length(tile: &Tile, width_bits: i64) -> Result<i64> {
+/// How many of the tile's elements fill `width_bits`.
+pub(super) fn vector_length(tile: &Tile, width_bits: i64) -> Result<i64> {
     let element_bits = tile.element.bits();
     match width_bits % element_bits == 0 && width_bits % 8 == 0 {
         true => Ok(width_bits / element_bits),
@@ -119,16 +117,21 @@ impl Pattern {
 }
 
 impl Access {
-    fn issuing(self, operation: Operation, width_bytes: i64) -> Access {
+    pub(super) fn issuing(self, operation: Operation, width_bytes: i64) -> Access {
         Access { instruction: Instruction { operation, width_bytes }, ..self }
     }
 
-    fn with_width(mut self, width_bits: i64) -> Access {
+    pub(super) fn with_width(mut self, width_bits: i64) -> Access {
         self.instruction.width_bytes = width_bits / 8;
         self
     }
 
-    fn with_slots(self, threads: &[(i64, i64)], steps: &[(i64, i64)], vector: &Modes) -> Access {
+    pub(super) fn with_slots(
+        self,
+        threads: &[(i64, i64)],
+        steps: &[(i64, i64)],
+        vector: &Modes,
+    ) -> Access {
         Access {
             threads: size_of(threads),
             slots_per_step: size_of(threads),
@@ -152,111 +155,14 @@ impl Access {
         }
     }
 
-    /// Takes the operation of `atom`, which must have memory on this access's side.
-    fn with_atom(self, atom: &CopyAtom) -> Result<Access> {
-        let op = atom.op.to_string();
-        match atom.op.instruction {
-            CopyInstruction::Matrix { memory, .. } | CopyInstruction::Global256 { memory }
-                if memory != self.side =>
-            {
-                Err(AccessError::WrongSide { ptx: atom.op.ptx.clone(), memory })
-            }
-            CopyInstruction::Matrix { memory, matrices, transposed } => {
-                let store = memory == Side::Destination;
-                let held = atom.values(if store { Side::Source } else { Side::Destination });
-                let operation =
-                    Operation::Matrix { store, matrices: matrices as usize, transposed };
-                Ok(Access { registers: Some(held.clone()), ..self.issuing(operation, 16) })
-            }
-            CopyInstruction::CpAsync { bytes, bypasses_l1, .. } => {
-                Ok(self.issuing(Operation::CpAsync { bypasses_l1 }, bytes))
-            }
-            CopyInstruction::ByteMatrix { .. } => Err(AccessError::Unmeasured { op }),
-            CopyInstruction::RegisterOnly => Err(AccessError::NoMemory { op }),
-            _ => Ok(self),
-        }
-    }
-
-    fn of_copy(self, copy: &TiledCopy, tile: &Tile) -> Result<Access> {
-        let (side, mut access) = (self.side, self.with_atom(&copy.atom)?);
-        let partition = copy.partition(side, &tile.tensor, Int::runtime(0))?;
-        let (width_bits, automatic) = match copy.atom.op.instruction {
-            CopyInstruction::AutoVectorizing { assumed_alignment_bits } => {
-                let width = VectorWidth::against_registers(&partition, assumed_alignment_bits)?;
-                access.width_limit = width.limit;
-                (width.bits, true)
-            }
-            _ => (copy.atom.value_count(side)?.value() * tile.element.bits(), false),
-        };
-        let length = vector_length(tile, width_bits)?;
-
-        // Where the copy does not divide the tile, it runs over a larger one with the same strides.
-        let block = copy.tiler.shape().product_each()?;
-        let whole_blocks = |(mode, &extent): (usize, &i64)| {
-            let step = block.leaves().get(mode).map_or(1, |step| step.value());
-            (extent + step - 1) / step * step
-        };
-        let padded: Vec<i64> = tile.extents.iter().enumerate().map(whole_blocks).collect();
-        // In this layout no two modes can merge, so each stride of a partition lies along one mode.
-        let pitch = |mode: usize| padded[..mode].iter().map(|size| 2 * size).product::<i64>();
-        Int::product(padded.iter().map(|&size| Int::fixed(2 * size)))?;
-        let apart = padded.iter().enumerate().map(|(mode, &size)| Mode::fixed(size, pitch(mode)));
-        let apart = match tile.domain().0 {
-            Tree::Leaf(_) => Layout(Tree::flat_or_leaf(apart)),
-            Tree::Tuple(_) => Layout::flat(apart),
-        };
-        let fragments = copy.thread_fragments(side, &apart.into())?;
-        let part = |path: &[usize]| modes_of(&fragments.domain()?.get(path)?);
-        let (threads, mut vector) = (part(&[0])?, part(&[1, 0])?);
-        let mut steps = [part(&[1, 1])?, part(&[2])?].concat();
-        let weighted = |modes: &[(i64, i64)], weight: &dyn Fn(usize) -> i64| -> Modes {
-            let along = |stride: i64, mode: usize| stride / pitch(mode) % (2 * padded[mode]);
-            let sum = |stride| (0..padded.len()).map(|at| along(stride, at) * weight(at)).sum();
-            modes.iter().map(|&(extent, stride)| (extent, sum(stride))).collect()
-        };
-        let indexed = |modes: &Modes| weighted(modes, &|mode| tile.size_before(mode));
-        if automatic {
-            let halves = adjacent_halves(&indexed(&steps), tile, length);
-            if 1 << halves.len() < length {
-                let (bytes, run) = (width_bits / 8, 1 << halves.len());
-                return Err(AccessError::NoVector { bytes, length, run });
-            }
-            vector = split_off(&mut steps, &halves);
-        }
-        for (mode, &limit) in tile.extents.iter().enumerate() {
-            let along = |modes: &[(i64, i64)]| weighted(modes, &|at| i64::from(at == mode));
-            let reach =
-                |modes: &Modes| modes.iter().map(|(size, step)| (size - 1) * step).sum::<i64>();
-            let (slots, within) = (along(&[&threads[..], &steps].concat()), reach(&along(&vector)));
-            if reach(&slots) + within < limit {
-                continue;
-            } else if limit % (within + 1) != 0 {
-                return Err(AccessError::VectorOverEdge {
-                    mode,
-                    extent: limit,
-                    length: within + 1,
-                });
-            }
-            access.bounds.push(Bound { coordinate: layout_of(&slots), limit });
-        }
-        let [threads, steps, vector] = [threads, steps, vector].each_ref().map(indexed);
-        let access = access.with_width(width_bits).with_slots(&threads, &steps, &vector);
-        match (copy.atom.check_vectorizes(side, &partition), access.check(tile)) {
-            // An address says more than CuTe's complaint about a stride.
-            (Err(_), Err(misaligned @ AccessError::Misaligned { .. })) => Err(misaligned),
-            (compiles, runs) => compiles.map_err(Into::into).and(runs).map(|()| access),
-        }
-    }
-
     /// With the widest vector that is aligned and unbroken for every thread.
     fn of_thread_values(self, layout: &Layout, tile: &Tile) -> Result<Access> {
-        let [threads, values @ ..] = &layout.modes()[..] else {
+        let modes = layout.modes();
+        let Some((threads, values)) = modes.split_first().filter(|(_, values)| !values.is_empty())
+        else {
             return Err(AccessError::NotThreadValues { layout: layout.to_string() });
         };
-        if values.is_empty() {
-            return Err(AccessError::NotThreadValues { layout: layout.to_string() });
-        }
-        crate::algebra::OffsetMap::new(&layout.clone().into())?;
+        OffsetMap::new(&layout.clone().into())?;
         let (threads, values) =
             (modes_of(threads)?, modes_of(&Layout::from_modes(values.to_vec()))?);
         let halves = adjacent_halves(&values, tile, 128 / tile.element.bits());

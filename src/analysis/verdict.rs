@@ -59,8 +59,11 @@ pub(crate) fn issuing(access: &Access) -> String {
 
 /// What users might not expect of an access, in either kind of memory.
 pub(crate) fn remarks(access: &Access) -> Vec<String> {
-    let limited = |limit: &Obstacle| {
-        format!("CuTe moves no more at once because {limit}; to widen it, {}", limit.remedy())
+    let limited = |limit: &Obstacle| match limit {
+        Obstacle::Gap { .. } | Obstacle::Values { .. } | Obstacle::Swizzle(_) => {
+            format!("no wider, because {limit}")
+        }
+        _ => format!("no wider, because {limit}; {}", limit.remedy()),
     };
     let overhang = "the copy hangs over the tile's edge; lanes past it count as predicated off";
     let overhang = (!access.bounds.is_empty()).then(|| overhang.to_owned());

@@ -18,6 +18,10 @@ An ACCESS is one of:
   ldmatrix, stmatrix              with .x1, .x2 or .x4 (the default), and .trans
   tma[:32|64|128]                 the copy engine, in that swizzle mode or the layout's own";
 
+/// What is judged where no access is given. Elements narrower than a byte go a byte at a time.
+pub(super) const ROWS: &[&str] = &["rows", "rows:1"];
+pub(super) const COLUMNS: &[&str] = &["columns", "columns:1"];
+
 #[derive(clap::Args)]
 #[command(next_help_heading = "Accesses")]
 struct Flags {

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::accesses::{ACCESS_HELP, AccessArgs, DrawnArgs, write_access};
+use super::accesses::{ACCESS_HELP, AccessArgs, COLUMNS, DrawnArgs, ROWS, write_access};
 use super::input::{Input, InputArgs};
 use super::{Outcome, Status, output};
 use crate::analysis::banks::Cost;
@@ -201,7 +201,8 @@ pub(super) fn run(args: &Args) -> Outcome {
     args.input.run(|input| {
         let tile = input.value(args.tile.as_deref())?;
         let accessed = input.session.accessed_tile(&tile, &args.accesses.0)?;
-        let accessed = accessed.or_read_by(&["rows", "columns", "ldmatrix"]);
+        let accessed =
+            accessed.or_read_by(&[ROWS, COLUMNS, &["ldmatrix", "ldmatrix.x2", "ldmatrix.x1"]]);
         accessed.require_shared()?;
         of_tile(args, input, &accessed)
     })

@@ -99,7 +99,7 @@ pub(super) fn run(args: &Args) -> Outcome {
         } else {
             let mut text = output::headline(&report.verdict(), report.equal) + "\n";
             let [left, right] = [left.shape().product_each()?, right.shape().product_each()?].map(|it| Marks::Hidden.spell(it));
-            if left != right {
+            if left != right && sizes[0] == sizes[1] {
                 text += &format!("their shapes are {left} and {right}, so only their 1-D indices correspond\n");
             }
             output::text(&text)?;

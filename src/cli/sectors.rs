@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::accesses::{AccessArgs, DrawnArgs, write_access};
+use super::accesses::{AccessArgs, COLUMNS, DrawnArgs, ROWS, write_access};
 use super::input::InputArgs;
 use super::{Outcome, output};
 use crate::analysis::sectors::{Coalescing, Traffic};
@@ -57,7 +57,7 @@ pub(super) fn run(args: &Args) -> Outcome {
     args.input.run(|input| {
         let value = input.value(args.tile.as_deref())?;
         let accessed =
-            input.session.accessed_tile(&value, &args.accesses.0)?.or_read_by(&["rows", "columns"]);
+            input.session.accessed_tile(&value, &args.accesses.0)?.or_read_by(&[ROWS, COLUMNS]);
         if accessed.accesses.is_empty() {
             let message =
                 format!("no plain instruction moves single elements of {}", accessed.tile.element);

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::accesses::{ACCESS_HELP, AccessArgs};
 use super::input::{Input, InputArgs};
 use super::{Outcome, output};
-use crate::algebra::{AnyLayout, Cast, Offset};
+use crate::algebra::{AnyLayout, Cast, Offset, Swizzle};
 use crate::analysis::banks::Cost;
 use crate::analysis::solver::{self, Kind, Solution, Solved};
 use crate::analysis::{Access, Conflicts, Tile, verdict};
@@ -16,7 +16,7 @@ use crate::render::{Scene, Shown, Table, View, before_and_after, text};
 use crate::syntax::{Diagnostic, Result};
 
 /// The picture shows this many rows and columns of the tile's first corner.
-const PICTURE_WINDOW: [i64; 2] = [8, 32];
+const PICTURE_WINDOW: [i64; 2] = [8, 16];
 
 /// Find a layout for the tile that removes the bank conflicts of all its accesses
 #[derive(clap::Args)]
@@ -61,6 +61,8 @@ struct SolutionReport {
 struct Form {
     /// What the swizzle acts on.
     unit: &'static str,
+    /// What the tile's address must be a multiple of, for a swizzle of addresses.
+    alignment: Option<i64>,
     layout: String,
     cpp: String,
     python: String,
@@ -123,27 +125,36 @@ fn working_forms(best: &Solution, accesses: &[Access], input: &Input) -> Result<
     };
     let mut forms = solver::forms(&best.swizzles, best.tile.domain(), element.bits());
     forms.retain(|layout| *layout == own || works(layout));
-    if forms.is_empty() {
-        forms.push(own);
-    }
     let written = |layout: AnyLayout| {
         let python = |layout: AnyLayout| to_source(&layout.into(), Language::Python);
-        // The Python DSL has no pointer flag: a swizzle of bytes goes on the pointer itself.
+        // The Python DSL has no pointer flag and no chains.
         let (unit, python) = match layout.as_swizzled() {
             Some((swizzle, Offset::Flag(_), plain)) => {
                 let (swizzle, plain) = (python(swizzle.into())?, python(plain.clone())?);
                 ("bytes", format!("cute.make_tensor(cute.recast_ptr(ptr, {swizzle}), {plain})"))
             }
+            _ if best.kind == Kind::Chain => {
+                let xors: String = best.swizzles.iter().rev().map(xor_statement).collect();
+                let plain = python(best.tile.domain().clone().into())?;
+                ("elements", format!("offset = cute.crd2idx(coord, {plain}){xors}"))
+            }
             _ => ("elements", python(layout.clone())?),
         };
-        Ok(Form {
-            unit,
-            layout: input.spell(&layout),
-            cpp: to_source(&layout.into(), Language::Cpp)?,
-            python,
-        })
+        let cpp = to_source(&layout.clone().into(), Language::Cpp)?;
+        let of_addresses = layout.as_swizzled().filter(|_| layout.pointer_flag().is_some());
+        let alignment = of_addresses.map(|(swizzle, ..)| 1 << swizzle.span_bits());
+        Ok(Form { unit, alignment, layout: input.spell(&layout), cpp, python })
     };
     forms.into_iter().map(written).collect()
+}
+
+fn xor_statement(swizzle: &Swizzle) -> String {
+    let direction = if swizzle.shift() > 0 { ">>" } else { "<<" };
+    format!(
+        "; offset ^= (offset & {:#x}) {direction} {}",
+        swizzle.source_mask(),
+        swizzle.shift().abs()
+    )
 }
 
 fn picture(before: &Tile, after: &Tile) -> Result<Scene> {
@@ -183,6 +194,9 @@ fn write_verdict(
         writeln!(out, "{}. {} ({instruction})", at + 1, named.title())?;
         match instruction.is_tma() {
             true => writeln!(out, "   {}", verdict::tma(&best.tile, &named.access))?,
+            false if before[at] == after.cost => {
+                writeln!(out, "   {}, as before", brief(after.cost))?
+            }
             false => writeln!(out, "   {} -> {}", brief(before[at]), brief(after.cost))?,
         }
         verdict::caveat(instruction, after.fetches)
@@ -198,10 +212,12 @@ fn write_source(
     best: &Solution,
     input: &Input,
 ) -> io::Result<()> {
-    for Form { unit, layout, cpp, python } in &report.source {
+    for Form { unit, alignment, layout, cpp, python } in &report.source {
+        let aligned =
+            alignment.map_or(String::new(), |bytes| format!(", in a tile aligned to {bytes} B"));
         match best.swizzles.is_empty() {
             true => writeln!(out, "\n{layout}")?,
-            false => writeln!(out, "\nswizzling {unit}: {layout}")?,
+            false => writeln!(out, "\nswizzling {unit}{aligned}: {layout}")?,
         }
         writeln!(out, "  C++     {cpp}\n  Python  {python}")?;
     }
@@ -210,7 +226,7 @@ fn write_source(
         let chain: Vec<String> = in_bytes.map(|swizzle| swizzle.to_string()).collect();
         writeln!(
             out,
-            "\nOn byte offsets this is {}. CuTe's pointers take only one swizzle.",
+            "\nOn byte offsets the chain is {}.\nCuTe's copy moves vectors through one swizzle in the layout and one on the pointer, and single elements through more.",
             chain.join(" o ")
         )?;
     }

@@ -39,8 +39,8 @@ pub(crate) struct AccessedTile {
 }
 
 impl AccessedTile {
-    /// Where no access is given, reads the tile in each of these shorthands that it allows.
-    pub fn or_read_by(mut self, shorthands: &[&str]) -> AccessedTile {
+    /// Where no access is given, reads the tile by the first of each list of shorthands that it allows.
+    pub fn or_read_by(mut self, shorthands: &[&[&str]]) -> AccessedTile {
         let read = |text: &&str| {
             let access = shorthand(text)?.ok()?.on(Side::Source, &self.tile).ok()?;
             Some(NamedAccess {
@@ -50,7 +50,8 @@ impl AccessedTile {
             })
         };
         if self.accesses.is_empty() {
-            self.accesses = shorthands.iter().filter_map(read).collect();
+            self.accesses =
+                shorthands.iter().filter_map(|choices| choices.iter().find_map(read)).collect();
         }
         self
     }
@@ -99,7 +100,7 @@ impl Session {
         for (side, text) in &request.accesses {
             let (pattern, span) = self.pattern(*side, text)?;
             if let Pattern::Copy(copy) = &pattern {
-                types.push((format!("the copy `{}`", text.trim()), copy.atom.element.clone()));
+                types.push((format!("the copy `{}`", span.excerpt()), copy.atom.element.clone()));
             }
             patterns.push((pattern, span));
         }

@@ -86,13 +86,13 @@ fn cases_of(expression: &str, sampled: bool, exports: &mut HashMap<String, Strin
 }
 
 /// A compiler with CuTe's headers precompiled.
-struct Cute {
+pub struct Cute {
     folder: TempDir,
     includes: Vec<String>,
 }
 
 impl Cute {
-    fn new() -> Cute {
+    pub fn new() -> Cute {
         let root = env::var("CUTE_ROOT").expect("CUTE_ROOT must name the folder that holds CuTe");
         let packages = [
             "cutlass_library/source",
@@ -112,11 +112,11 @@ impl Cute {
         cute
     }
 
-    fn path(&self) -> &Path {
+    pub fn path(&self) -> &Path {
         self.folder.path()
     }
 
-    fn compile(&self, args: &[&str]) -> Output {
+    pub fn compile(&self, args: &[&str]) -> Output {
         let mut command = Command::new("g++");
         command.args(["-std=c++17", "-O0", "-w", "-DNDEBUG", "-ftemplate-backtrace-limit=0"]);
         // Unwind tables and g++'s garbage collection only cost time here.

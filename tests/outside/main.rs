@@ -9,3 +9,4 @@ mod differential_cases;
 mod driver;
 mod figures;
 mod ptxas;
+mod solutions;

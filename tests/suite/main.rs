@@ -1,6 +1,8 @@
 //! The tests that need nothing but Rust, in one binary so that they link once.
 
 mod atoms;
+mod banks;
+mod facts;
 mod figures;
 mod files;
 mod language;
@@ -10,5 +12,6 @@ mod naive;
 mod pasted;
 mod pictures;
 mod refusals;
+mod solver;
 mod support;
 mod verify;

@@ -258,14 +258,16 @@ pub(crate) fn kept(access: &Access, tile: &Tile) -> Option<Access> {
     (again.instruction == access.instruction && fits).then_some(again)
 }
 
-/// The layout with swizzles of elements and, for a single swizzle, with the same one of bytes.
+/// The layout with swizzles of elements, and with the outer of one or two acting on bytes. That
+/// one goes on the pointer, which is the only way for CuTe to copy vectors through two.
 pub(crate) fn forms(swizzles: &[Swizzle], layout: &Layout, element_bits: i64) -> Vec<AnyLayout> {
     let mut forms = vec![AnyLayout::swizzled(swizzles, layout.clone())];
-    if let [swizzle] = swizzles
+    if let [swizzle, inner @ ..] = swizzles
+        && inner.len() <= 1
         && let Ok(in_bytes) = swizzle.recast(element_bits, 8)
     {
         let flag = Offset::Flag(PointerFlag { element_bits, sparsity: None });
-        forms.push(AnyLayout::composed(in_bytes, flag, layout.clone()));
+        forms.push(AnyLayout::composed(in_bytes, flag, AnyLayout::swizzled(inner, layout.clone())));
     }
     forms
 }

@@ -18,11 +18,9 @@ pub(super) fn of(search: &Search, best: &Solution, refused: Option<&Candidate>) 
     if let Some(Candidate { kind, swizzles, layout, rank }) = refused {
         let reason = match kind {
             _ if search.accesses.iter().any(|access| access.instruction.is_tma()) => {
-                "TMA cannot make it"
+                "TMA does not make it in the mode asked for"
             }
-            Kind::Chain => {
-                "CuTe does not auto-vectorize through a chain of swizzles; name the width, as UniversalCopy<uint128_t> does"
-            }
+            Kind::Chain => "CuTe copies vectors through two swizzles at most",
             _ => "an access would not keep its width on it",
         };
         let layout = AnyLayout::swizzled(swizzles, layout.clone());

@@ -1,0 +1,170 @@
+//! The access that a TiledCopy makes: the instruction that CuTe issues, over the whole tile.
+
+use super::pattern::{Modes, adjacent_halves, layout_of, modes_of, split_off, vector_length};
+use super::{Access, AccessError, Bound, Operation, Result, Tile, numbers};
+use crate::algebra::{Int, Layout, Mode, OffsetMap, Shape, Tree, logical_divide, make_layout};
+use crate::atoms::{CopyAtom, CopyInstruction, Side, TiledCopy, VectorWidth};
+
+/// The most threads of a block.
+const MAX_CHECKED_THREADS: i64 = 1024;
+
+/// The tile's modes, each rounded up to whole blocks of the copy and set so far apart that no two
+/// can merge. Every stride of a partition of it then lies along one mode.
+struct Frame {
+    limits: Vec<i64>,
+    layout: Layout,
+    /// The rounded extent and the stride of each mode.
+    modes: Modes,
+}
+
+impl Frame {
+    fn new(copy: &TiledCopy, tile: &Tile) -> Result<Frame> {
+        let limits = tile.extents.clone();
+        // CuTe lets a tiler that is no tuple divide only a tile of one mode.
+        let is_bare = copy.tiler.0.as_leaf().is_some();
+        let ones = Shape::fixed(&vec![1; limits.len()]);
+        // Dividing a single element brings in the gaps of a tiler with strides.
+        let block = logical_divide(&make_layout(&ones)?, &copy.tiler)?.shape();
+        let block = if is_bare { Tree::Leaf(block.size()?) } else { block.product_each()? };
+        let (mut modes, mut stride) = (Vec::new(), Int::ONE);
+        for (&limit, &step) in limits.iter().zip(block.leaves()) {
+            let extent = (Int::fixed(limit).ceil_div(step)? * step)?;
+            modes.push(Mode::fixed(extent.value(), stride.value()));
+            stride = Int::product([stride, extent, Int::fixed(2)])?;
+        }
+        let layout = Layout::flat(modes);
+        Ok(Frame { limits, modes: modes_of(&layout)?, layout })
+    }
+
+    /// `modes` of a partition, with each step along mode `n` of the tile counting `weight(n)`.
+    fn weighted(&self, modes: &[(i64, i64)], weight: impl Fn(usize) -> i64) -> Modes {
+        let sum = |step: i64| {
+            let along = |(at, (extent, stride)): (usize, &(i64, i64))| {
+                step / stride % (2 * extent) * weight(at)
+            };
+            self.modes.iter().enumerate().map(along).sum()
+        };
+        modes.iter().map(|&(extent, step)| (extent, sum(step))).collect()
+    }
+
+    fn in_indices(&self, modes: &[(i64, i64)]) -> Modes {
+        self.weighted(modes, |mode| self.limits[..mode].iter().product())
+    }
+
+    /// One bound for each edge of the tile that `slots` pass.
+    fn bounds(&self, slots: &Modes, vector: &Modes) -> Result<Vec<Bound>> {
+        let reach = |modes: &Modes| modes.iter().map(|(size, step)| (size - 1) * step).sum::<i64>();
+        let mut bounds = Vec::new();
+        for (mode, &limit) in self.limits.iter().enumerate() {
+            let along = |modes| self.weighted(modes, |at| i64::from(at == mode));
+            let (slots, length) = (along(slots), reach(&along(vector)) + 1);
+            if reach(&slots) + length <= limit {
+                continue;
+            } else if limit % length != 0 {
+                return Err(AccessError::VectorOverEdge { mode, extent: limit, length });
+            }
+            bounds.push(Bound { coordinate: layout_of(&slots), limit });
+        }
+        Ok(bounds)
+    }
+}
+
+impl Access {
+    /// Takes the operation of `atom`, which must have memory on this access's side.
+    pub(super) fn with_atom(self, atom: &CopyAtom) -> Result<Access> {
+        let op = atom.op.to_string();
+        match atom.op.instruction {
+            CopyInstruction::Matrix { memory, .. } | CopyInstruction::Global256 { memory }
+                if memory != self.side =>
+            {
+                Err(AccessError::WrongSide { ptx: atom.op.ptx.clone(), memory })
+            }
+            CopyInstruction::Matrix { memory, matrices, transposed } => {
+                let store = memory == Side::Destination;
+                let held = atom.values(if store { Side::Source } else { Side::Destination });
+                let operation =
+                    Operation::Matrix { store, matrices: matrices as usize, transposed };
+                Ok(Access { registers: Some(held.clone()), ..self.issuing(operation, 16) })
+            }
+            CopyInstruction::CpAsync { bytes, bypasses_l1, .. } => {
+                Ok(self.issuing(Operation::CpAsync { bypasses_l1 }, bytes))
+            }
+            CopyInstruction::ByteMatrix { .. } => Err(AccessError::Unmeasured { op }),
+            CopyInstruction::RegisterOnly => Err(AccessError::NoMemory { op }),
+            _ => Ok(self),
+        }
+    }
+
+    pub(super) fn of_copy(self, copy: &TiledCopy, tile: &Tile) -> Result<Access> {
+        let (side, mut access) = (self.side, self.with_atom(&copy.atom)?);
+        let partition = copy.partition(side, &tile.tensor, Int::runtime(0))?;
+        let frame = Frame::new(copy, tile)?;
+        let fragments = copy.thread_fragments(side, &frame.layout.clone().into())?;
+        let part = |path: &[usize]| modes_of(&fragments.domain()?.get(path)?);
+        let (threads, mut vector) = (part(&[0])?, part(&[1, 0])?);
+        let mut steps = [part(&[1, 1])?, part(&[2])?].concat();
+        let mut width_bits = copy.atom.value_count(side)?.value() * tile.element.bits();
+        let layout = &tile.tensor.layout;
+        let is_automatic =
+            matches!(copy.atom.op.instruction, CopyInstruction::AutoVectorizing { .. });
+        let is_chained = layout.as_composed().is_some_and(|it| it.outer.as_composed().is_some());
+        if is_chained && (is_automatic || copy.atom.op.port(side).unit_bits != tile.element.bits())
+        {
+            return Err(AccessError::VectorsOfChain { op: copy.atom.op.to_string() });
+        }
+        if let CopyInstruction::AutoVectorizing { assumed_alignment_bits } =
+            copy.atom.op.instruction
+        {
+            let width = VectorWidth::against_registers(&partition, assumed_alignment_bits)?;
+            (width_bits, access.width_limit) = (width.bits, width.limit);
+            let length = vector_length(tile, width_bits)?;
+            let halves = adjacent_halves(&frame.in_indices(&steps), tile, length);
+            if 1 << halves.len() < length {
+                return Err(AccessError::NoVector {
+                    bytes: width_bits / 8,
+                    length,
+                    run: 1 << halves.len(),
+                });
+            }
+            vector = split_off(&mut steps, &halves);
+        }
+        vector_length(tile, width_bits)?;
+        access.bounds = frame.bounds(&[&threads[..], &steps].concat(), &vector)?;
+        let [threads, steps, vector] =
+            [threads, steps, vector].map(|modes| frame.in_indices(&modes));
+        let access = access.with_width(width_bits).with_slots(&threads, &steps, &vector);
+        match (copy.atom.check_vectorizes(side, &partition), access.check(tile)) {
+            // An address says more than CuTe's complaint about a stride.
+            (Err(_), Err(misaligned @ AccessError::Misaligned { .. })) => return Err(misaligned),
+            (compiles, runs) => compiles.map_err(AccessError::from).and(runs)?,
+        }
+        access.check_partitions(copy, tile).map(|()| access)
+    }
+
+    /// CuTe's compositions and slices can lose carries, and its kernel then touches other addresses
+    /// than the layout gives. That takes an odd stride, and the last thread carries the most.
+    fn check_partitions(&self, copy: &TiledCopy, tile: &Tile) -> Result<()> {
+        let is_odd = |&(_, stride): &(i64, i64)| stride.count_ones() > 1;
+        let is_risky = !tile.map.swizzles().is_empty() && tile.map.modes().iter().any(is_odd);
+        let first = if is_risky { self.threads - MAX_CHECKED_THREADS } else { self.threads - 1 };
+        let (addressed, vector) = (numbers(&self.addressed), numbers(&self.vector));
+        for thread in (first.max(0)..self.threads).filter(|_| self.bounds.is_empty()) {
+            let partition = copy.partition(self.side, &tile.tensor, Int::runtime(thread))?;
+            let mut theirs = Vec::new();
+            OffsetMap::new(&partition.offsets()?)?
+                .for_each_block(|block| theirs.extend_from_slice(block));
+            theirs.sort_unstable();
+            let firsts = (0..self.steps).map(|step| addressed.at(thread + self.threads * step));
+            let vector = &vector;
+            let mut indices =
+                firsts.flat_map(|first| (0..vector.size()).map(move |at| first + vector.at(at)));
+            if let Some(index) = indices
+                .find(|&index| theirs.binary_search(&tile.offsets()[index as usize]).is_err())
+            {
+                let (cell, offset) = (tile.cell(index), tile.offsets()[index as usize]);
+                return Err(AccessError::WrongPartition { thread, cell, offset });
+            }
+        }
+        Ok(())
+    }
+}
