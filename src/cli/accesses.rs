@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use clap::{ArgMatches, Command, FromArgMatches};
 
-use crate::analysis::{Issued, verdict};
+use crate::analysis::{Access, Issued, Tile, verdict};
 use crate::atoms::Side;
 use crate::eval::{AccessRequest, AccessedTile, NamedAccess};
 use crate::render::text::Screen;
@@ -80,6 +80,14 @@ pub(super) struct DrawnArgs {
     /// Draw an instruction of the Nth access, from 1 [default: the worst]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     access: Option<u32>,
+    #[command(flatten)]
+    turn: TurnArgs,
+}
+
+/// Which of an access's instructions is drawn, in place of the worst.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Picture")]
+pub(super) struct TurnArgs {
     /// Draw an instruction of this warp, from 0
     #[arg(long, value_name = "N")]
     warp: Option<u32>,
@@ -88,9 +96,33 @@ pub(super) struct DrawnArgs {
     step: Option<u32>,
 }
 
+impl TurnArgs {
+    pub fn is_given(&self) -> bool {
+        self.warp.or(self.step).is_some()
+    }
+
+    /// The instruction that is asked for, if one is. `owner` names the access in errors.
+    pub fn issued(&self, access: &Access, tile: &Tile, owner: &str) -> Result<Option<Issued>> {
+        if !self.is_given() {
+            return Ok(None);
+        }
+        let [warp, step] = [self.warp, self.step].map(|given| i64::from(given.unwrap_or(0)));
+        for (noun, number, count) in [("warp", warp, access.warps()), ("step", step, access.steps)]
+        {
+            if number >= count {
+                let count = verdict::count(count, noun);
+                return Err(Diagnostic::new(format!(
+                    "there is no --{noun} {number}: {owner} has {count}"
+                )));
+            }
+        }
+        Ok(access.issued(tile).nth((warp * access.steps + step) as usize))
+    }
+}
+
 impl DrawnArgs {
     pub fn is_given(&self) -> bool {
-        self.access.or(self.warp).or(self.step).is_some()
+        self.access.is_some() || self.turn.is_given()
     }
 
     /// The instruction that is asked for, with a heading for its picture. `worst` holds each
@@ -100,12 +132,6 @@ impl DrawnArgs {
         accessed: &AccessedTile,
         worst: &[Option<(i64, &Issued)>],
     ) -> Result<Option<(String, Issued)>> {
-        let missing = |flag: &str, number: i64, owner: String, count: i64, noun: &str| {
-            Diagnostic::new(format!(
-                "there is no {flag} {number}: {owner} has {}",
-                verdict::count(count, noun)
-            ))
-        };
         let badness = |at: &usize| worst[*at].map(|(badness, _)| badness);
         let at = self
             .access
@@ -117,18 +143,9 @@ impl DrawnArgs {
                 format!("there is no --access {}: they count from 1 to {}", at + 1, worst.len());
             return Err(Diagnostic::new(message));
         };
-        let (access, owner) = (&named.access, format!("access {}", at + 1));
-        let (warp, step) = (self.warp.unwrap_or(0).into(), self.step.unwrap_or(0).into());
-        let issued = match self.warp.or(self.step) {
-            None => worst[at].map(|(_, issued)| issued.clone()),
-            Some(_) if warp >= access.warps() => {
-                return Err(missing("--warp", warp, owner, access.warps(), "warp"));
-            }
-            Some(_) if step >= access.steps => {
-                return Err(missing("--step", step, owner, access.steps, "step"));
-            }
-            Some(_) => access.issued(&accessed.tile).nth((warp * access.steps + step) as usize),
-        };
+        let owner = format!("access {}", at + 1);
+        let issued = self.turn.issued(&named.access, &accessed.tile, &owner)?;
+        let issued = issued.or_else(|| worst[at].map(|(_, issued)| issued.clone()));
         Ok(issued
             .map(|issued| (format!("{owner}, warp {}, step {}", issued.warp, issued.step), issued)))
     }

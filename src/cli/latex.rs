@@ -43,7 +43,8 @@ pub(super) fn run(args: &Args) -> Outcome {
     args.input.run(|input| {
         let Picture { subject, scene, .. } = args.picture.picture(input)?;
         let (path, marks) = (args.picture.output.as_deref(), input.session.marks());
-        let beyond_cute = args.picture.beyond_cute().or(args.page.beyond_cute());
+        let beyond_cute =
+            args.picture.beyond_cute().or(args.picture.recolours()).or(args.page.beyond_cute());
         let is_plain =
             beyond_cute.is_none() && !args.picture.has_window() && !args.picture.has_tile();
         let unlike_cute = |what: &str| {

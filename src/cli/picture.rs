@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::path::PathBuf;
 
-use super::accesses::AccessArgs;
+use super::accesses::{AccessArgs, TurnArgs};
 use super::input::Input;
 use crate::eval::{Evaluated, WarningKind};
 use crate::render::{self, ColorBy, Figure, Labels, Memory, Scene, Shown, Subject, View};
@@ -27,6 +27,8 @@ pub(super) struct PictureArgs {
     /// Draw the sectors that the accesses move in global memory, in place of their banks
     #[arg(long, help_heading = "Accesses")]
     sectors: bool,
+    #[command(flatten)]
+    turn: TurnArgs,
 }
 
 #[derive(clap::Args)]
@@ -105,8 +107,8 @@ impl PictureArgs {
             _ if !self.accesses.0.accesses.is_empty() => {
                 self.access_scene(input, &evaluated, &view)?
             }
-            _ if self.sectors => {
-                return Err(Diagnostic::new("--sectors needs an access")
+            _ if self.sectors || self.turn.is_given() => {
+                return Err(Diagnostic::new("--sectors, --warp and --step need an access")
                     .help("give one with --read or --write"));
             }
             Subject::Table(table) if self.choices.before_after && view.thread.is_none() => {
@@ -161,7 +163,10 @@ impl PictureArgs {
         }
         let accessed = input.session.accessed_tile(tile, &self.accesses.0)?;
         let memory = if self.sectors { Memory::Global } else { Memory::Shared };
-        let mut scene = render::worst_instructions(&accessed, memory, self.choices.before_after)?;
+        let mut scene =
+            render::instructions(&accessed, memory, self.choices.before_after, &|access, tile| {
+                self.turn.issued(access, tile, "the access")
+            })?;
         scene.grids = view.cut(scene.grids)?;
         Ok(scene)
     }
@@ -175,9 +180,15 @@ impl PictureArgs {
             ("--show", choices.shown != Shown::Offset),
             ("--thread", choices.thread.is_some()),
             ("--highlight", choices.highlight.is_some()),
-            ("--color-by", choices.color_by != ColorBy::Auto),
-            ("--dtype", self.accesses.0.dtype.is_some()),
             ("--title", choices.title.is_some()),
+        ])
+    }
+
+    /// The first flag that changes only colours.
+    pub fn recolours(&self) -> Option<&'static str> {
+        first_given([
+            ("--color-by", self.choices.color_by != ColorBy::Auto),
+            ("--dtype", self.accesses.0.dtype.is_some()),
         ])
     }
 

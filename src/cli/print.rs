@@ -5,8 +5,9 @@ use std::io::IsTerminal;
 use super::input::InputArgs;
 use super::picture::{Picture, PictureArgs, warn_ignored};
 use super::{Outcome, output};
+use crate::eval::WarningKind;
 use crate::render::text::{self, Screen};
-use crate::render::{Framed, Listed, Subject};
+use crate::render::{ColorBy, Framed, Listed, Subject};
 use crate::syntax::Diagnostic;
 
 /// Draw a layout, a tensor, a copy or an MMA as a grid of text
@@ -45,6 +46,12 @@ pub(super) fn run(args: &Args) -> Outcome {
         let Picture { subject, view, scene } = args.picture.picture(input)?;
         let (path, marks) = (args.picture.output.as_deref(), input.session.marks());
         let is_seen = path.is_none() && (std::io::stdout().is_terminal() || output::colour());
+        if view.color_by != ColorBy::Auto && !(is_seen && output::colour()) {
+            let warning =
+                Diagnostic::new("--color-by has no effect, because the output has no colours")
+                    .help("use --color always, or write banks into the cells with --show bank");
+            input.session.warn(WarningKind::Surprise, warning);
+        }
         let table = match &subject {
             Subject::Table(table) => Some(table),
             _ => None,

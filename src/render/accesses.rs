@@ -1,10 +1,10 @@
-//! The worst instruction of each access to a tile, side by side.
+//! One instruction of each access to a tile, side by side.
 
 use super::{Scene, Table, heatmap, sector_map};
 use crate::analysis::sectors::{Coalescing, Traffic};
-use crate::analysis::{AccessError, Conflicts, Tile, verdict};
-use crate::eval::{AccessedTile, NamedAccess};
-use crate::syntax::{Diagnostic, Result};
+use crate::analysis::{Access, AccessError, Conflicts, Issued, Tile, verdict};
+use crate::eval::AccessedTile;
+use crate::syntax::Result;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Memory {
@@ -12,11 +12,15 @@ pub(crate) enum Memory {
     Global,
 }
 
+/// Chooses an instruction of an access, or leaves the choice to fall on the worst.
+type Pick<'a> = &'a dyn Fn(&Access, &Tile) -> Result<Option<Issued>>;
+
 /// With `before_after`, each access is drawn on the tile without its swizzle as well.
-pub(crate) fn worst_instructions(
+pub(crate) fn instructions(
     accessed: &AccessedTile,
     memory: Memory,
     before_after: bool,
+    pick: Pick,
 ) -> Result<Scene> {
     let tile = &accessed.tile;
     let mut versions = Vec::new();
@@ -30,32 +34,40 @@ pub(crate) fn worst_instructions(
         Scene { title: format!("{}, {}", tile.layout(), tile.element), ..Scene::default() };
     for named in &accessed.accesses {
         for (when, tile) in &versions {
-            let name = format!("{when}{} {}", named.access.verb(), named.text);
-            let part = worst(&name, named, tile, memory).map_err(|error| error.at(&named.span))?;
+            let name = format!("{when}{}", named.title());
+            let mut part = instruction(&name, &named.access, tile, memory, pick)
+                .map_err(|error| error.at(&named.span))?;
             scene.grids.extend(part.grids);
             for key in part.legend {
                 if !scene.legend.contains(&key) {
                     scene.legend.push(key);
                 }
             }
-            let attributed = |note| if is_alone { note } else { format!("{name}: {note}") };
-            scene.notes.extend(part.notes.into_iter().map(attributed));
+            if !is_alone {
+                part.notes[0].insert_str(0, &format!("{name}, "));
+            }
+            scene.notes.extend(part.notes);
         }
     }
     Ok(scene)
 }
 
-fn worst(name: &str, named: &NamedAccess, tile: &Tile, memory: Memory) -> Result<Scene> {
-    let access = &named.access;
+fn instruction(
+    name: &str,
+    access: &Access,
+    tile: &Tile,
+    memory: Memory,
+    pick: Pick,
+) -> Result<Scene> {
     access.check(tile)?;
-    let issued = match memory {
+    let worst = match memory {
         Memory::Shared => {
             access.require_shared()?;
             Conflicts::of(access, tile).worst().cloned()
         }
         Memory::Global => Coalescing::of(access, tile)?.worst,
     };
-    let issued = issued.ok_or_else(|| Diagnostic::from(AccessError::NoLanes))?;
+    let issued = pick(access, tile)?.or(worst).ok_or(AccessError::NoLanes)?;
     let (mut scene, verdict) = match memory {
         Memory::Shared => (heatmap(&issued.lanes), verdict::ways(issued.lanes.cost())),
         Memory::Global => {
@@ -68,9 +80,7 @@ fn worst(name: &str, named: &NamedAccess, tile: &Tile, memory: Memory) -> Result
     };
     let (instruction, warp, step) = (access.instruction, issued.warp, issued.step);
     scene.grids[0].title = format!("{name}: {verdict}");
-    scene
-        .notes
-        .insert(0, format!("the worst instruction is number {step} of warp {warp}, {instruction}"));
+    scene.notes.insert(0, format!("warp {warp}, step {step}: {instruction}"));
     if memory == Memory::Shared {
         scene.notes.extend(verdict::caveat(instruction, None));
     }

@@ -9,6 +9,7 @@ use crate::syntax::{Diagnostic, Result};
 
 /// The most elements of a tile whose owners are looked up.
 const MAX_TILE_ELEMENTS: i64 = 1 << 22;
+pub(super) const MAX_THREADS: i64 = 1 << 16;
 /// The most (thread, value) pairs that are looked through.
 const MAX_PAIRS: i64 = 1 << 24;
 /// The most that are looked through for one element, which the explorer does in every frame.
@@ -57,8 +58,10 @@ impl Owners {
     ) -> Result<Owners> {
         let [rows, columns] = extents;
         let (pairs, name) = (table.domain.size()?.value(), &table.name);
-        require_few(pairs, rows.saturating_mul(columns))?;
         let thread_slots = table.extents().first().copied().unwrap_or(1);
+        require_few(rows.saturating_mul(columns), "elements", MAX_TILE_ELEMENTS)?;
+        require_few(thread_slots, "threads", MAX_THREADS)?;
+        require_few(pairs, "values", MAX_PAIRS)?;
         let mut threads = members.unwrap_or_else(|| (0..thread_slots).map(|it| (it, it)).collect());
         threads.retain(|&(_, slot)| slot < thread_slots);
         threads.sort_unstable();
@@ -163,16 +166,14 @@ impl Owners {
     }
 }
 
-pub(super) fn require_few(pairs: i64, elements: i64) -> Result<()> {
-    let (count, what, limit) = match (pairs, elements) {
-        (..=MAX_PAIRS, ..=MAX_TILE_ELEMENTS) => return Ok(()),
-        (..=MAX_PAIRS, _) => (elements, "elements", MAX_TILE_ELEMENTS),
-        _ => (pairs, "values", MAX_PAIRS),
-    };
-    let message =
-        format!("the threads hold {count} {what}, more than the {limit} that are looked up");
-    Err(Diagnostic::new(message)
-        .help("draw a smaller tile, or the thread-value layout itself with --rows and --cols"))
+pub(super) fn require_few(count: i64, what: &str, limit: i64) -> Result<()> {
+    if count <= limit {
+        return Ok(());
+    }
+    Err(Diagnostic::new(format!(
+        "the picture has {count} {what}, more than the {limit} that are looked up"
+    ))
+    .help("draw a smaller tile, or the thread-value layout itself with --rows and --cols"))
 }
 
 /// One component of the coordinates that a table gives.

@@ -35,6 +35,10 @@ impl Subject {
             Value::Tensor(tensor) => Table::of_tensor(tensor)?,
             _ if tile.is_some() => return Err(value.mismatch("a thread-value layout for --tile")),
             Value::Tuple(modes) if value.to::<Shape>().is_err() => return of_tiler(value, modes),
+            Value::CopyOp(op) => {
+                let help = format!("give it a type of element, as in Copy_Atom<{op}, half_t>");
+                return Err(value.mismatch("a copy atom").help(help));
+            }
             Value::CopyAtom(atom) => return of_copy_atom(atom),
             Value::TiledCopy(copy) => return of_copy(copy, None),
             Value::ThrCopy(part) => return of_copy(&part.copy, Some(part.thread.value())),
@@ -144,7 +148,7 @@ fn of_copy(copy: &TiledCopy, thread: Option<i64>) -> Result<Subject> {
 /// B stands above C and A to its left, so that a row of A meets a column of B at their product.
 fn of_mma(mma: &TiledMma, thread: Option<i64>) -> Result<Subject> {
     let threads = OffsetMap::new(&mma.threads.clone().into())?;
-    owners::require_few(threads.size(), 1)?;
+    owners::require_few(threads.size(), "threads", owners::MAX_THREADS)?;
     let depth = mma.threads.get(&[3])?.size()?.value();
     let mut tiles = Vec::new();
     for (operand, name, place) in

@@ -111,7 +111,9 @@ impl Table {
         let modes = self.domain.modes();
         let [rows, columns] = match &modes[..] {
             [rows, columns, ..] => [rows, columns].map(Axis::of_mode),
-            _ => [Axis::new("", 1).with_labels(|_| String::new()), Axis::of_mode(&self.domain)],
+            _ => {
+                [Axis::new("i", 1).with_labels(|_| "L(i)".to_owned()), Axis::of_mode(&self.domain)]
+            }
         };
         let (height, area) = (rows.extent, rows.extent * columns.extent);
         let shared = Arc::new((self.clone(), painter.clone()));
@@ -133,10 +135,11 @@ impl Table {
         self.shown_slices(view)?.map(grid).collect()
     }
 
-    /// The coordinate or tuple at a 1-D index.
+    /// The coordinate or tuple at a 1-D index, marked as for a run-time index into each mode.
     pub fn tuple_at(&self, index: i64) -> Result<Shape> {
-        let coord =
-            shape::index_to_coord(Int::runtime(index), &self.domain.shape().product_each()?)?;
+        let sizes = self.domain.shape().product_each()?;
+        let coord = shape::index_to_coord(Int::runtime(index), &sizes)?;
+        let coord = coord.map(|index| Int::runtime(index.value()));
         let coord = if self.domain.depth() == 0 { Tree::Leaf(Int::runtime(index)) } else { coord };
         Ok(self.tensor.at(&Coord::from_shape(&coord))?.coordinates())
     }

@@ -198,8 +198,9 @@ impl<'a> Block<'a> {
         let boundaries =
             columns.window.clone().filter_map(|at| columns.boundary_before(at)).count();
         let width = |cell_width| margin + boundaries + columns.shown() as usize * cell_width;
-        // One-letter cells are marks on a map, which stays compact.
-        let is_roomy = screen.colors != Colors::None && label_width > 1;
+        // One-letter cells are marks on a map, which stays compact. Without colour to part them,
+        // only labels that may be two words need more than a space.
+        let is_roomy = label_width > if screen.colors == Colors::None { 4 } else { 1 };
         let roomy = label_width + 1 + usize::from(is_roomy);
         let cell_width = if width(roomy) <= screen.width { roomy } else { label_width + 1 };
         let width = width(cell_width).max(grid.title.width());

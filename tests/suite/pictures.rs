@@ -51,6 +51,8 @@ fn a_huge_layout_is_drawn_only_through_a_window() {
 fn print_tensor_separates_slices_by_rank() {
     assert_snapshot!(print(&["make_layout((1,2,2,2))", "--style", "tensor"]));
     let coordinates = print(&["make_identity_tensor(make_shape(2, 2))", "--style", "tensor"]);
+    let single_row = print(&["make_identity_tensor(Shape<_1,_2>{})", "--style", "tensor"]);
+    assert!(single_row.ends_with(":\n  (0,0)  (0,1)\n"), "{single_row}");
     assert!(coordinates.ends_with(":\n  (0,0)  (0,1)\n  (1,0)  (1,1)\n"), "{coordinates}");
 }
 
@@ -108,6 +110,20 @@ fn heatmaps_and_sectors_fit_80_columns() {
         assert!(picture.lines().all(|line| line.chars().count() <= 80), "{picture}");
     }
     assert_snapshot!([heatmap, sectors].join("\n"));
+}
+
+#[test]
+fn any_instruction_of_an_access_can_be_drawn() {
+    let access = ["(2,32):(32,1)", "--dtype", "f32", "--read", "rows"];
+    assert!(print(&[&access[..], &["--step", "1"]].concat()).contains("   0  128  o . ."));
+    assert!(refusal(&[&access[..], &["--step", "2"]].concat()).contains("has 2 steps"));
+}
+
+#[test]
+fn colours_alone_leave_a_pipe_with_cutes_bytes() {
+    let recoloured = run(&["print", "(2,2):(1,2)", "--color-by", "bank", "--dtype", "f16"]);
+    assert!(recoloured.stderr.contains("--color-by has no effect"));
+    assert_eq!(recoloured.output(), print(&["(2,2):(1,2)"]));
 }
 
 #[test]
