@@ -119,12 +119,6 @@ impl Listed {
         })
     }
 
-    pub fn cell_count(&self) -> i64 {
-        (self.rows.end - self.rows.start)
-            * (self.columns.end - self.columns.start)
-            * self.slices.len() as i64
-    }
-
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "{}:", self.heading)?;
         let rule_length = TENSOR_CELL_WIDTH * (self.columns.end - self.columns.start) as usize;

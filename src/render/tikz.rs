@@ -12,7 +12,7 @@ use super::canvas::{Anchor, Canvas, Rect, Text, short};
 use crate::syntax::{Diagnostic, Result};
 
 /// What fits pdflatex's default memory, counted in boxes.
-const MAX_WEIGHT: usize = 40_000;
+const MAX_WEIGHT: usize = 30_000;
 /// A label takes as much of that memory as this many boxes.
 const LABEL_WEIGHT: usize = 2;
 /// The longest side of a PDF page, in points. TeX's own limit is little more.

@@ -84,13 +84,13 @@ fn fragments_share_a_document() {
 fn the_heaviest_figure_that_is_allowed_fits_pdflatex() {
     for labels in ["all", "none"] {
         // Neighbours differ in colour, which costs the most.
-        let figure = ["latex", "(400,128):(128,1)", "--color-by", "value", "--labels", labels];
+        let figure = ["latex", "(400,128):(129,1)", "--dtype", "f32", "--labels", labels];
         let with_rows =
             |rows: usize| run(&[&figure[..], &["--rows", &format!("..{rows}")]].concat());
         let rows: Vec<_> = (1..=400).collect();
         let most = rows.partition_point(|&rows| with_rows(rows).status == 0);
         assert!((64..400).contains(&most), "{most}");
-        assert!(compile(&with_rows(most).output()).0.contains("(400,128):(128,1)"));
+        assert!(compile(&with_rows(most).output()).0.contains("(400,128):(129,1)"));
     }
 }
 
