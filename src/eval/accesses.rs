@@ -6,7 +6,7 @@ use crate::analysis::{Access, AccessError, Pattern, SwizzleMode, Tile};
 use crate::atoms::{ElementType, Side};
 use crate::syntax::{Diagnostic, Source, Span, nearest, printable};
 
-const SHORTHANDS: [&str; 5] = ["rows", "columns", "ldmatrix", "stmatrix", "tma"];
+pub(crate) const SHORTHANDS: [&str; 5] = ["rows", "columns", "ldmatrix", "stmatrix", "tma"];
 
 /// What users say about a tile besides its layout.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -28,7 +28,7 @@ mod suggest;
 mod value;
 mod warning;
 
-pub(crate) use accesses::{AccessRequest, AccessedTile, NamedAccess};
+pub(crate) use accesses::{AccessRequest, AccessedTile, NamedAccess, SHORTHANDS};
 pub(crate) use export::{Language, to_source};
 pub(crate) use functions::flag_warning;
 pub(crate) use marks::Marks;

@@ -100,7 +100,7 @@ impl Editor {
     }
 
     /// The part of a name before the cursor, with its namespaces other than `cute::`.
-    fn word(&self) -> &str {
+    pub fn word(&self) -> &str {
         let before = &self.text()[..self.cursor_byte()];
         let mut rest = before.trim_end_matches(is_in_name);
         while let Some(outer) = rest.strip_suffix("::").filter(|outer| !outer.ends_with("cute")) {

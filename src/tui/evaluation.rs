@@ -10,7 +10,7 @@ use crate::algebra::AnyLayout;
 use crate::algebra::trace::{self, Step};
 use crate::atoms::ElementType;
 use crate::eval::{AccessRequest, Evaluated, Marks, Session, Settings, Value, registry};
-use crate::render::Subject;
+use crate::render::{Subject, View};
 use crate::syntax::{Diagnostic, Result, Source};
 
 /// What the editor's text is called in errors.
@@ -155,12 +155,16 @@ fn fill(answer: &mut Answer, session: &mut Session) -> Result<()> {
         traffic: None,
         misfit: None,
     };
+    // Whatever else keeps it from being drawn is found here, where it can be reported.
+    picture.subject.scene(&View { slices: Some(0..1), ..View::default() })?;
     if answer.names != fresh.names() {
         picture.statements = statements(program, &evaluated, &answer.names, &fresh);
     }
     if matches!(picture.subject, Subject::Table(_)) {
         let outcome = add_accesses(&mut picture, session, &evaluated, &answer.question.request);
         picture.misfit = outcome.err().map(|error| error.map_text(|text| answer.marks.spell(text)));
+    } else if !answer.question.request.accesses.is_empty() {
+        picture.misfit = Some(evaluated.value.mismatch("a tile for the accesses"));
     }
     answer.picture = Some(Arc::new(picture));
     Ok(())

@@ -17,8 +17,14 @@ macro_rules! examples {
 }
 
 /// The simplest first.
-pub(super) const EXAMPLES: &[Example] =
-    examples!["transpose.cute", "gemm_tile.cute", "attention_tile.cute", "hopper_tile.cute",];
+pub(super) const EXAMPLES: &[Example] = examples![
+    "tiling.cute",
+    "transpose.cute",
+    "accumulator.cute",
+    "gemm_tile.cute",
+    "attention_tile.cute",
+    "hopper_tile.cute",
+];
 
 /// The text of a line that is a comment.
 pub(super) fn comment(line: &str) -> Option<&str> {

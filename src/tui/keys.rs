@@ -152,11 +152,11 @@ pub(super) const BINDINGS: &[Binding] = &[
     bind(List, ENDS, "first or last line"),
     bind(List, &[("Enter", Accept)], "open or apply what is selected").hint("open"),
 
-    bind(Editor, &[("Tab", Complete(1)), ("Shift-Tab", Complete(-1))], "complete a function, an atom or a binding").hint("complete"),
     bind(Editor, &[("↑", Down(-1)), ("↓", Down(1))], "up or down a line, and then through the history").hint("history"),
     bind(Editor, &[("Ctrl-J", Edit(Edit::InsertChar('\n'))), ("Alt-Enter", Edit(Edit::InsertChar('\n')))], "new line").hint("new line"),
 
     bind(Typing, &[("Enter", Accept)], "finish").hint("done"),
+    bind(Typing, &[("Tab", Complete(1)), ("Shift-Tab", Complete(-1))], "complete a function, an atom or a binding").hint("complete"),
     bind(Typing, &[("←", Edit(Edit::GoToPrevChar)), ("→", Edit(Edit::GoToNextChar))], "move by a character"),
     bind(Typing, &[("Ctrl-←", Edit(Edit::GoToPrevWord)), ("Ctrl-→", Edit(Edit::GoToNextWord)), ("Alt-b", Edit(Edit::GoToPrevWord)), ("Alt-f", Edit(Edit::GoToNextWord))], "move by a word"),
     bind(Typing, &[("Home", First), ("End", Last), ("Ctrl-A", First), ("Ctrl-E", Last)], "start or end of the line"),

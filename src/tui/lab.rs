@@ -27,6 +27,8 @@ pub(super) struct Lab {
     marks: Marks,
     /// The outermost one. It keeps its M and S while B is 0.
     pub swizzle: Swizzle,
+    /// The S that was asked for, which a larger B overrides.
+    shift: i64,
     offset: Offset,
     inner: AnyLayout,
     element: Option<ElementType>,
@@ -54,6 +56,7 @@ impl Lab {
             statements: picture.statements.clone(),
             marks: picture.marks,
             swizzle,
+            shift: swizzle.shift(),
             offset,
             inner: inner.clone(),
             element: picture.element.clone(),
@@ -87,13 +90,21 @@ impl Lab {
         let clear_of =
             |bits: i64, shift: i64, sign: i64| if shift.abs() < bits { sign * bits } else { shift };
         match knob {
+            Knob::Bits if bits + step < 0 => {
+                return Err(Diagnostic::new("B is 0: there is no swizzle"));
+            }
+            Knob::Base if base + step < 0 => {
+                return Err(Diagnostic::new("M is 0, the least that it can be"));
+            }
             Knob::Bits => {
                 let sign = if shift < 0 { -1 } else { 1 };
-                self.swizzle = Swizzle::new(bits + step, base, clear_of(bits + step, shift, sign))?;
+                self.swizzle =
+                    Swizzle::new(bits + step, base, clear_of(bits + step, self.shift, sign))?;
             }
             Knob::Base => self.swizzle = Swizzle::new(bits, base + step, shift)?,
             Knob::Shift => {
-                self.swizzle = Swizzle::new(bits, base, clear_of(bits, shift + step, step))?
+                self.swizzle = Swizzle::new(bits, base, clear_of(bits, shift + step, step))?;
+                self.shift = self.swizzle.shift();
             }
             Knob::Padding => self.pad(step)?,
             Knob::Type => {

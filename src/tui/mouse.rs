@@ -5,7 +5,7 @@ use ratatui::layout::Position;
 
 use super::keys::Action;
 use super::navigate;
-use super::panes::{gallery, grid, heatmap, list, page, steps, tabs};
+use super::panes::{editor, gallery, grid, heatmap, list, page, steps, tabs};
 use super::state::{Mode, Pane, State};
 use super::view::Areas;
 
@@ -32,7 +32,11 @@ pub(super) fn action(state: &mut State, event: MouseEvent) -> Option<Action> {
 fn click(state: &mut State, position: Position, is_press: bool) -> Option<Action> {
     let areas = Areas::of(state);
     match &state.mode {
-        Mode::Editing if areas.editor.contains(position) => return None,
+        Mode::Editing if areas.editor.contains(position) => {
+            let byte = editor::byte_at(&state.editor, areas.editor, position)?;
+            state.editor.move_to(byte);
+            return None;
+        }
         Mode::Editing | Mode::Asking(..) => return Some(Action::Close),
         _ if areas.editor.contains(position) && is_press => return Some(Action::OpenEditor),
         _ if areas.tabs.contains(position) => {

@@ -48,6 +48,14 @@ fn show_picture(state: &mut State, picture: &Arc<Picture>) {
     if !has_same_accesses {
         state.focus = picture.traffic.as_ref().map_or(Focus::default(), |traffic| traffic.worst);
     }
+    // When conflicts appear, the access to look at is the one that has them.
+    let is_free = |it: &Picture| it.traffic.as_ref().is_some_and(|it| it.cost().conflicts == 0);
+    if let Some(traffic) = picture.traffic.as_ref().filter(|_| !is_free(picture))
+        && before.as_ref().is_some_and(|before| is_free(&before.picture))
+        && traffic.indexed[state.focus.access].conflicts.cost.conflicts == 0
+    {
+        state.focus = traffic.worst;
+    }
     let slice = match (&before, &picture.subject) {
         (Some(before), _) if before.picture.slice_count() == picture.slice_count() => before.slice,
         // Of an MMA's A, B and C, the accumulator is what people look for.

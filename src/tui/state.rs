@@ -12,6 +12,7 @@ use super::sheet::{Colouring, Sheet};
 use super::traffic::{Focus, Traffic};
 use super::viewport::Camera;
 use crate::algebra::AnyLayout;
+use crate::eval::SHORTHANDS;
 use crate::render::palette::Colors;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -134,6 +135,21 @@ impl State {
         match &self.lab {
             Some((lab, written)) if *written == self.question => Some(lab.clone()),
             _ => Lab::new(self.current_answer()?.picture.as_ref()?),
+        }
+    }
+
+    /// What Tab can complete to, in the editor or in a prompt.
+    pub fn names(&self) -> Vec<String> {
+        let known = self.answer.iter().flat_map(|answer| &answer.names).cloned();
+        match self.mode {
+            Mode::Editing => known.collect(),
+            Mode::Asking(Ask::Accesses, _) => ["read", "write"]
+                .into_iter()
+                .chain(SHORTHANDS)
+                .map(str::to_owned)
+                .chain(known)
+                .collect(),
+            _ => Vec::new(),
         }
     }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::analysis::banks::{Cost, bank_of};
-use crate::analysis::{Access, Issued, Tile, WARP_LANES};
+use crate::analysis::{Access, Conflicts, Issued, Tile, WARP_LANES};
 use crate::eval::AccessedTile;
 
 /// One lane of one instruction of one access.
@@ -35,7 +35,7 @@ struct Touch {
 
 #[derive(Debug)]
 pub(super) struct Indexed {
-    pub cost: Cost,
+    pub conflicts: Conflicts,
     /// What each element of a lane's vector adds to the lane's index.
     vector: Vec<i64>,
     touches: Vec<Touch>,
@@ -62,6 +62,11 @@ impl Traffic {
         let worst = touches.min_by_key(|(access, it)| (u8::MAX - it.ways, *access, it.place));
         traffic.worst = worst.map_or(Focus::default(), |(access, it)| traffic.focus(access, it));
         traffic
+    }
+
+    /// Of all accesses together.
+    pub fn cost(&self) -> Cost {
+        self.indexed.iter().map(|indexed| indexed.conflicts.cost).sum()
     }
 
     pub fn access(&self, access: usize) -> &Access {
@@ -124,10 +129,9 @@ pub(super) fn phase_of(issued: &Issued, lane: usize) -> Range<usize> {
 
 impl Indexed {
     fn new(access: &Access, tile: &Tile) -> Indexed {
-        let (vector, mut cost) = (access.vector_indices(), Cost::default());
+        let vector = access.vector_indices();
         let mut touches = vec![Touch::default(); tile.offsets().len()];
         for (number, issued) in access.issued(tile).enumerate() {
-            cost = cost + issued.lanes.cost();
             for phase in issued.lanes.phases() {
                 for lane in phase.lanes {
                     let Some(first) = issued.indices[lane] else { continue };
@@ -149,6 +153,6 @@ impl Indexed {
             }));
         }
         holders.sort_unstable();
-        Indexed { cost, vector, touches, holders }
+        Indexed { conflicts: Conflicts::of(access, tile), vector, touches, holders }
     }
 }

@@ -9,7 +9,7 @@ use super::keys::{self, Action};
 use super::lab::Lab;
 use super::state::{Ask, Mode, Page, Pane, State, Tone};
 use super::{gallery, history, locate, mouse, navigate, panes, request, tasks};
-use crate::syntax::{Diagnostic, Result};
+use crate::syntax::{Diagnostic, MAX_INPUT_BYTES, Result};
 
 const MAX_UNDO: usize = 200;
 /// A transpose, which is both a usual question and an example of the form.
@@ -92,6 +92,12 @@ fn on_event(state: &mut State, event: Event, effects: &mut Vec<Effect>) -> Resul
             keys::action(state.contexts(), key)
         }
         Event::Mouse(event) => mouse::action(state, event),
+        Event::Paste(text) if text.len() + state.editor.text().len() > MAX_INPUT_BYTES => {
+            let limit = MAX_INPUT_BYTES >> 20;
+            return Err(Diagnostic::new(format!(
+                "that is more than {limit} MiB: paste only the layouts"
+            )));
+        }
         Event::Paste(text) => {
             paste(state, &text);
             None
@@ -197,17 +203,18 @@ fn act(state: &mut State, action: Action, effects: &mut Vec<Effect>) -> Result<(
 }
 
 fn type_in(state: &mut State, action: Action) {
+    let names = state.names();
     let (editor, history) = match &mut state.mode {
         Mode::Asking(_, editor) => (editor, &[][..]),
         _ => (&mut state.editor, &state.history[..]),
     };
     let line = editor.line_around(editor.cursor_byte());
-    match (action, &state.answer) {
-        (Action::Edit(request), _) => editor.edit(request),
-        (Action::First, _) => editor.move_to(line.start),
-        (Action::Last, _) => editor.move_to(line.end),
-        (Action::Down(step), _) => editor.step(step > 0, history),
-        (Action::Complete(step), Some(answer)) => editor.complete(&answer.names, step),
+    match action {
+        Action::Edit(request) => editor.edit(request),
+        Action::First => editor.move_to(line.start),
+        Action::Last => editor.move_to(line.end),
+        Action::Down(step) => editor.step(step > 0, history),
+        Action::Complete(step) => editor.complete(&names, step),
         _ => {}
     }
 }

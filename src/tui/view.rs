@@ -91,7 +91,7 @@ pub(super) fn view(state: &State, frame: &mut Frame) {
         (_, Pane::Grid | Pane::Banks) => {
             grid::draw(state, areas.grid, buffer);
             heatmap::draw(state, areas.heatmap, buffer);
-            Paragraph::new(inspector::lines(state)).render(areas.inspector, buffer);
+            inspector::draw(state, areas.inspector, buffer);
         }
         (_, Pane::Steps) => steps::draw(state, areas.body, buffer),
         (_, Pane::Values) => values::draw(state, areas.body, buffer),

@@ -7,6 +7,7 @@ mod support;
 mod differential;
 mod differential_cases;
 mod driver;
+mod explorer;
 mod figures;
 mod ptxas;
 mod solutions;

@@ -84,7 +84,8 @@ fn text(
     colors: Colors,
 ) -> String {
     let sign = match (mark, boundary) {
-        (Mark::Cursor, _) => '>',
+        (Mark::Cursor, _) if colors == Colors::None => '>',
+        (Mark::Cursor, _) => ' ',
         (Mark::Alias, _) => '~',
         (Mark::Chosen, _) => '*',
         _ if viewport.zoom != Zoom::Labels => ' ',

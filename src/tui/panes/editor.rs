@@ -43,6 +43,22 @@ fn rows(editor: &Editor, width: u16) -> Vec<Range<usize>> {
     rows
 }
 
+/// The first row that is shown, and the cursor's.
+fn first_and_current(rows: &[Range<usize>], cursor: usize, room: usize) -> [usize; 2] {
+    let current = rows.iter().rposition(|row| row.start <= cursor).unwrap_or(0);
+    [current.saturating_sub(room / 2).min(rows.len().saturating_sub(room)), current]
+}
+
+/// The place in the text that a click is nearest to.
+pub(in crate::tui) fn byte_at(editor: &Editor, area: Rect, position: Position) -> Option<usize> {
+    let rows = rows(editor, area.width);
+    let [first, _] = first_and_current(&rows, editor.cursor_byte(), area.height.into());
+    let row = rows.get(first + usize::from(position.y.checked_sub(area.y)?))?;
+    let (text, column) = (&editor.text()[row.clone()], position.x.saturating_sub(area.x + GUTTER));
+    let reached = text.char_indices().find(|(at, _)| text[..*at].width() >= column.into());
+    Some(reached.map_or(row.end, |(at, _)| row.start + at))
+}
+
 pub(in crate::tui) fn height(state: &State) -> usize {
     let share = if matches!(state.mode, Mode::Editing) { 3 } else { 10 };
     rows(&state.editor, state.size.width).len().min(usize::from(state.size.height / share)).max(1)
@@ -78,9 +94,8 @@ pub(super) fn text(
     buffer: &mut Buffer,
 ) -> Option<Position> {
     let (rows, cursor) = (rows(editor, area.width), editor.cursor_byte());
-    let current = rows.iter().rposition(|row| row.start <= cursor)?;
     let room = usize::from(area.height);
-    let first = current.saturating_sub(room / 2).min(rows.len().saturating_sub(room));
+    let [first, current] = first_and_current(&rows, cursor, room);
     let gutter_look =
         if is_active { style::selected(state.colors) } else { style::grey(state.colors) };
     let fault_look = style::toned(state.colors, Tone::Bad).underlined();

@@ -7,6 +7,7 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::{Paragraph, Widget};
 
 use super::{editor, style};
+use crate::tui::editor::Editor;
 use crate::tui::keys::{self, Action, Binding, Context};
 use crate::tui::state::{Ask, Mode, State};
 use crate::tui::view::take_bottom;
@@ -36,10 +37,20 @@ fn lines(state: &State) -> Vec<Line<'static>> {
     let is_waiting = state.current_answer().is_none().then_some("evaluating");
     match (&state.notice, &state.mode, state.busy.or(is_waiting)) {
         (Some((tone, notice)), ..) => text(notice, style::toned(state.colors, *tone)),
-        (_, Mode::Asking(ask, _), _) => text(instructions(*ask), style::grey(state.colors)),
+        (_, Mode::Asking(ask, typed), _) => {
+            let mut lines = text(instructions(*ask), style::grey(state.colors));
+            lines.extend(
+                (*ask == Ask::Accesses).then(|| completions(state, typed).unwrap_or_default()),
+            );
+            lines
+        }
         (.., Some(work)) => text(&format!("{work}…"), Style::new().bold()),
         (_, Mode::Editing, _) => {
-            vec![completions(state).or_else(|| usage(state)).unwrap_or_else(|| hints(state))]
+            vec![
+                completions(state, &state.editor)
+                    .or_else(|| usage(state))
+                    .unwrap_or_else(|| hints(state)),
+            ]
         }
         _ => vec![hints(state)],
     }
@@ -61,8 +72,8 @@ pub(in crate::tui) fn draw(state: &State, mut area: Rect, buffer: &mut Buffer) -
     cursor
 }
 
-fn completions(state: &State) -> Option<Line<'static>> {
-    let (candidates, chosen) = state.editor.candidates(&state.answer.as_ref()?.names);
+fn completions(state: &State, editor: &Editor) -> Option<Line<'static>> {
+    let (candidates, chosen) = editor.candidates(&state.names());
     let candidate = |(number, name): (usize, &String)| {
         let look =
             if chosen == Some(number) { style::selected(state.colors) } else { Style::new() };
@@ -74,7 +85,7 @@ fn completions(state: &State) -> Option<Line<'static>> {
     let spans = [style::span(&lead, style::grey(state.colors))]
         .into_iter()
         .chain(shown.flat_map(candidate));
-    (!candidates.is_empty()).then(|| spans.collect())
+    (!candidates.is_empty() && candidates != [editor.word()]).then(|| spans.collect())
 }
 
 fn usage(state: &State) -> Option<Line<'static>> {

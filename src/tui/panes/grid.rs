@@ -82,19 +82,13 @@ fn window(viewport: &Viewport) -> String {
 }
 
 fn without_picture(state: &State) -> Vec<Line<'static>> {
-    let Some(answer) = &state.answer else { return Vec::new() };
-    let Some(error) = &answer.error else { return Vec::new() };
-    let mut lines: Vec<Line> = answer
-        .value
-        .iter()
-        .flat_map(|value| value.lines())
-        .take(10)
-        .map(|it| style::plain(it).into())
-        .collect();
-    lines.extend(status::report(state, "error", error));
+    let answer = state.answer.as_ref().filter(|_| status::shows_whole_error(state));
+    let Some((answer, error)) = answer.and_then(|it| Some((it, it.error.as_ref()?))) else {
+        return Vec::new();
+    };
+    let mut lines = status::report(state, "error", error);
     if !answer.steps.is_empty() {
-        lines
-            .extend([Line::default(), "Press 3 for the steps that led here, or e to edit.".into()]);
+        lines.extend([Line::default(), "Pane 3 shows the steps that led here.".into()]);
     }
     lines
 }

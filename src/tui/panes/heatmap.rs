@@ -17,11 +17,12 @@ use crate::tui::view::{take_bottom, take_top};
 use crate::tui::viewport::{Camera, Viewport, Zoom};
 
 const WITHOUT_ACCESSES: &str = "Banks depend on how threads access the tile. Press a to say that.";
+const MISFIT: &str = "The accesses do not fit this value. Press a to change them, or u to undo.";
 
 /// The heading, where the instruction comes, the cells, and what the focused lane meets.
-fn areas(mut area: Rect) -> [Rect; 4] {
+fn areas(state: &State, mut area: Rect) -> [Rect; 4] {
     let (heading, place) = (take_top(&mut area, 1), take_top(&mut area, 1));
-    let lines = usize::from(area.height / 5).min(3);
+    let lines = usize::from(area.height / 4).min(2 + remarks(state, area.width).len());
     let notes = take_bottom(&mut area, lines);
     [heading, place, area, notes]
 }
@@ -37,21 +38,26 @@ pub(in crate::tui) fn viewport(state: &State, area: Rect) -> Option<Viewport> {
     let bank = issued.lanes.addresses[state.focus.lane].map_or(0, bank_of);
     let cursor = [state.focus.lane as i64, bank as i64];
     let camera = Camera { cursor, origin: state.heatmap_origin, zoom: Zoom::Labels };
-    Some(Viewport::new(&scene.grids[0], areas(area)[2], camera, state.colors))
+    Some(Viewport::new(&scene.grids[0], areas(state, area)[2], camera, state.colors))
 }
 
 pub(in crate::tui) fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
-    let [heading, place, cells, notes] = areas(area);
+    let [heading, place, cells, notes] = areas(state, area);
     let text = |text: &str| style::wrapped("".into(), text, Style::new(), area.width);
     let Some(traffic) = state.traffic() else {
-        return Paragraph::new(text(WITHOUT_ACCESSES)).render(cells, buffer);
+        let is_given = !state.question.request.accesses.is_empty();
+        return Paragraph::new(text(if is_given { MISFIT } else { WITHOUT_ACCESSES }))
+            .render(cells, buffer);
     };
     let named = &traffic.accessed.accesses[state.focus.access];
     let look = if state.pane == Pane::Banks { style::bold } else { style::plain };
-    let ways = verdict::ways(traffic.indexed[state.focus.access].cost);
+    let conflicts = &traffic.indexed[state.focus.access].conflicts;
+    let ways = verdict::ways(conflicts.cost);
     let name = named.title();
-    let title =
-        Line::from_iter([look(&name), format!(", {}: {ways}", named.access.instruction).into()]);
+    let instruction = named.access.instruction;
+    let judged =
+        if instruction.is_tma() { String::new() } else { format!(", {instruction}: {ways}") };
+    let title = Line::from_iter([look(&name), judged.into()]);
     let number = format!("access {} of {}", state.focus.access + 1, traffic.indexed.len());
     style::heading(state.colors, title, &number, heading, buffer);
     let Some(((issued, scene), viewport)) = scene(state).zip(viewport(state, area)) else {
@@ -75,10 +81,8 @@ pub(in crate::tui) fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
     let mut legend = cells::legend(&scene.legend, state.colors, area.width);
     legend.push_span(style::span(" (columns are banks)", style::grey(state.colors)));
     lines.push(legend);
-    let remarks = verdict::caveat(named.access.instruction, None)
-        .into_iter()
-        .chain(verdict::remarks(&named.access));
-    lines.extend(remarks.flat_map(|remark| text(&remark)));
+    lines.extend(remarks(state, area.width));
+    let lines = style::clipped(lines, notes.height.into());
     Paragraph::new(lines).render(notes, buffer);
 }
 
@@ -108,4 +112,14 @@ fn lane(state: &State, traffic: &Traffic, issued: &Issued) -> String {
         }
         None => format!("{phase}; lane {lane} is inactive"),
     }
+}
+
+/// How far the count can be trusted, and what is unusual about the access.
+fn remarks(state: &State, width: u16) -> Vec<Line<'static>> {
+    let Some(traffic) = state.traffic() else { return Vec::new() };
+    let (access, indexed) =
+        (traffic.access(state.focus.access), &traffic.indexed[state.focus.access]);
+    let caveat = verdict::caveat(access.instruction, indexed.conflicts.fetches);
+    let wrapped = |text: String| style::wrapped("".into(), &text, style::grey(state.colors), width);
+    caveat.into_iter().chain(verdict::remarks(access)).flat_map(wrapped).collect()
 }

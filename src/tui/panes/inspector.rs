@@ -1,5 +1,7 @@
 //! All that is known about the cursor's cell.
 
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
@@ -22,6 +24,10 @@ pub(in crate::tui) fn lines(state: &State) -> Vec<Line<'static>> {
         Source::Table(table) => of_table(state, sheet, table),
         Source::Threads(tile) => of_tile(state, tile),
     }
+}
+
+pub(in crate::tui) fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
+    lines(state).iter().zip(area.rows()).for_each(|(line, row)| style::draw_cut(line, row, buffer));
 }
 
 fn fact(state: &State, name: &str, value: impl ToString) -> [Span<'static>; 3] {

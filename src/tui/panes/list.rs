@@ -3,7 +3,6 @@
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect};
 use ratatui::text::Line;
-use ratatui::widgets::Widget;
 
 use super::style;
 use crate::render::palette::Colors;
@@ -52,7 +51,7 @@ impl List<'_> {
         for (number, row) in (first..self.length).zip(area.rows()) {
             let mut line = line(number);
             line.spans.insert(0, if number == self.selected { "> " } else { "  " }.into());
-            line.render(row, buffer);
+            style::draw_cut(&line, row, buffer);
             if number == self.selected {
                 buffer.set_style(row, style::selected(colors));
             }

@@ -4,7 +4,7 @@ use ratatui::style::Style;
 use ratatui::text::Line;
 
 use super::style;
-use crate::analysis::banks::Cost;
+
 use crate::analysis::verdict;
 use crate::render::Paint;
 use crate::syntax::Diagnostic;
@@ -20,7 +20,12 @@ pub(in crate::tui) fn lines(state: &State) -> Vec<Line<'static>> {
         Some(error) if answer.value.is_none() => {
             style::clipped(report(state, "error", error), most)
         }
-        _ => value(state, answer),
+        Some(error) => {
+            let why = format!("no picture: {}", error.message());
+            let why = style::wrapped("".into(), &why, style::grey(state.colors), state.size.width);
+            [value(state, answer), style::clipped(why, 2)].concat()
+        }
+        None => value(state, answer),
     };
     let warnings = answer.warnings.iter().flat_map(|warning| report(state, "warning", warning));
     lines.extend(style::clipped(warnings.collect(), most.div_ceil(2)));
@@ -35,7 +40,9 @@ pub(in crate::tui) fn lines(state: &State) -> Vec<Line<'static>> {
 
 pub(super) fn shows_whole_error(state: &State) -> bool {
     let is_covered = matches!(state.mode, Mode::Help | Mode::Page(_));
-    state.sheet.is_none() && state.pane == Pane::Grid && !is_covered
+    let has_failed =
+        state.answer.as_ref().is_some_and(|it| it.value.is_none() && it.error.is_some());
+    has_failed && state.sheet.is_none() && state.pane == Pane::Grid && !is_covered
 }
 
 fn value(state: &State, answer: &Answer) -> Vec<Line<'static>> {
@@ -83,7 +90,7 @@ fn banks(state: &State) -> Vec<Line<'static>> {
             .flat_map(|misfit| report(state, "no verdict", misfit))
             .collect();
     };
-    let cost: Cost = traffic.indexed.iter().map(|indexed| indexed.cost).sum();
+    let cost = traffic.cost();
     let sentence = verdict::banks(cost);
     let (ways, rest) = sentence.split_at(verdict::ways(cost).len());
     let tone = if cost.conflicts == 0 { Tone::Good } else { Tone::Bad };

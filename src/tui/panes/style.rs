@@ -87,6 +87,14 @@ pub(super) fn clipped(mut lines: Vec<Line<'static>>, most: usize) -> Vec<Line<'s
     lines
 }
 
+/// Draws a line, and marks where it is cut, so that part of a number is not taken for the whole.
+pub(super) fn draw_cut(line: &Line, area: Rect, buffer: &mut Buffer) {
+    line.render(area, buffer);
+    if line.width() > area.width.into() {
+        Line::from("…").right_aligned().render(area, buffer);
+    }
+}
+
 /// A rule with a title at its left, and a remark at its right if there is room.
 pub(super) fn heading(
     colors: Colors,
@@ -99,8 +107,8 @@ pub(super) fn heading(
     let room = usize::from(area.width).saturating_sub(line.width() + 1);
     let remark = if remark.is_empty() { String::new() } else { format!(" {remark} ─") };
     let remark = if remark.chars().count() < room { remark.as_str() } else { "" };
-    line.push_span(span(&format!(" {remark:─>room$}"), grey(colors)));
-    line.render(area, buffer);
+    line.extend((room > 0).then(|| span(&format!(" {remark:─>room$}"), grey(colors))));
+    draw_cut(&line, area, buffer);
 }
 
 pub(super) fn bold(text: &str) -> Span<'static> {

@@ -2,6 +2,7 @@
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
+use ratatui::style::Style;
 use ratatui::text::Line;
 use ratatui::widgets::{Paragraph, Widget};
 
@@ -18,10 +19,10 @@ pub(in crate::tui) fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
     if let Some(answer) = state.answer.as_ref().filter(|_| values.is_empty()) {
         let mut lines = vec![Line::from("The files declare no layout, copy or MMA here.")];
         if !answer.declared.scopes.is_empty() {
-            lines.push("To look inside one of these, start with --in:".into());
-            lines.extend(
-                answer.declared.scopes.iter().map(|it| style::plain(&format!("  {it}")).into()),
-            );
+            lines.push("Start with --in SCOPE, or type SCOPE::NAME. The scopes are:".into());
+            let wrapped =
+                |scope: &String| style::wrapped("-".into(), scope, Style::new(), area.width);
+            lines.extend(answer.declared.scopes.iter().flat_map(wrapped));
         }
         return Paragraph::new(lines).render(area, buffer);
     }

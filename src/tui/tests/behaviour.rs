@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::*;
-use crate::analysis::Conflicts;
+
 use crate::tui::gallery::EXAMPLES;
 use crate::tui::state::{Mode, Pane};
 
@@ -29,6 +29,18 @@ fn the_lab_keeps_bindings_marks_and_the_pointer_s_type() {
     driver.press("B").holds("Sw<2,4,3> o smem_ptr[16b](unset) o (8,64):(64,1)").shows("2-way");
     driver.press("B B").holds("(8,64):(64,1)").shows("8-way").press("b b b").shows("conflict-free");
     driver.press("t").holds("Sw<3,4,3> o smem_ptr[32b](unset) o (8,64):(64,1)").shows("2-way");
+}
+
+#[test]
+fn b_pushes_s_along_and_lets_it_return_and_the_heatmap_turns_to_the_new_conflict() {
+    let mut driver = Driver::new(ATTENTION);
+    driver
+        .press("2")
+        .shows("─ write rows:16")
+        .press("b")
+        .shows("Sw<4,3,4> o")
+        .shows("─ read ldmatrix");
+    driver.press("B").shows("Sw<3,3,3> o").press("X").shows("Sw<3,3,-3> o");
 }
 
 #[test]
@@ -102,6 +114,7 @@ fn the_mouse_selects_cells_panes_and_lanes() {
     driver.send(mouse(MouseEventKind::ScrollDown, 0, 0)).shows("coordinate (6,2)");
     driver.click(10, 0).click(30, 7).shows("lane 1: cell (1,2)");
     driver.click(5, 1).write(" o 4:1").holds("(32,32):(32,1) o 4:1");
+    driver.click(3, 1).write("1").holds("(132,32):(32,1) o 4:1");
 }
 
 #[test]
@@ -133,6 +146,19 @@ fn tab_completes_functions_atoms_and_bindings() {
         .write("my_tile = 4:2; size(my")
         .press("Tab")
         .holds("my_tile = 4:2; size(my_tile");
+}
+
+#[test]
+fn tab_completes_accesses_too() {
+    let mut driver = Driver::of("pairs = (32,2):(2,1); 64:1");
+    driver.press("a Ctrl-U").write("f32; wr").press("Tab").write(" pai").press("Tab Enter");
+    driver.shows("write pairs T0 V0");
+}
+
+#[test]
+fn a_value_without_a_picture_or_a_verdict_says_why() {
+    Driver::of("size(8:2)").shows("= 8").shows("no picture: expected a layout");
+    Driver::new([MMA, "read rows"]).shows("no verdict: expected a tile for the accesses");
 }
 
 #[test]
@@ -207,9 +233,9 @@ fn any_instruction_alone_is_what_the_whole_access_issues() {
     ] {
         let driver = Driver::new(given);
         let traffic = driver.state.traffic().unwrap();
-        for (number, indexed) in traffic.indexed.iter().enumerate() {
+        for number in 0..traffic.indexed.len() {
             let (access, tile) = (traffic.access(number), &traffic.accessed.tile);
-            assert_eq!(indexed.cost, Conflicts::of(access, tile).cost);
+
             access
                 .issued(tile)
                 .for_each(|it| assert_eq!(access.issued_at(tile, it.warp, it.step), it));

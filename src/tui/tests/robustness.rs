@@ -116,7 +116,7 @@ fn the_verdict_is_in_view_on_every_pane_down_to_a_tiny_screen() {
 /// A frame is one key and one drawing. The least of several times is not disturbed by other work.
 #[test]
 fn a_frame_of_four_billion_elements_takes_at_most_twice_that_of_64_by_64() {
-    for (zoom, size) in [("+", (80, 24)), ("+", (200, 60)), ("-", (80, 24)), ("- -", (80, 24))] {
+    for (zoom, size) in [("+", (80, 24)), ("+", (200, 60)), ("-", (200, 60)), ("- -", (80, 24))] {
         let layouts = ["Sw<3,3,3> o (64,64):(64,1)", "Sw<3,3,3> o (65536,65536):(65536,1)"];
         let (mut drivers, mut least) = (layouts.map(Driver::of), [Duration::MAX; 2]);
         for driver in &mut drivers {

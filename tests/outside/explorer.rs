@@ -1,0 +1,185 @@
+//! The real explorer in a real terminal, which tmux provides.
+
+use std::fs;
+use std::process::Command;
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use tempfile::TempDir;
+
+const PATIENCE: Duration = Duration::from_secs(30);
+
+/// A shell in a tmux server of its own, in a folder of its own.
+struct Terminal {
+    folder: TempDir,
+}
+
+impl Terminal {
+    /// There `viz` runs the binary, and notes its process's id.
+    fn new() -> Terminal {
+        let terminal = Terminal { folder: tempfile::tempdir().unwrap() };
+        let binary = env!("CARGO_BIN_EXE_cute-viz");
+        let profile = format!(
+            "PS1='ready$ '; export CUTE_VIZ_HISTORY=history.json\n\
+             viz() {{ sh -c 'echo $$ >pid; exec \"$0\" \"$@\"' '{binary}' \"$@\"; }}\n\
+             same_tty() {{ [ \"$(stty -g)\" = \"$tty\" ] && echo tty is as before; }}\n\
+             tty=$(stty -g)\n"
+        );
+        terminal.write("profile", &profile);
+        // Unlike bash, dash leaves the terminal's settings as a killed program left them.
+        let start =
+            ["new-session", "-d", "-x", "80", "-y", "24", "env", "ENV=./profile", "sh", "-i"];
+        terminal.tmux(&start);
+        terminal.wait_for("ready$");
+        terminal
+    }
+
+    fn tmux_command(&self) -> Command {
+        let mut command = Command::new("tmux");
+        command.current_dir(self.folder.path()).args(["-u", "-f", "/dev/null", "-S"]);
+        command.arg(self.folder.path().join("socket"));
+        command
+    }
+
+    #[track_caller]
+    fn tmux(&self, arguments: &[&str]) -> String {
+        let output = self.tmux_command().args(arguments).output().expect("tmux is needed");
+        assert!(output.status.success(), "{output:?}");
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    fn write(&self, name: &str, text: &str) {
+        fs::write(self.folder.path().join(name), text).unwrap();
+    }
+
+    fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.folder.path().join(name)).unwrap()
+    }
+
+    fn keys(&self, keys: &[&str]) -> &Terminal {
+        self.tmux(&[&["send-keys", "--"], keys].concat());
+        self
+    }
+
+    fn run(&self, line: &str) -> &Terminal {
+        self.keys(&[line, "Enter"])
+    }
+
+    #[track_caller]
+    fn wait_for(&self, text: &str) -> &Terminal {
+        let start = Instant::now();
+        loop {
+            let screen = self.tmux(&["capture-pane", "-p"]);
+            if screen.contains(text) {
+                return self;
+            }
+            assert!(start.elapsed() < PATIENCE, "`{text}` never came:\n{screen}");
+            sleep(Duration::from_millis(30));
+        }
+    }
+
+    /// Whether the alternate screen is on, and whether the mouse is reported.
+    fn modes(&self) -> String {
+        self.tmux(&["display-message", "-p", "#{alternate_on}#{mouse_any_flag}"]).trim().to_owned()
+    }
+
+    #[track_caller]
+    fn is_restored(&self) {
+        self.wait_for("ready$").run("same_tty").wait_for("tty is as before");
+        assert_eq!(self.modes(), "00");
+        assert_eq!(self.tmux(&["display-message", "-p", "#{cursor_flag}"]), "1\n");
+    }
+
+    /// The explorer's time on a processor, in hundredths of a second.
+    fn cpu_ticks(&self) -> u64 {
+        let stat = fs::read_to_string(format!("/proc/{}/stat", self.read("pid").trim())).unwrap();
+        stat.split(' ').skip(13).take(2).map(|field| field.parse::<u64>().unwrap()).sum()
+    }
+}
+
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        let _ = self.tmux_command().arg("kill-server").output();
+    }
+}
+
+#[test]
+#[ignore = "needs tmux"]
+fn a_piped_transpose_is_mended_printed_and_remembered() {
+    let terminal = Terminal::new();
+    terminal.run("echo '(32,32):(32,1)' | viz explore >result; echo status $?");
+    terminal.wait_for("q quit").keys(&["a", "Enter"]).wait_for("32-way conflict");
+    terminal.keys(&["s"]).wait_for("best first").keys(&["Enter"]).wait_for("conflict-free: 64");
+    terminal.keys(&["q"]).wait_for("status 0").is_restored();
+    assert_eq!(terminal.read("result"), "Sw<5,0,5> o (32,32):(32,1)\n");
+
+    terminal.run("viz").wait_for("Examples").keys(&["e", "Up"]).wait_for("> Sw<5,0,5> o");
+}
+
+#[test]
+#[ignore = "needs tmux"]
+fn a_paste_the_mouse_and_a_resize_arrive() {
+    let terminal = Terminal::new();
+    terminal.run("CUTE_VIZ_HISTORY=profile/history.json viz").wait_for("Examples");
+    terminal.tmux(&["set-buffer", "q = 100\n(q,q):(q,1)", ";", "paste-buffer", "-p"]);
+    terminal.wait_for("= (100,100):(100,1)").keys(&["\x1b[<0;17;10M"]).wait_for("coordinate (3,2)");
+    terminal.tmux(&["resize-window", "-x", "120", "-y", "40"]);
+    terminal.wait_for("columns 0-22");
+    terminal
+        .keys(&["e", "Enter"])
+        .wait_for("the history is not saved")
+        .keys(&["j"])
+        .wait_for("(4,2)");
+}
+
+#[test]
+#[ignore = "needs tmux"]
+fn the_terminal_is_restored_however_the_explorer_is_stopped() {
+    for (how, status) in [("C-c", 0), ("-TERM", 143), ("-QUIT", 131), ("C-z", 148)] {
+        let terminal = Terminal::new();
+        terminal.run("ulimit -c 0; viz explore 8:1; echo status $?").wait_for("q quit");
+        assert_eq!(terminal.modes(), "11");
+        if how.starts_with('-') {
+            let kill = format!("kill {how} {}", terminal.read("pid"));
+            assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        } else {
+            terminal.keys(&[how]);
+        }
+        terminal.wait_for(&format!("status {status}")).is_restored();
+        if how == "C-z" {
+            terminal.run("fg").wait_for("q quit").keys(&["l"]).wait_for("index 1");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs tmux"]
+fn a_saved_file_is_reloaded_and_waiting_for_that_takes_no_cpu() {
+    let terminal = Terminal::new();
+    terminal.write("tile.h", "using A = Layout<Shape<_4,_8>>;");
+    terminal.run("viz explore -f tile.h").wait_for("A  (_4,_8)").keys(&["Enter"]).wait_for("4x8");
+    terminal.write("tile.h", "using B = Layout<Shape<_4,_8>>;");
+    terminal.wait_for("unknown name `A`").wait_for("the last good picture");
+    terminal.write("new.h", "using A = Layout<Shape<_2,_16>>;");
+    fs::rename(terminal.folder.path().join("new.h"), terminal.folder.path().join("tile.h"))
+        .unwrap();
+    terminal.wait_for("2x16");
+
+    let before = terminal.cpu_ticks();
+    sleep(Duration::from_secs(3));
+    assert!(terminal.cpu_ticks() - before <= 1, "{} ticks", terminal.cpu_ticks() - before);
+}
+
+#[test]
+#[ignore = "needs tmux"]
+fn typing_goes_on_during_a_slow_analysis() {
+    let terminal = Terminal::new();
+    let accesses = "--read rows --read columns ".repeat(2);
+    terminal.run(&format!("viz explore '(2048,2048):(2048,1)' --dtype f32 {accesses}"));
+    terminal
+        .wait_for("evaluating")
+        .keys(&["e", " // typed"])
+        .wait_for("// typed")
+        .wait_for("evaluating");
+    terminal.keys(&["C-c"]).is_restored();
+}
