@@ -20,11 +20,12 @@ const STACK_BYTES: usize = 16 << 20;
 pub(super) fn read_terminal(sender: Sender<Message>) {
     thread::spawn(move || {
         while let Ok(event) = event::read() {
-            if !matches!(event, Event::Mouse(mouse) if mouse.kind == MouseEventKind::Moved) {
-                sender.send(Message::Terminal(event))?;
+            let is_idle = matches!(event, Event::Mouse(it) if it.kind == MouseEventKind::Moved);
+            if !is_idle && sender.send(Message::Terminal(event)).is_err() {
+                break;
             }
         }
-        sender.send(Message::TerminalClosed)
+        let _ = sender.send(Message::TerminalClosed);
     });
 }
 

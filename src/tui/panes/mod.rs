@@ -1,4 +1,4 @@
-//! One file for each part of the screen, and three for what they share: `cells`, `list` and `style`.
+//! One file for each part of the screen, and `cells`, `list` and `style`, which they share.
 
 mod cells;
 pub(super) mod editor;

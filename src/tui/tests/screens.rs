@@ -78,14 +78,14 @@ fn colours_do_not_depend_on_the_theme() {
             let mut driver = Driver::new(ATTENTION);
             driver.state.colors = colors;
             for cell in driver.press(keys).frame().content {
-                let is_allowed = match (colors, cell.fg, cell.bg) {
-                    (_, Color::Reset, Color::Reset) => true,
-                    (Colors::Indexed, Color::Indexed(244), Color::Reset) => true,
-                    (Colors::Indexed, Color::Indexed(16..), Color::Indexed(16..)) => true,
-                    (Colors::True, Color::Rgb(128, 128, 128), Color::Reset) => true,
-                    (Colors::True, Color::Rgb(..), Color::Rgb(..)) => true,
-                    _ => false,
-                };
+                let is_allowed = matches!(
+                    (colors, cell.fg, cell.bg),
+                    (_, Color::Reset, Color::Reset)
+                        | (Colors::Indexed, Color::Indexed(244), Color::Reset)
+                        | (Colors::Indexed, Color::Indexed(16..), Color::Indexed(16..))
+                        | (Colors::True, Color::Rgb(128, 128, 128), Color::Reset)
+                        | (Colors::True, Color::Rgb(..), Color::Rgb(..))
+                );
                 assert!(is_allowed, "{cell:?} after {keys} with {colors:?}");
             }
         }
