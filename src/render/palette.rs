@@ -10,8 +10,8 @@ use super::{Cell, Emphasis, Paint};
 
 const HUES: [u32; 8] =
     [0x77aadd, 0xee8866, 0xeedd88, 0x44bb99, 0xffaabb, 0x99ddff, 0xbbcc33, 0xdddddd];
-/// How much white each further round of the hues takes.
-const TINT_STEP: f64 = 0.17;
+/// How much white each further round of the hues takes. With more, some meet in 256 colours.
+const TINT_STEP: f64 = 0.11;
 /// Evenly spaced stops of the heat scale, which darkens all the way.
 const HEAT: [u32; 4] = [0xfdf6c8, 0xbfe3b4, 0x7cc6cc, 0x6f9fdc];
 
