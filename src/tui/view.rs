@@ -2,7 +2,6 @@
 
 use ratatui::Frame;
 use ratatui::layout::{Position, Rect};
-use ratatui::widgets::{Paragraph, Widget};
 
 use super::panes::{
     editor, footer, gallery, grid, heatmap, inspector, page, status, steps, tabs, values,
@@ -82,10 +81,7 @@ pub(super) fn view(state: &State, frame: &mut Frame) {
     let (areas, buffer) = (Areas::of(state), frame.buffer_mut());
     tabs::draw(state, areas.tabs, buffer);
     let in_editor = editor::draw(state, areas.editor, buffer);
-    // The verdict comes last, and is what a short screen keeps.
-    let status = status::lines(state);
-    let hidden = status.len() as u16 - areas.status.height;
-    Paragraph::new(status).scroll((hidden, 0)).render(areas.status, buffer);
+    status::draw(state, areas.status, buffer);
     match (&state.mode, state.pane) {
         (Mode::Help | Mode::Page(_), _) => page::draw(state, areas.body, buffer),
         (_, Pane::Grid | Pane::Banks) => {

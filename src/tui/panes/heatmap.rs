@@ -70,7 +70,7 @@ pub(in crate::tui) fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
     let hidden = lanes.extent - lanes.shown();
     let more = (hidden > 0).then(|| format!("  ({} hidden)", verdict::count(hidden, "lane")));
     line.extend(more.map(|more| style::span(&more, style::grey(state.colors))));
-    line.render(place, buffer);
+    style::draw_cut(&line, place, buffer);
     let mark = |[lane, bank]: [i64; 2]| {
         let is_asked =
             lane == state.focus.lane as i64 && viewport.grid.cell(lane, bank).paint != Paint::Empty;

@@ -1,5 +1,7 @@
 //! What is in view whatever the pane: the value or the error, warnings, and the verdict on banks.
 
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::Line;
 
@@ -36,6 +38,13 @@ pub(in crate::tui) fn lines(state: &State) -> Vec<Line<'static>> {
     }
     lines.extend(style::clipped(banks(state), most));
     lines
+}
+
+/// The verdict comes last, and is what a short screen keeps.
+pub(in crate::tui) fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
+    for (line, row) in lines(state).iter().rev().zip(area.rows().rev()) {
+        style::draw_cut(line, row, buffer);
+    }
 }
 
 pub(super) fn shows_whole_error(state: &State) -> bool {
