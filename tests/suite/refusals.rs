@@ -73,3 +73,9 @@ fn a_run_time_offset_can_be_neither_cast_nor_inverted() {
         assert_eq!(with_offset("_4").status, 0);
     }
 }
+
+#[test]
+fn without_a_terminal_the_explorer_refuses_and_the_bare_command_helps() {
+    assert!(run(&["explore", "8:1"]).error().contains("the explorer needs a terminal"));
+    assert!(run(&[]).output().contains("Usage:"));
+}
