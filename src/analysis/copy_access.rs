@@ -97,7 +97,10 @@ impl Access {
 
     pub(super) fn of_copy(self, copy: &TiledCopy, tile: &Tile) -> Result<Access> {
         let (side, mut access) = (self.side, self.with_atom(&copy.atom)?);
-        let partition = copy.partition(side, &tile.tensor, Int::runtime(0))?;
+        let partition = copy.partition(side, &tile.tensor, Int::runtime(0)).map_err(|error| {
+            let is_swizzled = tile.tensor.layout.as_composed().is_some();
+            AccessError::NoPartition { is_swizzled, error: Box::new(error) }
+        })?;
         let frame = Frame::new(copy, tile)?;
         let fragments = copy.thread_fragments(side, &frame.layout.clone().into())?;
         let part = |path: &[usize]| modes_of(&fragments.domain()?.get(path)?);

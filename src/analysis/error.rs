@@ -78,6 +78,8 @@ pub(crate) enum AccessError {
     WrongPartition { thread: i64, cell: String, offset: i64 },
     #[error("CuTe cannot form the vectors of {op} through a chain of swizzles")]
     VectorsOfChain { op: String },
+    #[error("CuTe cannot partition the tile with this copy: {error}")]
+    NoPartition { is_swizzled: bool, error: Box<AtomError> },
     #[error("{op} exchanges registers, and touches no memory")]
     NoMemory { op: String },
     #[error("the banks are measured on an H100, which does not have {op}")]
@@ -126,6 +128,9 @@ impl AccessError {
             }
             VectorsOfChain { .. } => {
                 "of two swizzles, put the outer on the pointer: Sw<..> o smem_ptr[16b](unset) o Sw<..> o L"
+            }
+            NoPartition { is_swizzled: true, .. } => {
+                "a swizzle of elements needs strides that are powers of two; one of bytes, behind smem_ptr, does not"
             }
             AsyncRead => "give it with --write; `cute-viz sectors` judges what it reads",
             Unmeasured { .. } => {

@@ -75,7 +75,7 @@ pub(super) fn run(args: &Args) -> Outcome {
             let help = "say how threads use the tile, as in --write rows:16 --read ldmatrix";
             return Err(Diagnostic::new("no access is given to solve for").help(help).into());
         }
-        let accessed = input.session.accessed_tile(&value, &args.accesses.0)?;
+        let accessed = input.session.tile_to_solve(&value, &args.accesses.0)?;
         accessed.require_shared()?;
         let accesses: Vec<Access> =
             accessed.accesses.iter().map(|named| named.access.clone()).collect();

@@ -1,9 +1,9 @@
 //! From the text of `--read`, `--write` and `--dtype` to a tile with its accesses.
 
-use super::{Evaluated, Result, Session, Value};
+use super::{Evaluated, Result, Session, Value, WarningKind};
 use crate::algebra::AnyLayout;
 use crate::analysis::{Access, AccessError, Pattern, SwizzleMode, Tile};
-use crate::atoms::{ElementType, Side};
+use crate::atoms::{ElementType, Side, Space, Tensor};
 use crate::syntax::{Diagnostic, Source, Span, nearest, printable};
 
 pub(crate) const SHORTHANDS: [&str; 5] = ["rows", "columns", "ldmatrix", "stmatrix", "tma"];
@@ -83,6 +83,26 @@ impl Session {
         request: &AccessRequest,
     ) -> Result<AccessedTile> {
         self.tile_read_through(tile, None, request).map(|(accessed, _)| accessed)
+    }
+
+    /// As [`Self::accessed_tile`], but a swizzle that breaks an access is dropped, with a warning.
+    pub fn tile_to_solve(
+        &mut self,
+        tile: &Evaluated,
+        request: &AccessRequest,
+    ) -> Result<AccessedTile> {
+        self.accessed_tile(tile, request).or_else(|error| {
+            let plain =
+                unswizzled(&tile.value).map(|value| Evaluated { value, span: tile.span.clone() });
+            let accessed = plain
+                .and_then(|plain| self.accessed_tile(&plain, request).ok())
+                .ok_or_else(|| error.clone())?;
+            let warning = Diagnostic::new(
+                "the tile's swizzle breaks an access, so the search starts without it",
+            );
+            self.warn(WarningKind::Surprise, warning.note(error.message()));
+            Ok(accessed)
+        })
     }
 
     /// As [`Self::accessed_tile`], but the reads are made on `read_layout`, which is returned too.
@@ -194,6 +214,24 @@ fn matrix(store: bool, suffixes: &str) -> Option<Pattern> {
         _ => return None,
     };
     Some(Pattern::Matrix { store, matrices, transposed: counted.is_some() })
+}
+
+/// The plain layout of a tile, in a tensor if the tile says what its elements are.
+fn unswizzled(tile: &Value) -> Option<Value> {
+    let (layout, element) = match tile {
+        Value::Tensor(tensor) => {
+            (&tensor.layout, tensor.engine.as_pointer().map(|it| it.element.clone()))
+        }
+        Value::Layout(layout) => {
+            (layout, layout.pointer_flag().and_then(|it| ElementType::unsigned(it.element_bits)))
+        }
+        _ => return None,
+    };
+    let plain = AnyLayout::from(layout.domain().ok()?.clone());
+    match element {
+        Some(element) => Tensor::in_memory(Space::Shared, element, plain).ok().map(Value::from),
+        None => Some(plain.into()),
+    }
 }
 
 /// Another layout for the elements of `tile`.

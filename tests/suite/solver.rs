@@ -162,6 +162,8 @@ fn the_tiles_own_swizzle_is_replaced_and_its_form_kept() {
             .clone()
     };
     assert_eq!(best("Sw<1,3,3> o (64,64):(64,1)")["layout"], "Sw<3,3,3> o 0 o (64,64):(64,1)");
+    // This swizzle splits the vectors, so the tile cannot be judged as it is.
+    assert_eq!(best("Sw<3,1,3> o (64,64):(64,1)")["layout"], "Sw<3,3,3> o 0 o (64,64):(64,1)");
     let flagged = best("Sw<1,4,3> o smem_ptr[16b](unset) o (64,64):(64,1)");
     assert_eq!(flagged["layout"], "Sw<3,4,3> o smem_ptr[16b](unset) o (64,64):(64,1)");
     assert_eq!(flagged["tma"], true);
