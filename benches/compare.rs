@@ -119,9 +119,9 @@ fn processes(peers: &Peers) -> bool {
             "-f",
             "examples/layouts/attention_tile.cute",
             "--write",
-            "load_q",
+            "fill",
             "--read",
-            "read_q",
+            "read_k",
         ];
         measure(&mut cute_viz(&args), 51).0
     };

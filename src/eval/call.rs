@@ -8,6 +8,17 @@ use super::{Result, Value, Warning, WarningKind};
 use crate::algebra::Int;
 use crate::syntax::{Diagnostic, Ints, Macros, Span};
 
+/// Keywords that the Python libraries spell differently, and the name in the usage line.
+const KEYWORD_SYNONYMS: &[(&str, &str)] = &[
+    ("bits", "B"),
+    ("base", "M"),
+    ("shift", "S"),
+    ("preoffset", "offset"),
+    ("input", "layout"),
+    ("target", "layout"),
+    ("profile", "target_profile"),
+];
+
 #[derive(Clone, Debug)]
 pub(super) struct Operand {
     pub value: Value,
@@ -118,7 +129,11 @@ impl Call<'_> {
         let mut named = Vec::new();
         for argument in self.arguments.extract_if(.., |argument| argument.keyword.is_some()) {
             let keyword = argument.keyword.as_deref().unwrap_or_default();
-            let position = parameters.iter().position(|parameter| parameter.name == keyword);
+            let synonym =
+                KEYWORD_SYNONYMS.iter().find(|(other, _)| *other == keyword).map(|(_, own)| *own);
+            let position = parameters.iter().position(|parameter| {
+                parameter.name.eq_ignore_ascii_case(keyword) || Some(parameter.name) == synonym
+            });
             match position.filter(|position| named.iter().all(|(taken, _)| taken != position)) {
                 Some(position) => named.push((position, argument)),
                 None => {

@@ -50,7 +50,7 @@ pub(super) const TYPES: &[Function] = &[
         |call| Ok(Engine::Coordinates(call.arg::<Point>(0)?).into()),
     ),
     Function::new(
-        "GMMA::DescriptorIterator",
+        "GMMA::DescriptorIterator<address?>",
         "The iterator of a wgmma or UMMA operand, which steps 16 bytes at a time.",
         "GMMA::DescriptorIterator o (1,4):(0,2)",
         |call| {

@@ -9,7 +9,7 @@ const WRAPPERS: &[(&str, fn(&str) -> Option<String>)] = &[
     ("!cute.coord_tensor<", quoted),
     ("!cute.composed_layout<", quoted),
     ("!cute.layout<", quoted),
-    ("!cute.tile<", quoted),
+    ("!cute.tile<", |inside| Some(quoted(inside)?.replace(';', ","))),
     ("tensor<ptr<", tensor),
     ("tensor<(", tensor),
     ("tensor(raw_ptr(", tensor),

@@ -161,6 +161,7 @@ fn token_at(rest: &str, first: char, dialect: Dialect) -> (TokenKind, usize) {
         }
         '−' => (TokenKind::Symbol("-"), other.1),
         '∘' | '◦' | '○' => (TokenKind::Symbol("o"), other.1),
+        '\\' if rest.starts_with("\\circ ") => (TokenKind::Symbol("o"), "\\circ".len()),
         '⟨' => (TokenKind::Symbol("<"), other.1),
         '⟩' => (TokenKind::Symbol(">"), other.1),
         _ if is_word_char(first) => word(rest),

@@ -42,7 +42,19 @@ fn label_length(line: &str) -> Option<usize> {
         .take_while(|&(at, _)| at < MAX_LABEL_BYTES)
         .filter(|(_, c)| matches!(c, ':' | '=' | ']'));
     let mut ends = ends.map(|(at, _)| at + 1);
-    let end = ends.find(|&end| starts_layout(&line[end..]) && is_label(&line[..end]))?;
+    let marked = ends.find(|&end| starts_layout(&line[end..]) && is_label(&line[..end]));
+    // Words before a shape could be a mistyped call, but nothing is ever applied to a pointer.
+    let before_pointer = || {
+        let mut spaces = line
+            .match_indices([' ', '\t'])
+            .map(|(at, _)| at)
+            .take_while(|&at| at < MAX_LABEL_BYTES);
+        spaces.find(|&at| {
+            line[at..].split_whitespace().next().is_some_and(|word| word.contains("](0x"))
+                && is_label(&line[..at])
+        })
+    };
+    let end = marked.or_else(before_pointer)?;
     // `name = layout` is a binding, and stays one.
     let is_binding = line[..end]
         .strip_suffix('=')
@@ -92,6 +104,7 @@ fn starts_layout(text: &str) -> bool {
         "tmem_",
         "ptr[",
         "ptr_",
+        "raw_ptr",
         "subptr[",
         "counting_iter(",
         "ArithTuple(",

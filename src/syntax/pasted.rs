@@ -19,7 +19,7 @@ pub(super) fn clean(source: Source) -> Result<Source> {
     if source.is_cpp_file() || source.has_extension(&["py"]) {
         return Ok(source);
     }
-    let text = unquoted(&source.text);
+    let text = without_punctuation(&unquoted(without_punctuation(&source.text))).to_owned();
     let code = without_comments(&text);
     if let Some(found) = compiler_text::layouts(&code).or_else(|| dsl_text::layouts(&code)) {
         return Ok(Source {
@@ -36,6 +36,12 @@ pub(super) fn clean(source: Source) -> Result<Source> {
         false => log_text::clean(&source.text),
     };
     Ok(text.map_or(source.clone(), |text| Source { text, ..source }))
+}
+
+/// Drops the comma or the full stop of a sentence that the text was cut from.
+fn without_punctuation(text: &str) -> &str {
+    let sentence = text.trim_end().strip_suffix([',', '.']);
+    sentence.filter(|rest| rest.ends_with([')', '}', '>', '`'])).unwrap_or(text)
 }
 
 /// Drops Markdown fences, and one pair of quotes around the whole text.

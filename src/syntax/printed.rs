@@ -10,7 +10,7 @@ fn split_pointer_name(name: &str) -> Option<(&'static str, &str)> {
         .into_iter()
         .find(|space| name.starts_with(space))
         .unwrap_or("");
-    let rest = name[space.len()..].trim_start_matches('_');
+    let rest = name[space.len()..].trim_start_matches("raw").trim_start_matches('_');
     let rest = ["ptr", "subptr", "sparse"]
         .iter()
         .find_map(|kind| rest.strip_prefix(kind))
