@@ -264,9 +264,11 @@ pub(super) fn parameters(list: &Tokens, of_template: bool) -> Rc<Block> {
     for parameter in list.split_list() {
         let equals = parameter.find(0, &["="]).unwrap_or(parameter.len());
         let head = parameter.slice(0..equals);
-        let default = (equals < parameter.len())
-            .then(|| Init::Value(parameter.from(equals + 1)))
-            .unwrap_or(Init::Missing);
+        let default = if equals < parameter.len() {
+            Init::Value(parameter.from(equals + 1))
+        } else {
+            Init::Missing
+        };
         let last = head.len().saturating_sub(1);
         let (name, declared, init) = match declarator(&head) {
             _ if head.mentions("...") => {

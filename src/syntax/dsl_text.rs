@@ -3,8 +3,10 @@
 use super::pasted::{bracket_length, split_outside_brackets};
 use crate::atoms::ElementType;
 
-/// Each wrapper's start, and how to put what is in its brackets into print notation.
-const WRAPPERS: &[(&str, fn(&str) -> Option<String>)] = &[
+/// Puts what is in a wrapper's brackets into print notation.
+type Unwrap = fn(&str) -> Option<String>;
+
+const WRAPPERS: &[(&str, Unwrap)] = &[
     ("!cute.memref<", memref),
     ("!cute.coord_tensor<", quoted),
     ("!cute.composed_layout<", quoted),

@@ -26,7 +26,9 @@ fn examples(page: &str) -> Vec<(String, Vec<&str>)> {
         for line in block.split("\n```").next().unwrap().lines() {
             match (line.strip_prefix("$ "), examples.last_mut()) {
                 (Some(command), _) => examples.push((command.to_owned(), Vec::new())),
-                (None, Some((command, _))) if command.ends_with('\\') => *command += &format!("\n{line}"),
+                (None, Some((command, _))) if command.ends_with('\\') => {
+                    *command += &format!("\n{line}")
+                }
                 (None, Some((_, shown))) => shown.push(line.trim_end()),
                 (None, None) => panic!("output with no command: {line}"),
             }
@@ -39,8 +41,13 @@ fn examples(page: &str) -> Vec<(String, Vec<&str>)> {
 fn matches(shown: &[&str], printed: &[&str]) -> bool {
     match shown.split_first() {
         None => printed.iter().all(|line| line.is_empty()),
-        Some((&"...", rest)) => (0..=printed.len()).any(|skipped| matches(rest, &printed[skipped..])),
-        Some((first, rest)) => printed.first().unwrap_or(&"") == first && matches(rest, printed.get(1..).unwrap_or_default()),
+        Some((&"...", rest)) => {
+            (0..=printed.len()).any(|skipped| matches(rest, &printed[skipped..]))
+        }
+        Some((first, rest)) => {
+            printed.first().unwrap_or(&"") == first
+                && matches(rest, printed.get(1..).unwrap_or_default())
+        }
     }
 }
 
@@ -53,7 +60,10 @@ fn console_examples_print_what_they_show() {
     for page in pages() {
         for (command, shown) in examples(&fs::read_to_string(&page).unwrap()) {
             let mut shell = Command::new("sh");
-            shell.args(["-c", &format!("exec 2>&1\n{command}")]).current_dir(root()).stdin(Stdio::null());
+            shell
+                .args(["-c", &format!("exec 2>&1\n{command}")])
+                .current_dir(root())
+                .stdin(Stdio::null());
             let printed = shell.env("PATH", &path).env("NO_COLOR", "1").output().unwrap().stdout;
             let printed = String::from_utf8(printed).unwrap();
             let lines: Vec<_> = printed.lines().map(str::trim_end).collect();
@@ -80,13 +90,19 @@ fn links_lead_to_files_that_exist() {
 #[test]
 fn the_reference_page_is_the_registry() {
     let page = fs::read_to_string(root().join("docs/functions.md")).unwrap();
-    assert!(run(&["help", "functions"]).output() == page, "run: cargo run -- help functions > docs/functions.md");
+    assert!(
+        run(&["help", "functions"]).output() == page,
+        "run: cargo run -- help functions > docs/functions.md"
+    );
 }
 
 #[test]
 fn help_describes_functions_and_commands() {
     let help = run(&["help", "complement"]).output();
-    assert!(help.contains("Law:") && help.ends_with("complement(4:2, 24)\n  = (2,3):(1,8)\n"), "{help}");
+    assert!(
+        help.contains("Law:") && help.ends_with("complement(4:2, 24)\n  = (2,3):(1,8)\n"),
+        "{help}"
+    );
     assert!(run(&["help", "banks"]).output().contains("--addresses"));
     assert!(run(&["help", "complment"]).error().contains("did you mean `complement`"));
     assert!(run(&["man"]).output().contains(".SH \"CUTE-VIZ SOLVE\""));

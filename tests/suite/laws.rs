@@ -189,7 +189,11 @@ fn a_broken_law_keeps_the_result_and_gives_a_counterexample() {
             "((2,4)):((64,144))",
             "element 1 is at 65 where the layout has it at 73",
         ),
-        ("(3,65536,65536):(1,4,262144) o (65536,65536):(3,2)", "(65536,(2,32768)):(4,(2,4))", "A(131070) is 174760"),
+        (
+            "(3,65536,65536):(1,4,262144) o (65536,65536):(3,2)",
+            "(65536,(2,32768)):(4,(2,4))",
+            "A(131070) is 174760",
+        ),
     ] {
         let run = run(&["eval", expression]);
         assert_eq!(run.stdout.trim_end(), result, "{run:#?}");

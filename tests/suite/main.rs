@@ -2,6 +2,7 @@
 
 mod atoms;
 mod banks;
+mod docs;
 mod facts;
 mod figures;
 mod files;
