@@ -20,7 +20,8 @@ const MAX_MIB: f64 = 20.0;
 
 fn main() -> ExitCode {
     let peers = Peers::fetch();
-    // A child's peak memory starts at its parent's, so memory is measured while this process is small.
+    // A child's peak memory starts at its parent's, so memory is measured while this process is
+    // small.
     growth();
     let met = [memory(), processes(&peers), offsets(&peers)];
     if met.contains(&false) { ExitCode::FAILURE } else { ExitCode::SUCCESS }
@@ -109,7 +110,8 @@ fn processes(peers: &Peers) -> bool {
 
     println!("An empty process takes {:.2} ms.\n", measure(&mut Command::new("true"), 201).0 * 1e3);
     println!(
-        "| Work | cute-viz | Beside | Time | Ratio | Target |\n| --- | --- | --- | --- | --- | --- |"
+        "| Work | cute-viz | Beside | Time | Ratio | Target |\n| --- | --- | --- | --- | --- | \
+         --- |"
     );
     let (print_seconds, compiled) =
         (measure(&mut print, 201).0, "compiling and running `print_layout`");
@@ -181,7 +183,8 @@ fn memory() -> bool {
         .into_iter()
         .fold((0.0, ""), |most, next| if next.0 > most.0 { next } else { most });
     println!(
-        "\nOn a 64 KiB tile the most memory is {mib:.1} MiB, for `{command}`; the target is under {MAX_MIB}.\n"
+        "\nOn a 64 KiB tile the most memory is {mib:.1} MiB, for `{command}`; the target is under \
+         {MAX_MIB}.\n"
     );
     mib < MAX_MIB
 }

@@ -76,7 +76,8 @@ fn follow_all(outer: &Layout, inner: &Layout) -> Result<Layout> {
     Ok(result)
 }
 
-/// The coalesced modes. The last one survives even at size 1, since indices past the end run on in it.
+/// The coalesced modes. The last one survives even at size 1, since indices past the end run on in
+/// it.
 fn open_ended(layout: &Layout) -> Result<Vec<Mode>> {
     let mut modes = layout.flat_modes();
     if let Some(last) = modes.last_mut().filter(|last| last.extent.is(1)) {

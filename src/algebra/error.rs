@@ -50,11 +50,13 @@ pub enum AlgebraError {
     #[error("cannot divide a shape: neither of {left} and {right} is a multiple of the other")]
     ShapeDivision { left: Int, right: Int },
     #[error(
-        "cannot take the complement of {layout}: its modes cannot be sorted by the run-time stride {stride}"
+        "cannot take the complement of {layout}: its modes cannot be sorted by the run-time \
+         stride {stride}"
     )]
     RuntimeComplement { stride: Int, layout: String },
     #[error(
-        "cannot take the complement of {layout}: the stride {stride} falls inside the {span} offsets that smaller strides span"
+        "cannot take the complement of {layout}: the stride {stride} falls inside the {span} \
+         offsets that smaller strides span"
     )]
     OverlappingModes { stride: Int, span: Int, layout: String },
     #[error("{operation} of {layout} would have a mode of size {extent}, which is no layout")]
@@ -62,17 +64,20 @@ pub enum AlgebraError {
     #[error("cannot invert {layout}: its modes cannot be sorted by the run-time stride {stride}")]
     RuntimeInverse { stride: Int, layout: String },
     #[error(
-        "cannot invert {layout}: the stride {stride} is not a multiple of the smaller stride {previous}"
+        "cannot invert {layout}: the stride {stride} is not a multiple of the smaller stride \
+         {previous}"
     )]
     InverseDivisibility { stride: Int, previous: Int, layout: String },
     #[error("cannot tile: the block has rank {block}, more than the target's rank {target}")]
     BlockRank { block: usize, target: usize },
     #[error(
-        "cannot tile: in mode {mode}, the block's size {block} does not divide the target's size {target}"
+        "cannot tile: in mode {mode}, the block's size {block} does not divide the target's size \
+         {target}"
     )]
     BlockDivisibility { mode: usize, block: Int, target: Int },
     #[error(
-        "cannot group elements by {factor}: neither it nor the stride {stride} is a multiple of the other"
+        "cannot group elements by {factor}: neither it nor the stride {stride} is a multiple of \
+         the other"
     )]
     UpcastDivisibility { factor: i64, stride: Int },
     #[error("cannot split the elements of {layout}: no mode has the static stride 1")]
@@ -92,7 +97,8 @@ pub enum AlgebraError {
     #[error("no swizzle XORs the bits {source_bits:#b} into {target_bits:#b}: their counts differ")]
     SwizzleBitCounts { source_bits: i64, target_bits: i64 },
     #[error(
-        "no swizzle XORs the bits {source_bits:#b} into {target_bits:#b}: they are not two runs of adjacent bits"
+        "no swizzle XORs the bits {source_bits:#b} into {target_bits:#b}: they are not two runs \
+         of adjacent bits"
     )]
     SwizzleBitRuns { source_bits: i64, target_bits: i64 },
     #[error("cannot merge {left} and {right} into one swizzle: their shifts differ")]
@@ -100,7 +106,8 @@ pub enum AlgebraError {
     #[error("{operation} needs the swizzled operand's offset to be a static 0, not {offset}")]
     NonzeroOffset { operation: &'static str, offset: String },
     #[error(
-        "cannot slice: a fixed mode meets the swizzle's bits as {extent}:{stride}, and {extent} x {stride} is not a static power of two"
+        "cannot slice: a fixed mode meets the swizzle's bits as {extent}:{stride}, and {extent} x \
+         {stride} is not a static power of two"
     )]
     SliceBits { extent: Int, stride: Int },
     #[error("zipped layouts need one rank, but these have ranks {first} and {other}")]

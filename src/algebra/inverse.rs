@@ -65,7 +65,8 @@ pub fn right_inverse(layout: &Layout) -> Result<Layout> {
             if stride == covered {
                 trace::remark(|| {
                     format!(
-                        "{extent}:{stride} continues the run of offsets; its indices step by {index_step}"
+                        "{extent}:{stride} continues the run of offsets; its indices step by \
+                         {index_step}"
                     )
                 });
                 modes.push(Mode::new(extent, index_step));
@@ -84,7 +85,8 @@ pub fn right_inverse(layout: &Layout) -> Result<Layout> {
 
 /// Maps every offset of `layout` back to an index that produces it.
 ///
-/// Law: `layout(result(layout(i))) == layout(i)`; for an injective layout, `result(layout(i)) == i`.
+/// Law: `layout(result(layout(i))) == layout(i)`; for an injective layout, `result(layout(i)) ==
+/// i`.
 ///
 /// CuTe accepts some layouts whose modes overlap, and the law then fails.
 pub fn left_inverse(layout: &Layout) -> Result<Layout> {

@@ -118,7 +118,8 @@ impl Layout {
         farthest.coordinates().try_map(|&last| last + Int::ONE)
     }
 
-    /// Where a coordinate lands. A `_` counts as 0, and an index past the end runs on in the last mode.
+    /// Where a coordinate lands. A `_` counts as 0, and an index past the end runs on in the last
+    /// mode.
     pub(crate) fn apply(&self, coord: &Coord) -> Result<Point> {
         let parts = self
             .0

@@ -151,7 +151,8 @@ impl OffsetMap {
         self.stages.iter().fold(offset, |offset, stage| stage.apply(offset))
     }
 
-    /// Hands `visit` every offset in order of index, a block at a time. Much faster than [`Self::at`].
+    /// Hands `visit` every offset in order of index, a block at a time. Much faster than
+    /// [`Self::at`].
     pub fn for_each_block(&self, mut visit: impl FnMut(&[i64])) {
         let length = self.block_length();
         let pattern: Vec<i64> = (0..length).map(|index| self.before_stages(index)).collect();
@@ -160,7 +161,8 @@ impl OffsetMap {
             let start = self.before_stages(first);
             let block = &mut block[..length.min(self.size - first) as usize];
             match self.stages[..] {
-                // The usual tile gets one fused loop, with the direction of the shift decided outside it.
+                // The usual tile gets one fused loop, with the direction of the shift decided
+                // outside it.
                 [Stage::Swizzle(swizzle)] if swizzle.shift() >= 0 => {
                     let (mask, shift) = (swizzle.source_mask(), swizzle.shift());
                     fill(block, &pattern, |offset| {

@@ -36,7 +36,8 @@ pub fn logical_divide(layout: &Layout, tiler: &Tiler) -> Result<Layout> {
     by_mode("logical_divide", layout, tiler, |layout, tile| {
         trace::remark(|| {
             format!(
-                "the tile {tile} picks the first tile's indices; its complement says where each tile starts"
+                "the tile {tile} picks the first tile's indices; its complement says where each \
+                 tile starts"
             )
         });
         let starts = unchecked_complement(tile, &tidy(layout)?.shape())?;

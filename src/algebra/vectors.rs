@@ -22,7 +22,8 @@ fn kept_run(swizzle: Swizzle) -> Int {
     Int::fixed(1 << swizzle.base())
 }
 
-/// The inverse of `b`, and the static run of adjacent offsets that `a` starts with when read through it.
+/// The inverse of `b`, and the static run of adjacent offsets that `a` starts with when read
+/// through it.
 fn common_run(a: &Layout, b: &Layout) -> Result<(Layout, Option<Mode>)> {
     let inverse = right_inverse(b)?;
     let first = tidy(&claim::muted(|| a.compose(&inverse))?)?.flat_modes()[0];

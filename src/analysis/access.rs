@@ -39,8 +39,8 @@ pub(crate) struct Access {
     /// The edges of the tile that a TiledCopy hangs over.
     pub bounds: Vec<Bound>,
     /// For a matrix instruction, the atom's layout from (lane, value in its registers) to
-    /// `element + size(vector) * lane`, of the lane in the warp that addressed that value. With any
-    /// other instruction a thread holds the vector that it addresses.
+    /// `element + size(vector) * lane`, of the lane in the warp that addressed that value. With
+    /// any other instruction a thread holds the vector that it addresses.
     pub registers: Option<Layout>,
     /// What keeps an auto-vectorizing copy below 16 bytes.
     pub width_limit: Option<Obstacle>,
@@ -149,8 +149,8 @@ impl Access {
         }
     }
 
-    /// The function from (thread, value within an instruction, step) to the tile's 1-D index of what
-    /// the thread's registers hold there, if it is active.
+    /// The function from (thread, value within an instruction, step) to the tile's 1-D index of
+    /// what the thread's registers hold there, if it is active.
     pub fn held(&self) -> impl Fn(i64, i64, i64) -> Option<i64> + '_ {
         let (slots, vector) = (self.slots(), listed(&self.vector));
         let (registers, length) = (self.registers.as_ref().map(listed), vector.len() as i64);

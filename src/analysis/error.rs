@@ -55,7 +55,8 @@ pub(crate) enum AccessError {
     #[error("{instruction} takes blocks of 8 rows, but the tile has {rows} rows")]
     PartialMatrix { instruction: Instruction, rows: i64 },
     #[error(
-        "{instruction} leaves some over of the tile's matrices of 8 rows by 16 bytes, {matrices} in all"
+        "{instruction} leaves some over of the tile's matrices of 8 rows by 16 bytes, {matrices} \
+         in all"
     )]
     LeftOverMatrices { instruction: Instruction, matrices: i64 },
     #[error("{layout} has no modes (thread, value), so it is no access")]
@@ -73,7 +74,8 @@ pub(crate) enum AccessError {
     #[error("TMA can make no layout of this tile's shape and order in the mode asked for")]
     NoTmaLayout,
     #[error(
-        "CuTe's partition of this layout is wrong: thread {thread} should get element {cell}, at offset {offset}, and does not"
+        "CuTe's partition of this layout is wrong: thread {thread} should get element {cell}, at \
+         offset {offset}, and does not"
     )]
     WrongPartition { thread: i64, cell: String, offset: i64 },
     #[error("CuTe cannot form the vectors of {op} through a chain of swizzles")]
@@ -124,13 +126,16 @@ impl AccessError {
             WrongSide { memory: Side::Source, .. } => "give it with --read",
             WrongSide { .. } => "give it with --write",
             WrongPartition { .. } => {
-                "CuTe loses a carry between modes or under the swizzle; use strides that are powers of two, or a copy that divides each mode"
+                "CuTe loses a carry between modes or under the swizzle; use strides that are \
+                 powers of two, or a copy that divides each mode"
             }
             VectorsOfChain { .. } => {
-                "of two swizzles, put the outer on the pointer: Sw<..> o smem_ptr[16b](unset) o Sw<..> o L"
+                "of two swizzles, put the outer on the pointer: Sw<..> o smem_ptr[16b](unset) o \
+                 Sw<..> o L"
             }
             NoPartition { is_swizzled: true, .. } => {
-                "a swizzle of elements needs strides that are powers of two; one of bytes, behind smem_ptr, does not"
+                "a swizzle of elements needs strides that are powers of two; one of bytes, behind \
+                 smem_ptr, does not"
             }
             AsyncRead => "give it with --write; `cute-viz sectors` judges what it reads",
             Unmeasured { .. } => {

@@ -97,7 +97,8 @@ impl fmt::Display for Instruction {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct WarpInstruction {
     pub instruction: Instruction,
-    /// Bytes from a base aligned to 1,024, each a multiple of the width. `None` is an inactive lane.
+    /// Bytes from a base aligned to 1,024, each a multiple of the width. `None` is an inactive
+    /// lane.
     pub addresses: [Option<i64>; WARP_LANES],
 }
 

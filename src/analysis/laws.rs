@@ -160,7 +160,8 @@ fn composition(outer: &AnyLayout, inner: &AnyLayout, result: &AnyLayout) -> Chec
     })
 }
 
-/// Basis strides index the modes of `outer` independently, so each axis is a composition of its own.
+/// Basis strides index the modes of `outer` independently, so each axis is a composition of its
+/// own.
 fn composition_by_axis(outer: &Layout, inner: &Layout, result: &Layout) -> Checked {
     let Some(parts) = result.0.split_like(&inner.0) else { return Ok(Verdict::Sampled) };
     let mut parts = parts.leaves();
@@ -266,7 +267,12 @@ fn left_inverse(layout: &AnyLayout, result: &AnyLayout) -> Checked {
         let offset = forward.at(index);
         let returned = back.at(offset);
         let is_right = (0..forward.size()).contains(&returned) && forward.at(returned) == offset;
-        (!is_right).then(|| format!("the left inverse of {layout} is {result}, but L({index}) is {offset} and R({offset}) is {returned}"))
+        (!is_right).then(|| {
+            format!(
+                "the left inverse of {layout} is {result}, but L({index}) is {offset} and \
+                 R({offset}) is {returned}"
+            )
+        })
     })
 }
 

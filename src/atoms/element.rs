@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 use std::fmt;
 
-/// CuTe's name, the width in bits, and the other spellings: short names, CUDA's and the Python DSL's.
+/// CuTe's name, the width in bits, and the other spellings: short names, CUDA's and the Python
+/// DSL's.
 const TYPES: &[(&str, i64, &[&str])] = &[
     ("half_t", 16, &["f16", "fp16", "half", "__half", "float16", "Float16"]),
     ("bfloat16_t", 16, &["bf16", "bfloat16", "__nv_bfloat16", "nv_bfloat16", "BFloat16"]),

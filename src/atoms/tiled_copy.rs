@@ -64,7 +64,8 @@ impl TiledCopy {
         TiledCopy::new(atom, other.layout_tv(side)?, other.tiler.clone())
     }
 
-    /// `make_tiled_copy_C_atom`: the smallest part of the MMA's C that one instruction a thread moves.
+    /// `make_tiled_copy_C_atom`: the smallest part of the MMA's C that one instruction a thread
+    /// moves.
     pub fn for_one_instruction(atom: CopyAtom, mma: &TiledMma) -> Result<TiledCopy> {
         let whole = mma.layout_tv(Operand::C)?;
         let (held, moved) = (mode_size(&whole, 1)?, atom.value_count(Side::Source)?);

@@ -6,10 +6,11 @@ use super::mma_atom::OperandLayout;
 use super::{ElementType, Listing, MmaAtom, OpName, Result, element, thread_values};
 use crate::algebra::{Layout, Mode, Tree};
 
-const OVERLAPPING_B: &str = "CuTe's B layout for the four-bit 16x8x32 MMA gives some elements to two \
-    threads and others to none. The PTX manual's is ((_4,_8),_8):((_64,_1),_8)";
-const MALFORMED_A: &str = "CuTe's A layout for the one-bit 16x8x128 MMA has a shape and a stride of \
-    different forms, so this is the PTX manual's";
+const OVERLAPPING_B: &str = "CuTe's B layout for the four-bit 16x8x32 MMA gives some elements to \
+                             two threads and others to none. The PTX manual's is \
+                             ((_4,_8),_8):((_64,_1),_8)";
+const MALFORMED_A: &str = "CuTe's A layout for the one-bit 16x8x128 MMA has a shape and a stride \
+                           of different forms, so this is the PTX manual's";
 
 /// An operand of 8 or 16 rows. Each group of four lanes holds a row, each lane `run` adjacent
 /// columns of it. Further registers go 8 rows down, then to the right.

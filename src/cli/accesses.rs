@@ -14,7 +14,8 @@ pub(super) const ACCESS_HELP: &str = "\
 An ACCESS is one of:
   a TiledCopy                     repeated over the tile, with its atom's instruction
   a (thread, value) layout        to the tile's 1-D index, with the widest vector that it allows
-  rows[:BYTES], columns[:BYTES]   one warp steps along rows or down columns, an element or BYTES a lane
+  rows[:BYTES], columns[:BYTES]   one warp steps along rows or down columns, an element or BYTES a \
+                                      lane
   ldmatrix, stmatrix              with .x1, .x2 or .x4 (the default), and .trans
   tma[:32|64|128]                 the copy engine, in that swizzle mode or the layout's own";
 

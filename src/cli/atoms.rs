@@ -15,7 +15,8 @@ Examples:
   cute-viz atoms 64x128x16
   cute-viz print 'MMA_Atom<SM80_16x8x16_F32F16F16F32_TN>{}'")]
 pub(super) struct Args {
-    /// Words that must all occur in the name, the instruction, the architecture or the kind (copy, mma)
+    /// Words that must all occur in the name, the instruction, the architecture or the kind (copy,
+    /// mma)
     #[arg(value_name = "FILTER")]
     filter: Vec<String>,
     /// Write one JSON object, with every N of each wgmma
@@ -45,10 +46,9 @@ pub(super) fn run(args: &Args) -> Outcome {
     if atoms.is_empty() {
         let help = match nearest(&filter, others.iter().map(|entry| entry.listing.name.clone())) {
             Some(meant) => format!("did you mean `{meant}`?"),
-            None => {
-                "try part of a name (LDSM), an instruction (cp.async) or an architecture (sm_90)"
-                    .into()
-            }
+            None => "try part of a name (LDSM), an instruction (cp.async) or an architecture \
+                     (sm_90)"
+                .into(),
         };
         return Err(Diagnostic::new(format!("no atom matches `{filter}`")).help(help).into());
     }
@@ -98,8 +98,9 @@ fn table(atoms: &[Entry]) -> String {
     };
     let mut table: String = rows.iter().map(line).collect();
     if rows.len() <= atoms.len() {
-        table += "\nN is 8, 16, 32, 64, 96, 128, 192 or 256. CUTE_SM90_EXTENDED_MMA_SHAPES_ENABLED adds the other\n\
-                  multiples of 8, or for integers 24 and the multiples of 16.\n";
+        table += "\nN is 8, 16, 32, 64, 96, 128, 192 or 256. \
+                  CUTE_SM90_EXTENDED_MMA_SHAPES_ENABLED adds the other\nmultiples of 8, or for \
+                  integers 24 and the multiples of 16.\n";
     }
     table
 }

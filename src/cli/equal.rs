@@ -73,7 +73,8 @@ fn with_domains(layouts: [AnyLayout; 2]) -> [AnyLayout; 2] {
 
 pub(super) fn run(args: &Args) -> Outcome {
     args.input.run(|input| {
-        let layouts = with_domains([read(input, "<A>", &args.left)?, read(input, "<B>", &args.right)?]);
+        let layouts =
+            with_domains([read(input, "<A>", &args.left)?, read(input, "<B>", &args.right)?]);
         let [left, right] = [layouts[0].domain()?, layouts[1].domain()?];
         let sizes = [left.size()?.value(), right.size()?.value()];
         let difference = match compare_layouts(&layouts[0], &layouts[1])? {
@@ -81,26 +82,39 @@ pub(super) fn run(args: &Args) -> Outcome {
                 let at = |layout: &AnyLayout| {
                     let point = layout.apply(&Coord::at(Int::runtime(index)))?;
                     let text = || Marks::Hidden.spell(point.coordinates()).into();
-                    Ok::<_, Diagnostic>(point.as_int().map_or_else(text, |offset| offset.value().into()))
+                    Ok::<_, Diagnostic>(
+                        point.as_int().map_or_else(text, |offset| offset.value().into()),
+                    )
                 };
                 let coordinates = [left, right].map(|domain| coordinate(domain, index));
-                Some(Difference { index, coordinates, offsets: [at(&layouts[0])?, at(&layouts[1])?] })
+                Some(Difference {
+                    index,
+                    coordinates,
+                    offsets: [at(&layouts[0])?, at(&layouts[1])?],
+                })
             }
             Comparison::Undecided if sizes[0] == sizes[1] => {
-                let message = format!("the first {MAX_LISTED} offsets agree, but the layouts are too large and too unlike to decide the rest");
+                let message = format!(
+                    "the first {MAX_LISTED} offsets agree, but the layouts are too large and too \
+                     unlike to decide the rest"
+                );
                 return Err(Diagnostic::new(message).help("compare one tile of each").into());
             }
             _ => None,
         };
-        let report = Report { equal: difference.is_none() && sizes[0] == sizes[1], sizes, difference };
+        let report =
+            Report { equal: difference.is_none() && sizes[0] == sizes[1], sizes, difference };
         let warnings = input.warnings();
         if args.json {
             output::json(&report, &warnings)?;
         } else {
             let mut text = output::headline(&report.verdict(), report.equal) + "\n";
-            let [left, right] = [left.shape().product_each()?, right.shape().product_each()?].map(|it| Marks::Hidden.spell(it));
+            let [left, right] = [left.shape().product_each()?, right.shape().product_each()?]
+                .map(|it| Marks::Hidden.spell(it));
             if left != right && sizes[0] == sizes[1] {
-                text += &format!("their shapes are {left} and {right}, so only their 1-D indices correspond\n");
+                text += &format!(
+                    "their shapes are {left} and {right}, so only their 1-D indices correspond\n"
+                );
             }
             output::text(&text)?;
         }

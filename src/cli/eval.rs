@@ -84,8 +84,11 @@ impl Values {
         let count = match (layout.size().map(Int::value), wanted) {
             (Ok(size), Some(wanted)) => size.min(wanted),
             (Ok(size), None) if size > MAX_UNASKED_VALUES => {
-                return Err(Diagnostic::new(format!("the layout has {size} offsets, more than the {MAX_UNASKED_VALUES} that are listed unasked"))
-                    .help("say how many with --values=N"));
+                return Err(Diagnostic::new(format!(
+                    "the layout has {size} offsets, more than the {MAX_UNASKED_VALUES} that are \
+                     listed unasked"
+                ))
+                .help("say how many with --values=N"));
             }
             (Ok(size), None) => size,
             (Err(_), Some(wanted)) if layout.domain().is_err() => wanted,

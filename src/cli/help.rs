@@ -34,10 +34,9 @@ pub(super) fn run(args: &Args) -> Outcome {
                 registry::names().into_iter().filter(|name| registry::find(name).is_some());
             let help = match nearest(name, commands.chain(functions)) {
                 Some(meant) => format!("did you mean `{meant}`?"),
-                None => {
-                    "`cute-viz help functions` lists the functions, and `cute-viz atoms` the atoms"
-                        .to_owned()
-                }
+                None => "`cute-viz help functions` lists the functions, and `cute-viz atoms` the \
+                         atoms"
+                    .to_owned(),
             };
             Err(Diagnostic::new(format!("there is no command or function `{name}`"))
                 .help(help)
@@ -68,9 +67,9 @@ fn describe(function: &Function) -> Result<String> {
 
 /// The reference page, in Markdown.
 fn reference() -> Result<String> {
-    let mut page = "# Functions\n\n\
-        `cute-viz help functions` writes this page, and `cute-viz help NAME` one entry. `?` marks an optional\n\
-        parameter and `...` a repeated one. Any function can be called as a method of its first argument.\n"
+    let mut page = "# Functions\n\n`cute-viz help functions` writes this page, and `cute-viz help \
+                    NAME` one entry. `?` marks an optional\nparameter and `...` a repeated one. \
+                    Any function can be called as a method of its first argument.\n"
         .to_owned();
     let cell = |text: &str| text.replace('|', "\\|");
     for topic in registry::topics() {

@@ -68,7 +68,8 @@ impl InputArgs {
         })
     }
 
-    /// Runs a command in a session. Warnings are reported however it ends, and errors are spelled like results.
+    /// Runs a command in a session. Warnings are reported however it ends, and errors are spelled
+    /// like results.
     pub fn run(&self, command: impl FnOnce(&mut Input) -> Outcome) -> Outcome {
         let mut input =
             Input { session: Session::new(self.settings()?)?, has_files: !self.files.is_empty() };

@@ -6,9 +6,8 @@ use super::{Cli, Outcome, output};
 
 /// Write a completion script for a shell
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  cute-viz completions bash > ~/.local/share/bash-completion/completions/cute-viz"
-)]
+#[command(after_help = "Example:\n  cute-viz completions bash > \
+                        ~/.local/share/bash-completion/completions/cute-viz")]
 pub(super) struct CompletionsArgs {
     shell: clap_complete::Shell,
 }

@@ -34,7 +34,8 @@ Examples:
   cute-viz solve '(32,32):(32,1)' --dtype f32 --write rows --read columns
   cute-viz print -f kernel_traits.h --in 'Flash_fwd_kernel_traits<128,128,64,4>' SmemLayoutQ
 
-Exit status: 0 success, 1 a check failed, 2 bad input or an operation that CuTe refuses, 3 no usable GPU.";
+Exit status: 0 success, 1 a check failed, 2 bad input or an operation that CuTe refuses, 3 no \
+                        usable GPU.";
 
 /// See, compute with, de-conflict and GPU-verify NVIDIA CuTe layouts
 #[derive(Parser)]

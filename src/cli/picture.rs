@@ -14,7 +14,8 @@ const MAX_CELLS: i64 = 1 << 22;
 
 #[derive(clap::Args)]
 pub(super) struct PictureArgs {
-    /// A layout, tensor, swizzle, tiler, copy or MMA, after any statements; `-` reads standard input
+    /// A layout, tensor, swizzle, tiler, copy or MMA, after any statements; `-` reads standard
+    /// input
     #[arg(value_name = "EXPR")]
     expression: Option<String>,
     /// Write to this file, whole or not at all

@@ -226,7 +226,8 @@ fn write_source(
         let chain: Vec<String> = in_bytes.map(|swizzle| swizzle.to_string()).collect();
         writeln!(
             out,
-            "\nOn byte offsets the chain is {}.\nCuTe's copy moves vectors through one swizzle in the layout and one on the pointer, and single elements through more.",
+            "\nOn byte offsets the chain is {}.\nCuTe's copy moves vectors through one swizzle in \
+             the layout and one on the pointer, and single elements through more.",
             chain.join(" o ")
         )?;
     }

@@ -39,7 +39,8 @@ pub(crate) struct AccessedTile {
 }
 
 impl AccessedTile {
-    /// Where no access is given, reads the tile by the first of each list of shorthands that it allows.
+    /// Where no access is given, reads the tile by the first of each list of shorthands that it
+    /// allows.
     pub fn or_read_by(mut self, shorthands: &[&[&str]]) -> AccessedTile {
         let read = |text: &&str| {
             let access = shorthand(text)?.ok()?.on(Side::Source, &self.tile).ok()?;
@@ -169,9 +170,16 @@ impl Session {
         };
         let pattern = pattern.ok_or_else(|| {
             let help = match value {
-                Value::TiledMma(_) | Value::MmaAtom(_) => "make_tiled_copy_A, _B or _C makes the copy of an operand",
-                Value::CopyAtom(_) | Value::CopyOp(_) => "make_tiled_copy spreads an atom over threads",
-                _ => "give a TiledCopy, a plain (thread, value) layout, rows, columns, ldmatrix, stmatrix or tma",
+                Value::TiledMma(_) | Value::MmaAtom(_) => {
+                    "make_tiled_copy_A, _B or _C makes the copy of an operand"
+                }
+                Value::CopyAtom(_) | Value::CopyOp(_) => {
+                    "make_tiled_copy spreads an atom over threads"
+                }
+                _ => {
+                    "give a TiledCopy, a plain (thread, value) layout, rows, columns, ldmatrix, \
+                     stmatrix or tma"
+                }
             };
             value.mismatch("an access").at(&span).help(help)
         })?;

@@ -14,7 +14,8 @@ pub(crate) enum Language {
     Python,
 }
 
-/// One expression. C++ assumes `using namespace cute`, and Python that `cutlass` and `cute` are imported.
+/// One expression. C++ assumes `using namespace cute`, and Python that `cutlass` and `cute` are
+/// imported.
 pub(crate) fn to_source(value: &Value, language: Language) -> Result<String> {
     match language {
         Language::Cpp => cpp::expression(value),

@@ -52,7 +52,10 @@ impl Session {
                 "definitions refer to one another more than {MAX_DEPTH} deep"
             ))
             .at(&expr.span);
-            return Err(error.help("look for a template that never stops recursing, or write out a value part of the way"));
+            return Err(error.help(
+                "look for a template that never stops recursing, or write out a value part of the \
+                 way",
+            ));
         }
         self.depth += 1;
         let value = self.eval_kind(expr, env);
@@ -175,7 +178,8 @@ impl Session {
         }
     }
 
-    /// `a o b o c` from the right. An offset between two operands makes them one composed layout, as printed.
+    /// `a o b o c` from the right. An offset between two operands makes them one composed layout,
+    /// as printed.
     fn composition(&mut self, exprs: &[Expr], env: Env) -> Result<Value> {
         let mut operands = self.operands(exprs, env)?;
         let mut inner = operands.pop().ok_or_else(|| Diagnostic::new("nothing to compose"))?;

@@ -53,7 +53,8 @@ impl Session {
         self.bind(item, &template.clone().unwrap_or_default(), given.unwrap_or_default(), parent)
     }
 
-    /// A scope in which the parameters have the given values. The others fall back on their defaults when used.
+    /// A scope in which the parameters have the given values. The others fall back on their
+    /// defaults when used.
     fn bind(
         &mut self,
         item: &Item,
@@ -154,7 +155,8 @@ impl Session {
         Ok(Value::Scope(env.scope))
     }
 
-    /// How many arguments a specialisation fixes, if it matches. Its own parameters get their values.
+    /// How many arguments a specialisation fixes, if it matches. Its own parameters get their
+    /// values.
     fn specificity(
         &mut self,
         pattern: &[Tokens],

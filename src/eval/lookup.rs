@@ -67,7 +67,8 @@ impl Session {
         Err(error.help("qualify it with its namespace, or paste the declaration that you mean"))
     }
 
-    /// The namespaces and branches before `env`, at any depth. Of an `if` whose condition is known, only the arm that runs.
+    /// The namespaces and branches before `env`, at any depth. Of an `if` whose condition is known,
+    /// only the arm that runs.
     pub(super) fn nested_scopes(&mut self, env: Env) -> Result<Vec<Env>> {
         let mut scopes = Vec::new();
         let block = self.block(env);

@@ -1,4 +1,5 @@
-//! The one table of functions. Evaluation, help, completion, suggestions and the reference page all read it.
+//! The one table of functions. Evaluation, help, completion, suggestions and the reference page all
+//! read it.
 
 use super::call::Call;
 use super::functions::{FAMILIES, TOPICS};
@@ -7,9 +8,10 @@ use super::{Result, Value};
 pub(crate) struct Function {
     /// The name and the parameters, such as `append<N?>(layout, mode?)`.
     ///
-    /// `?` marks an optional parameter and `...` a repeated one; the number of arguments is checked
-    /// against them, and a parameter's name is its Python keyword. With no parentheses this is a
-    /// type, such as `Swizzle<B, M, S>`, whose arguments may come in either kind of bracket.
+    /// `?` marks an optional parameter and `...` a repeated one; the number of arguments is
+    /// checked against them, and a parameter's name is its Python keyword. With no parentheses
+    /// this is a type, such as `Swizzle<B, M, S>`, whose arguments may come in either kind of
+    /// bracket.
     pub usage: &'static str,
     pub aliases: &'static [&'static str],
     pub summary: &'static str,

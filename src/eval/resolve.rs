@@ -66,8 +66,8 @@ impl Session {
         self.qualified("", name, operands, span, env)
     }
 
-    /// `size<0>(x)` cannot mean a variable called `size`, and in C++ a function with the name of one of
-    /// CuTe's is an overload for the file's own types.
+    /// `size<0>(x)` cannot mean a variable called `size`, and in C++ a function with the name of
+    /// one of CuTe's is an overload for the file's own types.
     fn yields_to_builtin(&self, found: Env, name: &str, operands: &Operands) -> bool {
         let is_cutes = || registry::find(name).is_some_and(|function| function.name() == name);
         match self.scope(found.scope).block.items()[found.position].kind {
@@ -105,7 +105,8 @@ impl Session {
         }
     }
 
-    /// `value::name` or `value.name(...)`. A method is the function of that name, with the value first.
+    /// `value::name` or `value.name(...)`. A method is the function of that name, with the value
+    /// first.
     fn member(
         &mut self,
         value: Value,

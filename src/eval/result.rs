@@ -96,7 +96,8 @@ impl Session {
         Ok(Some(Evaluated { value, span: item.span.clone() }))
     }
 
-    /// Text that ends in a binding means that binding, which may hide others that were pasted with it.
+    /// Text that ends in a binding means that binding, which may hide others that were pasted with
+    /// it.
     fn warn_unused_layouts(&mut self, env: Env, chosen: usize) {
         let block = self.block(env);
         let shown = &block.items()[chosen];

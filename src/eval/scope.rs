@@ -145,12 +145,14 @@ impl Session {
         as_declared(value, declared, env).map_err(|error| error.at(&item.span))
     }
 
-    /// The value of a `-D`. It sees only what is built in, and its integers are those of the place of use.
+    /// The value of a `-D`. It sees only what is built in, and its integers are those of the place
+    /// of use.
     pub(super) fn given(&mut self, tokens: &Tokens, env: Env) -> Result<Value> {
         self.evaluate_tokens(tokens, Env { ints: env.ints, ..Env::ROOT })
     }
 
-    /// Reports each `static_assert` of a scope that is known to fail. Others are skipped like any unused code.
+    /// Reports each `static_assert` of a scope that is known to fail. Others are skipped like any
+    /// unused code.
     pub(super) fn check_assertions(&mut self, scope: Env) {
         let block = self.block(scope);
         for (position, item) in block.items().iter().enumerate() {

@@ -1,4 +1,5 @@
-//! The declarations of one run: its files, its scope and its programs, and the value that they lead to.
+//! The declarations of one run: its files, its scope and its programs, and the value that they lead
+//! to.
 
 use std::collections::HashSet;
 

@@ -8,7 +8,8 @@ use crate::algebra::OffsetMap;
 use crate::eval::Marks;
 use crate::syntax::Result;
 
-const PICTURE: &str = "\\begin{tikzpicture}[x={(0cm,-1cm)},y={(1cm,0cm)},every node/.style={minimum size=1cm, outer sep=0pt}]";
+const PICTURE: &str = "\\begin{tikzpicture}[x={(0cm,-1cm)},y={(1cm,0cm)},every \
+                       node/.style={minimum size=1cm, outer sep=0pt}]";
 /// The percentage of black for each offset, modulo 8.
 const GREYS: [u8; 8] = [0, 40, 20, 60, 10, 50, 30, 70];
 
@@ -66,7 +67,8 @@ impl<'a> CuteLatex<'a> {
         if !is_fragment {
             writeln!(
                 out,
-                "\\documentclass[convert]{{standalone}}\n\\usepackage{{tikz}}\n\n\\begin{{document}}"
+                "\\documentclass[convert]{{standalone}}\n\\usepackage{{tikz}}\n\n\\\
+                 begin{{document}}"
             )?;
         }
         writeln!(out, "{PICTURE}\n")?;

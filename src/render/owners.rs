@@ -50,7 +50,8 @@ pub(crate) struct Owners {
 
 impl Owners {
     /// `table` takes (thread, values...) to an index or a coordinate in a tile of these extents.
-    /// If only some threads take part, `members` lists them, each with its index in the thread mode.
+    /// If only some threads take part, `members` lists them, each with its index in the thread
+    /// mode.
     pub fn new(
         table: &Table,
         extents: [i64; 2],
@@ -86,9 +87,13 @@ impl Owners {
                 let [row, column] = found.place(slot, value);
                 if !(0..rows).contains(&row) || !(0..columns).contains(&column) {
                     return Err(Diagnostic::new(format!(
-                        "value {value} of thread {thread} lies at ({row},{column}), outside the {rows}x{columns} tile"
+                        "value {value} of thread {thread} lies at ({row},{column}), outside the \
+                         {rows}x{columns} tile"
                     ))
-                    .help("a thread-value layout gives the column-major index in the tile; is the tile larger?"));
+                    .help(
+                        "a thread-value layout gives the column-major index in the tile; is the \
+                         tile larger?",
+                    ));
                 }
                 let (index, thread) = ((row + rows * column) as usize, thread as u32);
                 let owner = &mut owners[index];
@@ -119,7 +124,8 @@ impl Owners {
         (0..self.values).contains(&value).then(|| self.place(*slot, value))
     }
 
-    /// The threads after `thread` that hold an element, with their values, as far as a quick search finds.
+    /// The threads after `thread` that hold an element, with their values, as far as a quick search
+    /// finds.
     pub fn later_holders(&self, place: [i64; 2], thread: i64) -> impl Iterator<Item = (i64, i64)> {
         let later = self.threads.iter().filter(move |member| member.0 > thread);
         later.take((MAX_SEARCHED_PAIRS / self.values) as usize).filter_map(
@@ -134,8 +140,8 @@ impl Owners {
         (owner.holders > 0).then_some(owner)
     }
 
-    /// The (thread, value) that first reaches each place, as CuTe walks the layout: through its whole
-    /// thread mode, and wherever that leads.
+    /// The (thread, value) that first reaches each place, as CuTe walks the layout: through its
+    /// whole thread mode, and wherever that leads.
     pub(super) fn first_visits(&self) -> impl Iterator<Item = ([i64; 2], [i64; 2])> {
         let mut seen = HashSet::new();
         let pairs =
@@ -270,8 +276,13 @@ impl OwnedTile {
 pub(super) fn scene(title: &str, tiles: &[OwnedTile], view: &View) -> Result<Scene> {
     let needs_offsets = matches!(view.color_by, ColorBy::Offset | ColorBy::Swizzle | ColorBy::Bank);
     if needs_offsets || view.shown != Shown::Offset {
-        return Err(Diagnostic::new("this picture shows threads and values, which have no offsets or banks")
-            .help("use --color-by thread, warp or value; to see a copy's banks, give the tile and --read or --write"));
+        return Err(Diagnostic::new(
+            "this picture shows threads and values, which have no offsets or banks",
+        )
+        .help(
+            "use --color-by thread, warp or value; to see a copy's banks, give the tile and \
+             --read or --write",
+        ));
     }
     let grids = view.cut(tiles.iter().map(|tile| tile.grid(view)).collect::<Result<_>>()?)?;
     let holders = || tiles.iter().flat_map(|tile| &tile.owners.owners).map(|owner| owner.holders);

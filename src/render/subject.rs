@@ -16,7 +16,8 @@ pub(crate) enum Subject {
     Table(Box<Table>),
     /// The layouts of a tiler or of a copy atom, each under a name.
     Parts(String, Vec<(String, Table)>),
-    /// The one tile of a thread-value layout, a copy's source and destination, or an MMA's A, B and C.
+    /// The one tile of a thread-value layout, a copy's source and destination, or an MMA's A, B and
+    /// C.
     Tiles {
         name: String,
         tiles: Vec<OwnedTile>,
@@ -58,8 +59,10 @@ impl Subject {
 
     pub fn scene(&self, view: &View) -> Result<Scene> {
         if view.thread.is_some() && !matches!(self, Subject::Tiles { .. }) {
-            return Err(Diagnostic::new("--thread needs a picture of threads")
-                .help("for a thread-value layout add --tile MxN; for a row of any layout use --highlight '(3,_)'"));
+            return Err(Diagnostic::new("--thread needs a picture of threads").help(
+                "for a thread-value layout add --tile MxN; for a row of any layout use \
+                 --highlight '(3,_)'",
+            ));
         }
         match self {
             Subject::Table(table) => table.scene(view),

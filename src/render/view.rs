@@ -8,7 +8,8 @@ use crate::syntax::{Diagnostic, Result};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum ColorBy {
-    /// The thread where there are threads, else the bank with --dtype, else the swizzle, else the offset
+    /// The thread where there are threads, else the bank with --dtype, else the swizzle, else the
+    /// offset
     #[default]
     Auto,
     /// A scale from the lowest offset to the highest

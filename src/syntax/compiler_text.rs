@@ -93,7 +93,8 @@ fn with_clauses(mut text: &str) -> Vec<(&str, Bindings<'_>)> {
     clauses
 }
 
-/// The values of the bindings, with a shape and its stride, or a composed layout's three parts, joined.
+/// The values of the bindings, with a shape and its stride, or a composed layout's three parts,
+/// joined.
 fn operands(mut bindings: &[(&str, &str)]) -> Vec<String> {
     let mut operands = Vec::new();
     while let Some(((name, value), rest)) = bindings.split_first() {
@@ -139,7 +140,8 @@ fn rebuilt_call(function: &str, bindings: &Bindings) -> Option<String> {
     Some(one_line(&call))
 }
 
-/// The outermost layout and tensor types. Where clang adds `(aka '...')`, that spelling alone counts.
+/// The outermost layout and tensor types. Where clang adds `(aka '...')`, that spelling alone
+/// counts.
 fn types_in(text: &str) -> Vec<String> {
     let (mut types, mut position) = (Vec::new(), 0);
     while let Some(open) = text[position..].find('<').map(|found| position + found) {

@@ -246,7 +246,8 @@ fn uninitialised(statement: &Tokens, block: &mut Block) -> bool {
         bracketed.then(|| statement.inside(last)).filter(|arguments| !arguments.is_empty());
     let init = match (declared, arguments) {
         (Declared::Assigned, _) => return false,
-        // `a * b;` is a product unless the first word is plainly a type, and `T f(x);` may declare a function.
+        // `a * b;` is a product unless the first word is plainly a type, and `T f(x);` may declare
+        // a function.
         (Declared::Pointer, _) if head.len() == 3 && head.text(1) == "*" => return false,
         (_, _) if statement.text(last) == "(" => return true,
         (Declared::Integer | Declared::Bool, Some(value)) => Init::Value(value),

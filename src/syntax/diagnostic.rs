@@ -1,4 +1,5 @@
-//! Errors and warnings as people read them: a first line that stands alone, the source, and a way out.
+//! Errors and warnings as people read them: a first line that stands alone, the source, and a way
+//! out.
 
 use std::fmt;
 

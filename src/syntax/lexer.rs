@@ -1,4 +1,5 @@
-//! Text to tokens. Nothing unknown is an error here, since it may stand in code that is never needed.
+//! Text to tokens. Nothing unknown is an error here, since it may stand in code that is never
+//! needed.
 
 use super::{Diagnostic, Dialect, Result, Span};
 
@@ -108,7 +109,8 @@ fn is_directive(after_hash: &str, span: &Span) -> bool {
     span.source.is_cpp_file() || DIRECTIVES.contains(&&after_hash[..word_length(after_hash)])
 }
 
-/// The length of the space or comment that `rest` starts with; past the end for an unclosed comment.
+/// The length of the space or comment that `rest` starts with; past the end for an unclosed
+/// comment.
 fn gap_length(rest: &str, first: char, dialect: Dialect) -> Option<usize> {
     let c_comments = dialect != Dialect::Python;
     if first.is_whitespace() || matches!(first, '\u{feff}' | '\u{200b}') {

@@ -1,6 +1,7 @@
 //! Layouts in a program's output: behind labels and log prefixes, above grids, and among prose.
 
-/// The text with all but its layouts blanked, so that errors keep their columns. Nothing if no rule applies.
+/// The text with all but its layouts blanked, so that errors keep their columns. Nothing if no rule
+/// applies.
 pub(super) fn clean(text: &str) -> Option<String> {
     let lines: Vec<&str> = text.split('\n').collect();
     let has_border = lines.iter().any(|line| line.trim_start().starts_with("+--"));
@@ -35,7 +36,8 @@ pub(super) fn clean(text: &str) -> Option<String> {
 /// How far a label may reach into a line.
 const MAX_LABEL_BYTES: usize = 200;
 
-/// The length of what stands before the layout in a line such as `[rank0]: smem layout = Sw<..> o ..`.
+/// The length of what stands before the layout in a line such as `[rank0]: smem layout = Sw<..> o
+/// ..`.
 fn label_length(line: &str) -> Option<usize> {
     let ends = line
         .char_indices()

@@ -95,9 +95,16 @@ impl<'a> Parser<'a> {
         let error = Diagnostic::new(format!("expected {wanted}, found `{}`", found.escape_debug()))
             .at(&token.span);
         match token.kind {
-            TokenKind::Other if found.contains(|c: char| c.is_ascii_digit()) => error.help("numbers must be integers that fit in 64 bits"),
-            TokenKind::Symbol(":") => error.help("a layout has one colon: SHAPE:STRIDE, such as (4,8):(8,1)"),
-            _ => error.help("write a layout as (4,8):(8,1), a swizzled one as Sw<3,3,3> o (8,64):(64,1), or use CuTe's C++"),
+            TokenKind::Other if found.contains(|c: char| c.is_ascii_digit()) => {
+                error.help("numbers must be integers that fit in 64 bits")
+            }
+            TokenKind::Symbol(":") => {
+                error.help("a layout has one colon: SHAPE:STRIDE, such as (4,8):(8,1)")
+            }
+            _ => error.help(
+                "write a layout as (4,8):(8,1), a swizzled one as Sw<3,3,3> o (8,64):(64,1), or \
+                 use CuTe's C++",
+            ),
         }
     }
 
@@ -237,7 +244,8 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// Whether the parentheses that come next hold an integer type or a pointer type, before an operand.
+    /// Whether the parentheses that come next hold an integer type or a pointer type, before an
+    /// operand.
     fn is_cast(&self) -> bool {
         let words = self.tokens.inside(self.position);
         let is_integer = |word: &str| {

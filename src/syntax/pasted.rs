@@ -79,7 +79,8 @@ fn without_leaders(text: &str) -> String {
         .join("\n")
 }
 
-/// The length of the bracket that `text` starts with, through its closer. `<` and `>` count as brackets.
+/// The length of the bracket that `text` starts with, through its closer. `<` and `>` count as
+/// brackets.
 pub(super) fn bracket_length(text: &str) -> Option<usize> {
     let mut depth = 0;
     let end = text.find(|c| {

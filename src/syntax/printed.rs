@@ -78,7 +78,8 @@ impl Parser<'_> {
         self.pointer(space, rest, Some(swizzle))
     }
 
-    /// `smem_ptr[16b](..)`, `smem_sparse<2>_ptr[16b](..)`, or the older `smem_ptr_16b(..)` and `smem_ptr_S<3,4,3>_16b(..)`.
+    /// `smem_ptr[16b](..)`, `smem_sparse<2>_ptr[16b](..)`, or the older `smem_ptr_16b(..)` and
+    /// `smem_ptr_S<3,4,3>_16b(..)`.
     fn pointer(
         &mut self,
         space: &'static str,
@@ -138,7 +139,8 @@ impl Parser<'_> {
             (number_after(&["("])?, number_after(&["&"])?, number_after(&[")", "="])?);
         if value & runtime_mask != runtime_bits || value & !runtime_mask != static_bits {
             let message = format!(
-                "these MixedBits disagree: {static_bits}|({runtime_bits}&{runtime_mask}) is not {value}"
+                "these MixedBits disagree: {static_bits}|({runtime_bits}&{runtime_mask}) is not \
+                 {value}"
             );
             return Err(Diagnostic::new(message).at(&self.node(start, ExprKind::Unknown).span));
         }

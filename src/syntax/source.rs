@@ -31,7 +31,8 @@ impl Source {
         Source::from_reader(name, file)
     }
 
-    /// UTF-8, or UTF-16 with a byte-order mark. Other bytes are harmless in comments and an error elsewhere.
+    /// UTF-8, or UTF-16 with a byte-order mark. Other bytes are harmless in comments and an error
+    /// elsewhere.
     pub fn from_reader(name: impl Into<String>, reader: impl Read) -> Result<Source> {
         let name = name.into();
         let mut bytes = Vec::new();
@@ -71,7 +72,8 @@ fn unreadable(name: &str, error: std::io::Error) -> Diagnostic {
     Diagnostic::new(format!("cannot read {name}: {error}"))
 }
 
-/// Drops `ESC [ ... m` and the `ESC [ K` that compilers put after it. Other escapes stay, as errors.
+/// Drops `ESC [ ... m` and the `ESC [ K` that compilers put after it. Other escapes stay, as
+/// errors.
 fn without_colour(text: &str) -> String {
     let mut pieces = text.split("\u{1b}[");
     let mut clean = pieces.next().unwrap_or_default().to_owned();
@@ -113,7 +115,8 @@ impl Span {
         &self.source.text[self.range()]
     }
 
-    /// From the start of `self` to the end of `last`. A macro can put `last` anywhere, and then it is left out.
+    /// From the start of `self` to the end of `last`. A macro can put `last` anywhere, and then it
+    /// is left out.
     pub fn to(&self, last: &Span) -> Span {
         let follows = Arc::ptr_eq(&self.source, &last.source) && last.end >= self.end;
         Span { end: if follows { last.end } else { self.end }, ..self.clone() }

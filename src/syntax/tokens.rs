@@ -42,7 +42,10 @@ impl Tokens {
                     None => {
                         let error = Diagnostic::new(format!("this `{closer}` closes nothing"))
                             .at(&token.span);
-                        return Err(error.help("remove it, or add the opening bracket; the start of the text may be cut off"));
+                        return Err(error.help(
+                            "remove it, or add the opening bracket; the start of the text may be \
+                             cut off",
+                        ));
                     }
                 },
                 _ => {}

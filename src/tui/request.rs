@@ -1,4 +1,5 @@
-//! `--dtype`, `--read` and `--write` as the one line that `a` edits: `f16; write rows:16; read ldmatrix`.
+//! `--dtype`, `--read` and `--write` as the one line that `a` edits: `f16; write rows:16; read
+//! ldmatrix`.
 
 use crate::atoms::Side;
 use crate::eval::AccessRequest;

@@ -74,7 +74,8 @@ fn restore() {
     }
 }
 
-/// From now on a panic in any thread, or a signal that ends the process, restores the terminal first.
+/// From now on a panic in any thread, or a signal that ends the process, restores the terminal
+/// first.
 pub(super) fn restore_on_every_exit() -> io::Result<()> {
     let report = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {

@@ -1,4 +1,5 @@
-//! A message changes the state, and may ask for effects. Nothing here is slow or touches the terminal.
+//! A message changes the state, and may ask for effects. Nothing here is slow or touches the
+//! terminal.
 
 use crossterm::event::{Event, KeyEventKind};
 use ratatui::layout::Size;

@@ -2,7 +2,8 @@
 //!
 //! `CUTE_ROOT` names a folder filled by
 //! `pip install --no-deps --target DIR nvidia-cutlass==4.2.0.0 nvidia-cuda-runtime-cu12
-//! nvidia-cuda-cccl-cu12 nvidia-cuda-nvcc-cu12`. `CUTE_VIZ_CASES` and `CUTE_VIZ_SEED` pick the cases.
+//! nvidia-cuda-cccl-cu12 nvidia-cuda-nvcc-cu12`. `CUTE_VIZ_CASES` and `CUTE_VIZ_SEED` pick the
+//! cases.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -130,10 +131,8 @@ impl Cute {
     fn rejected(&self, cases: &[&Case], flags: &[&str]) -> Vec<usize> {
         let line = |case: &&Case| format!("[] {{ print({}); }},\n", case.cpp);
         let source = format!(
-            "void (*cases[])() = {{\n{}}};\n\
-             int main(int, char** argv) {{\n\
-               for (int i = atoi(argv[1]); i < {}; ++i) {{ cases[i](); putchar({}); fflush(stdout); }}\n\
-             }}\n",
+            "void (*cases[])() = {{\n{}}};\nint main(int, char** argv) {{\nfor (int i = \
+             atoi(argv[1]); i < {}; ++i) {{ cases[i](); putchar({}); fflush(stdout); }}\n}}\n",
             cases.iter().map(line).collect::<String>(),
             cases.len(),
             SEPARATOR as u8,

@@ -51,7 +51,8 @@ impl Generator {
         format!("`{}`", self.shape_of(&modes, odds))
     }
 
-    /// Packed strides in a random order. Unless `tidy`, some leave gaps, broadcast or are arbitrary.
+    /// Packed strides in a random order. Unless `tidy`, some leave gaps, broadcast or are
+    /// arbitrary.
     fn layout_of(&mut self, modes: &Modes, tidy: bool) -> String {
         let (extents, odds) = (modes.concat(), self.runtime_odds());
         let (mut strides, mut next) = (vec![String::new(); extents.len()], 1);
@@ -149,7 +150,8 @@ impl Generator {
         match self.below(12) {
             0 | 1 => format!("{}({any})", self.pick(&["coalesce", "flatten", "cosize"])),
             2..=4 => {
-                // C++ filters a swizzled layout only with a profile, which cute-viz lets one leave out.
+                // C++ filters a swizzled layout only with a profile, which cute-viz lets one leave
+                // out.
                 let inverses =
                     ["filter", "right_inverse", "left_inverse", "complement", "nullspace"];
                 format!("{}({plain})", self.pick(&inverses))

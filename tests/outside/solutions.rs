@@ -13,9 +13,11 @@ const OPERAND: &str = "make_tiled_copy_A(Copy_Atom<SM75_U32x4_LDSM_N,half_t>{}, 
 /// Two copies of single elements, whose lanes take scattered bits of the index.
 const SCALARS: [&str; 2] = [
     "make_tiled_copy_impl(Copy_Atom<UniversalCopy<half_t>,half_t>{}, \
-     Layout<Shape<Shape<_2,_4,_2,_2>,Shape<_2,_4,_2,_2>>,Stride<Stride<_2,_16,_128,_512>,Stride<_1,_4,_64,_256>>>{}, Shape<_32,_32>{})",
+     Layout<Shape<Shape<_2,_4,_2,_2>,Shape<_2,_4,_2,_2>>,Stride<Stride<_2,_16,_128,_512>,\
+     Stride<_1,_4,_64,_256>>>{}, Shape<_32,_32>{})",
     "make_tiled_copy_impl(Copy_Atom<UniversalCopy<half_t>,half_t>{}, \
-     Layout<Shape<Shape<_2,_16>,Shape<_4,_8>>,Stride<Stride<_4,_64>,Stride<_1,_8>>>{}, Shape<_32,_32>{})",
+     Layout<Shape<Shape<_2,_16>,Shape<_4,_8>>,Stride<Stride<_4,_64>,Stride<_1,_8>>>{}, \
+     Shape<_32,_32>{})",
 ];
 
 /// Prints where each vector of warp 0 starts, and copies once so that the atom checks its operands.

@@ -16,7 +16,8 @@ fn assert_mentions(text: &str, parts: &[&str]) {
 /// Thread 0's copy of 8 halves from global memory into `tile`.
 fn copy_into(tile: &str, op: &str) -> Run {
     eval(&format!(
-        "auto tc = make_tiled_copy(Copy_Atom<{op}, half_t>{{}}, (_16,_8):(_8,_1), (_1,_8):(_0,_1));
+        "auto tc = make_tiled_copy(Copy_Atom<{op}, half_t>{{}}, (_16,_8):(_8,_1), \
+         (_1,_8):(_0,_1));
          auto from = make_tensor(make_gmem_ptr<half_t>(nullptr), (_64,_64):(4096,_1));
          auto to = make_tensor(make_smem_ptr<half_t>(nullptr), {tile});
          copy(tc, tc.get_slice(0).partition_S(from), tc.get_slice(0).partition_D(to))"
@@ -109,9 +110,11 @@ fn registers_for_a_shape_are_column_major() {
 fn wgmma_takes_descriptors_of_canonical_tiles_only() {
     let fragment = |atom: &str| {
         eval(&format!(
-            "auto mma = make_tiled_mma(SM90_64x64x16_F32F16F16_SS<GMMA::Major::K, GMMA::Major::K>{{}});
+            "auto mma = make_tiled_mma(SM90_64x64x16_F32F16F16_SS<GMMA::Major::K, \
+             GMMA::Major::K>{{}});
              auto tile = tile_to_shape({atom}, (_128,_64));
-             mma.get_slice(0).partition_fragment_A(make_tensor(make_smem_ptr<half_t>(nullptr), tile))"
+             mma.get_slice(0).partition_fragment_A(make_tensor(make_smem_ptr<half_t>(nullptr), \
+             tile))"
         ))
     };
     let descriptors = fragment("GMMA::Layout_K_SW128_Atom<half_t>{}").output();
@@ -137,7 +140,8 @@ fn what_cute_lacks_is_refused() {
         ("SM90_64x64x16_F32F16F16_SS{}", "<MajorA, MajorB"),
         ("SM80_CP_ASYNC_CACHEGLOBAL<uint64_t>{}", "16 bytes"),
         (
-            "SM100_MMA_TF32_TS<tfloat32_t, tfloat32_t, float, 128, 24, UMMA::Major::K, UMMA::Major::K>{}",
+            "SM100_MMA_TF32_TS<tfloat32_t, tfloat32_t, float, 128, 24, UMMA::Major::K, \
+             UMMA::Major::K>{}",
             "multiple of 16",
         ),
         ("SM90_TMA_LOAD{}", "--write tma"),
@@ -181,9 +185,11 @@ fn cpp_source_reads_back_as_the_same_value() {
         "make_tile(_, _4:_2, 3)",
         "make_identity_tensor((_4,8))(2,_)",
         "make_tensor(make_smem_ptr<half_t>(nullptr), GMMA::Layout_K_SW64_Atom<half_t>{})(2,_)",
-        "make_tiled_copy(Copy_Atom<UniversalCopy<uint64_t>, float>{}, (_4,_2):(_2,_1), _2:_1).get_slice(3)",
+        "make_tiled_copy(Copy_Atom<UniversalCopy<uint64_t>, float>{}, (_4,_2):(_2,_1), \
+         _2:_1).get_slice(3)",
         "make_tiled_mma(SM90_64x8x8_F32TF32TF32_RS_TN<>{}, _2:_1, make_tile(_, _16))",
-        "MMA_Atom<SM100_MMA_F8F6F4_SS<e4m3, e4m3, float, 128, 8, UMMA::Major::K, UMMA::Major::K>>{}",
+        "MMA_Atom<SM100_MMA_F8F6F4_SS<e4m3, e4m3, float, 128, 8, UMMA::Major::K, \
+         UMMA::Major::K>>{}",
         "MMA_Atom<SM120_16x8x64_TN_VS<e2m1, e2m1, float, ue8m0, 32>>{}",
     ] {
         let source = run(&["eval", "--ints", "cpp", "--as", "cpp", program]).output();

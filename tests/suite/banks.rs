@@ -92,7 +92,9 @@ fn a_swizzle_of_bytes_is_the_same_as_its_form_in_elements() {
 fn a_thread_value_layout_takes_the_widest_aligned_vector() {
     let width = |pitch: i64| {
         let tile = format!("(32,8):({pitch},1)");
-        report("banks", &[&tile, "--dtype", "f16", "--read", "(32,8):(1,32)"])["accesses"][0]["width"].clone()
+        report("banks", &[&tile, "--dtype", "f16", "--read", "(32,8):(1,32)"])["accesses"][0]
+            ["width"]
+            .clone()
     };
     assert_eq!(json!([8, 12, 10, 9].map(width)), json!([16, 8, 4, 2]));
 }
@@ -123,7 +125,8 @@ fn stages_nested_modes_and_narrow_types_are_swept_whole() {
 
 #[test]
 fn a_copy_may_have_one_mode() {
-    let copy = "make_tiled_copy_impl(Copy_Atom<UniversalCopy<float>,float>{}, Layout<Shape<_64,_1>>{}, _64{})";
+    let copy = "make_tiled_copy_impl(Copy_Atom<UniversalCopy<float>,float>{}, \
+                Layout<Shape<_64,_1>>{}, _64{})";
     let access = &report("banks", &["256:1", "--read", copy])["accesses"][0];
     assert_eq!(json!([access["instructions_per_thread"], access["wavefronts"]]), json!([4, 8]));
 }

@@ -64,7 +64,8 @@ fn statements_bind_and_rebind() {
         ("n = 4 # rows\nL = (n,8):(8,1)\nL = coalesce(L)\nsize(L)", "32"),
         ("A = Sw<1,0,2>\n  o (4,2):\n  (2,1)\nA", "Sw<1,0,2> o 0 o (4,2):(2,1)"),
         (
-            "auto [part, start] = slice_and_offset(make_coord(_, 2), Layout<Shape<_4,_4>>{}); start",
+            "auto [part, start] = slice_and_offset(make_coord(_, 2), Layout<Shape<_4,_4>>{}); \
+             start",
             "8",
         ),
         ("size = 3; size<0>((size,8):(8,1))", "3"),
@@ -100,7 +101,8 @@ fn python_follows_its_own_rules() {
         ),
         ("cute.recast_layout(32, 16, cute.make_layout((8, 4)))", "(4,4):(1,4)"),
         (
-            "def tile(n, pad=1):\n    if n > 8:\n        return cute.make_layout(n)\n    return cute.make_layout((n, n), stride=(n + pad, 1))\ntile(4)",
+            "def tile(n, pad=1):\n    if n > 8:\n        return cute.make_layout(n)\n    return \
+             cute.make_layout((n, n), stride=(n + pad, 1))\ntile(4)",
             "(4,4):(5,1)",
         ),
     ]);

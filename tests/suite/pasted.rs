@@ -77,7 +77,8 @@ fn valid_inputs() -> Vec<&'static str> {
         "logical_divide((8,6):(1,8), <4:2, 3>)",
         "slice_and_offset((_,3), Sw<2,1,2> o _8 o (_4,_8):(_8,_1))",
         "a = cute.make_layout((4, 8), stride=(8, 1))\ncute.coalesce(a, target_profile=(1, 1))",
-        "make_tiled_copy_A(Copy_Atom<SM75_U32x4_LDSM_N, half_t>{}, make_tiled_mma(SM80_16x8x16_F32F16F16F32_TN{}))",
+        "make_tiled_copy_A(Copy_Atom<SM75_U32x4_LDSM_N, half_t>{}, \
+         make_tiled_mma(SM80_16x8x16_F32F16F16F32_TN{}))",
     ];
     cases().into_iter().map(|(text, _)| text).chain(programs).collect()
 }

@@ -68,7 +68,8 @@ fn every_kind_of_value_has_a_picture() {
         "((2,2,2),(2,3)):((1,4,16),(2,32))",
         "make_tensor(make_smem_ptr<half_t>(nullptr), make_layout(make_shape(4, 2)))(_, 1)",
         "Copy_Atom<UniversalCopy<uint64_t>, half_t>{}",
-        "make_tiled_copy(Copy_Atom<DefaultCopy, float>{}, Layout<Shape<_2,_2>>{}, Layout<Shape<_1,_2>>{})",
+        "make_tiled_copy(Copy_Atom<DefaultCopy, float>{}, Layout<Shape<_2,_2>>{}, \
+         Layout<Shape<_1,_2>>{})",
         MMA,
     ];
     let pictures = values.map(|value| print(&[value, "--style", "grid"]));

@@ -1,4 +1,5 @@
-//! The phases of all accesses, each kind once, so that a candidate layout is judged in microseconds.
+//! The phases of all accesses, each kind once, so that a candidate layout is judged in
+//! microseconds.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -13,8 +14,8 @@ pub(super) struct Phases<T = i64> {
     pub element_bits: i64,
 }
 
-/// The tile's indices in each phase that has two or more. A new layout changes neither who shares an
-/// address nor, therefore, where the phases are cut.
+/// The tile's indices in each phase that has two or more. A new layout changes neither who shares
+/// an address nor, therefore, where the phases are cut.
 pub(super) fn indices(access: &Access, tile: &Tile) -> Vec<Vec<i64>> {
     let mut phases: Vec<Vec<i64>> = Vec::new();
     for issued in access.issued(tile) {

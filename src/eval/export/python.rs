@@ -141,7 +141,8 @@ fn mma_op(atom: &MmaAtom) -> Result<String> {
             let [a_major, b_major] = [a_major, b_major]
                 .map(|major| format!("{module}.OperandMajorMode.{}", major.name()));
             Ok(format!(
-                "{module}.MmaF16BF16Op({input}, {sum}, {shape}, {module}.OperandSource.{source}, {a_major}, {b_major})"
+                "{module}.MmaF16BF16Op({input}, {sum}, {shape}, {module}.OperandSource.{source}, \
+                 {a_major}, {b_major})"
             ))
         }
         _ => Err(Diagnostic::new(format!("cute-viz knows no Python spelling of {}", atom.name))

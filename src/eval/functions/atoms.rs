@@ -26,10 +26,13 @@ pub(super) const FUNCTIONS: &[Function] = &[
     ),
     Function::new(
         "MMA_Atom<op, arguments...>",
-        "An MMA's `Shape_MNK`, `ThrID`, `ALayout`, `BLayout`, `CLayout` and `ValTypeA` to `ValTypeD`.",
+        "An MMA's `Shape_MNK`, `ThrID`, `ALayout`, `BLayout`, `CLayout` and `ValTypeA` to \
+         `ValTypeD`.",
         "MMA_Atom<SM80_16x8x16_F32F16F16F32_TN>::CLayout{}",
         |call| match call.arg(0)? {
-            Value::Enumerator(TemplateArg::Setting(op)) if TRAITS_TAKE_ARGUMENTS.contains(&&*op) => {
+            Value::Enumerator(TemplateArg::Setting(op))
+                if TRAITS_TAKE_ARGUMENTS.contains(&&*op) =>
+            {
                 let atom = MmaAtom::named(&op, &call.rest(1)?);
                 Ok(atom.ok_or_else(|| Diagnostic::new(format!("{op} is no MMA")))??.into())
             }
@@ -43,7 +46,11 @@ pub(super) const FUNCTIONS: &[Function] = &[
         "GMMA::ss_op_selector<half_t, half_t, float, Shape<_128,_80,_64>>().Shape_MNK",
         select_wgmma,
     )
-    .aliases(&["GMMA::rs_op_selector", "GMMA::ss_op_selector_sparse", "GMMA::rs_op_selector_sparse"]),
+    .aliases(&[
+        "GMMA::rs_op_selector",
+        "GMMA::ss_op_selector_sparse",
+        "GMMA::rs_op_selector_sparse",
+    ]),
     Function::new(
         "ss_smem_selector<major, type, mn, k>()",
         "The shared-memory atom with the widest swizzle that divides a block, as CUTLASS picks it.",

@@ -147,7 +147,8 @@ pub(super) const LAYOUTS: &[Function] = &[
     ),
     Function::new(
         "make_fragment_like<type?>(layout)",
-        "A register layout: compact, with mode 0 fastest and no swizzle. Given a tensor or a type, a tensor.",
+        "A register layout: compact, with mode 0 fastest and no swizzle. Given a tensor or a \
+         type, a tensor.",
         "make_fragment_like((4,8,2):(64,2,1))",
         |call| match call.arg(0)? {
             value if matches!(value, Value::Tensor(_)) || !call.templates.is_empty() => {

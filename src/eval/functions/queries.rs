@@ -203,6 +203,9 @@ fn apply(call: &Call) -> Result<Value> {
 }
 
 pub(crate) fn flag_warning() -> Diagnostic {
-    Diagnostic::new("applied to a coordinate, a flagged layout swizzles the element index, though its swizzle is meant for bytes")
-        .help("as_position_independent_swizzle_layout(...) gives the true offsets")
+    Diagnostic::new(
+        "applied to a coordinate, a flagged layout swizzles the element index, though its swizzle \
+         is meant for bytes",
+    )
+    .help("as_position_independent_swizzle_layout(...) gives the true offsets")
 }

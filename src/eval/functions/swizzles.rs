@@ -34,7 +34,8 @@ pub(super) const FUNCTIONS: &[Function] = &[
     ),
     Function::new(
         "recast_layout<old?, new?>(layout, more...)",
-        "Goes from one element type to another. The Python DSL's form is `(new_bits, old_bits, layout)`.",
+        "Goes from one element type to another. The Python DSL's form is `(new_bits, old_bits, \
+         layout)`.",
         "recast_layout<half_t, float>((8,64):(64,1))",
         recast,
     ),
@@ -65,7 +66,8 @@ pub(super) const FUNCTIONS: &[Function] = &[
     ),
     Function::new(
         "transfer_swizzle<B, M, S>(old, new)",
-        "Gives `new` the swizzle that permutes its coordinates as `Sw<B,M,S>` permutes those of `old`.",
+        "Gives `new` the swizzle that permutes its coordinates as `Sw<B,M,S>` permutes those of \
+         `old`.",
         "transfer_swizzle<3,3,3>((8,64):(64,1), (8,64):(1,8))",
         |call| {
             let swizzle = Swizzle::new(call.template(0)?, call.template(1)?, call.template(2)?)?;

@@ -9,10 +9,16 @@ use crate::eval::{Result, Value};
 use crate::syntax::Diagnostic;
 
 pub(super) const POINTERS: &[Function] = &[
-    Function::new("nullptr", "A pointer of no type, which stands for any memory.", "make_gmem_ptr<float>(nullptr)", |_| Ok(Value::Null)),
+    Function::new(
+        "nullptr",
+        "A pointer of no type, which stands for any memory.",
+        "make_gmem_ptr<float>(nullptr)",
+        |_| Ok(Value::Null),
+    ),
     Function::new(
         "make_smem_ptr<type?>(pointer, swizzle?)",
-        "A pointer to shared memory, or with the other names to global memory or registers. A swizzle acts on its bytes.",
+        "A pointer to shared memory, or with the other names to global memory or registers. A \
+         swizzle acts on its bytes.",
         "make_smem_ptr<half_t>(nullptr) + 8",
         |call| {
             let space = match call.name {
@@ -21,7 +27,8 @@ pub(super) const POINTERS: &[Function] = &[
                 _ => Space::Shared,
             };
             let pointer = Pointer { space, ..typed_pointer(call)? };
-            Ok(Engine::Pointer(call.optional(1)?.into_iter().fold(pointer, Pointer::swizzled)).into())
+            Ok(Engine::Pointer(call.optional(1)?.into_iter().fold(pointer, Pointer::swizzled))
+                .into())
         },
     )
     .aliases(&["make_gmem_ptr", "make_rmem_ptr"]),
@@ -50,7 +57,8 @@ pub(super) const POINTERS: &[Function] = &[
 pub(super) const FUNCTIONS: &[Function] = &[
     Function::new(
         "make_tensor<type?>(iterator, layout...)",
-        "A layout over a pointer, or with a type and no pointer, over registers. A shape, with or without a stride, does for the layout.",
+        "A layout over a pointer, or with a type and no pointer, over registers. A shape, with or \
+         without a stride, does for the layout.",
         "make_tensor(counting_iterator<int>(0), (4,8):(8,1))(2,_)",
         |call| {
             Ok(match call.optional_template(0)? {
@@ -64,7 +72,10 @@ pub(super) const FUNCTIONS: &[Function] = &[
         "make_identity_tensor(shape)",
         "The tensor whose elements are their own coordinates.",
         "make_identity_tensor((4,8))(2,_)",
-        |call| Ok(Tensor::of_coordinates(algebra::make_identity_layout(&extents(call)?)?.into())?.into()),
+        |call| {
+            Ok(Tensor::of_coordinates(algebra::make_identity_layout(&extents(call)?)?.into())?
+                .into())
+        },
     ),
     Function::new(
         "make_coord_tensor(layout)",
@@ -79,13 +90,21 @@ pub(super) const FUNCTIONS: &[Function] = &[
         "make_tensor_like<float>((4,8):(64,2)).layout()",
         |call| registers_like(call, algebra::make_layout_like),
     ),
-    Function::new("data(tensor)", "The pointer.", "make_identity_tensor((4,8))(2,_).data()", |call| {
-        Ok(call.arg::<Tensor>(0)?.engine.into())
-    }),
-    Function::new("tensor<modes...>(tensor)", "One mode of a tensor.", "tensor<1>(make_identity_tensor((4,8)))", |call| {
-        let path = call.path()?;
-        Ok(call.arg::<Tensor>(0)?.lift(|layout| layout.get(&path))?.into())
-    }),
+    Function::new(
+        "data(tensor)",
+        "The pointer.",
+        "make_identity_tensor((4,8))(2,_).data()",
+        |call| Ok(call.arg::<Tensor>(0)?.engine.into()),
+    ),
+    Function::new(
+        "tensor<modes...>(tensor)",
+        "One mode of a tensor.",
+        "tensor<1>(make_identity_tensor((4,8)))",
+        |call| {
+            let path = call.path()?;
+            Ok(call.arg::<Tensor>(0)?.lift(|layout| layout.get(&path))?.into())
+        },
+    ),
     Function::new(
         "recast<type>(tensor)",
         "The same memory as elements of another type.",
@@ -95,7 +114,8 @@ pub(super) const FUNCTIONS: &[Function] = &[
     Function::new(
         "as_position_independent_swizzle_tensor(tensor)",
         "Moves a pointer's swizzle of bytes into the layout, as a swizzle of elements.",
-        "as_position_independent_swizzle_tensor(make_tensor(make_smem_ptr<half_t>(nullptr), GMMA::Layout_K_SW128_Atom<half_t>{})).layout()",
+        "as_position_independent_swizzle_tensor(make_tensor(make_smem_ptr<half_t>(nullptr), \
+         GMMA::Layout_K_SW128_Atom<half_t>{})).layout()",
         |call| Ok(call.arg::<Tensor>(0)?.position_independent()?.into()),
     ),
     Function::new(
@@ -108,11 +128,16 @@ pub(super) const FUNCTIONS: &[Function] = &[
         "unzip_tensor(tensor)",
         "The tuple of those tensors.",
         "unzip_tensor(make_zip_tensor(make_identity_tensor(4), make_coord_tensor(4:2)))",
-        |call| Ok(Value::Tuple(call.arg::<Tensor>(0)?.unzipped()?.into_iter().map(Value::from).collect())),
+        |call| {
+            Ok(Value::Tuple(
+                call.arg::<Tensor>(0)?.unzipped()?.into_iter().map(Value::from).collect(),
+            ))
+        },
     ),
     Function::new(
         "local_tile(input, tiler, coord, proj?)",
-        "Cuts into tiles and keeps the one at `coord`. An `X` in `proj` drops that mode of the tiler and of `coord`.",
+        "Cuts into tiles and keeps the one at `coord`. An `X` in `proj` drops that mode of the \
+         tiler and of `coord`.",
         "local_tile(make_identity_tensor((8,8)), (4,2), (1,3))",
         |call| {
             let (mut tiler, mut coord): (Tiler, Coord) = (call.arg(1)?, call.arg(2)?);

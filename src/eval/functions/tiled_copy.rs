@@ -12,7 +12,11 @@ use crate::syntax::Diagnostic;
 /// Declares `tc` for an example.
 macro_rules! with_copy {
     ($example:literal) => {
-        concat!("auto tc = make_tiled_copy(Copy_Atom<UniversalCopy<uint64_t>, float>{}, (_4,_2):(_2,_1), (_1,_2):(_0,_1)); ", $example)
+        concat!(
+            "auto tc = make_tiled_copy(Copy_Atom<UniversalCopy<uint64_t>, float>{}, \
+             (_4,_2):(_2,_1), (_1,_2):(_0,_1)); ",
+            $example
+        )
     };
 }
 
@@ -37,14 +41,16 @@ pub(super) const FUNCTIONS: &[Function] = &[
     Function::new(
         "make_tiled_copy_A(atom, mma)",
         "Gives each thread the elements of A, B or C that the MMA wants in its registers.",
-        "make_tiled_copy_A(Copy_Atom<SM75_U32x4_LDSM_N, half_t>{}, make_tiled_mma(SM80_16x8x16_F32F16F16F32_TN{})).get_layoutS_TV()",
+        "make_tiled_copy_A(Copy_Atom<SM75_U32x4_LDSM_N, half_t>{}, \
+         make_tiled_mma(SM80_16x8x16_F32F16F16F32_TN{})).get_layoutS_TV()",
         |call| Ok(TiledCopy::for_operand(call.arg(0)?, &call.arg(1)?, operand(call))?.into()),
     )
     .aliases(&["make_tiled_copy_B", "make_tiled_copy_C"]),
     Function::new(
         "make_tiled_copy_C_atom(atom, mma)",
         "The same for just as much of C as one instruction of each thread moves.",
-        "make_tiled_copy_C_atom(Copy_Atom<SM90_U32x1_STSM_N, half_t>{}, make_tiled_mma(SM80_16x8x16_F32F16F16F32_TN{})).Tiler_MN",
+        "make_tiled_copy_C_atom(Copy_Atom<SM90_U32x1_STSM_N, half_t>{}, \
+         make_tiled_mma(SM80_16x8x16_F32F16F16F32_TN{})).Tiler_MN",
         |call| Ok(TiledCopy::for_one_instruction(call.arg(0)?, &call.arg(1)?)?.into()),
     ),
     Function::new(
@@ -57,12 +63,14 @@ pub(super) const FUNCTIONS: &[Function] = &[
     Function::new(
         "make_cotiled_copy(atom, atom_layout_tv, data_layout)",
         "Gives the threads these offsets of a tensor with that layout.",
-        "make_cotiled_copy(Copy_Atom<DefaultCopy, float>{}, (_8,_2):(_2,_1), (_8,_8):(_8,_1)).Tiler_MN",
+        "make_cotiled_copy(Copy_Atom<DefaultCopy, float>{}, (_8,_2):(_2,_1), \
+         (_8,_8):(_8,_1)).Tiler_MN",
         |call| Ok(TiledCopy::cotiled(call.arg(0)?, &call.arg(1)?, &call.arg(2)?)?.into()),
     ),
     Function::new(
         "get_layoutS_TV(tiled_copy)",
-        "From (thread, value) to the column-major index in a tile of the source or the destination.",
+        "From (thread, value) to the column-major index in a tile of the source or the \
+         destination.",
         with_copy!("tc.get_layoutS_TV()"),
         |call| Ok(call.arg::<TiledCopy>(0)?.layout_tv(side(call))?.into()),
     )
@@ -100,7 +108,8 @@ pub(super) const FUNCTIONS: &[Function] = &[
     .aliases(&["retile_S", "retile_D"]),
     Function::new(
         "copy(atom, src, dst?)",
-        "Checks a copy as CuTe does, and says what it compiles to. With no atom, the layouts decide the width.",
+        "Checks a copy as CuTe does, and says what it compiles to. With no atom, the layouts \
+         decide the width.",
         "copy(make_tensor<half_t>((_4,_4):(_1,_4)), make_tensor<half_t>((_4,_4):(_1,_8)))",
         copy,
     )

@@ -22,14 +22,16 @@ macro_rules! with_mma {
 pub(super) const FUNCTIONS: &[Function] = &[
     Function::new(
         "make_tiled_mma(op, atom_layout_mnk?, permutation_mnk?)",
-        "Repeats an MMA over warps as the layout says, and over values up to the sizes in the permutation.",
+        "Repeats an MMA over warps as the layout says, and over values up to the sizes in the \
+         permutation.",
         with_mma!("mma.get_thr_layout_vmnk()"),
         |call| {
             let atoms = match call.optional::<Shape>(1) {
                 Ok(shape) => make_layout(&shape.unwrap_or(Shape::fixed(&[1; 3])))?,
                 Err(_) => call.arg(1)?,
             };
-            Ok(TiledMma::padded(call.arg(0)?, &atoms, &call.optional(2)?.unwrap_or(Tiler::KEEP))?.into())
+            Ok(TiledMma::padded(call.arg(0)?, &atoms, &call.optional(2)?.unwrap_or(Tiler::KEEP))?
+                .into())
         },
     ),
     Function::new(
@@ -50,14 +52,18 @@ pub(super) const FUNCTIONS: &[Function] = &[
     .aliases(&["get_thread_slice"]),
     Function::new(
         "tile_size<modes...>(tiled)",
-        "The size of a tiled copy's or MMA's tile, or of one mode of it. `size` counts their threads.",
+        "The size of a tiled copy's or MMA's tile, or of one mode of it. `size` counts their \
+         threads.",
         with_mma!("tile_size<1>(mma)"),
         |call| Ok(tile_shape(call)?.get(&call.path()?)?.size()?.into()),
     )
     .aliases(&["tile_size_mnk"]),
-    Function::new("tile_shape(tiled)", "The shape of that tile.", with_mma!("tile_shape(mma)"), |call| {
-        Ok(tile_shape(call)?.into())
-    }),
+    Function::new(
+        "tile_shape(tiled)",
+        "The shape of that tile.",
+        with_mma!("tile_shape(mma)"),
+        |call| Ok(tile_shape(call)?.into()),
+    ),
     Function::new(
         "permutation_mnk<mode>(mma)",
         "The permutation of M, N or K.",
@@ -72,7 +78,8 @@ pub(super) const FUNCTIONS: &[Function] = &[
     ),
     Function::new(
         "get_layoutA_TV(mma)",
-        "From (thread, value) to the column-major index in the tile of A (M,K), B (N,K) or C (M,N).",
+        "From (thread, value) to the column-major index in the tile of A (M,K), B (N,K) or C \
+         (M,N).",
         with_mma!("mma.get_layoutA_TV()"),
         |call| Ok(call.arg::<TiledMma>(0)?.layout_tv(operand(call))?.into()),
     )
@@ -92,17 +99,19 @@ pub(super) const FUNCTIONS: &[Function] = &[
         "One thread's part of an operand: (values, repeats down, repeats across, ...).",
         with_mma!("mma.get_slice(5).partition_A(make_identity_tensor((_64,_16)))"),
         |call| {
-let (slice, operand): (ThrMma, _) = (call.arg(0)?, operand(call));
-warn_if_ragged(call, &Tiler::from_shape(&slice.mma.tile_shape(operand)?))?;
-Ok(slice.partition(operand, &call.arg(1)?)?.into())
-},
+            let (slice, operand): (ThrMma, _) = (call.arg(0)?, operand(call));
+            warn_if_ragged(call, &Tiler::from_shape(&slice.mma.tile_shape(operand)?))?;
+            Ok(slice.partition(operand, &call.arg(1)?)?.into())
+        },
     )
     .aliases(&["partition_B", "partition_C"]),
     Function::new(
         "partition_shape_A(mma, shape)",
         "The shape of that part.",
         with_mma!("partition_shape_A(mma, (_64,_16))"),
-        |call| Ok(call.arg::<TiledMma>(0)?.partition_shape(operand(call), &shape_of(call, 1)?)?.into()),
+        |call| {
+            Ok(call.arg::<TiledMma>(0)?.partition_shape(operand(call), &shape_of(call, 1)?)?.into())
+        },
     )
     .aliases(&["partition_shape_B", "partition_shape_C"]),
     Function::new(
@@ -126,8 +135,13 @@ Ok(slice.partition(operand, &call.arg(1)?)?.into())
         |call| {
             let (mma, operand): (TiledMma, _) = (call.arg(0)?, operand(call));
             Ok(match (operand, call.arg::<Shape>(1)) {
-                (Operand::C, Ok(shape)) => mma.atom.accumulators(&mma.partition_shape(operand, &shape)?)?,
-                _ => mma.atom.fragment(operand, &call.arg::<ThrMma>(0)?.partition(operand, &call.arg(1)?)?)?,
+                (Operand::C, Ok(shape)) => {
+                    mma.atom.accumulators(&mma.partition_shape(operand, &shape)?)?
+                }
+                _ => mma.atom.fragment(
+                    operand,
+                    &call.arg::<ThrMma>(0)?.partition(operand, &call.arg(1)?)?,
+                )?,
             }
             .into())
         },

@@ -82,7 +82,8 @@ fn of_table(state: &State, sheet: &Sheet, table: &Table) -> Vec<Line<'static>> {
     lines
 }
 
-/// The offset before and after, with the bits that decide underlined and those that may change painted.
+/// The offset before and after, with the bits that decide underlined and those that may change
+/// painted.
 fn swizzling(state: &State, map: &OffsetMap, index: i64) -> Option<Line<'static>> {
     let position = map.stages().iter().position(|stage| matches!(stage, Stage::Swizzle(_)))?;
     let before = map.stages()[..position]

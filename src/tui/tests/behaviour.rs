@@ -63,7 +63,8 @@ fn a_swizzle_that_splits_a_vector_gives_no_verdict() {
         .shows("conflict-free");
 }
 
-/// In the PTX manual, c3 of lane `4 * group + member` is at row `group + 8`, column `2 * member + 1`.
+/// In the PTX manual, c3 of lane `4 * group + member` is at row `group + 8`, column `2 * member +
+/// 1`.
 #[test]
 fn an_accumulator_s_element_leads_to_its_thread_and_back() {
     let mut driver = Driver::of(MMA);

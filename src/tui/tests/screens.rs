@@ -55,7 +55,8 @@ fn error_while_typing() {
 
 #[test]
 fn values() {
-    let text = "using A = Layout<Shape<_4,_8>>;\nauto copy = make_tiled_copy(Copy_Atom<DefaultCopy, float>{}, A{});";
+    let text = "using A = Layout<Shape<_4,_8>>;\nauto copy = \
+                make_tiled_copy(Copy_Atom<DefaultCopy, float>{}, A{});";
     let mut driver = Driver::with_files(["", ""], vec![Source::new("tile.h", text)]);
     assert_snapshot!(driver.send(Event::Resize(80, 8)).screen());
 }
