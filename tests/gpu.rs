@@ -79,11 +79,9 @@ fn cp_async_may_hang_over_the_tile_and_is_timed_in_cycles() {
 #[test]
 #[ignore = "needs a GPU and compute-sanitizer"]
 fn compute_sanitizer_finds_nothing() {
-    // The timing kernels race on purpose: all their warps use the same addresses.
-    let only_copies = ["--kernel-name", "kns=copy_"];
-    for (tool, filter) in
-        [("memcheck", &[][..]), ("initcheck", &[]), ("synccheck", &[]), ("racecheck", &only_copies)]
-    {
+    // The timing kernels race on purpose, and are slow under a tool, so only memcheck has them.
+    for tool in ["memcheck", "initcheck", "synccheck", "racecheck"] {
+        let filter = if tool == "memcheck" { &[][..] } else { &["--kernel-name", "kns=copy_"] };
         let output = Command::new("compute-sanitizer")
             .args(["--tool", tool, "--error-exitcode", "9"])
             .args(filter)

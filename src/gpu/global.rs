@@ -15,6 +15,7 @@ pub(super) const ROW_ALIGNMENT_BYTES: i64 = 16;
 pub(super) struct Matrix {
     /// From the tile's 1-D index to the offset in elements: extents and strides, fastest first.
     pub modes: [(i64, i64); 3],
+    pub row_bytes: i64,
     pub pitch_bytes: i64,
     pub bytes: usize,
 }
@@ -57,7 +58,7 @@ impl Matrix {
         }
         let pitch = 8 * pitch_bytes / bits;
         let modes = [(before, pitch), (columns, 1), (rows / before, pitch * before)];
-        Ok(Matrix { modes, pitch_bytes, bytes: (rows * pitch_bytes) as usize })
+        Ok(Matrix { modes, row_bytes, pitch_bytes, bytes: (rows * pitch_bytes) as usize })
     }
 
     /// The offset in elements of a 1-D index.

@@ -87,8 +87,8 @@ pub(crate) fn verify(request: &Request, backend: Backend) -> Result<Report> {
 pub(crate) fn emit_ptx(request: &Request) -> Result<String> {
     let plan = Plan::new(request)?;
     let mut kernels: Vec<_> = plan.rounds().map(|round| ptx::copy(&plan, &round)).collect();
-    for (_, access) in request.accesses.iter().filter(|(_, it)| !it.instruction.is_tma()) {
-        let kernel = ptx::timing(access.instruction);
+    for mover in plan.movers().filter(|it| it.number.is_some() && it.boxes().is_none()) {
+        let kernel = ptx::timing(mover);
         if !kernels.contains(&kernel) {
             kernels.push(kernel);
         }

@@ -19,6 +19,7 @@ const MAX_THREADS: i64 = 1024;
 pub(super) const BASE_ALIGNMENT_BYTES: usize = 1024;
 /// The barrier that TMA signals, which lies behind the image.
 const BARRIER_BYTES: usize = 8;
+const CACHE_LINE_BYTES: usize = 128;
 
 /// How a writer's data lies in global memory.
 #[derive(Clone, Debug)]
@@ -220,6 +221,17 @@ impl Mover<'_> {
 
     pub fn source_bytes(&self) -> usize {
         self.matrix().map_or(self.register_file_bytes(), |matrix| matrix.bytes)
+    }
+
+    /// From the number of a replica of the source to its first byte. Replicas share no cache line,
+    /// and lie side by side as far as the pitch has room. Only the first extent counts.
+    pub fn replicas(&self) -> [(i64, i64); 2] {
+        let in_lines = |bytes: usize| bytes.next_multiple_of(CACHE_LINE_BYTES) as i64;
+        let (room, row_bytes) = self.matrix().map_or((1, 0), |matrix| {
+            let row_bytes = in_lines(matrix.row_bytes as usize);
+            (matrix.pitch_bytes / row_bytes, row_bytes)
+        });
+        [(1 << room.max(1).ilog2(), row_bytes), (1, in_lines(self.source_bytes()))]
     }
 
     /// In global memory, the registers of one instruction lie thread after thread, and then come

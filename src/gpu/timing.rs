@@ -28,7 +28,6 @@ type Best = [f64; 2];
 
 /// Fills in what each given access measures.
 pub(super) fn measure(device: &mut Device, plan: &Plan, report: &mut Report) -> Result<()> {
-    let mut clock_counts = None;
     for mover in plan.movers() {
         let Some(number) = mover.number else { continue };
         let is_active = |issued: &Issued| issued.lanes.active().next().is_some();
@@ -36,22 +35,14 @@ pub(super) fn measure(device: &mut Device, plan: &Plan, report: &mut Report) -> 
         report.accesses[number].measured = match mover.access.instruction.operation {
             Operation::Tma(_) => Measured::Nothing,
             Operation::CpAsync { .. } => time_async(device, plan, mover, &issued)?,
-            _ => {
-                let counts = clock_counts.map_or_else(|| calibrate(device), Ok)?;
-                match *clock_counts.insert(counts) {
-                    true => count_access(device, plan, &issued)?,
-                    false => Measured::Inconclusive {
-                        why: "on this card the clock does not count the wavefronts of a known pattern".into(),
-                    },
-                }
-            }
+            _ => count_access(device, plan, &issued)?,
         };
     }
     Ok(())
 }
 
 /// Whether a load of all banks reads as 1 wavefront, and a load of one bank as 32.
-fn calibrate(device: &mut Device) -> Result<bool> {
+fn clock_counts_wavefronts(device: &mut Device) -> Result<bool> {
     let instruction = Instruction { operation: Operation::Load, width_bytes: WORD_BYTES };
     let patterns = [WORD_BYTES, WAVEFRONT_BYTES].map(|stride| WarpInstruction {
         instruction,
@@ -63,7 +54,13 @@ fn calibrate(device: &mut Device) -> Result<bool> {
 fn count_access(device: &mut Device, plan: &Plan, issued: &[Issued]) -> Result<Measured> {
     let distinct = distinct(issued);
     let patterns: Vec<_> = distinct.iter().map(|(first, _)| &first.lanes).collect();
-    Ok(compare(&distinct, &count(device, &patterns, plan.origin_bytes)?))
+    let measured = compare(&distinct, &count(device, &patterns, plan.origin_bytes)?);
+    // Under a debugger, or on a card with slower banks, the rule is not the one to blame.
+    if !measured.disagreements().is_empty() && !clock_counts_wavefronts(device)? {
+        let why = "here the clock miscounts even two known patterns".to_owned();
+        return Ok(Measured::Inconclusive { why });
+    }
+    Ok(measured)
 }
 
 /// The first instruction with each pattern of addresses, and how many have it.
@@ -105,7 +102,7 @@ fn count(
     origin: i64,
 ) -> Result<Vec<Option<i64>>> {
     let Some(first) = patterns.first() else { return Ok(Vec::new()) };
-    let kernel = ptx::timing(first.instruction);
+    let kernel = ptx::bank_timing(first.instruction);
     until_steady(patterns.len(), |pending| {
         let addresses = pending.iter().flat_map(|&number| patterns[number].addresses);
         let table: Vec<_> = addresses.flat_map(|address| entry(address, origin)).collect();
@@ -156,6 +153,9 @@ fn wavefronts([best, second]: Best) -> Option<i64> {
 }
 
 /// The mean cycles of a warp's `cp.async`, while eight warps copy the tile over and over.
+///
+/// Every copy reads a replica of its own from L2, as a kernel reads tile after tile. Reading the same
+/// lines again and again comes out faster, even with `.cg`.
 fn time_async(
     device: &mut Device,
     plan: &Plan,
@@ -164,20 +164,25 @@ fn time_async(
 ) -> Result<Measured> {
     const TABLE_BYTES: usize = 8 * ASYNC_SLOTS * WARP_LANES;
     const _: () = assert!(TABLE_BYTES.is_multiple_of(BASE_ALIGNMENT_BYTES));
-    let kernel = ptx::timing(mover.access.instruction);
-    let batches: Vec<_> = issued.chunks(ASYNC_SLOTS).collect();
+    let kernel = ptx::timing(mover);
+    let [(across, beside), (_, below)] = mover.replicas();
+    let replica_start = |number: i64| number % across * beside + number / across * below;
+    let replicas = (ROUNDS * ASYNC_SLOTS.div_ceil(issued.len())) as i64;
+    let mut input = vec![0; TABLE_BYTES + (replica_start(replicas - 1) + below) as usize];
     // One launch for each batch, so that blocks do not compete for L2.
-    let mut time = |batch: &[Issued]| {
-        let mut input = Vec::new();
-        for Issued { warp, step, indices, lanes } in batch.iter().cycle().take(ASYNC_SLOTS) {
+    let mut time = |batch: usize| {
+        let (first, mut table) = (batch * ASYNC_SLOTS, Vec::new());
+        for slot in 0..ASYNC_SLOTS {
+            let Issued { warp, step, indices, lanes } = &issued[(first + slot) % issued.len()];
+            let start = TABLE_BYTES as i64 + replica_start((slot / issued.len() * ROUNDS) as i64);
             for (lane, index) in indices.iter().enumerate() {
                 let thread = warp * WARP_LANES as i64 + lane as i64;
                 let source = index.map(|index| mover.source_address(thread, *step, index) as i64);
-                input.extend(entry(lanes.addresses[lane], plan.origin_bytes));
-                input.extend(entry(source, TABLE_BYTES as i64));
+                table.extend(entry(lanes.addresses[lane], plan.origin_bytes));
+                table.extend(entry(source, start));
             }
         }
-        input.resize(TABLE_BYTES + mover.source_bytes(), 0);
+        input[..TABLE_BYTES].copy_from_slice(&table);
         let [best, second] = best_of(&device.run(&Launch {
             kernel: &kernel,
             blocks: 1,
@@ -186,10 +191,11 @@ fn time_async(
             output_bytes: 4 * TRIALS,
             tensor_map: None,
         })?);
-        Ok((second - best <= best * MAX_RELATIVE_SPREAD).then_some(best * batch.len() as f64))
+        let share = ASYNC_SLOTS.min(issued.len() - first);
+        Ok((second - best <= best * MAX_RELATIVE_SPREAD).then_some(best * share as f64))
     };
-    let cycles = until_steady(batches.len(), |pending| {
-        pending.iter().map(|&number| time(batches[number])).collect()
+    let cycles = until_steady(issued.len().div_ceil(ASYNC_SLOTS), |pending| {
+        pending.iter().map(|&batch| time(batch)).collect()
     })?;
     Ok(match cycles.into_iter().sum::<Option<f64>>() {
         Some(total) => Measured::Cycles {

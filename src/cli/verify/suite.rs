@@ -1,5 +1,6 @@
 //! `cute-viz verify` with no tile: the built-in copies.
 
+use std::cmp::Reverse;
 use std::io::{self, Write};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -10,6 +11,9 @@ use super::{Json, Judgement, ending};
 use crate::cli::{Outcome, output};
 use crate::gpu::suite::{Case, cases};
 use crate::gpu::{self, Backend, Card, Report, Verdict};
+
+/// How many of the cases that do not pass are listed, worst first.
+const MAX_LISTED_CASES: usize = 8;
 
 /// A case, with no report if the card lacks one of its instructions.
 type Ran = (Case, Option<Report>);
@@ -49,7 +53,12 @@ fn passed(ran: &[Ran]) -> String {
 }
 
 fn write(out: &mut dyn Write, ran: &[Ran], card: Option<&Card>) -> io::Result<()> {
-    let summary = format!("{} built-in copies pass {}", passed(ran), gpu::place(card));
+    let mut summary = format!("{} built-in copies pass {}", passed(ran), gpu::place(card));
+    let untimed = reports(ran).filter(|report| report.verdict() == Verdict::Inconclusive).count();
+    if untimed > 0 {
+        summary +=
+            &format!("; in {untimed} others the data is right, but the timing gave no answer");
+    }
     write_verdict(out, verdict(ran), &summary)?;
     let header = ["copies of", "pass", "address patterns timed"];
     let columns = header.len() - usize::from(card.is_none());
@@ -61,10 +70,11 @@ fn write(out: &mut dyn Write, ran: &[Ran], card: Option<&Card>) -> io::Result<()
         [group[0].0.group.to_owned(), passed(group), patterns][..columns].to_vec()
     });
     write_table(out, &header[..columns], rows)?;
-    for (case, report) in ran {
-        let Some(report) = report.as_ref().filter(|it| it.verdict() != Verdict::Ok) else {
-            continue;
-        };
+    let mut listed: Vec<_> =
+        ran.iter().filter_map(|(case, report)| Some((case, report.as_ref()?))).collect();
+    listed.retain(|(_, report)| report.verdict() != Verdict::Ok);
+    listed.sort_by_key(|(_, report)| Reverse(report.verdict()));
+    for (case, report) in listed.into_iter().take(MAX_LISTED_CASES) {
         let quoted =
             |word: &str| if word.starts_with("--") { word.into() } else { format!("'{word}'") };
         writeln!(out)?;

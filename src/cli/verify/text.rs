@@ -2,7 +2,6 @@
 
 use std::io::{self, Write};
 
-use anstyle::{AnsiColor, Style};
 use unicode_width::UnicodeWidthStr;
 
 use crate::cli::output;
@@ -44,13 +43,8 @@ pub(super) fn write_verdict(
     verdict: Verdict,
     summary: &str,
 ) -> io::Result<()> {
-    let color = match verdict {
-        Verdict::Ok => AnsiColor::Green,
-        Verdict::Inconclusive => AnsiColor::Yellow,
-        Verdict::Failed => AnsiColor::Red,
-    };
-    let style = if output::colour() { color.on_default().bold() } else { Style::new() };
-    writeln!(out, "{style}{verdict}{style:#}: {summary}")
+    let line = format!("{verdict}: {summary}");
+    writeln!(out, "{}", output::headline(&line, verdict != Verdict::Failed))
 }
 
 /// After an empty line, with every column as wide as its widest entry.

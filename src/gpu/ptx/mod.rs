@@ -6,7 +6,7 @@ mod timing;
 
 pub(super) use copy::copy;
 pub(super) use timing::{
-    ASYNC_SLOTS, BALLAST_WAVEFRONTS, INACTIVE, ROUNDS, TRIALS, UNROLLED, WARPS, timing,
+    ASYNC_SLOTS, BALLAST_WAVEFRONTS, INACTIVE, ROUNDS, TRIALS, UNROLLED, WARPS, bank_timing, timing,
 };
 
 use super::plan::BASE_ALIGNMENT_BYTES;

@@ -6,12 +6,13 @@
 use super::{Body, Kernel, Target, emit, shared_access};
 use crate::analysis::banks::WAVEFRONT_BYTES;
 use crate::analysis::{Instruction, Operation, WARP_LANES};
+use crate::gpu::plan::Mover;
 
 pub(in crate::gpu) const WARPS: usize = 8;
 /// The first one also fills the caches.
 pub(in crate::gpu) const TRIALS: usize = 4;
 /// In one trial, each warp issues the instruction `ROUNDS * UNROLLED` times.
-pub(in crate::gpu) const ROUNDS: usize = 32;
+pub(in crate::gpu) const ROUNDS: usize = 64;
 pub(in crate::gpu) const UNROLLED: usize = 8;
 /// A load of this many follows each instruction. It keeps the banks the bottleneck, where otherwise
 /// an instruction would take a cycle even for a phase with no active lane.
@@ -21,7 +22,24 @@ pub(in crate::gpu) const ASYNC_SLOTS: usize = WARPS * UNROLLED;
 /// The address of a lane that takes no part.
 pub(in crate::gpu) const INACTIVE: i32 = -1;
 
-pub(in crate::gpu) fn timing(instruction: Instruction) -> Kernel {
+/// The kernel for an access of threads. It depends on the instruction alone, but for `cp.async`.
+pub(in crate::gpu) fn timing(mover: &Mover) -> Kernel {
+    let instruction = mover.access.instruction;
+    match instruction.operation {
+        Operation::CpAsync { .. } => {
+            let name = format!("time_cp_async_{}", mover.number.unwrap_or(0));
+            kernel(name, instruction, |body, block| body.time_async(mover, block))
+        }
+        _ => bank_timing(instruction),
+    }
+}
+
+pub(in crate::gpu) fn bank_timing(instruction: Instruction) -> Kernel {
+    let name = format!("time_{instruction}").replace(['.', ' '], "_");
+    kernel(name, instruction, |body, block| body.time_banks(instruction, block))
+}
+
+fn kernel(name: String, instruction: Instruction, time: impl FnOnce(&mut Body, &str)) -> Kernel {
     let mut body = Body::default();
     body.line(".reg .b32 %base, %zero, %sum, %start;");
     body.line("cvt.u32.u64 %base, %memory;");
@@ -29,11 +47,7 @@ pub(in crate::gpu) fn timing(instruction: Instruction) -> Kernel {
     body.line("mov.u32 %zero, %ctaid.y;");
     body.line("mov.u32 %sum, 0;");
     let block = body.compute("cvt.u64.u32", "%ctaid.x");
-    match instruction.operation {
-        Operation::CpAsync { .. } => body.time_async(instruction, &block),
-        _ => body.time_banks(instruction, &block),
-    }
-    let name = format!("time_{instruction}").replace(['.', ' '], "_");
+    time(&mut body, &block);
     body.into_kernel(name, WARPS * WARP_LANES, Target::of(instruction), false)
 }
 
@@ -51,7 +65,7 @@ impl Body {
         emit!(self, "rem.u32 %word, %word, {BALLAST_WAVEFRONTS};");
         emit!(self, "mad.lo.u32 %ballast, %word, {WAVEFRONT_BYTES}, %base;");
         let guard = if instruction.matrices().is_some() { "" } else { "@%active " };
-        let round = |body: &mut Body| {
+        let round = |body: &mut Body, _: &str| {
             for _ in 0..UNROLLED {
                 emit!(body, "{guard}{}", shared_access(instruction, "%at", ""));
                 // ptxas drops a load that is not used, and merges those with equal addresses.
@@ -70,7 +84,8 @@ impl Body {
     }
 
     /// The input has a shared address and a place in the input itself for each lane of each slot.
-    fn time_async(&mut self, instruction: Instruction, block: &str) {
+    /// Each round reads the next of the source's replicas.
+    fn time_async(&mut self, mover: &Mover, block: &str) {
         emit!(self, ".reg .pred %active<{UNROLLED}>;");
         emit!(self, ".reg .b32 %at<{UNROLLED}>;");
         let mut sources = Vec::new();
@@ -82,9 +97,11 @@ impl Body {
             emit!(self, "add.s64 {source}, {source}, %input;");
             sources.push(source);
         }
-        let round = |body: &mut Body| {
+        let round = |body: &mut Body, number: &str| {
+            let replica = body.strided(&mover.replicas(), number);
             for (slot, source) in sources.iter().enumerate() {
-                let copy = shared_access(instruction, &format!("%at{slot}"), source);
+                let source = body.compute("add.s64", &format!("{source}, {replica}"));
+                let copy = shared_access(mover.access.instruction, &format!("%at{slot}"), &source);
                 emit!(body, "@%active{slot} {copy}");
             }
         };
@@ -98,11 +115,11 @@ impl Body {
     }
 
     /// `drain` finishes only after all that the rounds issued.
-    fn trials(&mut self, block: &str, round: impl FnOnce(&mut Body), drain: &str) {
+    fn trials(&mut self, block: &str, round: impl FnOnce(&mut Body, &str), drain: &str) {
         self.repeat("0", TRIALS as i64, 1, |body, trial, next| {
             body.line("bar.sync 0;");
             body.line("mov.u32 %start, %clock;");
-            body.repeat("0", ROUNDS as i64, 1, |body, _, _| round(body));
+            body.repeat("0", ROUNDS as i64, 1, |body, number, _| round(body, number));
             body.line(drain);
             body.line("// This barrier waits for the loads, since it depends on their values.");
             body.line("and.b32 %word, %sum, %zero;");
