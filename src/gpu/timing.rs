@@ -154,8 +154,8 @@ fn wavefronts([best, second]: Best) -> Option<i64> {
 
 /// The mean cycles of a warp's `cp.async`, while eight warps copy the tile over and over.
 ///
-/// Every copy reads a replica of its own from L2, as a kernel reads tile after tile. Reading the same
-/// lines again and again comes out faster, even with `.cg`.
+/// Every copy reads a replica of its own from L2, as a kernel reads tile after tile. A tile with
+/// fewer instructions than a batch is repeated in shared memory too.
 fn time_async(
     device: &mut Device,
     plan: &Plan,
@@ -167,18 +167,23 @@ fn time_async(
     let kernel = ptx::timing(mover);
     let [(across, beside), (_, below)] = mover.replicas();
     let replica_start = |number: i64| number % across * beside + number / across * below;
-    let replicas = (ROUNDS * ASYNC_SLOTS.div_ceil(issued.len())) as i64;
+    let repeats = ASYNC_SLOTS.div_ceil(issued.len());
+    let replicas = (ROUNDS * repeats) as i64;
+    let tile_bytes = plan.image_bytes.next_multiple_of(BASE_ALIGNMENT_BYTES);
+    let tiles = repeats.min(device.card.shared_bytes / tile_bytes).max(1);
     let mut input = vec![0; TABLE_BYTES + (replica_start(replicas - 1) + below) as usize];
     // One launch for each batch, so that blocks do not compete for L2.
     let mut time = |batch: usize| {
         let (first, mut table) = (batch * ASYNC_SLOTS, Vec::new());
         for slot in 0..ASYNC_SLOTS {
             let Issued { warp, step, indices, lanes } = &issued[(first + slot) % issued.len()];
-            let start = TABLE_BYTES as i64 + replica_start((slot / issued.len() * ROUNDS) as i64);
+            let repeat = slot / issued.len();
+            let start = TABLE_BYTES as i64 + replica_start((repeat * ROUNDS) as i64);
+            let origin = plan.origin_bytes + (repeat % tiles * tile_bytes) as i64;
             for (lane, index) in indices.iter().enumerate() {
                 let thread = warp * WARP_LANES as i64 + lane as i64;
                 let source = index.map(|index| mover.source_address(thread, *step, index) as i64);
-                table.extend(entry(lanes.addresses[lane], plan.origin_bytes));
+                table.extend(entry(lanes.addresses[lane], origin));
                 table.extend(entry(source, start));
             }
         }
@@ -186,7 +191,7 @@ fn time_async(
         let [best, second] = best_of(&device.run(&Launch {
             kernel: &kernel,
             blocks: 1,
-            shared_bytes: plan.image_bytes,
+            shared_bytes: (tiles - 1) * tile_bytes + plan.image_bytes,
             input: &input,
             output_bytes: 4 * TRIALS,
             tensor_map: None,

@@ -9,8 +9,8 @@ use crate::analysis::{Instruction, Operation, WARP_LANES};
 use crate::gpu::plan::Mover;
 
 pub(in crate::gpu) const WARPS: usize = 8;
-/// The first one also fills the caches.
-pub(in crate::gpu) const TRIALS: usize = 4;
+/// The first few also fill the caches.
+pub(in crate::gpu) const TRIALS: usize = 8;
 /// In one trial, each warp issues the instruction `ROUNDS * UNROLLED` times.
 pub(in crate::gpu) const ROUNDS: usize = 64;
 pub(in crate::gpu) const UNROLLED: usize = 8;
@@ -103,6 +103,9 @@ impl Body {
                 let source = body.compute("add.s64", &format!("{source}, {replica}"));
                 let copy = shared_access(mover.access.instruction, &format!("%at{slot}"), &source);
                 emit!(body, "@%active{slot} {copy}");
+                // With two copies to one place under way, the card fetches less than both.
+                body.line("cp.async.commit_group;");
+                emit!(body, "cp.async.wait_group {};", UNROLLED - 1);
             }
         };
         self.trials(block, round, "cp.async.wait_all;");
