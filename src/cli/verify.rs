@@ -21,7 +21,8 @@ const PIPE_PATIENCE: Duration = Duration::from_secs(1);
 const EXAMPLES: &str = "\
 Examples:
   cute-viz verify 'Sw<3,3,3> o (64,64):(64,1)' --dtype f16 --write rows:16 --read ldmatrix --gpu
-  cute-viz verify 'Sw<3,3,3> o (64,64):(64,1)' --dtype f16 --write tma --read-layout '(64,64):(64,1)'
+  cute-viz verify 'Sw<3,3,3> o (64,64):(64,1)' --dtype f16 --write tma --read-layout \
+                        '(64,64):(64,1)'
   cute-viz verify --gpu";
 
 /// Run a copy through the tile and check every element: simulated, or on a GPU

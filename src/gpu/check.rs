@@ -131,7 +131,8 @@ fn registers(plan: &Plan, reader: &Mover, registers: &[Vec<u8>], report: &mut Re
                 let (found, lane) = (named(reader.tile, found), thread % WARP_LANES as i64);
                 let lane = if lane == thread { String::new() } else { format!(" (lane {lane})") };
                 let text = format!(
-                    "thread {thread}{lane}, instruction {step}, value {value}: wanted {cell} from byte {at}, got {found}"
+                    "thread {thread}{lane}, instruction {step}, value {value}: wanted {cell} from \
+                     byte {at}, got {found}"
                 );
                 (Some(thread), text)
             });

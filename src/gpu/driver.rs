@@ -61,7 +61,8 @@ unsafe impl DeviceRepr for EncodedMap {}
 impl Device {
     /// Loads the driver and opens the card with this number.
     pub fn open(ordinal: usize) -> Result<Device> {
-        // SAFETY: this only loads NVIDIA's library. cudarc panics on any other call if it is absent.
+        // SAFETY: this only loads NVIDIA's library. cudarc panics on any other call if it is
+        // absent.
         if !unsafe { sys::is_culib_present() } {
             return Err(no_gpu("no NVIDIA driver is installed: libcuda was not found"));
         }

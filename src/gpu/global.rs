@@ -46,13 +46,15 @@ impl Matrix {
         let pitch_bytes = pitch_bytes.unwrap_or(closest);
         if pitch_bytes < row_bytes || pitch_bytes % ROW_ALIGNMENT_BYTES != 0 {
             let message = format!(
-                "a pitch of {pitch_bytes} bytes is not a multiple of {ROW_ALIGNMENT_BYTES} that holds a row of {row_bytes}"
+                "a pitch of {pitch_bytes} bytes is not a multiple of {ROW_ALIGNMENT_BYTES} that \
+                 holds a row of {row_bytes}"
             );
             return Err(Diagnostic::new(message).help(format!("the least is {closest}")).into());
         }
         if pitch_bytes > MAX_MATRIX_BYTES / rows {
             let message = format!(
-                "{rows} rows at a pitch of {pitch_bytes} bytes take more than the {MAX_MATRIX_BYTES} that are allocated"
+                "{rows} rows at a pitch of {pitch_bytes} bytes take more than the \
+                 {MAX_MATRIX_BYTES} that are allocated"
             );
             return Err(Diagnostic::new(message).help("give a smaller --pitch").into());
         }

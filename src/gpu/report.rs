@@ -180,7 +180,8 @@ impl Report {
         match (self.disagreements(), self.patterns()) {
             _ if self.findings.iter().any(is_hazard) => {
                 format!(
-                    "{wrong} of {size} elements have no value of their own, so the copy was not run"
+                    "{wrong} of {size} elements have no value of their own, so the copy was not \
+                     run"
                 )
             }
             _ if !self.findings.is_empty() => {
@@ -258,7 +259,8 @@ impl fmt::Display for Disagreement {
         let addresses = self.addresses.map(|it| it.map_or("_".to_owned(), |at| at.to_string()));
         write!(
             f,
-            "warp {warp}, instruction {step}: predicted {predicted}, measured {measured}, at bytes {}",
+            "warp {warp}, instruction {step}: predicted {predicted}, measured {measured}, at \
+             bytes {}",
             addresses.join(",")
         )
     }

@@ -66,7 +66,8 @@ impl Boxes {
         };
         let mut box_bytes = first_extent.ok_or_else(|| {
             refusal(&format!(
-                "its {mode} mode moves lines of {} bytes, and the tile's contiguous runs have {line_bytes}",
+                "its {mode} mode moves lines of {} bytes, and the tile's contiguous runs have \
+                 {line_bytes}",
                 mode.line_bytes
             ))
         })?;
@@ -88,7 +89,8 @@ impl Boxes {
         let mut starts = repeats.iter().map(|run| 8 * run.shared_bytes).chain([start_bits]);
         if let Some(bits) = starts.find(|bits| bits % (8 * BOX_ALIGNMENT_BYTES) != 0) {
             let why = format!(
-                "a box would start at byte {}, which is misaligned: each must start at a multiple of {BOX_ALIGNMENT_BYTES}",
+                "a box would start at byte {}, which is misaligned: each must start at a multiple \
+                 of {BOX_ALIGNMENT_BYTES}",
                 bits / 8
             );
             return Err(refusal(&why).help("TMA cannot pad rows; swizzle them instead").into());
@@ -137,7 +139,8 @@ fn runs(tile: &Tile, matrix: &Matrix) -> Result<(i64, Vec<Run>)> {
     let in_bytes = |elements: i64| match elements * tile.element.bits() {
         bits if bits % (8 * ROW_ALIGNMENT_BYTES) == 0 => Ok(bits / 8),
         _ => Err(refusal(&format!(
-            "it moves aligned runs of {ROW_ALIGNMENT_BYTES} bytes, and the tile has a run or a stride of {elements} {}",
+            "it moves aligned runs of {ROW_ALIGNMENT_BYTES} bytes, and the tile has a run or a \
+             stride of {elements} {}",
             tile.element
         ))),
     };
