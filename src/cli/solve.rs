@@ -42,6 +42,7 @@ pub(super) struct Args {
 struct Report<'a> {
     before: Cost,
     solutions: Vec<SolutionReport>,
+    repacked: Option<SolutionReport>,
     /// The best solution in each form that works.
     source: Vec<Form>,
     obstacles: &'a [String],
@@ -81,7 +82,7 @@ pub(super) fn run(args: &Args) -> Outcome {
             accessed.accesses.iter().map(|named| named.access.clone()).collect();
         let before: Vec<Cost> =
             accesses.iter().map(|it| Conflicts::of(it, &accessed.tile).cost).collect();
-        let Solved { solutions, obstacles } = solver::solve(&accessed.tile, &accesses)?;
+        let Solved { solutions, repacked, obstacles } = solver::solve(&accessed.tile, &accesses)?;
         let summary = |solution: &Solution| SolutionReport {
             layout: input.spell(solution.tile.layout()),
             kind: solution.kind,
@@ -92,6 +93,7 @@ pub(super) fn run(args: &Args) -> Outcome {
         let report = Report {
             before: before.iter().copied().sum(),
             solutions: solutions.iter().map(summary).collect(),
+            repacked: repacked.as_ref().map(summary),
             source: working_forms(&solutions[0], &accesses, input)?,
             obstacles: &obstacles.iter().map(|text| input.spell(text)).collect::<Vec<_>>(),
         };
@@ -253,6 +255,12 @@ fn write_ranking(out: &mut dyn Write, report: &Report, solutions: &[Solution]) -
             bytes => format!("{bytes} B"),
         });
         writeln!(out, "{:>9} {bytes:>7}  {tma:<5}  {layout}", cost.conflicts)?;
+    }
+    if let Some(SolutionReport { layout, bytes, .. }) = &report.repacked {
+        writeln!(
+            out,
+            "\nIf the tile's gaps hold nothing else, {layout} does as well in {bytes} bytes."
+        )?;
     }
     Ok(())
 }

@@ -55,7 +55,7 @@ pub(super) fn solve(state: &mut State) -> Result<Effect> {
             let obstacle = |text| (Tone::Plain, picture.marks.spell(format!("In the way: {text}")));
             Page {
                 title: "Layouts for these accesses, best first".to_owned(),
-                choices: solved.solutions.iter().map(choice).collect(),
+                choices: solved.solutions.iter().chain(&solved.repacked).map(choice).collect(),
                 lines: solved.obstacles.iter().map(obstacle).collect(),
             }
         });

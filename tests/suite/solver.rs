@@ -147,12 +147,28 @@ fn the_solver_is_never_worse_than_brute_force_on_1000_pairs() {
 #[test]
 fn a_swizzle_comes_before_a_padding_that_costs_bytes() {
     let answer =
-        solve(&["(32,32):(34,1)", "--dtype", "f32", "--write", "rows", "--read", "columns"]);
+        solve(&["(32,32):(32,1)", "--dtype", "f32", "--write", "rows", "--read", "columns"]);
     let brief = |at: usize| {
         ["layout", "kind", "conflicts", "bytes"].map(|key| &answer["solutions"][at][key])
     };
     assert_eq!(json!(brief(0)), json!(["Sw<5,0,5> o 0 o (32,32):(32,1)", "swizzle", 0, 4096]));
     assert_eq!(json!(brief(1)), json!(["(32,32):(33,1)", "padding", 0, 4220]));
+}
+
+#[test]
+fn a_tiles_gaps_are_closed_only_to_remove_conflicts() {
+    let transposed =
+        |tile| solve(&[tile, "--dtype", "f32", "--write", "rows", "--read", "columns"]);
+    let answer = transposed("(32,32):(34,1)");
+    assert_eq!(answer["solutions"][0]["layout"], "Sw<1,0,5> o 0 o (32,32):(34,1)");
+    assert_eq!(answer["solutions"][0]["conflicts"], 0);
+    assert_eq!(answer["repacked"]["layout"], "Sw<5,0,5> o 0 o (32,32):(32,1)");
+    assert_eq!(transposed("(32,32):(33,1)")["solutions"][0]["layout"], "(32,32):(33,1)");
+
+    let answer =
+        solve(&["(64,64):(72,1)", "--dtype", "f16", "--write", "tma", "--read", "ldmatrix"]);
+    assert_eq!(answer["solutions"][0]["layout"], "Sw<3,3,3> o 0 o (64,64):(64,1)");
+    assert_eq!(answer["repacked"], json!(null));
 }
 
 #[test]

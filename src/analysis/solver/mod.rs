@@ -50,6 +50,8 @@ pub(crate) struct Solution {
 pub(crate) struct Solved {
     /// By conflicts, then bytes, then whether TMA can make the layout, then simplicity.
     pub solutions: Vec<Solution>,
+    /// A layout that does as well in fewer bytes, by closing gaps that the tile has.
+    pub repacked: Option<Solution>,
     /// Why the best one still has conflicts, in sentences.
     pub obstacles: Vec<String>,
 }
@@ -92,32 +94,27 @@ pub(crate) fn solve(tile: &Tile, accesses: &[Access]) -> Result<Solved> {
         indices: accesses.iter().flat_map(|access| phases::indices(access, tile)).collect(),
         vector_length: (8 * widest / tile.element.bits()).max(1),
     };
-    let mut candidates = search.candidates()?;
-    candidates.sort_by_key(|it| (it.rank.0, it.rank.1, it.rank.2, it.kind, it.rank.3));
-
-    let mut solutions: Vec<Solution> = Vec::new();
-    for candidate in &candidates {
-        let of_kind = solutions.iter().filter(|solution| solution.kind == candidate.kind).count();
-        let ties = solutions.first().is_none_or(|best| best.cost.conflicts == candidate.rank.0);
-        let wanted = match candidate.kind {
-            Kind::Swizzle if ties => of_kind < OFFERED_SWIZZLES,
-            Kind::Plain | Kind::Chain if !ties => false,
-            _ => of_kind == 0,
-        };
-        solutions.extend(wanted.then(|| search.confirmed(candidate)).flatten());
-        if solutions.first().is_some_and(|best| best.kind == Kind::Plain) {
-            break;
-        }
-    }
+    let [on_strides, repacked] = search.candidates()?;
+    let (mut solutions, others) = (search.offered(&on_strides), search.offered(&repacked));
+    let least = |list: &[Solution]| list.first().map_or(i64::MAX, |best| best.cost.conflicts);
+    // A tile's gaps may hold other data, so they are closed only where that removes conflicts.
+    let (candidates, repacked) = if least(&others) < least(&solutions) {
+        solutions = others;
+        (repacked, None)
+    } else {
+        let is_smaller = |other: &Solution| other.bytes < solutions[0].bytes;
+        (on_strides, others.into_iter().next().filter(is_smaller))
+    };
     // The tile's own swizzle may be one that the search does not reach.
     let own = || search.judged(Kind::of(&tile.map.swizzles()), tile.map.swizzles(), tile.clone());
-    let best = solutions.first().map_or(i64::MAX, |best| best.cost.conflicts);
+    let best = least(&solutions);
     if let Some(own) = (best > 0).then(own).flatten().filter(|own| own.cost.conflicts < best) {
         solutions.insert(0, own);
     }
     let best = solutions.first().ok_or(AccessError::NoTmaLayout)?;
     let refused = candidates.first().filter(|first| first.rank.0 < best.cost.conflicts);
-    Ok(Solved { obstacles: obstacles::of(&search, best, refused), solutions })
+    let repacked = repacked.filter(|it| it.cost.conflicts == best.cost.conflicts);
+    Ok(Solved { obstacles: obstacles::of(&search, best, refused), solutions, repacked })
 }
 
 impl Kind {
@@ -131,21 +128,45 @@ impl Kind {
 }
 
 impl Search<'_> {
-    fn candidates(&self) -> Result<Vec<Candidate>> {
+    /// Those that start from the tile's strides, and those that first close its gaps. Best first.
+    fn candidates(&self) -> Result<[Vec<Candidate>; 2]> {
         let as_tile = |layout: Layout| Tile::new(layout.into(), self.tile.element.clone());
         let given = as_tile(self.tile.domain().clone())?;
-        let mut candidates = self.swizzles_of(&given)?;
-        if let Some(compact) = padding::compacted(given.domain()) {
-            let compact = if compact == *given.domain() {
-                given
-            } else {
+        let (mut on_strides, mut repacked) = (self.swizzles_of(&given)?, Vec::new());
+        match padding::compacted(given.domain()) {
+            Some(compact) if compact == *given.domain() => {
+                on_strides.extend(self.paddings_of(&given)?);
+            }
+            Some(compact) => {
                 let compact = as_tile(compact)?;
-                candidates.extend(self.swizzles_of(&compact)?);
-                compact
-            };
-            candidates.extend(self.paddings_of(&compact)?);
+                repacked = self.swizzles_of(&compact)?;
+                repacked.extend(self.paddings_of(&compact)?);
+            }
+            None => {}
         }
-        Ok(candidates)
+        Ok([on_strides, repacked].map(|mut candidates| {
+            candidates.sort_by_key(|it| (it.rank.0, it.rank.1, it.rank.2, it.kind, it.rank.3));
+            candidates
+        }))
+    }
+
+    /// The best candidates of each kind that hold on a real tile.
+    fn offered(&self, candidates: &[Candidate]) -> Vec<Solution> {
+        let mut solutions: Vec<Solution> = Vec::new();
+        for candidate in candidates {
+            let of_kind = solutions.iter().filter(|it| it.kind == candidate.kind).count();
+            let ties = solutions.first().is_none_or(|best| best.cost.conflicts == candidate.rank.0);
+            let wanted = match candidate.kind {
+                Kind::Swizzle if ties => of_kind < OFFERED_SWIZZLES,
+                Kind::Plain | Kind::Chain if !ties => false,
+                _ => of_kind == 0,
+            };
+            solutions.extend(wanted.then(|| self.confirmed(candidate)).flatten());
+            if solutions.first().is_some_and(|best| best.kind == Kind::Plain) {
+                break;
+            }
+        }
+        solutions
     }
 
     /// The base itself, under every swizzle, and under chains where those leave conflicts.
