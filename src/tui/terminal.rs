@@ -98,3 +98,28 @@ pub(super) fn restore_on_every_exit() -> io::Result<()> {
     }
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const IS_CHILD: &str = "CUTE_VIZ_TEST_PANIC";
+
+    /// The hook ends the process, so the test runs itself again.
+    #[test]
+    fn a_panic_in_any_thread_gives_the_screen_back_before_it_is_reported() {
+        if std::env::var_os(IS_CHILD).is_some() {
+            restore_on_every_exit().unwrap();
+            IS_TAKEN.store(true, Ordering::SeqCst);
+            return drop(std::thread::spawn(|| panic!("on purpose")).join());
+        }
+        let name = std::thread::current().name().unwrap().to_owned();
+        let mut child = std::process::Command::new(std::env::current_exe().unwrap());
+        let output =
+            child.args(["--exact", "--nocapture", &name]).env(IS_CHILD, "").output().unwrap();
+        let errors = String::from_utf8(output.stderr).unwrap();
+        let (before, _) = errors.split_once("on purpose").expect(&errors);
+        assert!(before.contains("\x1b[?1049l") && before.contains("\x1b[?25h"), "{errors:?}");
+        assert_eq!(output.status.code(), Some(PANIC_STATUS));
+    }
+}
