@@ -2,19 +2,18 @@
 
 use std::io::{self, Write};
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use super::accesses::{ACCESS_HELP, AccessArgs, COLUMNS, DrawnArgs, ROWS, write_access};
 use super::input::{Input, InputArgs};
+use super::raw::RawArgs;
 use super::{Outcome, Status, output};
 use crate::analysis::banks::Cost;
 use crate::analysis::conflicts::{Fetches, Group};
-use crate::analysis::{
-    Conflicts, Instruction, Operation, Tile, WARP_LANES, WarpInstruction, verdict,
-};
+use crate::analysis::{Access, Conflicts, Tile, WARP_LANES, WarpInstruction, verdict};
 use crate::eval::{AccessedTile, NamedAccess};
 use crate::render::{Scene, Shown, Table, View, heatmap, text};
-use crate::syntax::{Diagnostic, Result};
+use crate::syntax::Result;
 
 /// How many kinds of instruction are listed for one access.
 const LISTED_GROUPS: usize = 4;
@@ -32,9 +31,10 @@ Examples:
   cute-viz banks '(64,64):(64,1)' --dtype f16 --write rows:16 --read ldmatrix
   cute-viz banks 'Sw<5,0,5> o (32,32):(32,1)' --dtype f32
   cute-viz banks --addresses 0,128,256,_,4 --instruction ld --width 4"))]
+#[command(mut_arg("access", |access| access.conflicts_with("addresses")))]
 pub(super) struct Args {
     /// The tile's layout or tensor; `-` reads standard input
-    #[arg(value_name = "TILE")]
+    #[arg(value_name = "TILE", conflicts_with = "addresses")]
     tile: Option<String>,
     /// Exit with status 1 on any conflict
     #[arg(long)]
@@ -52,86 +52,15 @@ pub(super) struct Args {
     input: InputArgs,
 }
 
-#[derive(clap::Args)]
-#[command(next_help_heading = "One raw instruction, in place of a tile")]
-struct RawArgs {
-    /// Each lane's byte address, with commas between; `_` is an inactive lane
-    #[arg(long, value_name = "LIST", requires = "instruction", allow_hyphen_values = true,
-        conflicts_with_all = ["tile", "read", "write", "dtype", "files", "access", "warp", "step"])]
-    addresses: Option<String>,
-    /// What the lanes execute
-    #[arg(long, value_name = "NAME", requires = "addresses", value_parser = [
-        "ld", "st", "ldmatrix", "ldmatrix.trans", "stmatrix", "stmatrix.trans", "cp.async", "cp.async.ca", "cp.async.cg"])]
-    instruction: Option<String>,
-    /// The bytes that each lane moves; 16 for a matrix instruction
-    #[arg(long, value_name = "BYTES", requires = "addresses")]
-    width: Option<u8>,
-    /// The matrices of ldmatrix or stmatrix: 1, 2 or 4 [default: 4]
-    #[arg(long, value_name = "N", requires = "addresses")]
-    matrices: Option<usize>,
-}
-
-impl RawArgs {
-    fn read(&self, addresses: &str, name: &str) -> Result<WarpInstruction> {
-        let operation = match (name, self.matrices) {
-            ("ld", None) => Operation::Load,
-            ("st", None) => Operation::Store,
-            (_, None) if name.starts_with("cp") => {
-                Operation::CpAsync { bypasses_l1: name.ends_with("cg") }
-            }
-            (_, None | Some(1 | 2 | 4)) if name.contains("matrix") => Operation::Matrix {
-                store: name.starts_with("st"),
-                matrices: self.matrices.unwrap_or(4),
-                transposed: name.ends_with("trans"),
-            },
-            _ => {
-                return Err(Diagnostic::new(
-                    "--matrices is 1, 2 or 4, and only for ldmatrix and stmatrix",
-                ));
-            }
-        };
-        let width_bytes = match (self.width, operation) {
-            (Some(bytes), _) => bytes.into(),
-            (None, Operation::Matrix { .. } | Operation::CpAsync { bypasses_l1: true }) => 16,
-            (None, _) => {
-                return Err(Diagnostic::new(format!(
-                    "{name} needs --width, the bytes that each lane moves"
-                )));
-            }
-        };
-        let address = |(lane, text): (usize, &str)| {
-            let number = match text.trim() {
-                "_" => return Ok(None),
-                text => {
-                    text.strip_prefix("0x").map_or(text.parse(), |hex| u64::from_str_radix(hex, 16))
-                }
-            };
-            number
-                .ok()
-                .filter(|number| number >> 62 == 0)
-                .map(|number| Some(number as i64))
-                .ok_or_else(|| {
-                    Diagnostic::new(format!(
-                        "lane {lane}'s address `{text}` is no number of bytes from 0 to 2^62"
-                    ))
-                    .help("write addresses as 128 or 0x80, and an inactive lane as _")
-                })
-        };
-        let addresses: Vec<_> =
-            addresses.split(',').enumerate().map(address).collect::<Result<_>>()?;
-        Ok(WarpInstruction::from_addresses(Instruction { operation, width_bytes }, &addresses)?)
-    }
-}
-
 #[derive(Serialize)]
-struct Report {
+struct Report<'a> {
     #[serde(flatten)]
     cost: Cost,
-    accesses: Vec<AccessReport>,
+    accesses: Vec<AccessReport<'a>>,
 }
 
 #[derive(Serialize)]
-struct AccessReport {
+struct AccessReport<'a> {
     access: String,
     instruction: &'static str,
     width: i64,
@@ -143,7 +72,26 @@ struct AccessReport {
     #[serde(skip_serializing_if = "Option::is_none")]
     fetches: Option<Fetches>,
     notes: Vec<String>,
-    warp0: Vec<StepReport>,
+    warp0: Steps<'a>,
+}
+
+/// Made while they are written, because a large tile has many.
+enum Steps<'a> {
+    Raw(&'a WarpInstruction),
+    OfWarp0(&'a Access, &'a Tile),
+}
+
+impl Serialize for Steps<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        let report =
+            |lanes: &WarpInstruction| StepReport { addresses: lanes.addresses, cost: lanes.cost() };
+        match *self {
+            Steps::Raw(lanes) => serializer.collect_seq([report(lanes)]),
+            Steps::OfWarp0(access, tile) => serializer.collect_seq(
+                access.issued(tile).take(access.steps as usize).map(|issued| report(&issued.lanes)),
+            ),
+        }
+    }
 }
 
 #[derive(Serialize)]
@@ -153,8 +101,8 @@ struct StepReport {
     cost: Cost,
 }
 
-impl AccessReport {
-    fn of_raw(lanes: &WarpInstruction) -> AccessReport {
+impl<'a> AccessReport<'a> {
+    fn of_raw(lanes: &'a WarpInstruction) -> Self {
         // The lanes are taken to read one contiguous source.
         let (instruction, fetches) =
             (lanes.instruction, Fetches::of(lanes, |lane| lane as i64 / 2));
@@ -168,13 +116,13 @@ impl AccessReport {
             cost: lanes.cost(),
             fetches,
             notes: verdict::caveat(instruction, fetches).into_iter().collect(),
-            warp0: vec![StepReport { addresses: lanes.addresses, cost: lanes.cost() }],
+            warp0: Steps::Raw(lanes),
         }
     }
 
-    fn of(named: &NamedAccess, conflicts: &Conflicts, tile: &Tile) -> AccessReport {
+    fn of(named: &'a NamedAccess, conflicts: &Conflicts, tile: &'a Tile) -> Self {
         let (access, instruction) = (&named.access, named.access.instruction);
-        let warp0 = access.issued(tile).take(access.steps as usize).map(|issued| issued.lanes);
+
         let tma = instruction.is_tma().then(|| verdict::tma(tile, access));
         let caveat = verdict::caveat(instruction, conflicts.fetches);
         AccessReport {
@@ -187,16 +135,14 @@ impl AccessReport {
             cost: conflicts.cost,
             fetches: conflicts.fetches,
             notes: tma.into_iter().chain(caveat).chain(verdict::remarks(access)).collect(),
-            warp0: warp0
-                .map(|lanes| StepReport { addresses: lanes.addresses, cost: lanes.cost() })
-                .collect(),
+            warp0: Steps::OfWarp0(access, tile),
         }
     }
 }
 
 pub(super) fn run(args: &Args) -> Outcome {
-    if let (Some(addresses), Some(name)) = (&args.raw.addresses, &args.raw.instruction) {
-        return of_raw(args, &args.raw.read(addresses, name)?);
+    if let Some(lanes) = args.raw.lanes()? {
+        return of_raw(args, &lanes);
     }
     args.input.run(|input| {
         let tile = input.value(args.tile.as_deref())?;

@@ -50,10 +50,9 @@ pub(super) fn run(args: &Args) -> Outcome {
         let unlike_cute = |what: &str| {
             Diagnostic::new(format!("CuTe's print_latex {what}")).help("leave out --style")
         };
+        let as_cute = || subject.as_ref().map_or(Ok(None), |it| CuteLatex::new(it, marks));
         let cute = match args.style {
-            Style::Auto if is_plain && scene.cell_count() <= MAX_ROOMY_CELLS => {
-                CuteLatex::new(&subject, marks)?
-            }
+            Style::Auto if is_plain && scene.cell_count() <= MAX_ROOMY_CELLS => as_cute()?,
             Style::Auto | Style::Lean => None,
             Style::Cute if args.picture.has_window() => {
                 return Err(unlike_cute("draws no window").into());
@@ -62,7 +61,7 @@ pub(super) fn run(args: &Args) -> Outcome {
                 warn_ignored(input, beyond_cute);
                 let kinds =
                     "takes only layouts of rank 1 or 2 with integer strides, tiled copies and MMAs";
-                Some(CuteLatex::new(&subject, marks)?.ok_or_else(|| unlike_cute(kinds))?)
+                Some(as_cute()?.ok_or_else(|| unlike_cute(kinds))?)
             }
         };
         if let Some(cute) = cute {

@@ -15,6 +15,7 @@ mod manual;
 mod output;
 mod picture;
 mod print;
+mod raw;
 mod sectors;
 mod solve;
 mod svg;

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use super::accesses::{AccessArgs, TurnArgs};
 use super::input::Input;
+use super::raw::RawArgs;
 use crate::eval::{Evaluated, WarningKind};
 use crate::render::{self, ColorBy, Figure, Labels, Memory, Scene, Shown, Subject, View};
 use crate::syntax::{Diagnostic, Result, Source};
@@ -16,7 +17,7 @@ const MAX_CELLS: i64 = 1 << 22;
 pub(super) struct PictureArgs {
     /// A layout, tensor, swizzle, tiler, copy or MMA, after any statements; `-` reads standard
     /// input
-    #[arg(value_name = "EXPR")]
+    #[arg(value_name = "EXPR", conflicts_with = "addresses")]
     expression: Option<String>,
     /// Write to this file, whole or not at all
     #[arg(short, long, value_name = "FILE")]
@@ -30,6 +31,8 @@ pub(super) struct PictureArgs {
     sectors: bool,
     #[command(flatten)]
     turn: TurnArgs,
+    #[command(flatten)]
+    raw: RawArgs,
 }
 
 #[derive(clap::Args)]
@@ -54,7 +57,7 @@ struct Choices {
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     title: Option<String>,
     /// Draw a (thread, value) layout over a tile of M rows and N columns
-    #[arg(long, value_name = "MxN", value_parser = tile, conflicts_with_all = ["read", "write", "before_after"])]
+    #[arg(long, value_name = "MxN", value_parser = tile, conflicts_with_all = ["read", "write", "addresses", "before_after"])]
     tile: Option<[i64; 2]>,
     /// Highlight what one thread holds
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(i64).range(0..), conflicts_with = "highlight")]
@@ -63,7 +66,7 @@ struct Choices {
     #[arg(long, value_name = "COORD")]
     highlight: Option<String>,
     /// Draw a swizzled layout both without its swizzle and with it
-    #[arg(long)]
+    #[arg(long, conflicts_with = "addresses")]
     before_after: bool,
 }
 
@@ -93,32 +96,29 @@ pub(super) fn tile(text: &str) -> std::result::Result<[i64; 2], String> {
 }
 
 pub(super) struct Picture {
-    pub subject: Subject,
+    /// Nothing, for a raw instruction.
+    pub subject: Option<Subject>,
     pub view: View,
     pub scene: Scene,
 }
 
 impl PictureArgs {
     pub fn picture(&self, input: &mut Input) -> Result<Picture> {
-        let evaluated = input.value(self.expression.as_deref())?;
-        let at = |error: Diagnostic| error.at(&evaluated.span);
-        let subject = Subject::of(&evaluated.value, self.choices.tile).map_err(at)?;
-        let view = self.view(input)?;
-        let scene = match &subject {
-            _ if !self.accesses.0.accesses.is_empty() => {
-                self.access_scene(input, &evaluated, &view)?
+        let (subject, view, scene) = match self.raw.lanes()? {
+            Some(lanes) => {
+                let view = self.view(input)?;
+                let scene =
+                    self.lanes_scene(&view, |memory| Ok(render::raw_instruction(&lanes, memory)))?;
+                (None, view, scene)
             }
-            _ if self.sectors || self.turn.is_given() => {
-                return Err(Diagnostic::new("--sectors, --warp and --step need an access")
-                    .help("give one with --read or --write"));
+            None => {
+                let evaluated = input.value(self.expression.as_deref())?;
+                let subject = Subject::of(&evaluated.value, self.choices.tile)
+                    .map_err(|error| error.at(&evaluated.span))?;
+                let view = self.view(input)?;
+                let scene = self.value_scene(input, &evaluated, &subject, &view)?;
+                (Some(subject), view, scene)
             }
-            Subject::Table(table) if self.choices.before_after && view.thread.is_none() => {
-                render::before_and_after(&table.unswizzled().map_err(at)?, table, &view)?
-            }
-            _ if self.choices.before_after => {
-                return Err(at(evaluated.value.mismatch("a swizzled layout, with no --thread")));
-            }
-            _ => subject.scene(&view)?,
         };
         let mut scene = scene.spelled(input.session.marks());
         if let Some(title) = &self.choices.title {
@@ -154,20 +154,49 @@ impl PictureArgs {
         })
     }
 
-    fn access_scene(&self, input: &mut Input, tile: &Evaluated, view: &View) -> Result<Scene> {
+    fn value_scene(
+        &self,
+        input: &mut Input,
+        evaluated: &Evaluated,
+        subject: &Subject,
+        view: &View,
+    ) -> Result<Scene> {
+        let (at, before_after) =
+            (|error: Diagnostic| error.at(&evaluated.span), self.choices.before_after);
+        match subject {
+            _ if !self.accesses.0.accesses.is_empty() => self.lanes_scene(view, |memory| {
+                let accessed = input.session.accessed_tile(evaluated, &self.accesses.0)?;
+                render::instructions(&accessed, memory, before_after, &|access, tile| {
+                    self.turn.issued(access, tile, "the access")
+                })
+            }),
+            _ if self.sectors || self.turn.is_given() => {
+                Err(Diagnostic::new("--sectors, --warp and --step need an access")
+                    .help("give one with --read or --write"))
+            }
+            Subject::Table(table) if before_after && view.thread.is_none() => {
+                render::before_and_after(&table.unswizzled().map_err(at)?, table, view)
+            }
+            _ if before_after => {
+                Err(at(evaluated.value.mismatch("a swizzled layout, with no --thread")))
+            }
+            _ => subject.scene(view),
+        }
+    }
+
+    fn lanes_scene(
+        &self,
+        view: &View,
+        draw: impl FnOnce(Memory) -> Result<Scene>,
+    ) -> Result<Scene> {
         let of_cells = View { rows: None, columns: None, element_bits: None, ..view.clone() };
         if of_cells != View::default() {
             return Err(Diagnostic::new(
-                "with --read or --write the picture shows lanes, not the tile's cells",
+                "with --read, --write or --addresses the picture shows lanes, not a tile's cells",
             )
             .help("leave out --color-by, --show, --slices, --thread and --highlight"));
         }
-        let accessed = input.session.accessed_tile(tile, &self.accesses.0)?;
-        let memory = if self.sectors { Memory::Global } else { Memory::Shared };
-        let mut scene =
-            render::instructions(&accessed, memory, self.choices.before_after, &|access, tile| {
-                self.turn.issued(access, tile, "the access")
-            })?;
+        let mut scene = draw(if self.sectors { Memory::Global } else { Memory::Shared })?;
         scene.grids = view.cut(scene.grids)?;
         Ok(scene)
     }

@@ -53,7 +53,7 @@ pub(super) fn run(args: &Args) -> Outcome {
             input.session.warn(WarningKind::Surprise, warning);
         }
         let table = match &subject {
-            Subject::Table(table) => Some(table),
+            Some(Subject::Table(table)) => Some(table),
             _ => None,
         };
         let framed = || table.map_or(Ok(None), |table| Framed::new(table, &view, marks));

@@ -2,7 +2,9 @@
 
 use super::{Scene, Table, heatmap, sector_map};
 use crate::analysis::sectors::{Coalescing, Traffic};
-use crate::analysis::{Access, AccessError, Conflicts, Issued, Tile, verdict};
+use crate::analysis::{
+    Access, AccessError, Conflicts, Instruction, Issued, Tile, WarpInstruction, verdict,
+};
 use crate::eval::AccessedTile;
 use crate::syntax::Result;
 
@@ -49,6 +51,11 @@ pub(crate) fn instructions(
             scene.notes.extend(part.notes);
         }
     }
+    for caveat in accessed.accesses.iter().filter_map(|it| caveat(it.access.instruction, memory)) {
+        if !scene.notes.contains(&caveat) {
+            scene.notes.push(caveat);
+        }
+    }
     Ok(scene)
 }
 
@@ -68,21 +75,34 @@ fn instruction(
         Memory::Global => Coalescing::of(access, tile)?.worst,
     };
     let issued = pick(access, tile)?.or(worst).ok_or(AccessError::NoLanes)?;
+    let mut scene = judged(&issued.lanes, memory);
+    let (instruction, warp, step) = (access.instruction, issued.warp, issued.step);
+    scene.grids[0].title.insert_str(0, &format!("{name}: "));
+    scene.notes.insert(0, format!("warp {warp}, step {step}: {instruction}"));
+    Ok(scene)
+}
+
+/// An instruction that belongs to no tile.
+pub(crate) fn raw_instruction(lanes: &WarpInstruction, memory: Memory) -> Scene {
+    let mut scene = Scene { title: lanes.instruction.to_string(), ..judged(lanes, memory) };
+    scene.notes.extend(caveat(lanes.instruction, memory));
+    scene
+}
+
+/// The picture of an instruction, with the verdict as its grid's title.
+fn judged(lanes: &WarpInstruction, memory: Memory) -> Scene {
     let (mut scene, verdict) = match memory {
-        Memory::Shared => (heatmap(&issued.lanes), verdict::ways(issued.lanes.cost())),
+        Memory::Shared => (heatmap(lanes), verdict::ways(lanes.cost())),
         Memory::Global => {
-            let Traffic { sectors, ideal_sectors, .. } = Traffic::of(&issued.lanes);
-            (
-                sector_map(&issued.lanes),
-                format!("{} (ideal {ideal_sectors})", verdict::count(sectors, "sector")),
-            )
+            let Traffic { sectors, ideal_sectors, .. } = Traffic::of(lanes);
+            let sectors = verdict::count(sectors, "sector");
+            (sector_map(lanes), format!("{sectors} (ideal {ideal_sectors})"))
         }
     };
-    let (instruction, warp, step) = (access.instruction, issued.warp, issued.step);
-    scene.grids[0].title = format!("{name}: {verdict}");
-    scene.notes.insert(0, format!("warp {warp}, step {step}: {instruction}"));
-    if memory == Memory::Shared {
-        scene.notes.extend(verdict::caveat(instruction, None));
-    }
-    Ok(scene)
+    scene.grids[0].title = verdict;
+    scene
+}
+
+fn caveat(instruction: Instruction, memory: Memory) -> Option<String> {
+    verdict::caveat(instruction, None).filter(|_| memory == Memory::Shared)
 }

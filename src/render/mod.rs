@@ -21,7 +21,7 @@ pub(crate) mod text;
 pub(crate) mod tikz;
 mod view;
 
-pub(crate) use accesses::{Memory, instructions};
+pub(crate) use accesses::{Memory, instructions, raw_instruction};
 pub(crate) use cute_latex::CuteLatex;
 pub(crate) use cute_text::{Framed, Listed};
 pub(crate) use figure::{Figure, Labels, MAX_ROOMY_CELLS, PAGE_WIDTH};

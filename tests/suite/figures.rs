@@ -80,6 +80,20 @@ fn labels_with_no_room_are_dropped_unless_all_are_asked_for() {
 }
 
 #[test]
+fn raw_addresses_draw_as_a_heatmap_in_every_format() {
+    let raw = ["--addresses", "0,128,_,4", "--instruction", "ld", "--width", "4"];
+    for command in ["print", "latex", "svg"] {
+        let with = |more: &[&str]| run(&[&[command], &raw[..], more].concat());
+        let words = |more| with(more).output().replace("\\ ", " ").replace("{}", "");
+        let picture = words(&[]);
+        assert!(picture.contains("2-way conflict") && picture.contains("lanes 0,1"), "{picture}");
+        assert!(words(&["--sectors"]).contains("2 sectors (ideal 1)"));
+        assert!(with(&["8:1"]).error().contains("cannot be used with"));
+        assert!(with(&["--thread", "0"]).error().contains("shows lanes"));
+    }
+}
+
+#[test]
 fn a_title_stays_text() {
     let svg = run(&["svg", "2:1", "--title", "<b>&\x07"]).output();
     assert_eq!(labels(&svg)[0].1, "&lt;b&gt;&amp;\u{fffd}");
