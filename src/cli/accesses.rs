@@ -74,7 +74,7 @@ impl clap::Args for AccessArgs {
     }
 }
 
-/// Which instruction is drawn.
+// Which instruction is drawn.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Picture")]
 pub(super) struct DrawnArgs {
@@ -85,7 +85,7 @@ pub(super) struct DrawnArgs {
     turn: TurnArgs,
 }
 
-/// Which of an access's instructions is drawn, in place of the worst.
+// Which of an access's instructions is drawn, in place of the worst.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Picture")]
 pub(super) struct TurnArgs {

@@ -6,7 +6,6 @@ use super::{Outcome, output};
 use crate::atoms::{CopyOp, Listing, MmaAtom};
 use crate::syntax::{Diagnostic, nearest};
 
-/// List the copy and MMA atoms, with their instructions
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

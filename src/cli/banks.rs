@@ -22,7 +22,6 @@ const MAP_WINDOW: i64 = 64;
 const SCOPE: &str =
     "Counted by the bank rule measured on an H100; `cute-viz verify --gpu` checks your card.";
 
-/// Count the shared-memory bank conflicts of each access, and draw the worst
 #[derive(clap::Args)]
 #[command(after_help = format!("{ACCESS_HELP}
 With no access, rows, columns and ldmatrix are judged, and each cell's bank is drawn.

@@ -11,7 +11,6 @@ use crate::analysis::properties::MAX_LISTED;
 use crate::eval::{Evaluated, Marks, Value};
 use crate::syntax::{Diagnostic, Result};
 
-/// Say whether two layouts are the same function, and where they first differ
 #[derive(clap::Args)]
 #[command(after_help = "\
 Layouts are compared at every 1-D index, by their true addresses. Static marks do not matter.

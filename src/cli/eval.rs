@@ -11,7 +11,6 @@ use crate::syntax::{Diagnostic, Result};
 /// The most offsets that are listed without being asked for by number.
 const MAX_UNASKED_VALUES: i64 = 1 << 22;
 
-/// Print a value as cute::print does
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

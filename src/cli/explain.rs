@@ -10,7 +10,6 @@ use super::{Outcome, output};
 use crate::algebra::trace::{self, MAX_STEPS, Outcome as StepOutcome, Step};
 use crate::eval::Marks;
 
-/// Show each step of each operation, up to the one that fails
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

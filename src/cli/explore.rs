@@ -8,7 +8,6 @@ use super::{Outcome, Status, output, picture};
 use crate::syntax::Diagnostic;
 use crate::tui::{self, Question};
 
-/// Edit a layout and look into it, full screen
 #[derive(clap::Args, Default)]
 #[command(after_help = format!("{ACCESS_HELP}
 

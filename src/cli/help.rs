@@ -7,7 +7,6 @@ use crate::eval::registry::{self, Function};
 use crate::eval::{Session, Settings};
 use crate::syntax::{Diagnostic, Result, Source, nearest};
 
-/// Describe a command or a function; `help functions` is the whole reference
 #[derive(clap::Args, Default)]
 pub(super) struct Args {
     /// A command, a function such as logical_divide, or `functions`

@@ -12,7 +12,6 @@ use crate::eval::{Evaluated, Value};
 use crate::render::facts::{self, Row};
 use crate::syntax::{Diagnostic, Result, printable};
 
-/// Give the facts of a layout, or list what a file declares
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

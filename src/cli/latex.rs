@@ -7,7 +7,6 @@ use crate::eval::WarningKind;
 use crate::render::{CuteLatex, MAX_ROOMY_CELLS, tikz};
 use crate::syntax::Diagnostic;
 
-/// Draw a picture as TikZ, for pdflatex
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -4,7 +4,6 @@ use clap::CommandFactory;
 
 use super::{Cli, Outcome, output};
 
-/// Write a completion script for a shell
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  cute-viz completions bash > \
                         ~/.local/share/bash-completion/completions/cute-viz")]

@@ -49,22 +49,40 @@ struct Cli {
     color: ColorChoice,
 }
 
+// Building every command's flags would take longer than most commands do. With `defer`, a doc
+// comment on a struct of flags would replace the description that its command has here.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
+    /// Draw a layout, a tensor, a copy or an MMA as a grid of text
     Print(print::Args),
+    /// Draw a picture as TikZ, for pdflatex
     Latex(latex::Args),
+    /// Draw a picture as SVG
     Svg(svg::Args),
+    /// Print a value as cute::print does
     Eval(eval::Args),
+    /// Give the facts of a layout, or list what a file declares
     Info(info::Args),
+    /// Show each step of each operation, up to the one that fails
     Explain(explain::Args),
+    /// Say whether two layouts are the same function, and where they first differ
     Equal(equal::Args),
+    /// List the copy and MMA atoms, with their instructions
     Atoms(atoms::Args),
+    /// Count the shared-memory bank conflicts of each access, and draw the worst
     Banks(banks::Args),
+    /// Count the global-memory sectors and lines of each access, against the ideal
     Sectors(sectors::Args),
+    /// Find a layout for the tile that removes the bank conflicts of all its accesses
     Solve(solve::Args),
+    /// Run a copy through the tile and check every element: simulated, or on a GPU
     Verify(verify::Args),
+    /// Edit a layout and look into it, full screen
     Explore(explore::Args),
+    /// Describe a command or a function; `help functions` is the whole reference
     Help(help::Args),
+    /// Write a completion script for a shell
     Completions(manual::CompletionsArgs),
     /// Write the man page, in roff
     Man,

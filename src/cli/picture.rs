@@ -235,7 +235,7 @@ fn first_given<const N: usize>(flags: [(&'static str, bool); N]) -> Option<&'sta
     flags.into_iter().find_map(|(flag, is_given)| is_given.then_some(flag))
 }
 
-/// The flags of the vector formats.
+// The flags of the vector formats.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Page")]
 pub(super) struct PageArgs {

@@ -10,7 +10,6 @@ use crate::render::text::{self, Screen};
 use crate::render::{ColorBy, Framed, Listed, Subject};
 use crate::syntax::Diagnostic;
 
-/// Draw a layout, a tensor, a copy or an MMA as a grid of text
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -11,7 +11,6 @@ use crate::eval::NamedAccess;
 use crate::render::{Scene, sector_map, text};
 use crate::syntax::{Diagnostic, Result};
 
-/// Count the global-memory sectors and lines of each access, against the ideal
 #[derive(clap::Args)]
 #[command(after_help = "\
 An ACCESS is a TiledCopy, a (thread, value) layout, rows[:BYTES] or columns[:BYTES], as for `banks`.

@@ -18,7 +18,6 @@ use crate::syntax::{Diagnostic, Result};
 /// The picture shows this many rows and columns of the tile's first corner.
 const PICTURE_WINDOW: [i64; 2] = [8, 16];
 
-/// Find a layout for the tile that removes the bank conflicts of all its accesses
 #[derive(clap::Args)]
 #[command(after_help = format!("{ACCESS_HELP}
 

@@ -5,7 +5,6 @@ use super::picture::{PageArgs, PictureArgs};
 use super::{Outcome, output};
 use crate::render::svg;
 
-/// Draw a picture as SVG
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -25,7 +25,6 @@ Examples:
                         '(64,64):(64,1)'
   cute-viz verify --gpu";
 
-/// Run a copy through the tile and check every element: simulated, or on a GPU
 #[derive(clap::Args)]
 #[command(after_help = format!("{ACCESS_HELP}\n\n{EXAMPLES}"))]
 pub(super) struct Args {

@@ -97,6 +97,17 @@ fn the_reference_page_is_the_registry() {
 }
 
 #[test]
+fn each_commands_help_opens_with_its_line_in_the_overview() {
+    let overview = run(&["--help"]).output();
+    let rows = overview.lines().skip_while(|line| *line != "Commands:").skip(1);
+    let rows: Vec<_> = rows.map_while(|line| line.trim().split_once(' ')).collect();
+    assert!(rows.len() > 10, "{overview}");
+    for (command, summary) in rows {
+        assert_eq!(run(&[command, "--help"]).output().lines().next(), Some(summary.trim()));
+    }
+}
+
+#[test]
 fn help_describes_functions_and_commands() {
     let help = run(&["help", "complement"]).output();
     assert!(
