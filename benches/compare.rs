@@ -17,6 +17,7 @@ tile = compose(Swizzle(3, 3, 3), Layout(((8, 16), 64), ((64, 512), 1)))
 for row in range(128): print(*(tile(row, column) for column in range(64)))";
 const ACCESSES: [&str; 6] = ["--dtype", "f16", "--write", "rows:16", "--read", "ldmatrix"];
 const MAX_MIB: f64 = 20.0;
+const ROUNDS: usize = 7;
 
 fn main() -> ExitCode {
     let peers = Peers::fetch();
@@ -81,9 +82,25 @@ fn measure(command: &mut Command, runs: usize) -> (f64, f64) {
         peak_bytes = peak_bytes.max(finished.rusage.maxrss);
         start.elapsed().as_secs_f64()
     };
-    let mut seconds: Vec<f64> = (0..runs).map(&mut run).collect();
-    seconds.sort_by(f64::total_cmp);
-    (seconds[runs / 2], peak_bytes as f64 / f64::from(1 << 20))
+    let seconds = median((0..runs).map(&mut run).collect());
+    (seconds, peak_bytes as f64 / f64::from(1 << 20))
+}
+
+fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}
+
+/// The time of each command, given with its runs a round. They take turns, so that a change in the
+/// machine's load reaches all alike.
+fn in_turns<const N: usize>(mut commands: [(Command, usize); N]) -> [f64; N] {
+    let mut rounds = [const { Vec::new() }; N];
+    for _ in 0..ROUNDS {
+        for ((command, runs), seconds) in commands.iter_mut().zip(&mut rounds) {
+            seconds.push(measure(command, *runs).0);
+        }
+    }
+    rounds.map(median)
 }
 
 fn compare(work: &str, ours: f64, peer: &str, theirs: f64, target: f64) -> bool {
@@ -96,41 +113,41 @@ fn compare(work: &str, ours: f64, peer: &str, theirs: f64, target: f64) -> bool 
 }
 
 fn processes(peers: &Peers) -> bool {
+    // A version manager's shim and the machine's site packages are not the peer's time.
+    let interpreter =
+        output(Command::new("python3").args(["-c", "import sys; print(sys.executable)"]));
+    let mut python = Command::new(interpreter.trim());
+    python.args(["-S", "-c", TENSOR_LAYOUTS]).env("PYTHONPATH", &peers.folder);
+    let [mut compile, mut print_layout] = peers.cpp("print_layout", "-O0");
     let mut print = cute_viz(&["print", TILE]);
-    let mut python = Command::new("python3");
-    python.args(["-c", TENSOR_LAYOUTS]).env("PYTHONPATH", &peers.folder);
-    let mut cpp = peers.cpp("print_layout", "-O0");
-    let cpp_seconds: f64 = cpp.iter_mut().map(|step| measure(step, 3).0).sum();
 
     let grid = output(&mut print);
-    assert_eq!(grid, output(&mut cpp[1]));
+    output(&mut compile);
+    assert_eq!(grid, output(&mut print_layout));
     let cells =
         grid.lines().flat_map(|line| line.split('|').skip(1)).flat_map(str::split_whitespace);
     assert!(cells.eq(output(&mut python).split_whitespace()));
 
-    println!("An empty process takes {:.2} ms.\n", measure(&mut Command::new("true"), 201).0 * 1e3);
-    println!(
-        "| Work | cute-viz | Beside | Time | Ratio | Target |\n| --- | --- | --- | --- | --- | \
-         --- |"
-    );
-    let (print_seconds, compiled) =
-        (measure(&mut print, 201).0, "compiling and running `print_layout`");
     let kernel = |command| {
-        let args = [
-            command,
-            "-f",
-            "examples/layouts/attention_tile.cute",
-            "--write",
-            "fill",
-            "--read",
-            "read_k",
-        ];
-        measure(&mut cute_viz(&args), 51).0
+        let file = "examples/layouts/attention_tile.cute";
+        cute_viz(&[command, "-f", file, "--write", "fill", "--read", "read_k"])
     };
-    compare("`print`, 128x64", print_seconds, "tensor-layouts", measure(&mut python, 11).0, 100.0)
-        & compare("`print`, 128x64", print_seconds, compiled, cpp_seconds, 1000.0)
-        & compare("`banks`, attention tile", kernel("banks"), compiled, cpp_seconds, 500.0)
-        & compare("`solve`, attention tile", kernel("solve"), compiled, cpp_seconds, 100.0)
+    let [empty, print, python, banks, solve, compile, print_layout] = in_turns([
+        (Command::new("true"), 41),
+        (print, 41),
+        (python, 3),
+        (kernel("banks"), 11),
+        (kernel("solve"), 11),
+        (compile, 1),
+        (print_layout, 3),
+    ]);
+    let (cpp, compiled) = (compile + print_layout, "compiling and running `print_layout`");
+    println!("An empty process takes {:.2} ms.\n", empty * 1e3);
+    println!("| Work | cute-viz | Beside | Time | Ratio | Target |\n|{}", " --- |".repeat(6));
+    compare("`print`, 128x64", print, "tensor-layouts", python, 100.0)
+        & compare("`print`, 128x64", print, compiled, cpp, 1000.0)
+        & compare("`banks`, attention tile", banks, compiled, cpp, 500.0)
+        & compare("`solve`, attention tile", solve, compiled, cpp, 100.0)
 }
 
 fn offsets(peers: &Peers) -> bool {
