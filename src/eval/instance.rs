@@ -141,10 +141,10 @@ impl Session {
         };
         let mut inherited = Vec::new();
         for base in bases {
-            match self.evaluate_tokens(base, parameters) {
-                Ok(Value::Scope(id)) => inherited.push(self.end_of(id)),
+            match self.attempt(|it| it.evaluate_tokens(base, parameters)) {
+                Some(Value::Scope(id)) => inherited.push(self.end_of(id)),
                 // `struct X : Int<8> {}` and `struct X : Layout<..> {}` are their base.
-                Ok(value) if body.items().is_empty() && bases.len() == 1 => return Ok(value),
+                Some(value) if body.items().is_empty() && bases.len() == 1 => return Ok(value),
                 // A base from another header matters only if a name is then missing.
                 _ => self.spend(0)?,
             }

@@ -114,7 +114,10 @@ impl Session {
             false => (function.run)(call),
         });
         let value = result.map_err(|error| {
-            match (!error.has_help()).then(|| suggest::nearby(function, call)).flatten() {
+            match (self.wants_advice && !error.has_help())
+                .then(|| suggest::nearby(function, call))
+                .flatten()
+            {
                 Some(help) => error.help(help),
                 None => error,
             }

@@ -18,7 +18,8 @@ impl Session {
             for (position, item) in
                 self.block(env).items().iter().enumerate().filter(|(_, item)| !item.name.is_empty())
             {
-                if let Ok(Some(Evaluated { value, .. })) = self.item_value(env.at(position))
+                if let Some(Evaluated { value, .. }) =
+                    self.attempt(|it| it.item_value(env.at(position))).flatten()
                     && value.is_drawable()
                 {
                     values.push((item.name.clone(), value));

@@ -72,12 +72,14 @@ impl Session {
     pub(super) fn nested_scopes(&mut self, env: Env) -> Result<Vec<Env>> {
         let mut scopes = Vec::new();
         let block = self.block(env);
-        self.spend(block.items().len() / 16)?;
-        for (position, item) in block.items().iter().enumerate().take(env.position) {
-            let (arms, taken) = match &item.kind {
+        for &position in block.nesting_positions().iter().take_while(|&&at| at < env.position) {
+            self.spend(1)?;
+            let (arms, taken) = match &block.items()[position].kind {
                 ItemKind::Namespace(body) => (std::slice::from_ref(body), None),
                 ItemKind::Branch { condition, arms } => {
-                    (&arms[..], self.arm_taken(condition.as_ref(), env.at(position)).ok().flatten())
+                    let taken =
+                        self.attempt(|it| it.arm_taken(condition.as_ref(), env.at(position)));
+                    (&arms[..], taken.flatten())
                 }
                 _ => continue,
             };
@@ -104,6 +106,9 @@ impl Session {
 
     pub(super) fn unknown_name(&self, env: Env, name: &str) -> Diagnostic {
         let error = Diagnostic::new(format!("unknown name `{name}`"));
+        if !self.wants_advice {
+            return error;
+        }
         if let Some(holder) =
             self.enclosing(env).find_map(|env| holder_of(&self.scope(env.scope).block, name))
         {

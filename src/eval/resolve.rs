@@ -125,7 +125,8 @@ impl Session {
             .and_then(|_| self.builtin(name, &operands.with_receiver(value, receiver), span, env))
             .unwrap_or_else(|| {
                 let error = Diagnostic::new(format!("{kind} has no member `{name}`"));
-                Err(match syntax::nearest(name, registry::names()) {
+                let meant = self.wants_advice.then(|| syntax::nearest(name, registry::names()));
+                Err(match meant.flatten() {
                     Some(meant) => error.help(format!("did you mean `{meant}`?")),
                     None => error,
                 })

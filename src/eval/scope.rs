@@ -122,13 +122,15 @@ impl Session {
                 );
                 return Err(Diagnostic::new(message).at(&item.span).help(give_it));
             }
-            (Init::Value(tokens), Some(given)) => match self.evaluate_tokens(tokens, env) {
-                Ok(value) => {
-                    self.warn_overridden(item);
-                    value
+            (Init::Value(tokens), Some(given)) => {
+                match self.attempt(|it| it.evaluate_tokens(tokens, env)) {
+                    Some(value) => {
+                        self.warn_overridden(item);
+                        value
+                    }
+                    None => self.given(&given?, env)?,
                 }
-                Err(_) => self.given(&given?, env)?,
-            },
+            }
             (Init::Value(tokens), None) => self.evaluate_tokens(tokens, env)?,
             (Init::Part(tokens, index), _) => {
                 let whole = self.evaluate_tokens(tokens, env)?.to_tree();
@@ -157,7 +159,8 @@ impl Session {
         let block = self.block(scope);
         for (position, item) in block.items().iter().enumerate() {
             if let ItemKind::Assertion(arguments) = &item.kind
-                && self.assertion_holds(arguments, scope.at(position)).is_ok_and(|holds| !holds)
+                && self.attempt(|it| it.assertion_holds(arguments, scope.at(position)))
+                    == Some(false)
             {
                 let diagnostic = Diagnostic::new(format!(
                     "this would not compile: {} fails",

@@ -40,6 +40,8 @@ pub(crate) struct Session {
     pub(super) dialect: Dialect,
     pub(super) depth: usize,
     pub(super) fuel: usize,
+    /// False where an error will be dropped.
+    pub(super) wants_advice: bool,
     pub(super) warnings: Vec<Warning>,
     /// Whether some law was checked on a sample only.
     pub laws_sampled: bool,
@@ -62,6 +64,7 @@ impl Session {
             dialect: Dialect::Notation,
             depth: 0,
             fuel: FUEL,
+            wants_advice: true,
             warnings: Vec::new(),
             laws_sampled: false,
         };
@@ -210,6 +213,14 @@ impl Session {
             self.unknowns_seen.push(span.clone());
         }
         Ok(Int::runtime(value).into())
+    }
+
+    /// Runs `work` without the costly search for advice on its error, which nobody will read.
+    pub(super) fn attempt<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Option<T> {
+        let wanted = std::mem::replace(&mut self.wants_advice, false);
+        let result = work(self);
+        self.wants_advice = wanted;
+        result.ok()
     }
 
     pub(super) fn spend(&mut self, nodes: usize) -> Result<()> {

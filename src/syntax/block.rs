@@ -10,6 +10,7 @@ use super::{Span, Tokens};
 pub(crate) struct Block {
     items: Vec<Item>,
     positions: HashMap<String, Vec<usize>>,
+    nesting: Vec<usize>,
 }
 
 impl Block {
@@ -22,7 +23,15 @@ impl Block {
         self.positions.get(name).map_or(&[], Vec::as_slice)
     }
 
+    /// The positions of the namespaces and branches, in order.
+    pub fn nesting_positions(&self) -> &[usize] {
+        &self.nesting
+    }
+
     pub(super) fn push(&mut self, name: &str, span: Span, kind: ItemKind) {
+        if matches!(kind, ItemKind::Namespace(_) | ItemKind::Branch { .. }) {
+            self.nesting.push(self.items.len());
+        }
         if !name.is_empty() {
             self.positions.entry(name.to_owned()).or_default().push(self.items.len());
         }

@@ -2,8 +2,9 @@
 
 use std::fmt::Write;
 use std::process::Stdio;
+use std::time::Instant;
 
-use crate::support::{command, run_with_input};
+use crate::support::{command, run, run_with_input};
 
 fn numbered(count: usize, line: impl Fn(usize) -> String) -> String {
     (1..=count).fold(String::new(), |mut text, number| {
@@ -52,6 +53,22 @@ fn long_flat_input_is_no_trouble() {
     assert_eq!(run_with_input(&["eval"], sum.as_bytes()).output(), "50001\n");
     let declarations = numbered(20_000, |n| format!("constexpr int k{n} = {n};")) + "k20000";
     assert_eq!(run_with_input(&["eval"], declarations.as_bytes()).output(), "20000\n");
+}
+
+#[test]
+fn declarations_that_cannot_be_evaluated_do_not_slow_a_listing() {
+    let unknown = |n| {
+        format!(
+            "using A{n} = Other{n}<_4>; static_assert(Check{n}); auto b{n} = Layout<_4>{{}}.no{n}();"
+        )
+    };
+    let header = tempfile::Builder::new().suffix(".h").tempfile().unwrap();
+    std::fs::write(&header, numbered(3000, unknown) + "using Last = Layout<_4>;").unwrap();
+    let start = Instant::now();
+    let listing = run(&["info", "-f", header.path().to_str().unwrap()]).output();
+    assert_eq!(listing, "Last  layout      _4:_1\n");
+    // It takes under a second, and minutes if each unknown name is compared with all the others.
+    assert!(start.elapsed().as_secs() < 20);
 }
 
 const LONG_OUTPUTS: [&[&str]; 3] = [
