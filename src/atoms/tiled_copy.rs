@@ -47,10 +47,15 @@ impl TiledCopy {
     /// `make_tiled_copy`: each thread of the grid `threads` takes one block laid out as `values`.
     pub fn from_grid(atom: CopyAtom, threads: &Layout, values: &Layout) -> Result<TiledCopy> {
         [threads, values].into_iter().try_for_each(require_threads)?;
+        let (tile, thread_values) = TiledCopy::grid(threads, values)?;
+        TiledCopy::new(atom, thread_values, Tiler::from_shape(&tile))
+    }
+
+    /// The tile that such a grid covers, and the layout from (thread, value) to its indices.
+    pub fn grid(threads: &Layout, values: &Layout) -> Result<(Shape, Layout)> {
         let owners = raked_product(threads, values)?;
         let counts = make_layout(&Tree::flat([threads.size()?, values.size()?]))?;
-        let tiler = Tiler::from_shape(&owners.shape().product_each()?);
-        TiledCopy::new(atom, right_inverse(&owners)?.compose(&counts)?, tiler)
+        Ok((owners.shape().product_each()?, right_inverse(&owners)?.compose(&counts)?))
     }
 
     /// `make_tiled_copy_A`, `_B` or `_C`: each thread takes what the MMA needs in its registers.

@@ -1,8 +1,10 @@
 //! `cute-viz info`.
 
+mod listing;
+
 use serde::Serialize;
 
-use super::input::{Input, InputArgs};
+use super::input::InputArgs;
 use super::{Outcome, output};
 use crate::algebra::{AnyLayout, Int, Tiler};
 use crate::analysis::facts::Facts;
@@ -10,7 +12,7 @@ use crate::analysis::properties::Injectivity;
 use crate::atoms::{ElementType, Operand};
 use crate::eval::{Evaluated, Value};
 use crate::render::facts::{self, Row};
-use crate::syntax::{Diagnostic, Result, printable};
+use crate::syntax::{Diagnostic, Result};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -48,24 +50,11 @@ struct Report {
     rows: Vec<Row>,
 }
 
-#[derive(Serialize)]
-struct Listing {
-    values: Vec<Declared>,
-    scopes: Vec<String>,
-}
-
-#[derive(Serialize)]
-struct Declared {
-    name: String,
-    kind: &'static str,
-    text: String,
-}
-
 pub(super) fn run(args: &Args) -> Outcome {
     args.input.run(|input| {
         let Some(Evaluated { value, span }) = input.optional_value(args.expression.as_deref())?
         else {
-            return list(args, input);
+            return listing::run(input, args.json);
         };
         let element =
             args.dtype.as_deref().map(|text| input.session.element_type(text)).transpose()?;
@@ -204,36 +193,4 @@ fn summary(value: &Value) -> Result<String> {
         }
         _ => value.to_string(),
     })
-}
-
-fn list(args: &Args, input: &mut Input) -> Outcome {
-    let mut values = Vec::new();
-    for (name, value) in input.session.declared_values() {
-        let kind = match value {
-            Value::Layout(_) => "layout",
-            Value::Tensor(_) => "tensor",
-            Value::CopyAtom(_) => "copy atom",
-            Value::TiledCopy(_) => "tiled copy",
-            Value::MmaAtom(_) => "MMA atom",
-            _ => "tiled MMA",
-        };
-        values.push(Declared { name, kind, text: input.spell(summary(&value)?) });
-    }
-    let listing = Listing { values, scopes: input.session.declared_scopes() };
-    let warnings = input.warnings();
-    if args.json {
-        return output::json(&listing, &warnings);
-    }
-    let names = listing.values.iter().map(|it| it.name.len()).max().unwrap_or(0);
-    let line =
-        |Declared { name, kind, text }: &Declared| format!("{name:names$}  {kind:10}  {text}\n");
-    let mut text: String = listing.values.iter().map(line).collect();
-    if text.is_empty() {
-        text += "No layout, copy or MMA is declared at this level.\n";
-    }
-    if !listing.scopes.is_empty() {
-        text += "\nScopes to look inside with --in:\n";
-        text.extend(listing.scopes.iter().map(|scope| format!("  {scope}\n")));
-    }
-    output::text(&printable(&text))
 }

@@ -5,7 +5,7 @@ use super::invoke::Operands;
 use super::resolve::last_name;
 use super::scope::Env;
 use super::{Result, Session, Value, operators, pointers};
-use crate::algebra::{AnyLayout, Basis, Int, MAX_NODES, MixedBits, Offset, Stride, Swizzle};
+use crate::algebra::{AnyLayout, Basis, Int, MAX_NODES, MixedBits, Offset, Stride, Swizzle, trace};
 use crate::syntax::{
     self, Argument, Diagnostic, Dialect, Expr, ExprKind, MAX_NESTING, Span, Tokens,
 };
@@ -83,7 +83,7 @@ impl Session {
             &ExprKind::MixedBits { value, runtime_mask } => {
                 Ok(Offset::from(MixedBits { value, runtime_mask }).into())
             }
-            ExprKind::Unknown => self.unknown(span),
+            &ExprKind::Unknown { divisor } => self.unknown(span, divisor),
             ExprKind::Text => Err(Diagnostic::new(format!(
                 "the string {} is not a value that cute-viz can use",
                 span.excerpt()
@@ -121,7 +121,7 @@ impl Session {
                 operators::unary(operator, &self.eval(operand, env)?)
             }
             ExprKind::Chain(first, rest) => self.chain(first, rest, env),
-            ExprKind::Choice(parts) => self.choice(&parts[..], env),
+            ExprKind::Choice(parts) => self.ternary(&parts[..], env),
         }
     }
 
@@ -135,25 +135,55 @@ impl Session {
     }
 
     fn chain(&mut self, first: &Expr, rest: &[(&'static str, Expr)], env: Env) -> Result<Value> {
+        let python = self.dialect == Dialect::Python;
         let mut value = self.eval(first, env)?;
+        // In Python's `a < b < c`, the `b` that is compared again.
+        let mut compared = None;
         for (operator, operand) in rest {
+            let is_logic = matches!(*operator, "&&" | "||");
+            let is_comparison = syntax::COMPARISONS.contains(operator);
+            let middle = compared.filter(|_| python && is_comparison);
             let decided =
-                matches!(*operator, "&&" | "||") && value.to::<bool>()? == (*operator == "||");
+                (is_logic || middle.is_some()) && value.to::<bool>()? == (*operator == "||");
             let right = if decided { value.clone() } else { self.eval(operand, env)? };
-            value = operators::binary(operator, &value, &right, self.dialect)
-                .map_err(|error| error.at(&first.span.to(&operand.span)))?;
+            value = match python && (is_logic || decided) {
+                true => right.clone(),
+                false => {
+                    operators::binary(operator, &middle.unwrap_or(value), &right, self.dialect)
+                        .map_err(|error| error.at(&first.span.to(&operand.span)))?
+                }
+            };
+            if let Value::Tuple(_) = value {
+                value = self.admit(value)?;
+            }
+            compared = is_comparison.then_some(right);
         }
         Ok(value)
     }
 
-    /// Only the chosen value is evaluated.
-    fn choice(&mut self, parts: &[Expr], env: Env) -> Result<Value> {
+    /// The arms of C++'s `?:` share one type, so a static integer stays so only beside its equal.
+    fn ternary(&mut self, parts: &[Expr], env: Env) -> Result<Value> {
+        let (chosen, other) = self.choice(parts, env)?;
+        let Value::Int(int) = chosen else { return Ok(chosen) };
+        let plain = env.ints.literal(int.value());
+        if plain == int || self.dialect == Dialect::Python {
+            return Ok(chosen);
+        }
+        let warnings = self.warnings.len();
+        let other = trace::unrecorded(|| self.attempt(|it| it.eval(other, env)));
+        self.warnings.truncate(warnings);
+        Ok(if other.is_some_and(|other| other != chosen) { plain.into() } else { chosen })
+    }
+
+    /// The chosen value, and the other expression, which is not evaluated.
+    fn choice<'a>(&mut self, parts: &'a [Expr], env: Env) -> Result<(Value, &'a Expr)> {
         let [condition, if_true, if_false] = parts else {
             return Err(Diagnostic::new("conditional_t takes a condition and two types"));
         };
         let holds =
             self.eval(condition, env)?.to::<bool>().map_err(|error| error.at(&condition.span))?;
-        self.eval(if holds { if_true } else { if_false }, env)
+        let (chosen, other) = if holds { (if_true, if_false) } else { (if_false, if_true) };
+        Ok((self.eval(chosen, env)?, other))
     }
 
     fn index(&mut self, of: &Expr, index: &Expr, env: Env) -> Result<Value> {
@@ -230,15 +260,23 @@ impl Session {
             .map(|list| list.iter().map(|given| argument(self, given)).collect::<Result<Vec<_>>>())
             .transpose()?;
         if let ("conditional_t" | "conditional", Some(parts)) = (name, templates) {
-            let chosen = self.choice(parts, env)?;
+            let (chosen, _) = self.choice(parts, env)?;
             return self.apply(chosen, arguments.unwrap_or_default(), span, env);
+        }
+        if let (
+            Dialect::Python,
+            "tuple" | "list",
+            Some([Operand { value: items @ Value::Tuple(_), .. }]),
+        ) = (self.dialect, name, arguments.as_deref())
+        {
+            return Ok(items.clone());
         }
         let mut templates = templates.map(|list| self.operands(list, env)).transpose()?;
         if TUPLE_TYPES.contains(&name) {
             for operand in
                 templates.iter_mut().flatten().filter(|operand| is_integer_type(&operand.value))
             {
-                operand.value = self.unknown(&operand.span)?;
+                operand.value = self.unknown(&operand.span, 1)?;
             }
         }
         self.resolve(callee, Operands { templates, arguments }, span, env)

@@ -1,5 +1,6 @@
 //! Using a declaration: instantiating a template, choosing a specialisation, calling a function.
 
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use super::call::Operand;
@@ -142,13 +143,19 @@ impl Session {
         let mut inherited = Vec::new();
         for base in bases {
             match self.attempt(|it| it.evaluate_tokens(base, parameters)) {
-                Some(Value::Scope(id)) => inherited.push(self.end_of(id)),
+                Some(Value::Scope(id)) => {
+                    inherited.push(self.end_of(id));
+                    inherited.extend(&self.scope(id).bases);
+                    self.spend(inherited.len())?;
+                }
                 // `struct X : Int<8> {}` and `struct X : Layout<..> {}` are their base.
                 Some(value) if body.items().is_empty() && bases.len() == 1 => return Ok(value),
                 // A base from another header matters only if a name is then missing.
                 _ => self.spend(0)?,
             }
         }
+        let mut seen = HashSet::new();
+        inherited.retain(|base: &Env| seen.insert(base.scope));
         let env = self.open(body.clone(), Some(parameters), parameters.ints);
         let scope = self.scope_mut(env.scope);
         (scope.bases, scope.is_template) = (inherited, template.is_some());

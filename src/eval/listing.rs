@@ -2,27 +2,39 @@
 
 use std::collections::HashSet;
 
-use super::{Evaluated, Session, Value};
-use crate::syntax::{Item, ItemKind};
+use super::{Result, Session, Value};
+use crate::syntax::{Declared, Diagnostic, Item, ItemKind};
 
 impl Session {
     /// The layouts, copies and MMAs that the files or the scope declare, by name.
     pub fn declared_values(&mut self) -> Vec<(String, Value)> {
+        let declarations = self.declarations().into_iter();
+        declarations.filter_map(|(name, value)| Some((name, value.ok()?))).collect()
+    }
+
+    /// The declarations that may be such values, but cannot be evaluated.
+    pub fn skipped_values(&mut self) -> Vec<(String, Diagnostic)> {
+        let declarations = self.declarations().into_iter();
+        declarations.filter_map(|(name, value)| Some((name, value.err()?))).collect()
+    }
+
+    fn declarations(&mut self) -> Vec<(String, Result<Value>)> {
         let mut scopes = Vec::new();
         for env in self.listed.clone() {
-            scopes.extend(self.scope(env.scope).bases.iter().copied().chain([env]));
+            scopes.extend(self.scope(env.scope).bases.iter().rev().copied().chain([env]));
             scopes.extend(self.nested_scopes(env).unwrap_or_default());
         }
-        let mut values: Vec<(String, Value)> = Vec::new();
+        let mut values = Vec::new();
         for env in scopes {
-            for (position, item) in
-                self.block(env).items().iter().enumerate().filter(|(_, item)| !item.name.is_empty())
+            let block = self.block(env);
+            for (position, item) in block.items().iter().enumerate().filter(|it| may_be_value(it.1))
             {
-                if let Some(Evaluated { value, .. }) =
-                    self.attempt(|it| it.item_value(env.at(position))).flatten()
-                    && value.is_drawable()
-                {
-                    values.push((item.name.clone(), value));
+                match self.without_advice(|it| it.item_value(env.at(position))) {
+                    Ok(Some(it)) if it.value.is_drawable() => {
+                        values.push((item.name.clone(), Ok(it.value)))
+                    }
+                    Ok(_) => {}
+                    Err(error) => values.push((item.name.clone(), Err(error))),
                 }
             }
         }
@@ -66,4 +78,10 @@ impl Session {
     pub fn names(&self) -> Vec<String> {
         self.visible_names(self.current)
     }
+}
+
+fn may_be_value(item: &Item) -> bool {
+    let is_scalar = |it| matches!(it, Declared::Integer | Declared::Bool | Declared::Pointer);
+    !item.name.is_empty()
+        && matches!(item.kind, ItemKind::Binding { declared, .. } if !is_scalar(declared))
 }

@@ -2,7 +2,7 @@
 
 use super::scope::Env;
 use super::{Result, Session, registry};
-use crate::syntax::{Block, Diagnostic, Item, ItemKind, nearest};
+use crate::syntax::{Block, Diagnostic, Item, ItemKind, Span, nearest};
 
 impl Session {
     /// The last declaration of `name` in this one block that `env` can see.
@@ -19,7 +19,7 @@ impl Session {
     }
 
     fn inherited(&self, env: Env, name: &str) -> Option<Env> {
-        self.scope(env.scope).bases.iter().find_map(|&base| self.find_member(base, name))
+        self.scope(env.scope).bases.iter().find_map(|&base| self.own(base, name))
     }
 
     fn enclosing(&self, env: Env) -> impl Iterator<Item = Env> {
@@ -38,6 +38,19 @@ impl Session {
         self.enclosing(env)
             .find_map(in_scope)
             .or_else(|| self.enclosing(env).find_map(|env| self.inherited(env, name)))
+    }
+
+    /// Where the variable declared at `found` is changed in place before `env`.
+    pub(super) fn change_between(&self, found: Env, env: Env, name: &str) -> Option<Span> {
+        for env in self.enclosing(env) {
+            let is_own = env.scope == found.scope;
+            let first = if is_own { found.position + 1 } else { 0 };
+            let change = self.scope(env.scope).block.change_of(name, first..=env.position);
+            if is_own || change.is_some() {
+                return change.cloned();
+            }
+        }
+        None
     }
 
     /// A declaration inside a namespace or a branch, which stands in for `using namespace` and lets

@@ -1,7 +1,7 @@
 //! Arithmetic, logic and comparison.
 
 use super::{Result, Value};
-use crate::algebra::{AlgebraError, Int, Point, shape};
+use crate::algebra::{AlgebraError, Int, MAX_NODES, Point, shape};
 use crate::syntax::{Diagnostic, Dialect};
 
 pub(super) fn unary(operator: &str, operand: &Value) -> Result<Value> {
@@ -29,12 +29,26 @@ pub(super) fn binary(
         ("+", Value::Tuple(left), Value::Tuple(right)) if dialect == Dialect::Python => {
             Ok(Value::Tuple([&left[..], right].concat()))
         }
+        ("*", Value::Tuple(items), Value::Int(count))
+        | ("*", Value::Int(count), Value::Tuple(items))
+            if dialect == Dialect::Python =>
+        {
+            // One copy past the limit on nodes is enough for the value to be refused.
+            let nodes = items.iter().map(Value::node_count).sum::<usize>().max(1);
+            let count = (count.value().max(0) as usize).min(MAX_NODES / nodes + 1);
+            Ok(Value::Tuple(std::iter::repeat_n(items, count).flatten().cloned().collect()))
+        }
         ("+", Value::Basis(_), _) | ("+", _, Value::Basis(_)) => {
             Ok(left.to::<Point>()?.plus(&right.to()?)?.into())
         }
         ("+", Value::Engine(engine), _) => Ok(engine.advanced(&right.to()?)?.into()),
         ("==", ..) => Ok(equals(left, right).into()),
         ("!=", ..) => unary("!", &equals(left, right).into()),
+        (_, tuple @ Value::Tuple(_), _) | (_, _, tuple @ Value::Tuple(_))
+            if dialect == Dialect::Python =>
+        {
+            Err(tuple.mismatch("an integer"))
+        }
         _ => on_integers(operator, left.to()?, right.to()?, dialect).map(Value::Int),
     }
 }

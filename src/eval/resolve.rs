@@ -3,7 +3,7 @@
 use super::invoke::Operands;
 use super::scope::Env;
 use super::{Result, Session, Value, members, registry};
-use crate::syntax::{self, Diagnostic, Dialect, Expr, ExprKind, ItemKind, Span};
+use crate::syntax::{self, Declared, Diagnostic, Dialect, Expr, ExprKind, ItemKind, Span};
 
 /// A member of one of these is a name of its own: Python assigns to it, or `-D` gives it.
 const DOTTED_NAMES: &[&str] = &["self", "threadIdx", "blockIdx", "blockDim", "gridDim"];
@@ -57,13 +57,33 @@ impl Session {
         if let Some(found) =
             self.find(env, name).filter(|&found| !self.yields_to_builtin(found, name, &operands))
         {
-            return self.use_item(found, operands, span, env);
+            match self.change_between(found, env, name).filter(|_| !self.survives_changes(found)) {
+                None => return self.use_item(found, operands, span, env),
+                Some(_) if self.macros.given_value(name).is_some() => {}
+                Some(change) => {
+                    let place = change.place();
+                    return Err(Diagnostic::new(format!(
+                        "`{name}` is changed at {place}, by code that cute-viz does not run"
+                    ))
+                    .help(format!("give it a value with -D {name}=VALUE")));
+                }
+            }
         }
         if let Some(given) = self.macros.given_value(name) {
             let value = self.given(&given?, env)?;
             return self.apply(value, operands.arguments.unwrap_or_default(), span, env);
         }
         self.qualified("", name, operands, span, env)
+    }
+
+    /// Whether the value stands whatever is assigned through its name, as a tensor's layout does.
+    fn survives_changes(&mut self, found: Env) -> bool {
+        let is_variable = matches!(
+            self.block(found).items()[found.position].kind,
+            ItemKind::Binding { template: None, declared, .. } if declared != Declared::Type
+        );
+        let value = is_variable.then(|| self.attempt(|it| it.own_value(found))).flatten().flatten();
+        matches!(value, None | Some(Value::Tensor(_) | Value::Engine(_) | Value::Null))
     }
 
     /// `size<0>(x)` cannot mean a variable called `size`, and in C++ a function with the name of

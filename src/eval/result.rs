@@ -36,7 +36,7 @@ impl Session {
     }
 
     /// The last item, unless the text is a list of expressions, of which the user must pick one.
-    fn chosen_item(&self, block: &Block, dialect: Dialect) -> Result<Option<usize>> {
+    fn chosen_item(&mut self, block: &Block, dialect: Dialect) -> Result<Option<usize>> {
         let is_result = |item: &Item| match item.kind {
             ItemKind::Expression { ends_in_semicolon, .. } => {
                 dialect == Dialect::Notation || (dialect == Dialect::Cpp && !ends_in_semicolon)
@@ -63,6 +63,7 @@ impl Session {
         if let Some((position, _)) =
             self.settings.pick.and_then(|number| results.get(number.checked_sub(1)?))
         {
+            self.has_picked = true;
             return Ok(Some(*position));
         }
         let error = Diagnostic::new(format!(
@@ -71,7 +72,7 @@ impl Session {
             results.len()
         ));
         let listed = results.iter().zip(1..).take(20).fold(error, |error, ((_, item), number)| {
-            error.note(format!("{number}: {}", item.span.excerpt()))
+            error.note(format!("{number}: {} (line {})", item.span.excerpt(), item.span.line()))
         });
         Err(listed.help(format!(
             "choose with --pick N, from 1 to {}, or join them with `o` if they are one layout",
@@ -81,9 +82,17 @@ impl Session {
 
     pub(super) fn item_value(&mut self, env: Env) -> Result<Option<Evaluated>> {
         self.fuel = FUEL;
+        let Some(value) = self.own_value(env)? else { return Ok(None) };
+        let span = self.block(env).items()[env.position].span.clone();
+        self.warn_past_int(&value, &span);
+        Ok(Some(Evaluated { value, span }))
+    }
+
+    /// The value of the item at `env`, if it has one without arguments.
+    pub(super) fn own_value(&mut self, env: Env) -> Result<Option<Value>> {
         let block = self.block(env);
         let item = &block.items()[env.position];
-        let value = match &item.kind {
+        Ok(Some(match &item.kind {
             ItemKind::Expression { tokens, .. } | ItemKind::Return(tokens) => {
                 self.evaluate_tokens(tokens, env)?
             }
@@ -91,9 +100,7 @@ impl Session {
                 self.force(env, item, *declared, init)?
             }
             _ => return Ok(None),
-        };
-        self.warn_past_int(&value, &item.span);
-        Ok(Some(Evaluated { value, span: item.span.clone() }))
+        }))
     }
 
     /// Text that ends in a binding means that binding, which may hide others that were pasted with
@@ -110,7 +117,10 @@ impl Session {
             .take(64)
             .filter(|position| !self.scope(env.scope).values.contains_key(position))
             .collect();
-        let is_layout = |&position: &usize| matches!(self.item_value(env.at(position)), Ok(Some(other)) if other.value.is_drawable());
+        let is_layout = |&position: &usize| {
+            let other = self.attempt(|it| it.item_value(env.at(position))).flatten();
+            other.is_some_and(|other| other.value.is_drawable())
+        };
         let names: Vec<_> = unused
             .into_iter()
             .rev()

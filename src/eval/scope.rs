@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use super::{Result, Session, Value};
+use super::{Result, Session, Value, pointers};
 use crate::algebra::Int;
 use crate::syntax::{Block, Declared, Diagnostic, Init, Ints, Item, ItemKind, Tokens};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct ScopeId(usize);
 
 /// A point in a scope. Only the items before it can be seen, which also rules out cycles.
@@ -36,7 +36,7 @@ pub(super) struct Scope {
     pub values: HashMap<usize, Value>,
     /// The scopes of the namespaces and branches inside, by item and arm.
     children: HashMap<(usize, usize), Env>,
-    /// The bases of a struct that could be evaluated.
+    /// The bases of a struct that could be evaluated, and theirs, each once.
     pub bases: Vec<Env>,
     /// A template does not see its bases' members before outer names.
     pub is_template: bool,
@@ -132,11 +132,18 @@ impl Session {
                 }
             }
             (Init::Value(tokens), None) => self.evaluate_tokens(tokens, env)?,
-            (Init::Part(tokens, index), _) => {
-                let whole = self.evaluate_tokens(tokens, env)?.to_tree();
-                Value::from_tree(
-                    whole.mode(*index).map_err(|error| Diagnostic::from(error).at(&item.span))?,
-                )
+            (Init::Part { whole, statement, path }, _) => {
+                let whole = self.evaluate_tokens(whole, env.at(*statement))?.to_tree();
+                let part = whole.get(path).map_err(|error| Diagnostic::from(error).at(&item.span));
+                Value::from_tree(part?)
+            }
+            // An address that cannot be worked out is taken to be aligned, as a parameter's is.
+            (Init::Address { elements, address }, _) => {
+                let pointer = pointers::pointer_to(&self.evaluate_tokens(elements, env)?)?;
+                match self.attempt(|it| it.evaluate_tokens(address, env)) {
+                    Some(address) => pointers::cast(&pointer, &address),
+                    None => pointer,
+                }
             }
             (Init::Counted(base, count), _) => {
                 let base =
@@ -156,6 +163,12 @@ impl Session {
     /// Reports each `static_assert` of a scope that is known to fail. Others are skipped like any
     /// unused code.
     pub(super) fn check_assertions(&mut self, scope: Env) {
+        for scope in [vec![scope], self.scope(scope.scope).bases.clone()].concat() {
+            self.check_own_assertions(scope);
+        }
+    }
+
+    fn check_own_assertions(&mut self, scope: Env) {
         let block = self.block(scope);
         for (position, item) in block.items().iter().enumerate() {
             if let ItemKind::Assertion(arguments) = &item.kind
@@ -170,9 +183,6 @@ impl Session {
                 self.warn(super::WarningKind::StaticAssert, diagnostic);
             }
         }
-        for base in self.scope(scope.scope).bases.clone() {
-            self.check_assertions(base);
-        }
     }
 }
 
@@ -181,7 +191,7 @@ pub(super) fn as_declared(value: Value, declared: Declared, env: Env) -> Result<
     Ok(match declared {
         Declared::Integer => env.ints.literal(value.to()?).into(),
         Declared::Bool => env.ints.literal(value.to::<bool>()?.into()).into(),
-        Declared::Pointer => super::pointers::pointer_to(&value)?,
+        Declared::Pointer => pointers::pointer_to(&value)?,
         Declared::Auto | Declared::Type | Declared::Assigned => value,
     })
 }

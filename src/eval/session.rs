@@ -35,12 +35,13 @@ pub(crate) struct Session {
     variables: HashSet<String>,
     templates: HashSet<String>,
     unknowns_seen: Vec<Span>,
+    pub(super) has_picked: bool,
     /// The `2` of `--in 'name#2'`, until a function takes it.
     pub(super) overload: Option<usize>,
     pub(super) dialect: Dialect,
     pub(super) depth: usize,
     pub(super) fuel: usize,
-    /// False where an error will be dropped.
+    /// False where no more than the first line of an error is read.
     pub(super) wants_advice: bool,
     pub(super) warnings: Vec<Warning>,
     /// Whether some law was checked on a sample only.
@@ -60,6 +61,7 @@ impl Session {
             variables: HashSet::new(),
             templates: HashSet::new(),
             unknowns_seen: Vec::new(),
+            has_picked: false,
             overload: None,
             dialect: Dialect::Notation,
             depth: 0,
@@ -81,9 +83,10 @@ impl Session {
     fn load(&mut self, source: Source) -> Result<(Program, Env)> {
         self.fuel = FUEL;
         let mut macros = Macros::clone(&self.macros);
-        let program = syntax::read(source, &mut macros, &mut |condition| {
-            self.evaluate_tokens(condition, Env::ROOT)?.to()
-        })?;
+        let program =
+            syntax::read(source, &mut macros, &self.variables.clone(), &mut |condition| {
+                self.evaluate_tokens(condition, Env::ROOT)?.to()
+            })?;
         self.macros = Rc::new(macros);
         self.note_names(&program.block);
         let ints = self.settings.ints.unwrap_or(program.ints);
@@ -182,6 +185,20 @@ impl Session {
         self.warnings.push(Warning { kind, diagnostic });
     }
 
+    /// For when everything has been evaluated.
+    pub fn warn_of_unused_settings(&mut self) {
+        let (given, used) = (self.settings.unknowns.len(), self.unknowns_seen.len());
+        if given > used {
+            let surplus = self.settings.unknowns[used];
+            let message = format!("--unknown {surplus} is not used: no unknown is left for it");
+            self.warn(WarningKind::Unused, Diagnostic::new(message));
+        }
+        if self.settings.pick.is_some() && !self.has_picked {
+            let message = "--pick is not used: the text holds only one expression";
+            self.warn(WarningKind::Unused, Diagnostic::new(message));
+        }
+    }
+
     pub(super) fn warn_overridden(&mut self, item: &Item) {
         let message = format!(
             "-D {0} is not used: `{0}` has a value of its own at {1}",
@@ -192,7 +209,7 @@ impl Session {
     }
 
     /// The value that `--unknown` gives to a `?` or an `int`.
-    pub(super) fn unknown(&mut self, span: &Span) -> Result<Value> {
+    pub(super) fn unknown(&mut self, span: &Span, divisor: i64) -> Result<Value> {
         let position = self
             .unknowns_seen
             .iter()
@@ -209,18 +226,27 @@ impl Session {
             );
             return Err(Diagnostic::new(message).at(span).help(help));
         };
+        if value % divisor != 0 {
+            let message = format!("--unknown {value} is not a multiple of {divisor}");
+            return Err(Diagnostic::new(message).at(span).help("the values are taken in order"));
+        }
         if position == self.unknowns_seen.len() {
             self.unknowns_seen.push(span.clone());
         }
         Ok(Int::runtime(value).into())
     }
 
-    /// Runs `work` without the costly search for advice on its error, which nobody will read.
+    /// For work whose error is dropped.
     pub(super) fn attempt<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Option<T> {
+        self.without_advice(work).ok()
+    }
+
+    /// Runs `work` without the costly search for suggestions on its errors.
+    pub(super) fn without_advice<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         let wanted = std::mem::replace(&mut self.wants_advice, false);
         let result = work(self);
         self.wants_advice = wanted;
-        result.ok()
+        result
     }
 
     pub(super) fn spend(&mut self, nodes: usize) -> Result<()> {

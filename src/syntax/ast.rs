@@ -17,8 +17,10 @@ pub(crate) enum ExprKind {
         value: i64,
         runtime_mask: i64,
     },
-    /// The Python DSL's `?`.
-    Unknown,
+    /// The Python DSL's `?`, or `?{div=8}` for a multiple of 8.
+    Unknown {
+        divisor: i64,
+    },
     Text,
     Name(String),
     /// `of::name` or `of.name`.

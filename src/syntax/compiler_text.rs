@@ -144,6 +144,7 @@ fn rebuilt_call(function: &str, bindings: &Bindings) -> Option<String> {
 /// counts.
 fn types_in(text: &str) -> Vec<String> {
     let (mut types, mut position) = (Vec::new(), 0);
+    let (mut line_start, mut searched) = (0, 0);
     while let Some(open) = text[position..].find('<').map(|found| position + found) {
         let name = text[..open]
             .rsplit(|c: char| !c.is_alphanumeric() && c != '_')
@@ -153,7 +154,9 @@ fn types_in(text: &str) -> Vec<String> {
         if !matches!(name, "Layout" | "ComposedLayout" | "Tensor") {
             continue;
         }
-        let line = text[..open].rsplit('\n').next().unwrap_or_default().trim_start();
+        line_start = text[searched..open].rfind('\n').map_or(line_start, |at| searched + at + 1);
+        searched = open;
+        let line = text[line_start..open].trim_start();
         let is_quoted_source =
             line.trim_start_matches(|c: char| c.is_ascii_digit()).trim_start().starts_with('|');
         // A type that is cut off is kept, so that its error says so.

@@ -19,11 +19,17 @@ pub(super) struct Scanner {
 
 impl Scanner {
     fn block(self, tokens: &Tokens) -> Result<Block> {
-        let (mut block, mut position) = (Block::default(), 0);
-        while position < tokens.len() {
-            position += self.item(&tokens.from(position), &mut block)?.max(1);
-        }
+        let mut block = Block::default();
+        self.items(tokens, &mut block)?;
         Ok(block)
+    }
+
+    fn items(self, tokens: &Tokens, block: &mut Block) -> Result<()> {
+        let mut position = 0;
+        while position < tokens.len() {
+            position += self.item(&tokens.from(position), block)?.max(1);
+        }
+        Ok(())
     }
 
     fn deeper(self, tokens: &Tokens) -> Result<Scanner> {
@@ -108,9 +114,9 @@ impl Scanner {
             return Ok(end);
         }
         // `namespace a::b` is b inside a.
-        let mut names: Vec<_> =
-            (1..end).filter_map(|position| tokens.name(position)).take(MAX_NESTING).collect();
-        let mut body = self.braces(tokens, end)?;
+        let mut names: Vec<_> = (1..end).filter_map(|position| tokens.name(position)).collect();
+        let depth = self.depth + names.len().saturating_sub(1);
+        let mut body = Scanner { depth, ..self }.braces(tokens, end)?;
         while let [_, .., innermost] = names[..] {
             let mut around = Block::default();
             around.push(innermost, span.clone(), ItemKind::Namespace(body));
@@ -161,22 +167,32 @@ impl Scanner {
 
     fn control(self, tokens: &Tokens, block: &mut Block) -> Result<usize> {
         let scanner = self.deeper(tokens)?;
-        let arm = |start: usize| -> Result<(Block, usize)> {
+        let arm = |start: usize, mut arm: Block| -> Result<(Block, usize)> {
             if tokens.text(start) == "{" {
-                return Ok((scanner.block(&tokens.inside(start))?, tokens.after(start)));
+                scanner.items(&tokens.inside(start), &mut arm)?;
+                return Ok((arm, tokens.after(start)));
             }
-            let mut arm = Block::default();
             let end = start + scanner.item(&tokens.from(start), &mut arm)?;
             Ok((arm, end + usize::from(tokens.text(end) == ";")))
         };
         let head = usize::from(tokens.text(0) != "{")
             + usize::from(tokens.text(1) == "constexpr" && tokens.text(0) == "if");
         let has_head = head > 0 && tokens.text(head) == "(";
-        let (first, mut end) = arm(if has_head { tokens.after(head) } else { head })?;
+        let mut first = Block::default();
+        if has_head && tokens.text(0) == "for" {
+            cpp_statement::loop_variable(&tokens.inside(head), &mut first);
+        }
+        if has_head {
+            first.note_changes(&tokens.inside(head), 0);
+        }
+        let (first, mut end) = arm(if has_head { tokens.after(head) } else { head }, first)?;
         let mut arms = vec![first];
         let condition = (tokens.text(0) == "if" && has_head).then(|| tokens.inside(head));
-        if condition.is_some() && tokens.text(end) == "else" {
-            let (second, after) = arm(end + 1)?;
+        // The tail of a very long `else if` chain becomes a block of its own, or it would nest too
+        // deep.
+        let is_cut = tokens.text(end + 1) == "if" && self.depth > MAX_NESTING / 2;
+        if condition.is_some() && tokens.text(end) == "else" && !is_cut {
+            let (second, after) = arm(end + 1, Block::default())?;
             arms.push(second);
             end = after;
         }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::cpp_scan::Scanner;
-use super::{Block, Declared, Init, ItemKind, Result, Template, Tokens};
+use super::{Block, Declared, Init, ItemKind, Result, Template, Tokens, changes};
 
 const QUALIFIERS: &[&str] = &[
     "static",
@@ -102,6 +102,7 @@ pub(super) fn scan(
         }
     }
     let (statement, ends_in_semicolon) = (tokens.slice(0..end), tokens.text(end) == ";");
+    let first_item = block.items().len();
     let declares = match equals {
         Some(equals) => initialised(&statement, equals, &template, block),
         None => {
@@ -115,9 +116,10 @@ pub(super) fn scan(
         block.push(
             "",
             statement.span(),
-            ItemKind::Expression { tokens: statement, ends_in_semicolon },
+            ItemKind::Expression { tokens: statement.clone(), ends_in_semicolon },
         );
     }
+    block.note_changes(&statement, first_item);
     Ok(end)
 }
 
@@ -185,12 +187,17 @@ fn initialised(statement: &Tokens, equals: usize, template: &Template, block: &m
         .top_level(1)
         .find(|&at| left.text(at) == "[" && matches!(left.text(at - 1), "auto" | "&" | "&&"));
     if let Some(names) = structured {
+        let first_item = block.items().len();
         for (index, name) in left.inside(names).split_list().iter().enumerate() {
             block.push_binding(
                 name.text(0),
                 name.span(),
                 Declared::Auto,
-                Init::Part(statement.from(equals + 1), index),
+                Init::Part {
+                    whole: statement.from(equals + 1),
+                    statement: first_item,
+                    path: vec![index],
+                },
             );
         }
         return true;
@@ -204,11 +211,10 @@ fn initialised(statement: &Tokens, equals: usize, template: &Template, block: &m
         .filter(|&at| statement.text(at) == "," && statement.text(at + 2) == "=");
     let mut start = equals + 1;
     for end in further.chain([statement.len()]) {
-        let init = Init::Value(if declared == Declared::Pointer {
-            base_type.clone()
-        } else {
-            statement.slice(start..end)
-        });
+        let init = match (declared, statement.slice(start..end)) {
+            (Declared::Pointer, address) => Init::Address { elements: base_type.clone(), address },
+            (_, value) => Init::Value(value),
+        };
         let span = statement.slice(name..name + 1).span();
         block.push(
             statement.text(name),
@@ -222,8 +228,7 @@ fn initialised(statement: &Tokens, equals: usize, template: &Template, block: &m
 
 /// `x += 1` and its kin.
 fn modified(statement: &Tokens, block: &mut Block) -> bool {
-    const CHANGES: &[&str] = &["++", "--", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^="];
-    let Some(operator) = (0..2).find(|&at| CHANGES.contains(&statement.text(at))) else {
+    let Some(operator) = (0..2).find(|&at| changes::is_compound(statement, at)) else {
         return false;
     };
     let init = Init::Unsupported("a compound assignment");
@@ -249,14 +254,33 @@ fn uninitialised(statement: &Tokens, block: &mut Block) -> bool {
         // `a * b;` is a product unless the first word is plainly a type, and `T f(x);` may declare
         // a function.
         (Declared::Pointer, _) if head.len() == 3 && head.text(1) == "*" => return false,
+        (Declared::Integer | Declared::Bool, Some(value)) if !is_parameter_list(&value) => {
+            Init::Value(value)
+        }
         (_, _) if statement.text(last) == "(" => return true,
-        (Declared::Integer | Declared::Bool, Some(value)) => Init::Value(value),
         (Declared::Integer | Declared::Bool, None) => Init::Missing,
         (Declared::Pointer, _) | (_, None) => Init::Value(base_type),
         (_, Some(_)) => Init::Unsupported("a constructor's arguments"),
     };
     block.push_binding(head.text(name), head.slice(name..name + 1).span(), declared, init);
     true
+}
+
+/// Whether the brackets of `int f(...)` hold `int n` or its kin, and not a value.
+fn is_parameter_list(list: &Tokens) -> bool {
+    list.mentions(",")
+        || list.text(0) == "void"
+        || INTEGER_TYPES.contains(&list.text(0))
+        || (list.name(0).is_some() && list.name(1).is_some())
+}
+
+/// The variable that the head of a `for` declares, which hides any outer one of its name.
+pub(super) fn loop_variable(head: &Tokens, body: &mut Block) {
+    let left = head.slice(0..head.find(0, &["=", ":", ";"]).unwrap_or(0));
+    if let Some(Declarator { name, declared, .. }) = declarator(&left) {
+        let span = left.slice(name..name + 1).span();
+        body.push_binding(left.text(name), span, declared, Init::Unsupported("a loop"));
+    }
 }
 
 /// The parameters of a template or of a function, as bindings.

@@ -22,16 +22,35 @@ pub(super) fn layouts(text: &str) -> Option<Vec<String>> {
     let mut found = Vec::new();
     for (start, unwrap) in WRAPPERS {
         let mut position = 0;
-        while let Some(open) = text[position..]
-            .find(start)
-            .and_then(|at| Some(position + at + start.find(['<', '('])?))
-        {
+        while let Some(at) = text[position..].find(start).map(|at| position + at) {
+            let open = at + start.find(['<', '('])?;
             position = open + bracket_length(&text[open..])?;
-            found.push((open, unwrap(&text[open + 1..position - 1])?.replace('\n', " ")));
+            found.push((at..position, unwrap(&text[open + 1..position - 1])?.replace('\n', " ")));
         }
     }
-    found.sort();
+    found.sort_by_key(|(place, _)| place.start);
+    if found.iter().any(|(place, _)| is_operand(&text[..place.start], &text[place.end..])) {
+        let (mut program, mut copied) = (String::new(), 0);
+        for (place, layout) in found {
+            program += &format!("{}({layout})", text.get(copied..place.start)?);
+            copied = place.end;
+        }
+        return Some(vec![program + &text[copied..]]);
+    }
     (!found.is_empty()).then(|| found.into_iter().map(|(_, layout)| layout).collect())
+}
+
+/// Whether the wrapper between these two texts is composed or passed to a call, so that what is
+/// around it is code and no label.
+fn is_operand(before: &str, after: &str) -> bool {
+    let is_name = |c: char| c.is_alphanumeric() || matches!(c, '_' | '.');
+    let start = before.trim_start();
+    let in_call = start.starts_with(is_name) && start.trim_start_matches(is_name).starts_with('(');
+    let composes = |o: &str| {
+        before.trim_end().ends_with(&format!(" {o}"))
+            || after.trim_start().starts_with(&format!("{o} "))
+    };
+    composes("o") || composes("∘") || (in_call && after.trim_start().starts_with([',', ')']))
 }
 
 fn quoted(inside: &str) -> Option<String> {

@@ -56,8 +56,8 @@ const SYMBOLS: &[&str] = &[
 ];
 
 const DIRECTIVES: &[&str] = &[
-    "if", "ifdef", "ifndef", "elif", "else", "endif", "define", "undef", "include", "pragma",
-    "error",
+    "if", "ifdef", "ifndef", "elif", "elifdef", "elifndef", "else", "endif", "define", "undef",
+    "include", "pragma", "error",
 ];
 
 pub(super) fn lex(span: &Span, dialect: Dialect) -> Result<Vec<Token>> {
@@ -76,8 +76,11 @@ pub(super) fn lex(span: &Span, dialect: Dialect) -> Result<Vec<Token>> {
         let skipped =
             if in_directive && first == '#' { None } else { gap_length(rest, first, dialect) };
         if let Some(length) = skipped {
-            let gap = span.at(position..position + length.min(rest.len()));
-            check_comment(&gap, length > rest.len(), dialect == Dialect::Notation && !starts_line)?;
+            if length > rest.len() {
+                return Err(Diagnostic::new("this comment is never closed")
+                    .at(&span.at(position..position + 2))
+                    .help("end it with `*/`"));
+            }
             starts_line |= first == '\n';
             (position, spaced) = (position + length, true);
             continue;
@@ -123,25 +126,6 @@ fn gap_length(rest: &str, first: char, dialect: Dialect) -> Option<usize> {
         Some(rest[2..].find("*/").map_or(rest.len() + 1, |end| end + 4))
     } else {
         None
-    }
-}
-
-fn check_comment(gap: &Span, unclosed: bool, may_be_division: bool) -> Result<()> {
-    if unclosed {
-        let opening = gap.at(gap.range().start..gap.range().start + 2);
-        return Err(Diagnostic::new("this comment is never closed")
-            .at(&opening)
-            .help("end it with `*/`"));
-    }
-    let divisor =
-        gap.text().strip_prefix("//").map(str::trim).filter(|text| text.parse::<u64>().is_ok());
-    match divisor {
-        Some(divisor) if may_be_division => {
-            Err(Diagnostic::new(format!("`// {divisor}` could be a comment or Python's division"))
-                .at(gap)
-                .help("write `/` to divide, or `#` to start a comment"))
-        }
-        _ => Ok(()),
     }
 }
 

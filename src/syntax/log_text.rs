@@ -45,18 +45,21 @@ fn label_length(line: &str) -> Option<usize> {
         .filter(|(_, c)| matches!(c, ':' | '=' | ']'));
     let mut ends = ends.map(|(at, _)| at + 1);
     let marked = ends.find(|&end| starts_layout(&line[end..]) && is_label(&line[..end]));
-    // Words before a shape could be a mistyped call, but nothing is ever applied to a pointer.
-    let before_pointer = || {
+    // Words before a shape could be a mistyped call, but nothing is ever applied to a pointer, and
+    // no call starts with a time of day.
+    let after_words = || {
         let mut spaces = line
             .match_indices([' ', '\t'])
             .map(|(at, _)| at)
             .take_while(|&at| at < MAX_LABEL_BYTES);
         spaces.find(|&at| {
-            line[at..].split_whitespace().next().is_some_and(|word| word.contains("](0x"))
-                && is_label(&line[..at])
+            let (label, rest) = line.split_at(at);
+            let is_pointer = rest.split_whitespace().next().is_some_and(|it| it.contains("](0x"));
+            let is_dated = label.split_whitespace().take(2).any(is_time) && starts_layout(rest);
+            (is_pointer || is_dated) && is_label(label)
         })
     };
-    let end = marked.or_else(before_pointer)?;
+    let end = marked.or_else(after_words)?;
     // `name = layout` is a binding, and stays one.
     let is_binding = line[..end]
         .strip_suffix('=')
@@ -120,11 +123,13 @@ fn starts_layout(text: &str) -> bool {
         text.find(|c: char| !(c.is_ascii_digit() || c.is_whitespace() || "(),_?".contains(c)));
     let is_shape_then_colon =
         starts_shape && shape_end.is_some_and(|end| text[end..].starts_with([':', '{']));
-    // A time of day such as 12:30:01 is not a layout.
-    let is_time = text.starts_with(|c: char| c.is_ascii_digit())
-        && text.split_whitespace().next().is_some_and(|word| word.matches(':').count() > 1);
-    (is_shape_then_colon && !is_time)
+    (is_shape_then_colon && !text.split_whitespace().next().is_some_and(is_time))
         || (ITERATORS.iter().any(|start| text.starts_with(start)) && text.contains(" o"))
+}
+
+/// A time of day, such as 12:30:01, which is not a layout.
+fn is_time(word: &str) -> bool {
+    word.starts_with(|c: char| c.is_ascii_digit()) && word.matches(':').count() > 1
 }
 
 fn is_grid_line(line: &str) -> bool {

@@ -6,11 +6,13 @@
 
 mod ast;
 mod block;
+mod changes;
 mod compiler_text;
 mod cpp_scan;
 mod cpp_statement;
 mod diagnostic;
 mod dialect;
+mod division;
 mod dsl_text;
 mod lexer;
 mod log_text;
@@ -22,12 +24,14 @@ mod python_scan;
 mod source;
 mod tokens;
 
+use std::collections::HashSet;
+
 pub(crate) use ast::{Argument, Expr, ExprKind, PrintedPointer};
 pub(crate) use block::{Block, Declared, Init, Item, ItemKind, Template};
 pub use diagnostic::Diagnostic;
 pub(crate) use diagnostic::{Severity, nearest, printable};
 pub(crate) use dialect::{Dialect, Ints};
-pub(crate) use parser::parse;
+pub(crate) use parser::{COMPARISONS, parse};
 pub(crate) use preprocessor::Macros;
 pub(crate) use source::{MAX_INPUT_BYTES, Source, Span};
 pub(crate) use tokens::Tokens;
@@ -51,10 +55,20 @@ pub(crate) struct Program {
 pub(crate) type Condition<'a> = &'a mut dyn FnMut(&Tokens) -> Result<bool>;
 
 /// Reads a source, which may be pasted from a log or a compiler. `macros` gains its `#define`s.
-pub(crate) fn read(source: Source, macros: &mut Macros, holds: Condition) -> Result<Program> {
+/// `variables` are those of earlier sources.
+pub(crate) fn read(
+    source: Source,
+    macros: &mut Macros,
+    variables: &HashSet<String>,
+    holds: Condition,
+) -> Result<Program> {
     let span = Span::whole(pasted::clean(source)?);
     let dialect = Dialect::of(&span);
-    let tokens = macros.preprocess(lexer::lex(&span, dialect)?, dialect, holds)?;
+    let tokens = lexer::lex(&span, dialect)?;
+    if dialect == Dialect::Notation {
+        division::check(&tokens, &|name| variables.contains(name) || macros.is_defined(name))?;
+    }
+    let tokens = macros.preprocess(tokens, dialect, holds)?;
     let ints = Ints::of(&span, dialect, &tokens);
     let tokens = Tokens::new(tokens, dialect, &span)?;
     let block = match dialect {

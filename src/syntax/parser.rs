@@ -4,7 +4,7 @@
 //! expression  = composition [ "?" expression ":" expression | "if" composition "else" expression ]
 //! composition = layout { ("o" | "∘") layout }
 //! layout      = binary [ ":" binary ]
-//! binary      = unary { operator unary }                  C++'s operators and precedence
+//! binary      = unary { operator unary }                  C++'s precedence, or Python's
 //! unary       = { "-" | "+" | "!" | "~" | "(" type ")" } postfix
 //! postfix     = primary { "<" list ">" | "(" list ")" | "{" list "}" | "[" expression "]"
 //!                       | ("::" | ".") name | "@" integer | "*" }
@@ -29,6 +29,22 @@ const PRECEDENCE: &[&[&str]] = &[
     &["*", "/", "%", "//"],
     &["**"],
 ];
+
+/// In Python all comparisons are one level, which is looser than the operators on bits.
+const PYTHON_PRECEDENCE: &[&[&str]] = &[
+    &["||"],
+    &["&&"],
+    COMPARISONS,
+    &["|"],
+    &["^"],
+    &["&"],
+    &["<<", ">>"],
+    &["+", "-"],
+    &["*", "/", "%", "//"],
+    &["**"],
+];
+
+pub(crate) const COMPARISONS: &[&str] = &["==", "!=", "<", ">", "<=", ">="];
 
 /// Words that say nothing about a value.
 const NOISE: &[&str] = &["typename", "template", "const", "volatile", "struct", "class"];
@@ -108,7 +124,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn span_from(&self, start: usize) -> Span {
+    pub fn span_from(&self, start: usize) -> Span {
         self.tokens.slice(start..self.position).span()
     }
 
@@ -177,6 +193,10 @@ impl<'a> Parser<'a> {
         Ok(self.node(start, ExprKind::Layout(Box::new([shape, stride]))))
     }
 
+    fn precedence(&self) -> &'static [&'static [&'static str]] {
+        if self.tokens.dialect() == Dialect::Python { PYTHON_PRECEDENCE } else { PRECEDENCE }
+    }
+
     /// The binary operator that comes next: its spelling, its level and its length in tokens.
     fn operator(&self) -> Option<(&'static str, usize, usize)> {
         let joined = self.token(1).filter(|next| !next.spaced).map_or("", Token::text);
@@ -189,7 +209,7 @@ impl<'a> Parser<'a> {
             ("or", _) => ("||", 1),
             (text, _) => (text, 1),
         };
-        let mut levels = PRECEDENCE.iter().enumerate();
+        let mut levels = self.precedence().iter().enumerate();
         levels.find_map(|(level, operators)| {
             Some((*operators.iter().find(|operator| **operator == text)?, level, length))
         })
@@ -226,7 +246,7 @@ impl<'a> Parser<'a> {
         };
         // Python's `not` is looser than a comparison, and its `**` is tighter than a sign.
         let python = self.tokens.dialect() == Dialect::Python;
-        let loosest = if python && self.text(0) == "not" { 2 } else { PRECEDENCE.len() - 1 };
+        let loosest = if python && self.text(0) == "not" { 2 } else { self.precedence().len() - 1 };
         self.position += length;
         let operand = self.within(self.context, |parser| parser.binary(loosest))?;
         Ok(self.node(start, ExprKind::Unary(operator, Box::new(self.ungrouped(operand)))))
@@ -458,7 +478,7 @@ fn is_literal(expr: &Expr) -> bool {
     match &expr.kind {
         ExprKind::Int(_)
         | ExprKind::Static(_)
-        | ExprKind::Unknown
+        | ExprKind::Unknown { .. }
         | ExprKind::Tuple(_)
         | ExprKind::Basis { .. } => true,
         ExprKind::Name(name) => name == "_",

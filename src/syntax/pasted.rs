@@ -4,18 +4,10 @@
 //! rule searches broken input for a part that parses, so a typo stays an error. Where the text
 //! holds several layouts, each gets a line, and the evaluator asks which one is meant.
 
-use super::{
-    Diagnostic, Dialect, MAX_INPUT_BYTES, Result, Source, Span, compiler_text, dsl_text, log_text,
-};
+use super::{Dialect, Result, Source, Span, compiler_text, dsl_text, log_text};
 
 pub(super) fn clean(source: Source) -> Result<Source> {
-    if source.text.len() > MAX_INPUT_BYTES {
-        return Err(Diagnostic::new(format!(
-            "{} is larger than {} MiB",
-            source.name,
-            MAX_INPUT_BYTES >> 20
-        )));
-    }
+    super::source::check_size(&source.name, source.text.len())?;
     if source.is_cpp_file() || source.has_extension(&["py"]) {
         return Ok(source);
     }
@@ -69,7 +61,15 @@ fn without_comments(text: &str) -> String {
             line.find("//").into_iter().chain(hash.map(|(at, _)| at)).min().unwrap_or(line.len());
         line[..end].to_owned()
     };
-    text.lines().map(code).collect::<Vec<_>>().join("\n")
+    let text = text.lines().map(code).collect::<Vec<_>>().join("\n");
+    let (mut code, mut rest) = (String::new(), text.as_str());
+    while let Some((before, (comment, after))) =
+        rest.split_once("/*").and_then(|(before, rest)| Some((before, rest.split_once("*/")?)))
+    {
+        code.extend([before, " "].into_iter().chain(comment.matches('\n')));
+        rest = after;
+    }
+    code + rest
 }
 
 fn without_leaders(text: &str) -> String {

@@ -114,12 +114,12 @@ impl Macros {
             branches.push(Branch { opened_at: span.clone(), active: false, settled: !active });
         }
         match word.text() {
-            "if" | "ifdef" | "ifndef" | "elif" | "else" => {
+            "if" | "ifdef" | "ifndef" | "elif" | "elifdef" | "elifndef" | "else" => {
                 let branch = branches.last_mut().ok_or_else(unopened)?;
                 branch.active = !branch.settled
                     && match word.text() {
-                        "ifdef" => self.is_defined(name),
-                        "ifndef" => !self.is_defined(name),
+                        "ifdef" | "elifdef" => self.is_defined(name),
+                        "ifndef" | "elifndef" => !self.is_defined(name),
                         "else" => true,
                         _ => holds(&Tokens::new(
                             self.condition(operands, work)?,

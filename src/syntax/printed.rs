@@ -27,10 +27,14 @@ impl Parser<'_> {
     pub(super) fn printed_form(&mut self) -> Result<Option<ExprKind>> {
         let (start, word) = (self.position, self.text(0));
         if self.eat("?") {
-            // `?{div=8}` says only what the value is a multiple of.
-            self.position =
-                if self.text(0) == "{" { self.tokens.after(self.position) } else { self.position };
-            return Ok(Some(ExprKind::Unknown));
+            let mut divisor = 1;
+            if self.text(0) == "{" {
+                let facts = self.tokens.inside(self.position);
+                let stated = facts.find(0, &["div"]).and_then(|at| facts.text(at + 2).parse().ok());
+                divisor = stated.unwrap_or(1).max(1);
+                self.position = self.tokens.after(self.position);
+            }
+            return Ok(Some(ExprKind::Unknown { divisor }));
         }
         if let Some(static_bits) = word
             .strip_prefix("M_")
@@ -142,7 +146,7 @@ impl Parser<'_> {
                 "these MixedBits disagree: {static_bits}|({runtime_bits}&{runtime_mask}) is not \
                  {value}"
             );
-            return Err(Diagnostic::new(message).at(&self.node(start, ExprKind::Unknown).span));
+            return Err(Diagnostic::new(message).at(&self.span_from(start)));
         }
         Ok(ExprKind::MixedBits { value, runtime_mask })
     }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::tokens::too_deep;
-use super::{Block, Declared, Init, ItemKind, MAX_NESTING, Result, Tokens};
+use super::{Block, Declared, Init, ItemKind, MAX_NESTING, Result, Tokens, changes};
 
 /// A logical line.
 struct Line {
@@ -24,11 +24,10 @@ pub(super) fn scan(tokens: &Tokens) -> Result<Block> {
             .count();
         Line { indent, tokens: tokens.slice(ends[0]..ends[1]) }
     };
-    suite(&starts.windows(2).map(line).collect::<Vec<_>>(), 0)
+    suite(&starts.windows(2).map(line).collect::<Vec<_>>(), 0, Block::default())
 }
 
-fn suite(mut lines: &[Line], depth: usize) -> Result<Block> {
-    let mut block = Block::default();
+fn suite(mut lines: &[Line], depth: usize, mut block: Block) -> Result<Block> {
     while let Some(Line { tokens, .. }) = lines.first() {
         let span = tokens.span();
         match tokens.text(0) {
@@ -68,12 +67,25 @@ fn body(lines: &mut &[Line], depth: usize) -> Result<Block> {
         return Err(too_deep(&header.tokens.span()));
     }
     let count = lines[1..].iter().take_while(|line| line.indent > header.indent).count();
-    let mut block = suite(&lines[1..=count], depth + 1)?;
+    let mut block = suite(&lines[1..=count], depth + 1, bound_by(&header.tokens))?;
     if let Some(colon) = header.tokens.find(0, &[":"]) {
         statements(&header.tokens.from(colon + 1), &mut block);
     }
     *lines = &lines[count + 1..];
     Ok(block)
+}
+
+/// What the header of a `for`, a `with` or an `except` binds, and what any header changes.
+fn bound_by(header: &Tokens) -> Block {
+    let mut block = Block::default();
+    let header = header.slice(0..header.find(0, &[":"]).unwrap_or(header.len()));
+    let bound = match header.text(0) {
+        "for" => header.slice(1..header.find(0, &["in"]).unwrap_or(0)),
+        _ => header.from(header.find(0, &["as"]).map_or(header.len(), |at| at + 1)),
+    };
+    bind_unknown(&bound, "the head of a block", &mut block);
+    block.note_changes(&header, 0);
+    block
 }
 
 fn branch(lines: &mut &[Line], depth: usize, block: &mut Block) -> Result<()> {
@@ -98,15 +110,21 @@ fn statements(line: &Tokens, block: &mut Block) {
     let mut start = 0;
     while start < line.len() {
         let end = line.find(start, &[";"]).unwrap_or(line.len());
-        statement(&line.slice(start..end), block);
+        let (tokens, first_item) = (line.slice(start..end), block.items().len());
+        statement(&tokens, block);
+        block.note_changes(&tokens, first_item);
         start = end + 1;
     }
 }
 
 fn statement(tokens: &Tokens, block: &mut Block) {
     let span = tokens.span();
-    let is_equals = |&at: &usize| at > 0 && tokens.text(at) == "=" && tokens.text(at - 1) != ">";
-    match (tokens.text(0), tokens.top_level(0).find(is_equals)) {
+    let is_equals = |&at: &usize| {
+        at > 0 && tokens.text(at) == "=" && !matches!(tokens.text(at - 1), ">" | "//" | "**" | "@")
+    };
+    let before_lambda = tokens.top_level(0).take_while(|&at| tokens.text(at) != "lambda");
+    let equals: Vec<usize> = before_lambda.filter(is_equals).collect();
+    match (tokens.text(0), equals.last()) {
         ("import", _) => {
             if let Some(alias) = tokens.find(0, &["as"]) {
                 block.push_binding(
@@ -120,19 +138,15 @@ fn statement(tokens: &Tokens, block: &mut Block) {
         ("return", _) => block.push("", span, ItemKind::Return(tokens.from(1))),
         ("" | "from" | "@" | "pass" | "assert" | "raise" | "print" | "del" | "global", _) => {}
         (first, _) if first.starts_with(['"', '\'']) => {}
-        (name, _)
-            if ["+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "//", "**", "<", ">"]
-                .contains(&tokens.text(1))
-                && is_compound(tokens) =>
-        {
-            block.push_binding(
-                name,
-                span,
-                Declared::Assigned,
-                Init::Unsupported("a compound assignment"),
-            );
+        (_, Some(last)) => {
+            let (value, first_item) = (tokens.from(last + 1), block.items().len());
+            let starts = std::iter::once(0).chain(equals.iter().map(|at| at + 1));
+            for (start, &end) in starts.zip(&equals) {
+                let left = tokens.slice(start..end);
+                let target = left.slice(0..left.find(0, &[":"]).unwrap_or(left.len()));
+                assign(&target, &value, first_item, &[], block);
+            }
         }
-        (_, Some(equals)) => assignment(&tokens.slice(0..equals), tokens.from(equals + 1), block),
         _ => block.push(
             "",
             span,
@@ -141,30 +155,40 @@ fn statement(tokens: &Tokens, block: &mut Block) {
     }
 }
 
-/// `x //= 2` and `x <<= 1` reach here in pieces.
-fn is_compound(tokens: &Tokens) -> bool {
-    tokens.text(1).ends_with('=')
-        || tokens.text(2) == "<="
-        || (tokens.text(2) == "=" && tokens.text(1) != ">")
-        || tokens.text(3) == "="
+/// Binds the names of `target` to the part of `whole` that `path` leads to.
+fn assign(target: &Tokens, whole: &Tokens, statement: usize, path: &[usize], block: &mut Block) {
+    let is_bracket = matches!(target.text(0), "(" | "[") && target.after(0) == target.len();
+    let list = if is_bracket { target.inside(0) } else { target.clone() };
+    if list.find(0, &["*"]).is_some() {
+        bind_unknown(&list, "a starred assignment", block);
+    } else if list.find(0, &[","]).is_some() || (is_bracket && target.text(0) == "[") {
+        for (index, part) in list.split_list().iter().enumerate() {
+            assign(part, whole, statement, &[path, &[index]].concat(), block);
+        }
+    } else if is_bracket {
+        assign(&list, whole, statement, path, block);
+    } else if let Some((name, end)) = changes::variable(target, 0) {
+        let init = match path.is_empty() && statement == block.items().len() {
+            true => Init::Value(whole.clone()),
+            false => Init::Part { whole: whole.clone(), statement, path: path.to_vec() },
+        };
+        match end == target.len() {
+            true => block.push_binding(&name, target.span(), Declared::Assigned, init),
+            false => block.note_change(name, target.span()),
+        }
+    }
 }
 
-fn assignment(left: &Tokens, value: Tokens, block: &mut Block) {
-    let left = left.slice(0..left.find(0, &[":"]).unwrap_or(left.len()));
-    let left = if left.text(0) == "(" { left.inside(0) } else { left };
-    let targets = left.split_list();
-    for (index, target) in targets.iter().enumerate() {
-        let name = match (target.len(), target.text(0)) {
-            (1, name) => name.to_owned(),
-            (3, "self") => format!("self.{}", target.text(2)),
-            _ => continue,
+fn bind_unknown(targets: &Tokens, construct: &'static str, block: &mut Block) {
+    let mut at = 0;
+    while at < targets.len() {
+        let Some((name, end)) = changes::variable(targets, at) else {
+            at += 1;
+            continue;
         };
-        let init = if left.mentions(",") {
-            Init::Part(value.clone(), index)
-        } else {
-            Init::Value(value.clone())
-        };
-        block.push_binding(&name, target.span(), Declared::Assigned, init);
+        let span = targets.slice(at..end).span();
+        block.push_binding(&name, span, Declared::Assigned, Init::Unsupported(construct));
+        at = end;
     }
 }
 

@@ -40,12 +40,7 @@ impl Source {
             .take(MAX_INPUT_BYTES as u64 + 1)
             .read_to_end(&mut bytes)
             .map_err(|error| unreadable(&name, error))?;
-        if bytes.len() > MAX_INPUT_BYTES {
-            let message = format!("{name} is larger than {} MiB", MAX_INPUT_BYTES >> 20);
-            return Err(
-                Diagnostic::new(message).help("pass only the part that declares the layouts")
-            );
-        }
+        check_size(&name, bytes.len())?;
         let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
         if text.contains('\0') {
             let help = "save it as UTF-8, or as UTF-16 with a byte-order mark";
@@ -66,6 +61,14 @@ impl Source {
     pub(super) fn is_cpp_file(&self) -> bool {
         self.has_extension(&["h", "hh", "hpp", "hxx", "cuh", "cu", "c", "cc", "cpp", "cxx", "inl"])
     }
+}
+
+pub(super) fn check_size(name: &str, bytes: usize) -> Result<()> {
+    if bytes <= MAX_INPUT_BYTES {
+        return Ok(());
+    }
+    Err(Diagnostic::new(format!("{name} is larger than {} MiB", MAX_INPUT_BYTES >> 20))
+        .help("pass only the part that declares the layouts"))
 }
 
 fn unreadable(name: &str, error: std::io::Error) -> Diagnostic {

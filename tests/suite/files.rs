@@ -51,6 +51,42 @@ fn what_is_not_understood_fails_only_when_needed_and_says_where() {
 }
 
 #[test]
+fn a_listing_names_what_it_could_not_evaluate() {
+    let header = b"template <int N> struct T { using A = Layout<Int<N>>; using B = Layout<_2>; };";
+    let listing = with_file("t.h", header, &["info", "--in", "T"]).output();
+    assert!(listing.starts_with("B  layout") && listing.ends_with("`N` has no value here: A\n"));
+    let listing = with_file("t.h", header, &["info", "--in", "T", "--json"]).json();
+    assert_eq!(listing["skipped"][0]["name"], "A");
+}
+
+#[test]
+fn a_typed_pointer_keeps_its_address() {
+    let header = b"void k(half_t* base) { half_t* next = base + 1; half_t* lost = f();
+        auto at_next = make_tensor(make_smem_ptr(next), Layout<Shape<_64,_8>>{});
+        auto at_lost = make_tensor(make_smem_ptr(lost), Layout<Shape<_64,_8>>{}); }";
+    let banks =
+        |tile| with_file("k.h", header, &["banks", "--in", "k", tile, "--read", "columns:16"]);
+    assert!(banks("at_next").error().contains("misaligned"));
+    assert!(banks("at_lost").output().starts_with("conflict-free"));
+}
+
+#[test]
+fn long_chains_of_branches_and_bases_load() {
+    let arms: String = (0..300).map(|n| format!("if (n == {n}) {{ g({n}); }} else ")).collect();
+    let diamonds: String = (1..40)
+        .map(|n| format!("struct S{n} : A{0}, A{0} {{}}; using A{n} = S{n};\n", n - 1))
+        .collect();
+    let header = format!(
+        "void f(int n) {{ {arms} g(0); }} struct A0 {{ using L = Layout<_4>; }}; {diamonds}"
+    );
+    let eval = |name| with_file("long.h", header.as_bytes(), &["eval", "--in", "A39", name]);
+    assert_eq!(eval("L").output(), "_4:_1\n");
+    assert!(eval("M").error().contains("unknown name"));
+    let namespaces = format!("namespace {}a {{", "a::".repeat(100)).repeat(100) + &"}".repeat(100);
+    assert!(with_file("deep.h", namespaces.as_bytes(), &["info"]).error().contains("128 deep"));
+}
+
+#[test]
 fn a_failed_static_assert_is_reported() {
     let run = in_header(&["--in", "Traits<12>", "Tile"]);
     assert!(

@@ -99,6 +99,20 @@ fn python_follows_its_own_rules() {
             "L = cute.make_layout((4, 8))\ncute.slice_(L, (None, 1)).shape + (L.stride[-1],)",
             "(4,4)",
         ),
+        ("cute.make_layout((8,) * 2 + 1 * (3,))", "(8,8,3):(1,8,64)"),
+        ("import cutlass\n(0 or 4, 4 or 1 // 0, 4 and 8, 0 and 8)", "(4,4,8,0)"),
+        ("import cutlass\n(6 & 3 == 2, 1 < 5 < 3, 1 < 2 < 3 == 3, 2 < 1 < 1 // 0)", "(1,0,1,0)"),
+        ("cute.make_layout(tuple([4, 8]))", "(4,8):(1,4)"),
+        ("a, b = 2, 4\na, b = b, a\ncute.make_layout((a, b))", "(4,2):(1,4)"),
+        ("import cutlass\n(a, b), [c] = (4, 8), [16]\nd = a = a + 1\n(a, b, c, d)", "(5,8,16,5)"),
+        (
+            "import cutlass.cute as cute\nL: cute.Layout = cute.make_layout(4)\ncute.append(L, L)",
+            "(4,4):(1,1)",
+        ),
+        (
+            "cute.make_layout_tv(cute.make_layout((2, 3), stride=(3, 1)), cute.make_layout((2, 2), stride=(2, 1)))",
+            "((4,6),((3,2),(2,2)):((8,2),(4,1)))",
+        ),
         ("cute.recast_layout(32, 16, cute.make_layout((8, 4)))", "(4,4):(1,4)"),
         (
             "def tile(n, pad=1):\n    if n > 8:\n        return cute.make_layout(n)\n    return \
@@ -106,6 +120,80 @@ fn python_follows_its_own_rules() {
             "(4,4):(5,1)",
         ),
     ]);
+}
+
+#[test]
+fn a_comment_that_could_divide_is_refused_and_others_are_comments() {
+    for rest in ["V", "8  # threads", "(2 * V)", "size((2,2))", "8; n", "2 + 1", "V.x", "V, 1)"] {
+        assert_errors(&[(&format!("V = 8\nn = 64 // {rest}\nn"), "comment or Python's division")]);
+    }
+    for rest in ["rows", "8 rows", "(V,V)", "V-major", "V x V", "8, as V", "rows (V)", "", "V +"] {
+        assert_values(&[(&format!("V = 8\nn = 64 // {rest}\nn"), "64")]);
+    }
+    assert!(run(&["eval", "-D", "V=8", "64 // V"]).error().contains("Python's division"));
+}
+
+#[test]
+fn a_variable_that_may_have_changed_has_no_value() {
+    let cpp = |code| format!("constexpr int k = 1; int m = 0; int n = 8; {code} make_shape(n)");
+    for code in [
+        "n <<= 1;",
+        "n >>= 1;",
+        "int j = n++;",
+        "int j = --n;",
+        "m = n = 4;",
+        "switch (k) { case 1: n = 4; }",
+        "std::swap(m, n);",
+        "if (k) scanf(\"%d\", &n);",
+        "while (n-- > 0) {}",
+        "for (n = 0; n < 4;) {}",
+    ] {
+        assert_errors(&[(&cpp(code), "-D n=VALUE")]);
+        assert_eq!(run(&["eval", "-D", "n=2", &cpp(code)]).output(), "(2)\n", "{code}");
+    }
+    for code in ["for (int n = 0; n < 4; ++n) {}", "if (k) { int n = 1; n++; }", "m = n >= k & n;"]
+    {
+        assert_values(&[(&cpp(code), "(8)")]);
+    }
+    let python = |code| format!("import cutlass\nself.n = n = [4, 8]\n{code}\n(self.n, n)");
+    for code in [
+        "n[0] = 2",
+        "n[0], m = 2, 4",
+        "n.append(2)",
+        "m = n.pop()",
+        "del n[0]",
+        "self.n *= 2",
+        "self.n //= 2",
+        "*n, m = 4, 8, 16",
+        "for m, n in pairs: pass",
+        "with open(m) as n: pass",
+    ] {
+        assert_errors(&[(&python(code), "n=VALUE")]);
+    }
+    assert_errors(&[("auto s = make_shape(8, 4); get<0>(s) = 2; s", "`s` is changed at")]);
+    assert_values(&[
+        ("int n = 8; auto s = make_shape(n); scanf(\"%d\", &n); s", "(8)"),
+        ("auto n = 8; scanf(\"%d\", &n); n = 4; n", "4"),
+        ("auto n = 8; int f() { int n(4); return n; } f()", "4"),
+        ("auto t = make_tensor<float>(Shape<_4>{}); t(0) = 1; t[1] += 1; t.layout()", "(_4):(_1)"),
+    ]);
+}
+
+#[test]
+fn cpp_follows_its_own_rules() {
+    let with_mark = |arms| format!("coalesce(make_layout(make_shape(true ? {arms}, _2{{}})))");
+    assert_values(&[
+        (&with_mark("_4{} : _8{}"), "(4,_2):(_1,4)"),
+        (&with_mark("_4{} : _4{}"), "_8:_1"),
+        ("Swizzle<3,2>{}", "Sw<3,2,3>"),
+        ("#define B\n#ifdef A\n_1\n#elifndef B\n_2\n#elifdef B\n_3\n#else\n_4\n#endif", "_3"),
+        ("product_like(((_2,4),(_3,(_5,_7))), (1,(1,1)))", "(8,(_3,_35))"),
+        (
+            "tuple_cat(reverse((_2,(3,4))), insert<1>((5), _6), remove<0>((7,8)))",
+            "((3,4),_2,5,_6,8)",
+        ),
+    ]);
+    assert_errors(&[("Sw<3,2>", "lacks argument 3"), ("insert<3>((2,3), 8)", "no mode 3")]);
 }
 
 #[test]
@@ -122,6 +210,8 @@ fn mistakes_are_named_and_never_read_as_something_else() {
         ("coalesce(4:1, 1, 1)", "takes at most 2 arguments, not 3"),
         ("cute.make_layout((4, 8), strides=(8, 1))", "keyword `strides`"),
         ("cute.make_layout(7 / 2)", "use `//`"),
+        ("cute.make_layout((8,) + 1)", "expected an integer"),
+        ("cute.make_layout((8,) * 2 ** 40)", "65536 nodes"),
         ("size((4,8):(8,1)", "never closed"),
         ("9223372036854775807 + 1", "overflow"),
         ("x = 4\nif (x) { x = 8; }\nx:1", "inside a branch or a loop"),

@@ -66,7 +66,7 @@ fn declarations_that_cannot_be_evaluated_do_not_slow_a_listing() {
     std::fs::write(&header, numbered(3000, unknown) + "using Last = Layout<_4>;").unwrap();
     let start = Instant::now();
     let listing = run(&["info", "-f", header.path().to_str().unwrap()]).output();
-    assert_eq!(listing, "Last  layout      _4:_1\n");
+    assert!(listing.starts_with("Last  layout      _4:_1\n"), "{listing}");
     // It takes under a second, and minutes if each unknown name is compared with all the others.
     assert!(start.elapsed().as_secs() < 20);
 }

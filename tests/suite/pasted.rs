@@ -36,6 +36,7 @@ fn flags_choose_among_layouts_and_fill_in_unknowns() {
     let unknowns = ["eval", "(?,4):(1,?{div=8})", "--unknown", "5", "--unknown", "-16"];
     assert_eq!(run(&unknowns).output(), "(5,4):(1,-16)\n");
     assert!(run(&unknowns[..4]).error().contains("this is number 2"));
+    assert!(run(&[&unknowns[..5], &["12"]].concat()).error().contains("not a multiple of 8"));
 }
 
 const PIECES: &[&str] = &[

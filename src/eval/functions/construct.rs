@@ -52,10 +52,14 @@ pub(super) const VALUES: &[Function] = &[
         from_shape,
     ),
     Function::new(
-        "Swizzle<B, M, S>",
-        "XORs B bits of an offset with those S places higher, and leaves the low M bits alone.",
+        "Swizzle<B, M, S?>",
+        "XORs B bits of an offset with those S places higher, and leaves the low M bits alone. In C++, S defaults to B.",
         "Swizzle<3,3,3>{}(64)",
-        |call| Ok(AnyLayout::from(Swizzle::new(call.arg(0)?, call.arg(1)?, call.arg(2)?)?).into()),
+        |call| {
+            // A printed swizzle always has all three, so there a missing one is a slip.
+            let shift = if call.name == "Swizzle" && call.arguments.len() == 2 { 0 } else { 2 };
+            Ok(AnyLayout::from(Swizzle::new(call.arg(0)?, call.arg(1)?, call.arg(shift)?)?).into())
+        },
     )
     .aliases(&["Sw", "S", "make_swizzle"]),
     Function::new(

@@ -32,6 +32,15 @@ pub(super) const FUNCTIONS: &[Function] = &[
     )
     .aliases(&["make_tiled_copy_tv"]),
     Function::new(
+        "make_layout_tv(thr_layout, val_layout)",
+        "The Python DSL's name for the tiler and the thread-value layout of such a grid.",
+        "make_layout_tv((4,2):(2,1), (1,2):(0,1))",
+        |call| {
+            let (tile, thread_values) = TiledCopy::grid(&call.arg(0)?, &call.arg(1)?)?;
+            Ok(Value::Tuple(vec![tile.into(), thread_values.into()]))
+        },
+    ),
+    Function::new(
         "TiledCopy<atom, layout_tv, tiler>",
         "A tiled copy from its parts, which are its members `TiledLayout_TV` and `Tiler_MN`.",
         "TiledCopy<Copy_Atom<DefaultCopy, float>, Layout<Shape<_8,_2>>, Shape<_4,_4>>::Tiler_MN{}",

@@ -60,6 +60,55 @@ pub(super) const FUNCTIONS: &[Function] = &[
         |call| Ok(shape_of(call, 0)?.product_each()?.into()),
     ),
     Function::new(
+        "product_like(shape, guide)",
+        "The size of each part that stands where `guide` has an integer.",
+        "product_like(((2,4),(3,(5,7))), (1,(1,1)))",
+        |call| {
+            let (shape, guide) = (shape_of(call, 0)?, shape_of(call, 1)?);
+            let mismatched = || algebra::AlgebraError::mismatched(&shape, &guide);
+            let parts = shape.split_like(&guide).ok_or_else(mismatched)?;
+            Ok(parts.try_map(|(part, _)| part.size())?.into())
+        },
+    ),
+    Function::new(
+        "repeat_like(guide, x)",
+        "`guide` with x in place of each integer.",
+        "repeat_like((2,(3,4)), _)",
+        |call| {
+            let item: Value = call.arg(1)?;
+            Ok(call.arg::<Value>(0)?.to_tree().map(|_| item.clone()).into())
+        },
+    ),
+    Function::new("tuple_cat(tuples...)", "Joins tuples.", "tuple_cat((2,3), (4,(5,6)))", |call| {
+        let tuples = (0..call.arguments.len()).map(|position| items(call, position));
+        Ok(Value::Tuple(tuples.collect::<Result<Vec<_>>>()?.concat()))
+    }),
+    Function::new(
+        "reverse(tuple)",
+        "Its top-level modes, last first.",
+        "reverse((2,(3,4)))",
+        |call| {
+            Ok(match call.arg(0)? {
+                int @ Value::Int(_) => int,
+                _ => Value::Tuple(items(call, 0)?.into_iter().rev().collect()),
+            })
+        },
+    ),
+    Function::new("insert<mode>(tuple, x)", "Makes x that mode.", "insert<1>((2,3), 8)", |call| {
+        let (mut items, position): (_, usize) = (items(call, 0)?, call.template(0)?);
+        if position > items.len() {
+            call.arg::<Value>(0)?.to_tree().mode(position)?;
+        }
+        items.insert(position, call.arg(1)?);
+        Ok(Value::Tuple(items))
+    }),
+    Function::new("remove<mode>(tuple)", "Drops one mode.", "remove<1>((2,8,3))", |call| {
+        let (mut items, position) = (items(call, 0)?, call.template(0)?);
+        call.arg::<Value>(0)?.to_tree().mode(position)?;
+        items.remove(position);
+        Ok(Value::Tuple(items))
+    }),
+    Function::new(
         "repeat<N>(x)",
         "A tuple of N copies; for N = 1, the value itself.",
         "repeat<3>(_)",
@@ -122,6 +171,13 @@ pub(super) const FUNCTIONS: &[Function] = &[
         Ok(call.plain_int(bits.into()))
     }),
 ];
+
+fn items(call: &Call, position: usize) -> Result<Vec<Value>> {
+    match call.arg(position)? {
+        Value::Tuple(items) => Ok(items),
+        other => Err(other.mismatch("a tuple")),
+    }
+}
 
 fn truth(holds: bool) -> Value {
     Int::fixed(holds.into()).into()
