@@ -117,7 +117,7 @@ pub(super) fn run(args: &Args) -> Outcome {
             }
             output::text(&text)?;
         }
-        Ok(if report.equal { Status::Success } else { Status::CheckFailed })
+        Ok(Status::of_check(report.equal))
     })
 }
 

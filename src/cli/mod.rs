@@ -96,6 +96,12 @@ enum Status {
     CheckFailed,
 }
 
+impl Status {
+    fn of_check(passed: bool) -> Status {
+        if passed { Status::Success } else { Status::CheckFailed }
+    }
+}
+
 #[derive(Debug)]
 enum Failure {
     Input(Diagnostic),
@@ -125,9 +131,6 @@ pub fn run() -> ExitCode {
     let (diagnostic, code) = match dispatch(cli.command) {
         Ok(Status::Success) => return ExitCode::SUCCESS,
         Ok(Status::CheckFailed) => return ExitCode::from(1),
-        Err(Failure::Output(error)) if error.kind() == std::io::ErrorKind::BrokenPipe => {
-            return ExitCode::SUCCESS;
-        }
         Err(Failure::Output(error)) => {
             (Diagnostic::new(format!("cannot write the output: {error}")), 2)
         }

@@ -33,8 +33,13 @@ pub(super) fn headline(text: &str, is_good: bool) -> String {
 /// Hands `write` a buffered standard output.
 pub(super) fn stream(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Outcome {
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
-    write(&mut out).and_then(|()| out.flush()).map_err(Failure::Output)?;
+    write(&mut out).and_then(|()| out.flush()).or_else(unless_closed).map_err(Failure::Output)?;
     Ok(Status::Success)
+}
+
+/// A reader that has gone is no error, so the command goes on to its own exit status.
+fn unless_closed(error: io::Error) -> io::Result<()> {
+    if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) }
 }
 
 /// Writes text that ends in its own newline.
@@ -54,7 +59,7 @@ pub(super) fn stream_to(
 ) -> Outcome {
     let Some(path) = path else { return stream(write) };
     let failed = |error| Diagnostic::new(format!("cannot write {}: {error}", path.display()));
-    crate::files::stream_whole(path, write).map_err(failed)?;
+    crate::files::stream_whole(path, write).or_else(unless_closed).map_err(failed)?;
     Ok(Status::Success)
 }
 

@@ -68,11 +68,11 @@ pub(super) fn run(args: &Args) -> Outcome {
             output::text_to(Some(path), &gpu::emit_ptx(&request)?)?;
         }
         let report = gpu::verify(&request, backend)?;
-        let written = match args.json {
-            true => output::json(&Json::of(&report), &warnings),
-            false => output::stream(|out| text::write(out, &report)),
+        match args.json {
+            true => output::json(&Json::of(&report), &warnings)?,
+            false => output::stream(|out| text::write(out, &report))?,
         };
-        ending(report.verdict(), written)
+        Ok(Status::of_check(report.verdict() != Verdict::Failed))
     })
 }
 
@@ -114,11 +114,6 @@ fn is_tile_piped() -> bool {
         output::report(Severity::Warning, &warning);
         false
     })
-}
-
-/// A failed check is the exit status even if the reader of the output has gone.
-fn ending(verdict: Verdict, written: Outcome) -> Outcome {
-    if verdict == Verdict::Failed { Ok(Status::CheckFailed) } else { written }
 }
 
 impl From<gpu::Error> for Failure {

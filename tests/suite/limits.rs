@@ -88,6 +88,24 @@ fn a_closed_pipe_ends_quietly() {
 }
 
 #[test]
+fn a_closed_pipe_keeps_the_exit_status() {
+    for (args, status) in [
+        ("equal 4:1 4:2", 1),
+        ("equal 4:1 4:2 --json", 1),
+        ("banks (32,32):(32,1) --dtype f32 --read columns --deny", 1),
+        ("banks (32,32):(32,1) --dtype f32 --read columns --deny --json", 1),
+        ("banks --addresses 0,128 --instruction ld --width 4 --deny", 1),
+        ("verify (2,2):(1,2) --dtype f32 --read rows --read-layout (2,2):(2,1)", 1),
+        ("explain coalesce(4:1,no_such_name)", 2),
+    ] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let output = command().args(args.split(' ')).stdout(writer).output().unwrap();
+        assert_eq!(output.status.code(), Some(status), "{args}: {output:?}");
+    }
+}
+
+#[test]
 #[cfg(target_os = "linux")]
 fn a_full_disk_is_an_error() {
     for args in LONG_OUTPUTS {

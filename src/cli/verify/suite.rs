@@ -7,8 +7,8 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 
 use super::text::{write_table, write_verdict};
-use super::{Json, Judgement, ending};
-use crate::cli::{Outcome, output};
+use super::{Json, Judgement};
+use crate::cli::{Outcome, Status, output};
 use crate::gpu::suite::{Case, cases};
 use crate::gpu::{self, Backend, Card, Report, Verdict};
 
@@ -32,11 +32,11 @@ pub(super) fn run(backend: Backend, json: bool) -> Outcome {
     let ran = progress.wrap_iter(cases.into_iter()).map(run_case).collect::<gpu::Result<Vec<_>>>();
     progress.finish_and_clear();
     let (ran, card) = (ran?, device.as_ref().map(|device| &device.card));
-    let written = match json {
-        true => output::json(&JsonSuite::of(&ran, card), &[]),
-        false => output::stream(|out| write(out, &ran, card)),
+    match json {
+        true => output::json(&JsonSuite::of(&ran, card), &[])?,
+        false => output::stream(|out| write(out, &ran, card))?,
     };
-    ending(verdict(&ran), written)
+    Ok(Status::of_check(verdict(&ran) != Verdict::Failed))
 }
 
 fn reports(ran: &[Ran]) -> impl Iterator<Item = &Report> {
