@@ -2,7 +2,7 @@
 
 use super::bits;
 use super::properties::{self, Injectivity, Run};
-use crate::algebra::{AnyLayout, Int, Layout, OffsetMap, Result, Shape};
+use crate::algebra::{AlgebraError, AnyLayout, Int, Layout, OffsetMap, Result, Shape};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Facts {
@@ -33,6 +33,10 @@ impl Facts {
     /// Of the true offsets: a flagged swizzle acts on bytes.
     pub fn of(layout: &AnyLayout) -> Result<Facts> {
         let domain = layout.domain()?.clone();
+        if let Some(mode) = domain.flat_modes().iter().find(|mode| mode.extent.value() <= 0) {
+            let (extent, layout) = (mode.extent, layout.to_string());
+            return Err(AlgebraError::EmptyExtent { operation: "a listing", extent, layout });
+        }
         let has_basis = domain.flat_modes().iter().any(|mode| mode.stride.as_int().is_none());
         let size = domain.size()?.value();
         let map = match OffsetMap::new(layout) {

@@ -134,3 +134,17 @@ fn a_file_that_ends_in_no_expression_is_listed() {
     assert_eq!(listing(&[])["scopes"], json!(["T<N>"]));
     assert_eq!(listing(&["--in", "T<4>"])["values"][0]["text"], "_4:_1");
 }
+
+#[test]
+fn info_refuses_every_kind_of_empty_layout() {
+    for layout in [
+        "(4,0):(1,4)",
+        "(4,0):(1@0,1@1)",
+        "0:1@0",
+        "make_identity_tensor((4,0))",
+        "Sw<1,0,1> o (4,0):(1,4)",
+        "ZipLayout((4,0):(1@0,1@1), (4,0):(1,4))",
+    ] {
+        assert!(run(&["info", layout]).error().contains("a mode of size 0"), "{layout}");
+    }
+}
