@@ -115,3 +115,38 @@ fn a_full_disk_is_an_error() {
         assert!(output.stderr.starts_with(b"error: cannot write"), "{output:?}");
     }
 }
+
+#[test]
+#[cfg(unix)]
+fn an_open_stream_given_to_o_is_appended_to() {
+    let (folder, picture) = (tempfile::tempdir().unwrap(), run(&["print", "4:1"]).output());
+    for script in [
+        "echo first >log; $0 print 4:1 -o /dev/stdout >>log; echo last >>log",
+        "{ echo first; $0 print 4:1 -o /dev/stdout; echo last; } >log",
+        "{ echo first; $0 print 4:1 -o /dev/stderr; echo last; } >log 2>&1",
+        "echo first >log; $0 print 4:1 -o /dev/fd/3 3>>log; echo last >>log",
+    ] {
+        let mut shell = std::process::Command::new("sh");
+        shell.args(["-ec", &script.replace("$0", "\"$0\""), env!("CARGO_BIN_EXE_cute-viz")]);
+        assert!(shell.current_dir(&folder).status().unwrap().success(), "{script}");
+        let log = std::fs::read_to_string(folder.path().join("log")).unwrap();
+        assert_eq!(log, format!("first\n{picture}last\n"), "{script}");
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_link_given_to_o_is_followed_even_if_it_dangles() {
+    let folder = tempfile::tempdir().unwrap();
+    let at = |name: &str| folder.path().join(name);
+    for (link, target) in [("outer", "inner"), ("inner", "target"), ("loop", "loop")] {
+        std::os::unix::fs::symlink(target, at(link)).unwrap();
+    }
+    for layout in ["4:1", "2:1"] {
+        run(&["print", layout, "-o", at("outer").to_str().unwrap()]).output();
+        let written = std::fs::read_to_string(at("target")).unwrap();
+        assert_eq!(written, run(&["print", layout]).output());
+    }
+    assert!(run(&["print", "4:1", "-o", at("loop").to_str().unwrap()]).error().contains("links"));
+    assert!(["outer", "inner", "loop"].iter().all(|link| at(link).is_symlink()));
+}
