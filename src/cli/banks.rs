@@ -35,7 +35,7 @@ pub(super) struct Args {
     /// The tile's layout or tensor; `-` reads standard input
     #[arg(value_name = "TILE", conflicts_with = "addresses")]
     tile: Option<String>,
-    /// Exit with status 1 on any conflict
+    /// Exit with status 1 on any conflict, or if a `tma` access cannot make the layout
     #[arg(long)]
     deny: bool,
     /// Write one JSON object
@@ -153,8 +153,8 @@ pub(super) fn run(args: &Args) -> Outcome {
     })
 }
 
-fn status(args: &Args, cost: Cost) -> Status {
-    if args.deny && cost.conflicts > 0 { Status::CheckFailed } else { Status::Success }
+fn status(args: &Args, is_good: bool) -> Status {
+    Status::of_check(is_good || !args.deny)
 }
 
 fn of_raw(args: &Args, lanes: &WarpInstruction) -> Outcome {
@@ -175,7 +175,7 @@ fn of_raw(args: &Args, lanes: &WarpInstruction) -> Outcome {
             )
         })?;
     }
-    Ok(status(args, report.cost))
+    Ok(status(args, report.cost.conflicts == 0))
 }
 
 fn of_tile(args: &Args, input: &mut Input, accessed: &AccessedTile) -> Outcome {
@@ -188,10 +188,14 @@ fn of_tile(args: &Args, input: &mut Input, accessed: &AccessedTile) -> Outcome {
     let drawn = args.drawn.pick(accessed, &worst.collect::<Vec<_>>())?;
     let warnings = input.warnings();
     let judged = || accesses.iter().zip(&conflicts);
+    let mut engines =
+        accesses.iter().map(|named| &named.access).filter(|it| it.instruction.is_tma());
+    let misfit = engines.clone().find(|access| tile.tma_mode_for(access).is_err());
+    let is_good = cost.conflicts == 0 && misfit.is_none();
     if args.json {
         let accesses = judged().map(|(named, conflicts)| AccessReport::of(named, conflicts, tile));
         output::json(&Report { cost, accesses: accesses.collect() }, &warnings)?;
-        return Ok(status(args, cost));
+        return Ok(status(args, is_good));
     }
 
     let is_survey = args.accesses.0.accesses.is_empty();
@@ -203,9 +207,6 @@ fn of_tile(args: &Args, input: &mut Input, accessed: &AccessedTile) -> Outcome {
             Some(Scene { title, ..heatmap(&issued.lanes) })
         }
     };
-    let mut engines =
-        accesses.iter().map(|named| &named.access).filter(|it| it.instruction.is_tma());
-    let misfit = engines.clone().find(|access| tile.tma_mode_for(access).is_err());
     let headline = match (misfit.or(engines.next()), cost.wavefronts) {
         _ if accesses.is_empty() => {
             format!("no plain instruction moves single elements of {}", tile.element)
@@ -222,11 +223,7 @@ fn of_tile(args: &Args, input: &mut Input, accessed: &AccessedTile) -> Outcome {
         _ => verdict::banks(cost),
     };
     output::stream(|out| {
-        writeln!(
-            out,
-            "{}\n",
-            output::headline(&headline, cost.conflicts == 0 && misfit.is_none())
-        )?;
+        writeln!(out, "{}\n", output::headline(&headline, is_good))?;
         for (number, (named, conflicts)) in (1..).zip(judged()) {
             write_access(out, output::screen(), number, named, &findings(named, conflicts, tile))?;
         }
@@ -242,7 +239,7 @@ fn of_tile(args: &Args, input: &mut Input, accessed: &AccessedTile) -> Outcome {
             false => Ok(()),
         }
     })?;
-    Ok(status(args, cost))
+    Ok(status(args, is_good))
 }
 
 fn findings(named: &NamedAccess, conflicts: &Conflicts, tile: &Tile) -> Vec<String> {

@@ -224,3 +224,17 @@ fn sectors_count_against_the_ideal() {
         run(&["sectors", TILE, "--dtype", "f16", "--read", "ldmatrix"]).error().contains("shared")
     );
 }
+
+#[test]
+fn deny_fails_a_layout_that_tma_cannot_make() {
+    let swizzled = "Sw<3,3,3> o (64,64):(64,1)";
+    for (tile, access, status) in
+        [("(64,64):(65,1)", "tma", 1), (swizzled, "tma:64", 1), (swizzled, "tma", 0)]
+    {
+        let args = ["banks", tile, "--dtype", "f16", "--write", access];
+        assert_eq!(run(&args).status, 0);
+        for flags in [&["--deny"][..], &["--deny", "--json"]] {
+            assert_eq!(run(&[&args, flags].concat()).status, status, "{tile} {access}");
+        }
+    }
+}
