@@ -2,9 +2,9 @@
 
 use thiserror::Error;
 
-use super::Instruction;
 use super::solver::MAX_SOLVED_BYTES;
 use super::tile::MAX_ELEMENTS;
+use super::{Instruction, SwizzleMode};
 use crate::algebra::AlgebraError;
 use crate::atoms::{AtomError, ElementType, Side};
 
@@ -71,8 +71,11 @@ pub(crate) enum AccessError {
     NoLanes,
     #[error("the tile holds {bytes} bytes, more than the {MAX_SOLVED_BYTES} that are solved for")]
     TooLargeToSolve { bytes: i64 },
-    #[error("TMA can make no layout of this tile's shape and order in the mode asked for")]
-    NoTmaLayout,
+    #[error(
+        "TMA can make no layout of this tile{}",
+        asked.map_or(String::new(), |mode| format!(" in its {mode} mode"))
+    )]
+    NoTmaLayout { asked: Option<SwizzleMode> },
     #[error(
         "CuTe's partition of this layout is wrong: thread {thread} should get element {cell}, at \
          offset {offset}, and does not"
@@ -102,7 +105,7 @@ impl AccessError {
             NotGlobal { .. } => {
                 "`cute-viz banks` judges shared memory; cp.async's global side is --read"
             }
-            NoTmaLayout => {
+            NoTmaLayout { .. } => {
                 "its contiguous mode must be a multiple of the mode's 16, 32, 64 or 128 bytes"
             }
             TooLarge { .. } | TooLargeToSolve { .. } => {

@@ -55,6 +55,7 @@ struct SolutionReport {
     cost: Cost,
     bytes: i64,
     tma: bool,
+    page_bytes: Option<i64>,
 }
 
 #[derive(Serialize)]
@@ -88,6 +89,7 @@ pub(super) fn run(args: &Args) -> Outcome {
             cost: solution.cost,
             bytes: solution.bytes,
             tma: solution.tma.is_some(),
+            page_bytes: solution.page_bytes,
         };
         let report = Report {
             before: before.iter().copied().sum(),
@@ -183,8 +185,9 @@ fn write_verdict(
     };
     writeln!(out, "{}", output::headline(&headline, best.cost.conflicts == 0))?;
     let wrapping = textwrap::Options::new(output::screen().width).subsequent_indent("  ");
-    for obstacle in report.obstacles {
-        writeln!(out, "{}", textwrap::fill(&format!("in the way: {obstacle}"), &wrapping))?;
+    let obstacles = report.obstacles.iter().map(|obstacle| format!("in the way: {obstacle}"));
+    for remark in best.reordering().into_iter().chain(obstacles) {
+        writeln!(out, "{}", textwrap::fill(&remark, &wrapping))?;
     }
     writeln!(out)?;
     let brief = |cost: Cost| {
@@ -253,7 +256,8 @@ fn write_ranking(out: &mut dyn Write, report: &Report, solutions: &[Solution]) -
             16 => "plain".to_owned(),
             bytes => format!("{bytes} B"),
         });
-        writeln!(out, "{:>9} {bytes:>7}  {tma:<5}  {layout}", cost.conflicts)?;
+        let order = if solution.page_bytes.is_some() { "  (reordered)" } else { "" };
+        writeln!(out, "{:>9} {bytes:>7}  {tma:<5}  {layout}{order}", cost.conflicts)?;
     }
     if let Some(SolutionReport { layout, bytes, .. }) = &report.repacked {
         writeln!(

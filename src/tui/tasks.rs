@@ -53,10 +53,15 @@ pub(super) fn solve(state: &mut State) -> Result<Effect> {
         let found = solver::solve(&traffic.accessed.tile, &accesses).map(|solved| {
             let choice = |it: &Solution| (it.tile.layout(), picture.marks.spell(described(it)));
             let obstacle = |text| (Tone::Plain, picture.marks.spell(format!("In the way: {text}")));
+            let reordering = solved.solutions[0].reordering();
+            let reordering = reordering.map(|text| (Tone::Plain, format!("In the first, {text}")));
             Page {
                 title: "Layouts for these accesses, best first".to_owned(),
                 choices: solved.solutions.iter().chain(&solved.repacked).map(choice).collect(),
-                lines: solved.obstacles.iter().map(obstacle).collect(),
+                lines: reordering
+                    .into_iter()
+                    .chain(solved.obstacles.iter().map(obstacle))
+                    .collect(),
             }
         });
         Message::Found(question, found.map_err(Diagnostic::from))
@@ -66,7 +71,8 @@ pub(super) fn solve(state: &mut State) -> Result<Effect> {
 fn described(solution: &Solution) -> String {
     let (ways, tma) =
         (verdict::ways(solution.cost), if solution.tma.is_some() { "TMA" } else { "" });
-    format!("{ways:<15} {:>6} B {tma:<3}  {}", solution.bytes, solution.tile.layout())
+    let order = if solution.page_bytes.is_some() { "  (reordered)" } else { "" };
+    format!("{ways:<15} {:>6} B {tma:<3}  {}{order}", solution.bytes, solution.tile.layout())
 }
 
 pub(super) fn verify(state: &mut State, on_gpu: bool) -> Result<Effect> {

@@ -187,10 +187,59 @@ fn the_tiles_own_swizzle_is_replaced_and_its_form_kept() {
 
 #[test]
 fn tma_confines_the_search_to_its_modes() {
-    let answer =
-        solve(&["(64,128):(128,1)", "--dtype", "f16", "--write", "tma", "--read", "ldmatrix"]);
+    let tile = ["(32,32):(32,1)", "--dtype", "f32", "--read", "columns", "--write"];
+    let answer = solve(&[&tile[..], &["tma"]].concat());
     assert!(answer["solutions"].as_array().unwrap().iter().all(|it| it["tma"] == true));
-    assert!(answer["obstacles"][0].as_str().unwrap().contains("TMA"), "{answer}");
+    let obstacles = answer["obstacles"].to_string();
+    assert!(obstacles.contains("vectors whole") && !obstacles.contains("asked"), "{answer}");
+
+    let tile = ["(64,64):(64,1)", "--dtype", "f16", "--read", "ldmatrix", "--write", "tma:64"];
+    assert_eq!(solve(&tile)["solutions"][0]["page_bytes"], 64);
+    let refusal = |access| run(&["solve", "(8,4):(4,1)", "--dtype", "f16", "--write", access]);
+    assert!(refusal("tma").error().contains("no layout of this tile\n"));
+    assert!(refusal("tma:64").error().contains("in its 64-byte swizzle mode"));
+}
+
+#[test]
+fn what_tma_cannot_make_is_named_with_the_reason() {
+    // Four rows are no whole atom, so pages are no way out.
+    let answer =
+        solve(&["(4,512):(512,1)", "--dtype", "f16", "--write", "tma", "--read", "columns:16"]);
+    let obstacle = answer["obstacles"][0].as_str().unwrap();
+    assert!(obstacle.contains("but TMA cannot make it: its swizzle"), "{answer}");
+}
+
+#[test]
+fn long_rows_are_cut_into_the_hardwares_atoms_for_tma() {
+    for (tile, dtype, tma, atom, shape) in [
+        ("(64,128):(128,1)", "half_t", "tma", "K_SW128", "(64,128)"),
+        ("(64,128):(136,1)", "half_t", "tma:64", "K_SW64", "(64,128)"),
+        ("(16,128):(128,1)", "half_t", "tma:32", "K_SW32", "(16,128)"),
+        ("(16,64,3):(64,1,1024)", "float", "tma", "K_SW128", "(16,64,3)"),
+        ("(16,(32,4)):(32,(1,512))", "half_t", "tma:128", "K_SW128", "(16,128)"),
+        ("(128,32):(1,128)", "half_t", "tma", "MN_SW128", "(128,32), Step<_2,_1>{}"),
+    ] {
+        let flags = ["--dtype", dtype, "--write", tma, "--read", "ldmatrix"];
+        let answer = solve(&[&[tile], &flags[..]].concat());
+        let (best, layout) = (&answer["solutions"][0], &answer["solutions"][0]["layout"]);
+        assert!(best["conflicts"] == 0 && best["page_bytes"].is_i64(), "{answer}");
+        let atoms = format!("tile_to_shape(GMMA::Layout_{atom}_Atom<{dtype}>{{}}, {shape})");
+        run(&["equal", layout.as_str().unwrap(), &atoms]).output();
+        for solution in answer["solutions"].as_array().unwrap() {
+            run(&[&["verify", solution["layout"].as_str().unwrap()], &flags[..]].concat()).output();
+        }
+        let text = run(&[&["solve", tile], &flags[..]].concat()).output();
+        assert!(text.contains("order of elements changes") && text.contains("wgmma can"), "{text}");
+    }
+}
+
+#[test]
+fn the_order_of_elements_changes_only_for_tma_and_only_to_remove_conflicts() {
+    for (tile, write) in [("(64,128):(128,1)", "rows:16"), ("(64,64):(64,1)", "tma")] {
+        let answer = solve(&[tile, "--dtype", "f16", "--write", write, "--read", "ldmatrix"]);
+        let solutions = answer["solutions"].as_array().unwrap();
+        assert!(solutions.iter().all(|it| it["page_bytes"].is_null()), "{answer}");
+    }
 }
 
 #[test]

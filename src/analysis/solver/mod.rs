@@ -6,6 +6,7 @@
 mod chain;
 mod obstacles;
 pub(crate) mod padding;
+mod paging;
 mod phases;
 
 use std::ops::Range;
@@ -13,7 +14,7 @@ use std::ops::Range;
 use serde::Serialize;
 
 use super::banks::{Cost, WAVEFRONT_BYTES};
-use super::{Access, AccessError, Conflicts, Result, SwizzleMode, Tile};
+use super::{Access, AccessError, Conflicts, Operation, Result, SwizzleMode, Tile};
 use crate::algebra::{AnyLayout, Cast, Layout, Offset, PointerFlag, Swizzle};
 use phases::Phases;
 
@@ -44,6 +45,19 @@ pub(crate) struct Solution {
     /// What must be allocated: the cosize, or more where a swizzle reaches past it.
     pub bytes: i64,
     pub tma: Option<SwizzleMode>,
+    /// The width of its pages, if it has them in place of the tile's order of elements.
+    pub page_bytes: Option<i64>,
+}
+
+impl Solution {
+    /// How the order of elements differs from the tile's, if it does.
+    pub fn reordering(&self) -> Option<String> {
+        let (bytes, mode) = (self.page_bytes?, self.tile.contiguous_run().mode);
+        Some(format!(
+            "the order of elements changes: mode {mode} is cut into pages of {bytes} bytes, and \
+             each page is stored whole before the next"
+        ))
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -111,7 +125,16 @@ pub(crate) fn solve(tile: &Tile, accesses: &[Access]) -> Result<Solved> {
     if let Some(own) = (best > 0).then(own).flatten().filter(|own| own.cost.conflicts < best) {
         solutions.insert(0, own);
     }
-    let best = solutions.first().ok_or(AccessError::NoTmaLayout)?;
+    // Other code may rely on the order of elements, so it too changes only to remove conflicts.
+    if let best @ 1.. = least(&solutions) {
+        let paged = paging::solutions(&search).into_iter().filter(|it| it.cost.conflicts < best);
+        solutions.splice(..0, paged);
+    }
+    let asked = accesses.iter().find_map(|access| match access.instruction.operation {
+        Operation::Tma(mode) => mode,
+        _ => None,
+    });
+    let best = solutions.first().ok_or(AccessError::NoTmaLayout { asked })?;
     let refused = candidates.first().filter(|first| first.rank.0 < best.cost.conflicts);
     let repacked = repacked.filter(|it| it.cost.conflicts == best.cost.conflicts);
     Ok(Solved { obstacles: obstacles::of(&search, best, refused), solutions, repacked })
@@ -161,7 +184,10 @@ impl Search<'_> {
                 Kind::Plain | Kind::Chain if !ties => false,
                 _ => of_kind == 0,
             };
-            solutions.extend(wanted.then(|| self.confirmed(candidate)).flatten());
+            if wanted {
+                let Candidate { kind, swizzles, layout, .. } = candidate;
+                solutions.extend(self.confirmed(*kind, swizzles, layout));
+            }
             if solutions.first().is_some_and(|best| best.kind == Kind::Plain) {
                 break;
             }
@@ -246,14 +272,14 @@ impl Search<'_> {
     }
 
     /// The candidate in the form that the tile has, of elements or of bytes, or else in the other.
-    fn confirmed(&self, candidate: &Candidate) -> Option<Solution> {
-        let mut forms = forms(&candidate.swizzles, &candidate.layout, self.tile.element.bits());
+    fn confirmed(&self, kind: Kind, swizzles: &[Swizzle], layout: &Layout) -> Option<Solution> {
+        let mut forms = forms(swizzles, layout, self.tile.element.bits());
         if self.tile.layout().pointer_flag().is_some() {
             forms.reverse();
         }
         forms.into_iter().find_map(|layout| {
             let tile = Tile::new(layout, self.tile.element.clone()).ok()?;
-            self.judged(candidate.kind, candidate.swizzles.clone(), tile)
+            self.judged(kind, swizzles.to_vec(), tile)
         })
     }
 
@@ -267,6 +293,7 @@ impl Search<'_> {
             conflicts,
             bytes: tile.bytes().max(self.bytes(tile.domain().cosize().ok()?.value())),
             tma: tile.tma_mode().ok(),
+            page_bytes: None,
             tile,
         })
     }

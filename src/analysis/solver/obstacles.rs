@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Candidate, Kind, Search, Solution, phases};
 use crate::algebra::AnyLayout;
-use crate::analysis::Access;
 use crate::analysis::banks::{WAVEFRONT_BYTES, WORD_BYTES};
+use crate::analysis::{Access, Tile};
 
 /// `refused` is a candidate with fewer conflicts than `best`, on which some access changes.
 pub(super) fn of(search: &Search, best: &Solution, refused: Option<&Candidate>) -> Vec<String> {
@@ -16,14 +16,16 @@ pub(super) fn of(search: &Search, best: &Solution, refused: Option<&Candidate>) 
     let mut obstacles: Vec<String> =
         numbered().filter_map(|(number, access)| pinned(search, number, access)).collect();
     if let Some(Candidate { kind, swizzles, layout, rank }) = refused {
-        let reason = match kind {
-            _ if search.accesses.iter().any(|access| access.instruction.is_tma()) => {
-                "TMA does not make it in the mode asked for"
-            }
-            Kind::Chain => "CuTe copies vectors through two swizzles at most",
-            _ => "an access would not keep its width on it",
-        };
         let layout = AnyLayout::swizzled(swizzles, layout.clone());
+        let misfit = Tile::new(layout.clone(), search.tile.element.clone()).ok().and_then(|tile| {
+            let mut engines = search.accesses.iter().filter(|access| access.instruction.is_tma());
+            engines.find_map(|access| tile.tma_mode_for(access).err())
+        });
+        let reason = match (misfit, kind) {
+            (Some(misfit), _) => &format!("TMA cannot make it: {misfit}"),
+            (None, Kind::Chain) => "CuTe copies vectors through two swizzles at most",
+            (None, _) => "an access would not keep its width on it",
+        };
         obstacles.push(format!("{layout} has {} conflicts, but {reason}", rank.0));
     }
     if obstacles.is_empty() {
