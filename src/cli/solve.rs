@@ -39,7 +39,10 @@ pub(super) struct Args {
 
 #[derive(Serialize)]
 struct Report<'a> {
-    before: Cost,
+    /// Null if there is a fault.
+    before: Option<Cost>,
+    /// Why an access cannot be made on the tile's own strides.
+    fault: Option<String>,
     solutions: Vec<SolutionReport>,
     repacked: Option<SolutionReport>,
     /// The best solution in each form that works.
@@ -76,7 +79,7 @@ pub(super) fn run(args: &Args) -> Outcome {
             let help = "say how threads use the tile, as in --write rows:16 --read ldmatrix";
             return Err(Diagnostic::new("no access is given to solve for").help(help).into());
         }
-        let accessed = input.session.tile_to_solve(&value, &args.accesses.0)?;
+        let (accessed, fault) = input.session.tile_to_solve(&value, &args.accesses.0)?;
         accessed.require_shared()?;
         let accesses: Vec<Access> =
             accessed.accesses.iter().map(|named| named.access.clone()).collect();
@@ -92,7 +95,8 @@ pub(super) fn run(args: &Args) -> Outcome {
             page_bytes: solution.page_bytes,
         };
         let report = Report {
-            before: before.iter().copied().sum(),
+            before: fault.is_none().then(|| before.iter().copied().sum()),
+            fault: fault.map(|fault| input.spell(fault.message())),
             solutions: solutions.iter().map(summary).collect(),
             repacked: repacked.as_ref().map(summary),
             source: working_forms(&solutions[0], &accesses, input)?,
@@ -102,7 +106,8 @@ pub(super) fn run(args: &Args) -> Outcome {
         if args.json {
             return output::json(&report, &warnings);
         }
-        let changes = solutions[0].tile.offsets() != accessed.tile.offsets();
+        let changes =
+            report.fault.is_none() && solutions[0].tile.offsets() != accessed.tile.offsets();
         let picture = changes.then(|| picture(&accessed.tile, &solutions[0].tile)).transpose()?;
         output::stream(|out| {
             write_verdict(out, &report, &accessed, &before, &solutions[0])?;
@@ -177,16 +182,20 @@ fn write_verdict(
 ) -> io::Result<()> {
     let (layout, is_same) =
         (&report.solutions[0].layout, best.tile.offsets() == accessed.tile.offsets());
+    let was_free = report.before.is_some_and(|cost| cost.conflicts == 0);
     let headline = match best.cost.conflicts {
-        0 if is_same => format!("already conflict-free: {layout}"),
-        0 if report.before.conflicts == 0 => format!("already conflict-free, and so is {layout}"),
+        0 if was_free && is_same => format!("already conflict-free: {layout}"),
+        0 if was_free => format!("already conflict-free, and so is {layout}"),
         0 => format!("conflict-free with {layout}"),
         left => format!("{} left at best, with {layout}", verdict::count(left, "conflict")),
     };
     writeln!(out, "{}", output::headline(&headline, best.cost.conflicts == 0))?;
     let wrapping = textwrap::Options::new(output::screen().width).subsequent_indent("  ");
     let obstacles = report.obstacles.iter().map(|obstacle| format!("in the way: {obstacle}"));
-    for remark in best.reordering().into_iter().chain(obstacles) {
+    let fault = report.fault.iter();
+    let fault =
+        fault.map(|it| format!("the tile's gaps are closed, because as given it fails: {it}"));
+    for remark in fault.chain(best.reordering()).chain(obstacles) {
         writeln!(out, "{}", textwrap::fill(&remark, &wrapping))?;
     }
     writeln!(out)?;
@@ -198,6 +207,7 @@ fn write_verdict(
         writeln!(out, "{}. {} ({instruction})", at + 1, named.title())?;
         match instruction.is_tma() {
             true => writeln!(out, "   {}", verdict::tma(&best.tile, &named.access))?,
+            false if report.fault.is_some() => writeln!(out, "   {}", brief(after.cost))?,
             false if before[at] == after.cost => {
                 writeln!(out, "   {}, as before", brief(after.cost))?
             }

@@ -1,7 +1,8 @@
 //! From the text of `--read`, `--write` and `--dtype` to a tile with its accesses.
 
 use super::{Evaluated, Result, Session, Value, WarningKind};
-use crate::algebra::AnyLayout;
+use crate::algebra::{AnyLayout, Layout};
+use crate::analysis::solver::padding::compacted;
 use crate::analysis::{Access, AccessError, Pattern, SwizzleMode, Tile};
 use crate::atoms::{ElementType, Side, Space, Tensor};
 use crate::syntax::{Diagnostic, Source, Span, nearest, printable};
@@ -87,23 +88,33 @@ impl Session {
     }
 
     /// As [`Self::accessed_tile`], but a swizzle that breaks an access is dropped, with a warning.
+    /// If the strides break one, the gaps are closed too, and the fault is returned.
     pub fn tile_to_solve(
         &mut self,
         tile: &Evaluated,
         request: &AccessRequest,
-    ) -> Result<AccessedTile> {
-        self.accessed_tile(tile, request).or_else(|error| {
-            let plain =
-                unswizzled(&tile.value).map(|value| Evaluated { value, span: tile.span.clone() });
-            let accessed = plain
-                .and_then(|plain| self.accessed_tile(&plain, request).ok())
-                .ok_or_else(|| error.clone())?;
-            let warning = Diagnostic::new(
-                "the tile's swizzle breaks an access, so the search starts without it",
-            );
-            self.warn(WarningKind::Surprise, warning.note(error.message()));
-            Ok(accessed)
-        })
+    ) -> Result<(AccessedTile, Option<Diagnostic>)> {
+        let error = match self.accessed_tile(tile, request) {
+            Ok(accessed) => return Ok((accessed, None)),
+            Err(error) => error,
+        };
+        let mut retry = |change: fn(&Layout) -> Option<Layout>| {
+            let value = unswizzled(&tile.value, change)?;
+            Some(self.accessed_tile(&Evaluated { value, span: tile.span.clone() }, request))
+        };
+        match retry(|plain| Some(plain.clone())) {
+            Some(Ok(accessed)) => {
+                let warning = Diagnostic::new(
+                    "the tile's swizzle breaks an access, so the search starts without it",
+                );
+                self.warn(WarningKind::Surprise, warning.note(error.message()));
+                Ok((accessed, None))
+            }
+            _ => match retry(compacted) {
+                Some(Ok(accessed)) => Ok((accessed, Some(error))),
+                _ => Err(error),
+            },
+        }
     }
 
     /// As [`Self::accessed_tile`], but the reads are made on `read_layout`, which is returned too.
@@ -224,8 +235,8 @@ fn matrix(store: bool, suffixes: &str) -> Option<Pattern> {
     Some(Pattern::Matrix { store, matrices, transposed: counted.is_some() })
 }
 
-/// The plain layout of a tile, in a tensor if the tile says what its elements are.
-fn unswizzled(tile: &Value) -> Option<Value> {
+/// The plain layout of a tile after `change`, in a tensor if the tile says what its elements are.
+fn unswizzled(tile: &Value, change: fn(&Layout) -> Option<Layout>) -> Option<Value> {
     let (layout, element) = match tile {
         Value::Tensor(tensor) => {
             (&tensor.layout, tensor.engine.as_pointer().map(|it| it.element.clone()))
@@ -235,7 +246,7 @@ fn unswizzled(tile: &Value) -> Option<Value> {
         }
         _ => return None,
     };
-    let plain = AnyLayout::from(layout.domain().ok()?.clone());
+    let plain = AnyLayout::from(change(layout.domain().ok()?)?);
     match element {
         Some(element) => Tensor::in_memory(Space::Shared, element, plain).ok().map(Value::from),
         None => Some(plain.into()),

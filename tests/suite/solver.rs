@@ -275,3 +275,19 @@ fn every_solution_of_an_odd_tile_is_what_it_claims() {
         }
     }
 }
+
+#[test]
+fn a_misaligned_tile_is_solved_with_its_gaps_closed() {
+    for tile in ["(64,64):(68,1)", "Sw<3,3,3> o (64,64):(68,1)"] {
+        let answer = solve(&[tile, "--dtype", "f16", "--read", "ldmatrix"]);
+        assert_eq!(answer["solutions"][0]["layout"], "Sw<3,3,3> o 0 o (64,64):(64,1)");
+        assert_eq!(answer["solutions"].as_array().unwrap().last().unwrap()["kind"], "padding");
+        assert!(answer["before"].is_null() && answer["fault"].is_string(), "{answer}");
+    }
+    // Closing the gaps is the whole cure here, and the given tile gets no credit for it.
+    let text = run(&["solve", "(8,64):(68,1)", "--dtype", "f16", "--read", "rows:16"]).output();
+    assert!(text.starts_with("conflict-free with (8,64):(64,1)\n"), "{text}");
+    assert!(text.contains("misaligned address") && !text.contains("before"), "{text}");
+    let overlapping = ["solve", "(64,64):(60,1)", "--dtype", "f16", "--read", "ldmatrix"];
+    assert!(run(&overlapping).error().contains("misaligned address"));
+}
