@@ -8,6 +8,8 @@ use crate::atoms::{ElementType, Side, Space, Tensor};
 use crate::syntax::{Diagnostic, Source, Span, nearest, printable};
 
 pub(crate) const SHORTHANDS: [&str; 5] = ["rows", "columns", "ldmatrix", "stmatrix", "tma"];
+const KINDS_HELP: &str =
+    "give a TiledCopy, a plain (thread, value) layout, rows, columns, ldmatrix, stmatrix or tma";
 
 /// What users say about a tile besides its layout.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -169,12 +171,8 @@ impl Session {
             let span = Span::whole(source);
             return Ok((pattern.map_err(|error| error.at(&span))?, span));
         }
-        let Evaluated { value, span } = self.evaluate(source).map_err(|error| {
-            match nearest(text.split([':', '.']).next().unwrap_or(text), SHORTHANDS) {
-                Some(name) => error.help(format!("the shorthand is spelt {name}")),
-                None => error,
-            }
-        })?;
+        let Evaluated { value, span } =
+            self.evaluate(source).map_err(|error| with_access_advice(error, text.trim()))?;
         let pattern = match &value {
             Value::Layout(layout) => layout.as_plain().cloned().map(Pattern::ThreadValues),
             _ => value.to().ok().map(|copy| Pattern::Copy(Box::new(copy))),
@@ -187,15 +185,35 @@ impl Session {
                 Value::CopyAtom(_) | Value::CopyOp(_) => {
                     "make_tiled_copy spreads an atom over threads"
                 }
-                _ => {
-                    "give a TiledCopy, a plain (thread, value) layout, rows, columns, ldmatrix, \
-                     stmatrix or tma"
-                }
+                _ => KINDS_HELP,
             };
             value.mismatch("an access").at(&span).help(help)
         })?;
         Ok((pattern, span))
     }
+}
+
+/// An unknown name in place of a shorthand is more likely a wrong access than a missing value.
+fn with_access_advice(error: Diagnostic, text: &str) -> Diagnostic {
+    let name = text.split([':', '.']).next().unwrap_or(text);
+    let Some(span) = error.span().filter(|_| error.message() == format!("unknown name `{name}`"))
+    else {
+        return error;
+    };
+    let word = name.to_lowercase();
+    let starts_alike = || SHORTHANDS.into_iter().find(|known| word.starts_with(&known[..3]));
+    let meant = match nearest(name, SHORTHANDS).or_else(starts_alike) {
+        Some(known) => Some(format!("did you mean `{known}`?")),
+        None if word.ends_with("gmma") => {
+            Some("wgmma has no lanes; the access `tma` says whether it can read the layout".into())
+        }
+        None => None,
+    };
+    // What is known of the user's own names still helps, but -D is no way to give an access.
+    let known = error.details().filter(|detail| !detail.contains(&format!("-D {name}=")));
+    let helps = meant.as_deref().into_iter().chain(known);
+    let unknown = Diagnostic::new(format!("unknown access `{name}`")).at(span);
+    helps.fold(unknown, Diagnostic::help).help(format!("{KINDS_HELP}; -f loads a file's names"))
 }
 
 /// `None` if the text does not start with the name of a shorthand.
@@ -209,7 +227,7 @@ fn shorthand(text: &str) -> Option<Result<Pattern>> {
         "rows" | "columns" => (
             bytes(&[1, 2, 4, 8, 16, 32])
                 .map(|width_bytes| Pattern::Sweep { along_rows: name == "rows", width_bytes }),
-            ":BYTES, where BYTES is 1, 2, 4, 8 or 16",
+            ":BYTES, where BYTES is 1, 2, 4, 8 or 16, or 32 in global memory",
         ),
         "ldmatrix" | "stmatrix" => {
             (matrix(name == "stmatrix", rest), ".x1, .x2 or .x4, and .trans")

@@ -238,3 +238,22 @@ fn deny_fails_a_layout_that_tma_cannot_make() {
         }
     }
 }
+
+#[test]
+fn a_wrong_access_is_answered_with_the_right_ones() {
+    let tile = format!("auto my_lanes = (32,1):(1,0); {TILE}");
+    for (access, wanted) in [
+        ("cols", "did you mean `columns`?"),
+        ("column", "did you mean `columns`?"),
+        ("col:16", "did you mean `columns`?"),
+        ("Rows", "did you mean `rows`?"),
+        ("ldmatix.x4", "did you mean `ldmatrix`?"),
+        ("my_lane", "did you mean `my_lanes`?"),
+        ("wgmma", "the access `tma` says"),
+        ("diagonal", "rows, columns, ldmatrix, stmatrix or tma"),
+        ("rows:3", "or 32 in global memory"),
+    ] {
+        let error = run(&["banks", &tile, "--dtype", "f16", "--read", access]).error();
+        assert!(error.contains(wanted) && !error.contains("=VALUE"), "{error}");
+    }
+}
