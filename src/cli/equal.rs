@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::input::{Input, InputArgs, source};
+use super::input::{Input, InputArgs};
 use super::{Outcome, Status, output};
 use crate::algebra::{AnyLayout, Coord, Int, Layout, Offset};
 use crate::analysis::equality::{Comparison, compare_layouts};
@@ -50,7 +50,7 @@ struct Difference {
 }
 
 fn read(input: &mut Input, name: &str, argument: &str) -> Result<AnyLayout> {
-    let Evaluated { value, span } = input.session.evaluate_main(source(name, argument)?)?;
+    let Evaluated { value, span } = input.evaluate(name, argument)?;
     let layout = match &value {
         Value::Tensor(tensor) => Ok(tensor.flagged_layout()),
         _ => value.to::<AnyLayout>(),

@@ -3,7 +3,7 @@
 use std::io::IsTerminal;
 
 use super::accesses::{ACCESS_HELP, AccessArgs};
-use super::input::{InputArgs, source};
+use super::input::{InputArgs, names_a_file, source};
 use super::{Outcome, Status, output, picture};
 use crate::syntax::Diagnostic;
 use crate::tui::{self, Question};
@@ -41,6 +41,10 @@ pub(super) fn run(args: &Args) -> Outcome {
         return Err(error
             .help("`cute-viz print` and `cute-viz banks` write to pipes and files")
             .into());
+    }
+    // A missing -f cannot be put right from inside the explorer.
+    if let Some(argument) = args.expression.as_deref().filter(|text| names_a_file(text)) {
+        args.input.run(|input| Ok(input.value(Some(argument)).map(|_| Status::Success)?))?;
     }
     let is_piped = args.input.files.is_empty() && !std::io::stdin().is_terminal();
     let argument = args.expression.as_deref().unwrap_or(if is_piped { "-" } else { "" });

@@ -1,7 +1,7 @@
 //! The input flags that every command shares, and the session that they set up.
 
 use std::io::IsTerminal;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::{Failure, Outcome, output};
 use crate::eval::{Evaluated, Session, Settings, Warning};
@@ -96,6 +96,10 @@ pub(super) fn source(name: &str, argument: &str) -> Result<Source> {
     }
 }
 
+pub(super) fn names_a_file(argument: &str) -> bool {
+    argument != "-" && Path::new(argument).is_file()
+}
+
 impl Input {
     /// The command's EXPR or TILE: the argument, else the files' last expression, else piped input.
     /// Nothing if files were given and end in no expression.
@@ -109,7 +113,17 @@ impl Input {
                     .help("give a layout such as '(4,8):(8,1)', pipe one in, or use -f FILE"));
             }
         };
-        self.session.evaluate_main(source("<argument>", argument)?).map(Some)
+        self.evaluate("<argument>", argument).map(Some)
+    }
+
+    /// The value of an argument, whose bindings stay visible to later ones.
+    pub fn evaluate(&mut self, name: &str, argument: &str) -> Result<Evaluated> {
+        self.session.evaluate_main(source(name, argument)?).map_err(|error| {
+            match names_a_file(argument) {
+                true => error.help("this is the name of a file; to load it, put -f before it"),
+                false => error,
+            }
+        })
     }
 
     /// As [`Self::optional_value`], but with no expression the error lists what the files declare.

@@ -189,3 +189,13 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_file_given_as_the_expression_is_pointed_to_f() {
+    let relative = "examples/layouts/tiling.cute";
+    let absolute = format!("{}/{relative}", env!("CARGO_MANIFEST_DIR"));
+    for args in [&["print", relative][..], &["info", &absolute], &["equal", "4:1", relative]] {
+        assert!(run(args).error().contains("put -f before it"), "{args:?}");
+    }
+    assert!(!refusal(&["examples/layouts/none.cute"]).contains("put -f"));
+}
