@@ -1,5 +1,6 @@
 //! `cute-viz latex`.
 
+use super::format::Format;
 use super::input::InputArgs;
 use super::picture::{PageArgs, Picture, PictureArgs, warn_ignored};
 use super::{Outcome, output};
@@ -41,7 +42,7 @@ enum Style {
 pub(super) fn run(args: &Args) -> Outcome {
     args.input.run(|input| {
         let Picture { subject, scene, .. } = args.picture.picture(input)?;
-        let (path, marks) = (args.picture.output.as_deref(), input.session.marks());
+        let (path, marks) = (args.picture.path(Format::Tex, input), input.session.marks());
         let beyond_cute =
             args.picture.beyond_cute().or(args.picture.recolours()).or(args.page.beyond_cute());
         let is_plain =

@@ -7,6 +7,7 @@ mod equal;
 mod eval;
 mod explain;
 mod explore;
+mod format;
 mod help;
 mod info;
 mod input;

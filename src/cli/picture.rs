@@ -1,9 +1,10 @@
 //! The flags that `print`, `latex` and `svg` share, and the picture that they ask for.
 
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::accesses::{AccessArgs, TurnArgs};
+use super::format::Format;
 use super::input::Input;
 use super::raw::RawArgs;
 use crate::eval::{Evaluated, WarningKind};
@@ -21,7 +22,7 @@ pub(super) struct PictureArgs {
     expression: Option<String>,
     /// Write to this file, whole or not at all
     #[arg(short, long, value_name = "FILE")]
-    pub output: Option<PathBuf>,
+    output: Option<PathBuf>,
     #[command(flatten)]
     choices: Choices,
     #[command(flatten)]
@@ -131,6 +132,15 @@ impl PictureArgs {
             ))
             .help("pick a window with --rows A..B and --cols A..B")),
         }
+    }
+
+    /// The file to write `format` to, with a warning if its name promises another.
+    pub fn path(&self, format: Format, input: &mut Input) -> Option<&Path> {
+        let path = self.output.as_deref()?;
+        if let Some(warning) = format.misnamed(path) {
+            input.session.warn(WarningKind::Surprise, warning);
+        }
+        Some(path)
     }
 
     fn view(&self, input: &mut Input) -> Result<View> {

@@ -2,6 +2,7 @@
 
 use std::io::IsTerminal;
 
+use super::format::Format;
 use super::input::InputArgs;
 use super::picture::{Picture, PictureArgs, warn_ignored};
 use super::{Outcome, output};
@@ -43,7 +44,7 @@ enum Style {
 pub(super) fn run(args: &Args) -> Outcome {
     args.input.run(|input| {
         let Picture { subject, view, scene } = args.picture.picture(input)?;
-        let (path, marks) = (args.picture.output.as_deref(), input.session.marks());
+        let (path, marks) = (args.picture.path(Format::Text, input), input.session.marks());
         let is_seen = path.is_none() && (std::io::stdout().is_terminal() || output::colour());
         if view.color_by != ColorBy::Auto && !(is_seen && output::colour()) {
             let warning =

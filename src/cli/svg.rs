@@ -1,5 +1,6 @@
 //! `cute-viz svg`.
 
+use super::format::Format;
 use super::input::InputArgs;
 use super::picture::{PageArgs, PictureArgs};
 use super::{Outcome, output};
@@ -23,6 +24,6 @@ pub(super) struct Args {
 pub(super) fn run(args: &Args) -> Outcome {
     args.input.run(|input| {
         let figure = args.page.figure(&args.picture.picture(input)?.scene);
-        output::stream_to(args.picture.output.as_deref(), |out| svg::write(out, &figure))
+        output::stream_to(args.picture.path(Format::Svg, input), |out| svg::write(out, &figure))
     })
 }
