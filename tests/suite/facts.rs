@@ -67,7 +67,9 @@ proptest! {
     #[test]
     fn the_collision_that_info_names_is_one(modes in any_modes()) {
         let layout = spell(&modes);
-        if let Some((_, rest)) = run(&["info", &layout]).output().split_once("no: ") {
+        let text = run(&["info", &layout]).output();
+        prop_assert_eq!(text.contains("no: "), !is_injective(&offsets(&layout)), "{}", text);
+        if let Some((_, rest)) = text.split_once("no: ") {
             let words: Vec<&str> = rest.split_whitespace().collect();
             prop_assert_ne!(words[0], words[2]);
             for coordinate in [words[0], words[2]] {

@@ -30,6 +30,7 @@ fn is_composition(outer: impl ToString, inner: impl ToString, result: impl ToStr
 /// The result, and whether the command warned of a broken law; nothing if it refused.
 fn evaluated(expression: &str) -> Option<(String, bool)> {
     let run = run(&["eval", "--json", expression]);
+    assert!(matches!(run.status, 0 | 2), "{run:#?}");
     (run.status == 0).then(|| {
         let answer = run.json();
         let warned =
