@@ -117,7 +117,7 @@ impl TurnArgs {
                 )));
             }
         }
-        Ok(access.issued(tile).nth((warp * access.steps + step) as usize))
+        Ok(Some(access.issued_at(tile, warp, step)))
     }
 }
 
