@@ -291,3 +291,10 @@ fn a_misaligned_tile_is_solved_with_its_gaps_closed() {
     let overlapping = ["solve", "(64,64):(60,1)", "--dtype", "f16", "--read", "ldmatrix"];
     assert!(run(&overlapping).error().contains("misaligned address"));
 }
+
+#[test]
+fn a_tile_that_tma_cannot_make_is_not_called_good_already() {
+    let flags = ["--dtype", "f16", "--write", "tma", "--read", "ldmatrix"];
+    let text = run(&[&["solve", "(64,64):(72,1)"], &flags[..]].concat()).output();
+    assert!(text.starts_with("conflict-free with Sw<3,3,3>"), "{text}");
+}
