@@ -71,9 +71,13 @@ impl InputArgs {
     /// Runs a command in a session. Warnings are reported however it ends, and errors are spelled
     /// like results.
     pub fn run(&self, command: impl FnOnce(&mut Input) -> Outcome) -> Outcome {
-        let mut input =
-            Input { session: Session::new(self.settings()?)?, has_files: !self.files.is_empty() };
+        let mut input = Input {
+            session: Session::new(self.settings()?)?,
+            has_files: !self.files.is_empty(),
+            may_have_unused: true,
+        };
         let outcome = command(&mut input);
+        input.may_have_unused &= outcome.is_ok();
         input.warnings();
         outcome.map_err(|failure| match failure {
             Failure::Input(error) => Failure::Input(error.map_text(|text| input.spell(text))),
@@ -85,6 +89,8 @@ impl InputArgs {
 pub(super) struct Input {
     pub session: Session,
     has_files: bool,
+    /// Whether flags without effect are still to be reported. An error may cut their use short.
+    may_have_unused: bool,
 }
 
 /// An argument as a source; `-` is standard input.
@@ -153,6 +159,9 @@ impl Input {
 
     /// Reports the warnings so far on standard error, and returns them for JSON.
     pub fn warnings(&mut self) -> Vec<Warning> {
+        if std::mem::take(&mut self.may_have_unused) {
+            self.session.warn_of_unused_settings();
+        }
         let warnings = self.session.take_warnings();
         warnings.iter().for_each(|warning| output::report(Severity::Warning, &warning.diagnostic));
         warnings

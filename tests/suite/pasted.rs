@@ -37,6 +37,10 @@ fn flags_choose_among_layouts_and_fill_in_unknowns() {
     assert_eq!(run(&unknowns).output(), "(5,4):(1,-16)\n");
     assert!(run(&unknowns[..4]).error().contains("this is number 2"));
     assert!(run(&[&unknowns[..5], &["12"]].concat()).error().contains("not a multiple of 8"));
+    assert_eq!(run(&unknowns).stderr, "");
+    for flag in ["--pick", "--unknown"] {
+        assert_eq!(run(&["eval", "4:1", flag, "7"]).stderr.matches("is not used").count(), 1);
+    }
 }
 
 const PIECES: &[&str] = &[
