@@ -140,13 +140,14 @@ impl Session {
         // In Python's `a < b < c`, the `b` that is compared again.
         let mut compared = None;
         for (operator, operand) in rest {
-            let is_logic = matches!(*operator, "&&" | "||");
+            let is_logic = matches!(*operator, "&&" | "||" | "and" | "or");
             let is_comparison = syntax::COMPARISONS.contains(operator);
             let middle = compared.filter(|_| python && is_comparison);
-            let decided =
-                (is_logic || middle.is_some()) && value.to::<bool>()? == (*operator == "||");
+            let decided = (is_logic || middle.is_some())
+                && value.to::<bool>()? == matches!(*operator, "||" | "or");
             let right = if decided { value.clone() } else { self.eval(operand, env)? };
-            value = match python && (is_logic || decided) {
+            // Python's `and` and `or` give one of their operands.
+            value = match matches!(*operator, "and" | "or") || (python && decided) {
                 true => right.clone(),
                 false => {
                     operators::binary(operator, &middle.unwrap_or(value), &right, self.dialect)

@@ -44,12 +44,16 @@ impl Dialect {
             "stride" | "order" => pair[1].is("=") && !pair[0].starts_line && !pair[1].spaced,
             _ => false,
         };
+        // As in `(8,) * 3`. pycute prints such tuples, but never with arithmetic.
+        let repeats = |three: &[Token]| {
+            three[0].is(",") && three[1].is(")") && matches!(three[2].text(), "*" | "+")
+        };
         let cpp = |token: &Token| {
             token.kind == TokenKind::Directive || CPP_WORDS.iter().any(|word| token.is(word))
         };
         if tokens.iter().any(cpp) {
             Dialect::Cpp
-        } else if tokens.windows(2).any(python) {
+        } else if tokens.windows(2).any(python) || tokens.windows(3).any(repeats) {
             Dialect::Python
         } else {
             Dialect::Notation

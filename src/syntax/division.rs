@@ -15,7 +15,11 @@ pub(super) fn check(tokens: &[Token], is_declared: &dyn Fn(&str) -> bool) -> Res
         let Some(text) = comment.strip_prefix("//").and_then(|rest| rest.lines().next()) else {
             continue;
         };
-        let words = lex(&Span::whole(Source::new("", text)), Dialect::Python).unwrap_or_default();
+        let words = lex(
+            &Span::whole(Source::new("", text.strip_prefix("= ").unwrap_or(text))),
+            Dialect::Python,
+        )
+        .unwrap_or_default();
         if is_arithmetic(&words, &|name| seen.contains(name) || is_declared(name)) {
             let start = token.span.range().end + after.len() - comment.len();
             let comment = token.span.at(start..start + "//".len() + text.len());

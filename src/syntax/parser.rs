@@ -17,8 +17,8 @@ use super::{Argument, Diagnostic, Dialect, Expr, ExprKind, MAX_NESTING, Result, 
 
 /// Binary operators, from the loosest to the tightest.
 const PRECEDENCE: &[&[&str]] = &[
-    &["||"],
-    &["&&"],
+    &["||", "or"],
+    &["&&", "and"],
     &["|"],
     &["^"],
     &["&"],
@@ -32,8 +32,8 @@ const PRECEDENCE: &[&[&str]] = &[
 
 /// In Python all comparisons are one level, which is looser than the operators on bits.
 const PYTHON_PRECEDENCE: &[&[&str]] = &[
-    &["||"],
-    &["&&"],
+    &["||", "or"],
+    &["&&", "and"],
     COMPARISONS,
     &["|"],
     &["^"],
@@ -205,8 +205,8 @@ impl<'a> Parser<'a> {
             (">", _) if self.context.closing_angle => return None,
             (">", ">") => (">>", 2),
             ("<", "<") => ("<<", 2),
-            ("and", _) => ("&&", 1),
-            ("or", _) => ("||", 1),
+            ("and", _) if self.tokens.dialect() == Dialect::Cpp => ("&&", 1),
+            ("or", _) if self.tokens.dialect() == Dialect::Cpp => ("||", 1),
             (text, _) => (text, 1),
         };
         let mut levels = self.precedence().iter().enumerate();

@@ -102,6 +102,8 @@ fn python_follows_its_own_rules() {
         ("cute.make_layout((8,) * 2 + 1 * (3,))", "(8,8,3):(1,8,64)"),
         ("import cutlass\n(0 or 4, 4 or 1 // 0, 4 and 8, 0 and 8)", "(4,4,8,0)"),
         ("import cutlass\n(6 & 3 == 2, 1 < 5 < 3, 1 < 2 < 3 == 3, 2 < 1 < 1 // 0)", "(1,0,1,0)"),
+        ("n = 0\nLayout((n or 4,) * 2)", "(4,4):(1,4)"),
+        ("n = 0\nLayout(n or 4)", "4:1"),
         ("cute.make_layout(tuple([4, 8]))", "(4,8):(1,4)"),
         ("a, b = 2, 4\na, b = b, a\ncute.make_layout((a, b))", "(4,2):(1,4)"),
         ("import cutlass\n(a, b), [c] = (4, 8), [16]\nd = a = a + 1\n(a, b, c, d)", "(5,8,16,5)"),
@@ -130,6 +132,7 @@ fn a_comment_that_could_divide_is_refused_and_others_are_comments() {
     for rest in ["rows", "8 rows", "(V,V)", "V-major", "V x V", "8, as V", "rows (V)", "", "V +"] {
         assert_values(&[(&format!("V = 8\nn = 64 // {rest}\nn"), "64")]);
     }
+    assert_errors(&[("n = 8\nn //= 2\nn", "comment or Python's division")]);
     assert!(run(&["eval", "-D", "V=8", "64 // V"]).error().contains("Python's division"));
 }
 
@@ -186,6 +189,7 @@ fn cpp_follows_its_own_rules() {
         (&with_mark("_4{} : _8{}"), "(4,_2):(_1,4)"),
         (&with_mark("_4{} : _4{}"), "_8:_1"),
         ("Swizzle<3,2>{}", "Sw<3,2,3>"),
+        ("make_shape(0 or 4)", "(1)"),
         ("#define B\n#ifdef A\n_1\n#elifndef B\n_2\n#elifdef B\n_3\n#else\n_4\n#endif", "_3"),
         ("product_like(((_2,4),(_3,(_5,_7))), (1,(1,1)))", "(8,(_3,_35))"),
         (
