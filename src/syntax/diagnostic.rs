@@ -147,7 +147,9 @@ pub(crate) fn nearest<S: AsRef<str>>(
     const MAX_NAME_BYTES: usize = 100;
     let wanted = name.to_lowercase();
     let within_reach = |candidate: S| {
-        let comparable = name.len().max(candidate.as_ref().len()) <= MAX_NAME_BYTES;
+        let length = candidate.as_ref().len();
+        let comparable = name.len().max(length) <= MAX_NAME_BYTES
+            && name.len().abs_diff(length) <= name.len() / 3;
         let distance = comparable
             .then(|| strsim::osa_distance(&wanted, &candidate.as_ref().to_lowercase()))?;
         (distance <= name.len() / 3).then_some((distance, candidate))

@@ -139,6 +139,7 @@ impl Tokens {
 
     fn angle_step(&self, position: usize) -> i32 {
         match self.text(position) {
+            _ if self.dialect() == Dialect::Python => 0,
             "<" => 1,
             ">" => -1,
             _ => 0,

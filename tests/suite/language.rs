@@ -104,6 +104,7 @@ fn python_follows_its_own_rules() {
         ("import cutlass\n(6 & 3 == 2, 1 < 5 < 3, 1 < 2 < 3 == 3, 2 < 1 < 1 // 0)", "(1,0,1,0)"),
         ("n = 0\nLayout((n or 4,) * 2)", "(4,4):(1,4)"),
         ("n = 0\nLayout(n or 4)", "4:1"),
+        ("import cutlass\ndef f(a=1 < 2, b=4): return b\nx < y, z = 1, f()\nz", "4"),
         ("cute.make_layout(tuple([4, 8]))", "(4,8):(1,4)"),
         ("a, b = 2, 4\na, b = b, a\ncute.make_layout((a, b))", "(4,2):(1,4)"),
         ("import cutlass\n(a, b), [c] = (4, 8), [16]\nd = a = a + 1\n(a, b, c, d)", "(5,8,16,5)"),
