@@ -32,7 +32,8 @@ pub(super) fn headline(text: &str, is_good: bool) -> String {
 
 /// Hands `write` a buffered standard output.
 pub(super) fn stream(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Outcome {
-    let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    // For most outputs, touching the pages of a larger buffer costs more than the writes it saves.
+    let mut out = BufWriter::with_capacity(1 << 14, io::stdout().lock());
     write(&mut out).and_then(|()| out.flush()).or_else(unless_closed).map_err(Failure::Output)?;
     Ok(Status::Success)
 }

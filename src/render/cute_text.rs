@@ -52,14 +52,18 @@ impl<'a> Framed<'a> {
         write!(out, "{}\n{indent}", self.heading)?;
         self.columns.clone().try_for_each(|column| write!(out, "  {column:label_width$} "))?;
         writeln!(out)?;
+        // Under the swizzle, an offset is its row's plus its column's.
+        let of_column = |column| self.offsets.before_stages(self.height * column);
+        let columns: Vec<i64> = self.columns.clone().map(of_column).collect();
         let mut line = Vec::new();
         for row in self.rows.clone() {
+            let start = self.offsets.before_stages(row);
             line.clear();
             push_right(&mut line, row, margin);
             line.push(b' ');
-            for column in self.columns.clone() {
+            for column in &columns {
                 line.extend_from_slice(b" | ");
-                push_right(&mut line, self.offsets.at(row + self.height * column), label_width);
+                push_right(&mut line, self.offsets.finish(start + column), label_width);
             }
             line.extend_from_slice(b" |\n");
             out.write_all(rule.as_bytes())?;
