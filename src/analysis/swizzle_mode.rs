@@ -98,6 +98,11 @@ impl Tile {
         }
     }
 
+    /// Why the access cannot make this layout, if it is TMA's and cannot.
+    pub fn tma_misfit(&self, access: &Access) -> Option<Misfit> {
+        access.instruction.is_tma().then(|| self.tma_mode_for(access).err()).flatten()
+    }
+
     /// Whether the lines of a tile in this mode come in the groups of 8 that wgmma's descriptors
     /// step through.
     pub fn suits_wgmma(&self, mode: SwizzleMode) -> bool {

@@ -190,7 +190,7 @@ fn of_tile(args: &Args, input: &mut Input, accessed: &AccessedTile) -> Outcome {
     let judged = || accesses.iter().zip(&conflicts);
     let mut engines =
         accesses.iter().map(|named| &named.access).filter(|it| it.instruction.is_tma());
-    let misfit = engines.clone().find(|access| tile.tma_mode_for(access).is_err());
+    let misfit = engines.clone().find(|access| tile.tma_misfit(access).is_some());
     let is_good = cost.conflicts == 0 && misfit.is_none();
     if args.json {
         let accesses = judged().map(|(named, conflicts)| AccessReport::of(named, conflicts, tile));

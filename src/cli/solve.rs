@@ -182,9 +182,9 @@ fn write_verdict(
 ) -> io::Result<()> {
     let (layout, is_same) =
         (&report.solutions[0].layout, best.tile.offsets() == accessed.tile.offsets());
-    let mut engines = accessed.accesses.iter().filter(|named| named.access.instruction.is_tma());
+
     let was_free = report.before.is_some_and(|cost| cost.conflicts == 0)
-        && engines.all(|named| accessed.tile.tma_mode_for(&named.access).is_ok());
+        && accessed.accesses.iter().all(|named| accessed.tile.tma_misfit(&named.access).is_none());
     let headline = match best.cost.conflicts {
         0 if was_free && is_same => format!("already conflict-free: {layout}"),
         0 if was_free => format!("already conflict-free, and so is {layout}"),

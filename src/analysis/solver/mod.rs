@@ -302,7 +302,7 @@ impl Search<'_> {
 /// `access` on another layout, if it has the same instruction there.
 pub(crate) fn kept(access: &Access, tile: &Tile) -> Option<Access> {
     let again = access.pattern.on(access.side, tile).ok()?;
-    let fits = !access.instruction.is_tma() || tile.tma_mode_for(access).is_ok();
+    let fits = tile.tma_misfit(access).is_none();
     (again.instruction == access.instruction && fits).then_some(again)
 }
 

@@ -17,10 +17,9 @@ pub(super) fn of(search: &Search, best: &Solution, refused: Option<&Candidate>) 
         numbered().filter_map(|(number, access)| pinned(search, number, access)).collect();
     if let Some(Candidate { kind, swizzles, layout, rank }) = refused {
         let layout = AnyLayout::swizzled(swizzles, layout.clone());
-        let misfit = Tile::new(layout.clone(), search.tile.element.clone()).ok().and_then(|tile| {
-            let mut engines = search.accesses.iter().filter(|access| access.instruction.is_tma());
-            engines.find_map(|access| tile.tma_mode_for(access).err())
-        });
+        let misfit = Tile::new(layout.clone(), search.tile.element.clone())
+            .ok()
+            .and_then(|tile| search.accesses.iter().find_map(|access| tile.tma_misfit(access)));
         let reason = match (misfit, kind) {
             (Some(misfit), _) => &format!("TMA cannot make it: {misfit}"),
             (None, Kind::Chain) => "CuTe copies vectors through two swizzles at most",
