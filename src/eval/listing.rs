@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::{Result, Session, Value};
-use crate::syntax::{Declared, Diagnostic, Item, ItemKind};
+use crate::syntax::{Declared, Item, ItemKind};
 
 impl Session {
     /// The layouts, copies and MMAs that the files or the scope declare, by name.
@@ -12,13 +12,8 @@ impl Session {
         declarations.filter_map(|(name, value)| Some((name, value.ok()?))).collect()
     }
 
-    /// The declarations that may be such values, but cannot be evaluated.
-    pub fn skipped_values(&mut self) -> Vec<(String, Diagnostic)> {
-        let declarations = self.declarations().into_iter();
-        declarations.filter_map(|(name, value)| Some((name, value.err()?))).collect()
-    }
-
-    fn declarations(&mut self) -> Vec<(String, Result<Value>)> {
+    /// The same, with an error for each declaration that may be one but cannot be evaluated.
+    pub fn declarations(&mut self) -> Vec<(String, Result<Value>)> {
         let mut scopes = Vec::new();
         for env in self.listed.clone() {
             scopes.extend(self.scope(env.scope).bases.iter().rev().copied().chain([env]));

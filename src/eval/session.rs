@@ -83,10 +83,13 @@ impl Session {
     fn load(&mut self, source: Source) -> Result<(Program, Env)> {
         self.fuel = FUEL;
         let mut macros = Macros::clone(&self.macros);
-        let program =
-            syntax::read(source, &mut macros, &self.variables.clone(), &mut |condition| {
-                self.evaluate_tokens(condition, Env::ROOT)?.to()
-            })?;
+        // A `#if` holds only numbers by the time it is evaluated, so it needs no variables.
+        let variables = std::mem::take(&mut self.variables);
+        let program = syntax::read(source, &mut macros, &variables, &mut |condition| {
+            self.evaluate_tokens(condition, Env::ROOT)?.to()
+        });
+        self.variables = variables;
+        let program = program?;
         self.macros = Rc::new(macros);
         self.note_names(&program.block);
         let ints = self.settings.ints.unwrap_or(program.ints);

@@ -34,8 +34,15 @@ struct Skipped {
 }
 
 pub(super) fn run(input: &mut Input, json: bool) -> Outcome {
-    let mut values = Vec::new();
-    for (name, value) in input.session.declared_values() {
+    let (mut values, mut skipped) = (Vec::new(), Vec::new());
+    for (name, value) in input.session.declarations() {
+        let value = match value {
+            Ok(value) => value,
+            Err(error) => {
+                skipped.push(Skipped { name, reason: input.spell(error.message()) });
+                continue;
+            }
+        };
         let kind = match value {
             Value::Layout(_) => "layout",
             Value::Tensor(_) => "tensor",
@@ -46,9 +53,6 @@ pub(super) fn run(input: &mut Input, json: bool) -> Outcome {
         };
         values.push(Declared { name, kind, text: input.spell(summary(&value)?) });
     }
-    let skipped = input.session.skipped_values().into_iter();
-    let skipped =
-        skipped.map(|(name, why)| Skipped { name, reason: input.spell(why.message()) }).collect();
     let listing = Listing { values, skipped, scopes: input.session.declared_scopes() };
     let warnings = input.warnings();
     if json { output::json(&listing, &warnings) } else { output::text(&printable(&listing.text())) }
