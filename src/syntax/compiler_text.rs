@@ -1,5 +1,6 @@
 //! Layouts in the messages of gcc, clang and nvcc, and in demangled names.
 
+use super::lexer::is_word_char;
 use super::pasted::{bracket_length, split_outside_brackets};
 
 const SIGNS: &[&str] = &[
@@ -146,10 +147,7 @@ fn types_in(text: &str) -> Vec<String> {
     let (mut types, mut position) = (Vec::new(), 0);
     let (mut line_start, mut searched) = (0, 0);
     while let Some(open) = text[position..].find('<').map(|found| position + found) {
-        let name = text[..open]
-            .rsplit(|c: char| !c.is_alphanumeric() && c != '_')
-            .next()
-            .unwrap_or_default();
+        let name = text[..open].rsplit(|c| !is_word_char(c)).next().unwrap_or_default();
         position = open + 1;
         if !matches!(name, "Layout" | "ComposedLayout" | "Tensor") {
             continue;

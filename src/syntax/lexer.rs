@@ -129,7 +129,7 @@ fn gap_length(rest: &str, first: char, dialect: Dialect) -> Option<usize> {
     }
 }
 
-fn is_word_char(c: char) -> bool {
+pub(super) fn is_word_char(c: char) -> bool {
     c.is_alphanumeric() || c == '_'
 }
 

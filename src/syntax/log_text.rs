@@ -1,5 +1,7 @@
 //! Layouts in a program's output: behind labels and log prefixes, above grids, and among prose.
 
+use super::lexer::is_word_char;
+
 /// The text with all but its layouts blanked, so that errors keep their columns. Nothing if no rule
 /// applies.
 pub(super) fn clean(text: &str) -> Option<String> {
@@ -61,9 +63,8 @@ fn label_length(line: &str) -> Option<usize> {
     };
     let end = marked.or_else(after_words)?;
     // `name = layout` is a binding, and stays one.
-    let is_binding = line[..end]
-        .strip_suffix('=')
-        .is_some_and(|name| name.trim().chars().all(|c| c.is_alphanumeric() || c == '_'));
+    let is_binding =
+        line[..end].strip_suffix('=').is_some_and(|name| name.trim().chars().all(is_word_char));
     (!is_binding).then_some(end)
 }
 
@@ -77,7 +78,7 @@ fn is_label(text: &str) -> bool {
             depth == 0 && c != ']'
         })
         .collect();
-    let is_word_char = |c: char| c.is_alphanumeric() || c == '_';
+
     let mut words = outside_tags.split(|c| !is_word_char(c)).filter(|word| !word.is_empty());
     let ends_in_tag = text.trim_end_matches([':', '=', ' ']).ends_with(']')
         && text.trim_start().starts_with(|c| !is_word_char(c));
