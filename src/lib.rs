@@ -24,23 +24,28 @@ mod analysis;
 mod atoms;
 mod cli;
 mod eval;
-mod files;
 mod gpu;
+mod hardware;
+mod host;
 mod render;
+mod source;
 mod syntax;
 mod tui;
 
 pub use cli::run;
-pub use syntax::Diagnostic;
+pub use source::Diagnostic;
 
 use algebra::{AnyLayout, Layout};
 use eval::{Evaluated, Marks, Session, Settings};
 
 fn evaluate_program(text: &str) -> Result<(Evaluated, Marks), Diagnostic> {
-    let mut session = Session::new(Settings::default())?;
-    let evaluated = session.evaluate(syntax::Source::new("<text>", text));
-    let marks = session.marks();
-    Ok((evaluated.map_err(|error| error.map_text(|text| marks.spell(text)))?, marks))
+    let evaluation = || {
+        let mut session = Session::new(Settings::default())?;
+        let evaluated = session.evaluate(source::Source::new("<text>", text));
+        let marks = session.marks();
+        Ok((evaluated.map_err(|error| error.map_text(|text| marks.spell(text)))?, marks))
+    };
+    host::stack::with_room(evaluation)?
 }
 
 /// What `cute-viz eval` prints for `text`, without its warnings.

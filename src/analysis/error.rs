@@ -6,7 +6,8 @@ use super::solver::MAX_SOLVED_BYTES;
 use super::tile::MAX_ELEMENTS;
 use super::{Instruction, SwizzleMode};
 use crate::algebra::AlgebraError;
-use crate::atoms::{AtomError, ElementType, Side};
+use crate::atoms::{AtomError, Side};
+use crate::hardware::ElementType;
 
 #[derive(Clone, Debug, Error, PartialEq, Eq)]
 pub(crate) enum AccessError {

@@ -3,7 +3,8 @@
 use super::properties::{self, Run};
 use super::{AccessError, Result};
 use crate::algebra::{AnyLayout, Layout, OffsetMap};
-use crate::atoms::{ElementType, Space, Tensor};
+use crate::atoms::{Space, Tensor};
+use crate::hardware::ElementType;
 
 /// The most elements that a tile may have, or that one access may move.
 pub(crate) const MAX_ELEMENTS: i64 = 1 << 22;

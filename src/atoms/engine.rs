@@ -2,8 +2,9 @@
 
 use std::fmt;
 
-use super::{ElementType, Result};
+use super::Result;
 use crate::algebra::{AlgebraError, Int, Point, Swizzle, Tree};
+use crate::hardware::ElementType;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Space {

@@ -5,41 +5,23 @@
 //! that and fixing the thread gives the thread's partition.
 
 mod copy;
-mod copy_atom;
-mod copy_op;
-mod element;
 mod engine;
 mod error;
-mod fragment;
-mod mma_atom;
+mod mma;
 mod op_name;
-mod smem_atom;
 mod tensor;
 #[cfg(test)]
 mod tests;
-mod tiled_copy;
-mod tiled_mma;
-mod umma;
-mod vectorize;
-mod warp_mma;
-mod wgmma;
 
-pub(crate) use copy::CheckedCopy;
-pub(crate) use copy_atom::CopyAtom;
-pub(crate) use copy_op::{CopyInstruction, CopyOp, Side};
-pub(crate) use element::ElementType;
+pub(crate) use copy::*;
 pub(crate) use engine::{Engine, Pointer, Space};
 pub(crate) use error::AtomError;
-pub(crate) use mma_atom::{MmaAtom, Operand, Storage};
+pub(crate) use mma::*;
 pub(crate) use op_name::{Listing, Major, OpName, TemplateArg};
-pub(crate) use smem_atom::{SmemAtom, SmemSelector, tile_to_mma_shape};
 pub(crate) use tensor::Tensor;
-pub(crate) use tiled_copy::{ThrCopy, TiledCopy};
-pub(crate) use tiled_mma::{ThrMma, TiledMma};
-pub(crate) use vectorize::{Obstacle, VectorWidth};
-pub(crate) use wgmma::{EXTENDED_SHAPE, EXTENDED_SHAPES_MACRO, WgmmaRequest};
 
 use crate::algebra::{self, AnyLayout, Int, Layout, Mode, Tiler, Tree, composition};
+use crate::hardware::ElementType;
 
 pub(crate) type Result<T> = std::result::Result<T, AtomError>;
 

@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use super::{AtomError, ElementType, Result};
+use super::{AtomError, Result};
+use crate::hardware::ElementType;
 
 /// Which mode of a shared-memory operand is contiguous.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

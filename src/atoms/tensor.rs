@@ -2,11 +2,12 @@
 
 use std::fmt;
 
-use super::{AtomError, ElementType, Engine, Pointer, Result, Space};
+use super::{AtomError, Engine, Pointer, Result, Space};
 use crate::algebra::{
     self, AlgebraError, AnyLayout, Cast, Coord, Int, Kind, Layout, Offset, Point, PointerFlag,
     Swizzle, Tiler, Tree, zipped_divide,
 };
+use crate::hardware::ElementType;
 
 /// What slicing has removed from a tensor's layout. CuTe forgets it, but it explains why one
 /// thread's part does not vectorize, and whether the other threads' parts are aligned.

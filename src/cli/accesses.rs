@@ -8,7 +8,7 @@ use crate::analysis::{Access, Issued, Tile, verdict};
 use crate::atoms::Side;
 use crate::eval::{AccessRequest, AccessedTile, NamedAccess};
 use crate::render::text::Screen;
-use crate::syntax::{Diagnostic, Result};
+use crate::source::{Diagnostic, Result};
 
 pub(super) const ACCESS_HELP: &str = "\
 An ACCESS is one of:

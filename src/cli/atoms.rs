@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::{Outcome, output};
 use crate::atoms::{CopyOp, Listing, MmaAtom};
-use crate::syntax::{Diagnostic, nearest};
+use crate::source::{Diagnostic, nearest};
 
 #[derive(clap::Args)]
 #[command(after_help = "\

@@ -13,7 +13,7 @@ use crate::analysis::conflicts::{Fetches, Group};
 use crate::analysis::{Access, Conflicts, Tile, WARP_LANES, WarpInstruction, verdict};
 use crate::eval::{AccessedTile, NamedAccess};
 use crate::render::{Scene, Shown, Table, View, heatmap, text};
-use crate::syntax::Result;
+use crate::source::Result;
 
 /// How many kinds of instruction are listed for one access.
 const LISTED_GROUPS: usize = 4;

@@ -9,7 +9,7 @@ use crate::analysis::equality::{Comparison, compare_layouts};
 use crate::analysis::facts::coordinate;
 use crate::analysis::properties::MAX_LISTED;
 use crate::eval::{Evaluated, Marks, Value};
-use crate::syntax::{Diagnostic, Result};
+use crate::source::{Diagnostic, Result};
 
 #[derive(clap::Args)]
 #[command(after_help = "\

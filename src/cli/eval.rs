@@ -6,7 +6,7 @@ use super::input::{Input, InputArgs};
 use super::{Outcome, output};
 use crate::algebra::{AnyLayout, Coord, Int, OffsetMap};
 use crate::eval::{Evaluated, Language, Value, WarningKind, flag_warning, to_source};
-use crate::syntax::{Diagnostic, Result};
+use crate::source::{Diagnostic, Result};
 
 /// The most offsets that are listed without being asked for by number.
 const MAX_UNASKED_VALUES: i64 = 1 << 22;

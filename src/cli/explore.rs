@@ -5,7 +5,7 @@ use std::io::IsTerminal;
 use super::accesses::{ACCESS_HELP, AccessArgs};
 use super::input::{InputArgs, names_a_file, source};
 use super::{Outcome, Status, output, picture};
-use crate::syntax::Diagnostic;
+use crate::source::Diagnostic;
 use crate::tui::{self, Question};
 
 #[derive(clap::Args, Default)]

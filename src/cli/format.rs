@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::syntax::Diagnostic;
+use crate::source::Diagnostic;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Format {

@@ -5,7 +5,7 @@ use clap::CommandFactory;
 use super::{Cli, Outcome, output};
 use crate::eval::registry::{self, Function};
 use crate::eval::{Session, Settings};
-use crate::syntax::{Diagnostic, Result, Source, nearest};
+use crate::source::{Diagnostic, Result, Source, nearest};
 
 #[derive(clap::Args, Default)]
 pub(super) struct Args {

@@ -9,10 +9,11 @@ use super::{Outcome, output};
 use crate::algebra::{AnyLayout, Int, Tiler};
 use crate::analysis::facts::Facts;
 use crate::analysis::properties::Injectivity;
-use crate::atoms::{ElementType, Operand};
+use crate::atoms::Operand;
 use crate::eval::{Evaluated, Value};
+use crate::hardware::ElementType;
 use crate::render::facts::{self, Row};
-use crate::syntax::{Diagnostic, Result};
+use crate::source::{Diagnostic, Result};
 
 #[derive(clap::Args)]
 #[command(after_help = "\

@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 
 use super::{Failure, Outcome, output};
 use crate::eval::{Evaluated, Session, Settings, Warning};
-use crate::syntax::{Diagnostic, Ints, Result, Severity, Source};
+use crate::host::files;
+use crate::source::{Diagnostic, Result, Severity, Source};
+use crate::syntax::Ints;
 
 #[derive(clap::Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Input")]
@@ -58,7 +60,7 @@ impl InputArgs {
     /// Reads the files.
     pub fn settings(&self) -> Result<Settings> {
         Ok(Settings {
-            files: self.files.iter().map(|path| Source::from_file(path)).collect::<Result<_>>()?,
+            files: self.files.iter().map(|path| files::read(path)).collect::<Result<_>>()?,
             scope: self.scope.clone(),
             defines: self.defines.clone(),
             cuda_arch: self.arch.unwrap_or(Settings::default().cuda_arch),
@@ -95,11 +97,7 @@ pub(super) struct Input {
 
 /// An argument as a source; `-` is standard input.
 pub(super) fn source(name: &str, argument: &str) -> Result<Source> {
-    if argument == "-" {
-        Source::from_reader("<stdin>", std::io::stdin().lock())
-    } else {
-        Ok(Source::new(name, argument))
-    }
+    if argument == "-" { files::read_standard_input() } else { Ok(Source::new(name, argument)) }
 }
 
 pub(super) fn names_a_file(argument: &str) -> bool {

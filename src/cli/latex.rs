@@ -6,7 +6,7 @@ use super::picture::{PageArgs, Picture, PictureArgs, warn_ignored};
 use super::{Outcome, output};
 use crate::eval::WarningKind;
 use crate::render::{CuteLatex, MAX_ROOMY_CELLS, tikz};
-use crate::syntax::Diagnostic;
+use crate::source::Diagnostic;
 
 #[derive(clap::Args)]
 #[command(after_help = "\

@@ -26,7 +26,7 @@ use std::process::ExitCode;
 
 use clap::{ColorChoice, Parser, Subcommand};
 
-use crate::syntax::{Diagnostic, Severity};
+use crate::source::{Diagnostic, Severity};
 
 const EXAMPLES: &str = "\
 Examples:

@@ -7,9 +7,10 @@ use serde::Serialize;
 
 use super::{Failure, Outcome, Status};
 use crate::eval::{Warning, WarningKind};
+use crate::host::files::{self, Readers};
 use crate::render::palette::Colors;
 use crate::render::text::Screen;
-use crate::syntax::{Diagnostic, Severity};
+use crate::source::{Diagnostic, Severity};
 
 /// Whether standard output takes colour. Only then may a command write escape codes.
 pub(super) fn colour() -> bool {
@@ -60,7 +61,7 @@ pub(super) fn stream_to(
 ) -> Outcome {
     let Some(path) = path else { return stream(write) };
     let failed = |error| Diagnostic::new(format!("cannot write {}: {error}", path.display()));
-    crate::files::stream_whole(path, write).or_else(unless_closed).map_err(failed)?;
+    files::write_whole(path, Readers::Usual, write).or_else(unless_closed).map_err(failed)?;
     Ok(Status::Success)
 }
 

@@ -9,7 +9,7 @@ use super::input::Input;
 use super::raw::RawArgs;
 use crate::eval::{Evaluated, WarningKind};
 use crate::render::{self, ColorBy, Figure, Labels, Memory, Scene, Shown, Subject, View};
-use crate::syntax::{Diagnostic, Result, Source};
+use crate::source::{Diagnostic, Result, Source};
 
 /// The most cells that are drawn at once.
 const MAX_CELLS: i64 = 1 << 22;

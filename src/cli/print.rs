@@ -9,7 +9,7 @@ use super::{Outcome, output};
 use crate::eval::WarningKind;
 use crate::render::text::{self, Screen};
 use crate::render::{ColorBy, Framed, Listed, Subject};
-use crate::syntax::Diagnostic;
+use crate::source::Diagnostic;
 
 #[derive(clap::Args)]
 #[command(after_help = "\

@@ -1,7 +1,7 @@
 //! The flags that give one warp instruction by its addresses, for kernels written without CuTe.
 
 use crate::analysis::{Instruction, Operation, WarpInstruction};
-use crate::syntax::{Diagnostic, Result};
+use crate::source::{Diagnostic, Result};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "One raw instruction, in place of a tile")]

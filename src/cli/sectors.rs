@@ -9,7 +9,7 @@ use crate::analysis::sectors::{Coalescing, Traffic};
 use crate::analysis::verdict;
 use crate::eval::NamedAccess;
 use crate::render::{Scene, sector_map, text};
-use crate::syntax::{Diagnostic, Result};
+use crate::source::{Diagnostic, Result};
 
 #[derive(clap::Args)]
 #[command(after_help = "\

@@ -13,7 +13,7 @@ use crate::analysis::solver::{self, Kind, Solution, Solved};
 use crate::analysis::{Access, Conflicts, Tile, verdict};
 use crate::eval::{AccessedTile, Language, to_source};
 use crate::render::{Scene, Shown, Table, View, before_and_after, text};
-use crate::syntax::{Diagnostic, Result};
+use crate::source::{Diagnostic, Result};
 
 /// The picture shows this many rows and columns of the tile's first corner.
 const PICTURE_WINDOW: [i64; 2] = [8, 16];

@@ -13,7 +13,7 @@ use super::accesses::{ACCESS_HELP, AccessArgs};
 use super::input::{Input, InputArgs, source};
 use super::{Failure, Outcome, Status, output};
 use crate::gpu::{self, Backend, Card, Disagreement, Finding, Measured, Report, Request, Verdict};
-use crate::syntax::{Diagnostic, Severity};
+use crate::source::{Diagnostic, Severity};
 
 /// How long a bare `verify` waits for a piped tile. Under ssh or CI, input is open and silent.
 const PIPE_PATIENCE: Duration = Duration::from_secs(1);

@@ -4,8 +4,9 @@ use super::{Evaluated, Result, Session, Value, WarningKind};
 use crate::algebra::{AnyLayout, Layout};
 use crate::analysis::solver::padding::compacted;
 use crate::analysis::{Access, AccessError, Pattern, SwizzleMode, Tile};
-use crate::atoms::{ElementType, Side, Space, Tensor};
-use crate::syntax::{Diagnostic, Source, Span, nearest, printable};
+use crate::atoms::{Side, Space, Tensor};
+use crate::hardware::ElementType;
+use crate::source::{Diagnostic, Source, Span, nearest, printable};
 
 pub(crate) const SHORTHANDS: [&str; 5] = ["rows", "columns", "ldmatrix", "stmatrix", "tma"];
 const KINDS_HELP: &str =

@@ -9,11 +9,12 @@ use crate::atoms::{
     AtomError, CopyAtom, CopyOp, Engine, Major, MmaAtom, Operand, Side, TemplateArg, Tensor,
     ThrCopy, ThrMma, TiledCopy, TiledMma,
 };
-use crate::syntax::{Diagnostic, Ints};
+use crate::source::{Diagnostic, ErrorKind};
+use crate::syntax::Ints;
 
 impl From<AtomError> for Diagnostic {
     fn from(error: AtomError) -> Diagnostic {
-        let mut diagnostic = Diagnostic::new(error.to_string());
+        let mut diagnostic = Diagnostic::new(error.to_string()).of_kind(ErrorKind::Refused);
         if let Some(wording) = error.cute_wording() {
             diagnostic = diagnostic.note(format!("CuTe reports this as \"{wording}\""));
         }

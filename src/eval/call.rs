@@ -6,7 +6,8 @@ use super::convert::FromValue;
 use super::registry::{Function, Parameter};
 use super::{Result, Value, Warning, WarningKind};
 use crate::algebra::Int;
-use crate::syntax::{Diagnostic, Ints, Macros, Span};
+use crate::source::{Diagnostic, Span};
+use crate::syntax::{Ints, Macros};
 
 /// Keywords that the Python libraries spell differently, and the name in the usage line.
 const KEYWORD_SYNONYMS: &[(&str, &str)] = &[

@@ -5,8 +5,8 @@ use crate::algebra::{
     AnyLayout, Coord, Index, Int, Layout, MAX_NODES, Offset, Order, Point, Shape, Stride, Swizzle,
     Tiler, TilerMode, Tree,
 };
-use crate::atoms::ElementType;
-use crate::syntax::Diagnostic;
+use crate::hardware::ElementType;
+use crate::source::Diagnostic;
 
 pub(crate) trait FromValue: Sized {
     /// Completes "expected ...".

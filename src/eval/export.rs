@@ -4,7 +4,7 @@ mod cpp;
 mod python;
 
 use super::{Result, Value};
-use crate::syntax::Diagnostic;
+use crate::source::Diagnostic;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Language {

@@ -6,9 +6,8 @@ use super::resolve::last_name;
 use super::scope::Env;
 use super::{Result, Session, Value, operators, pointers};
 use crate::algebra::{AnyLayout, Basis, Int, MAX_NODES, MixedBits, Offset, Stride, Swizzle, trace};
-use crate::syntax::{
-    self, Argument, Diagnostic, Dialect, Expr, ExprKind, MAX_NESTING, Span, Tokens,
-};
+use crate::source::{Diagnostic, ErrorKind, Span};
+use crate::syntax::{self, Argument, Dialect, Expr, ExprKind, MAX_NESTING, Tokens};
 
 /// How many expressions may be under way at once, through bindings and templates.
 const MAX_DEPTH: usize = 400;
@@ -26,6 +25,7 @@ impl Session {
     fn parse(&mut self, tokens: &Tokens) -> Result<Expr> {
         self.spend(tokens.len())?;
         syntax::parse(tokens, &|name| self.is_variable(name))
+            .map_err(|error| error.of_kind(ErrorKind::Syntax))
     }
 
     fn in_dialect<T>(&mut self, dialect: Dialect, work: impl FnOnce(&mut Session) -> T) -> T {

@@ -7,7 +7,8 @@ use super::call::Operand;
 use super::invoke::Operands;
 use super::scope::{Env, as_declared};
 use super::{Result, Session, Value};
-use crate::syntax::{Block, Diagnostic, Init, Item, ItemKind, Span, Template, Tokens};
+use crate::source::{Diagnostic, Span};
+use crate::syntax::{Block, Init, Item, ItemKind, Template, Tokens};
 
 /// Instantiations are few in real code, and each costs as much as this many nodes.
 const INSTANCE_COST: usize = 256;

@@ -10,7 +10,7 @@ use super::{Result, Session, Value, Warning, WarningKind, suggest};
 use crate::algebra::trace::{self, Shown};
 use crate::algebra::{Claim, claim};
 use crate::analysis::laws::{self, Verdict};
-use crate::syntax::{Diagnostic, Span};
+use crate::source::{Diagnostic, Span};
 
 /// What stands in the brackets after a name.
 #[derive(Clone, Default)]

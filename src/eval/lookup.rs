@@ -2,7 +2,8 @@
 
 use super::scope::Env;
 use super::{Result, Session, registry};
-use crate::syntax::{Block, Diagnostic, Item, ItemKind, Span, nearest};
+use crate::source::{Diagnostic, ErrorKind, Span, nearest};
+use crate::syntax::{Block, Item, ItemKind};
 
 impl Session {
     /// The last declaration of `name` in this one block that `env` can see.
@@ -118,7 +119,8 @@ impl Session {
     }
 
     pub(super) fn unknown_name(&self, env: Env, name: &str) -> Diagnostic {
-        let error = Diagnostic::new(format!("unknown name `{name}`"));
+        let error =
+            Diagnostic::new(format!("unknown name `{name}`")).of_kind(ErrorKind::UnknownName);
         if !self.wants_advice {
             return error;
         }

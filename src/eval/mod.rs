@@ -38,11 +38,11 @@ pub(crate) use value::Value;
 pub(crate) use warning::{Warning, WarningKind};
 
 use crate::algebra::AlgebraError;
-use crate::syntax::{Diagnostic, Result};
+use crate::source::{Diagnostic, ErrorKind, Result};
 
 impl From<AlgebraError> for Diagnostic {
     fn from(error: AlgebraError) -> Diagnostic {
-        let diagnostic = Diagnostic::new(error.to_string());
+        let diagnostic = Diagnostic::new(error.to_string()).of_kind(ErrorKind::Refused);
         match error.cute_wording() {
             Some(wording) => diagnostic.note(format!("CuTe reports this as \"{wording}\"")),
             None => diagnostic,

@@ -2,7 +2,8 @@
 
 use super::{Result, Value};
 use crate::algebra::{AlgebraError, Int, MAX_NODES, Point, shape};
-use crate::syntax::{Diagnostic, Dialect};
+use crate::source::Diagnostic;
+use crate::syntax::Dialect;
 
 pub(super) fn unary(operator: &str, operand: &Value) -> Result<Value> {
     if let ("-", Value::Basis(stride)) = (operator, operand) {

@@ -5,8 +5,10 @@ use super::functions::flag;
 use super::registry::Function;
 use super::{Result, Value};
 use crate::algebra::{AnyLayout, Point, Swizzle};
-use crate::atoms::{ElementType, Engine, Pointer, Space, Tensor};
-use crate::syntax::{Diagnostic, PrintedPointer};
+use crate::atoms::{Engine, Pointer, Space, Tensor};
+use crate::hardware::ElementType;
+use crate::source::Diagnostic;
+use crate::syntax::PrintedPointer;
 
 /// The types that compilers print for a tensor.
 pub(super) const TYPES: &[Function] = &[

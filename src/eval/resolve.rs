@@ -3,7 +3,8 @@
 use super::invoke::Operands;
 use super::scope::Env;
 use super::{Result, Session, Value, members, registry};
-use crate::syntax::{self, Declared, Diagnostic, Dialect, Expr, ExprKind, ItemKind, Span};
+use crate::source::{Diagnostic, Span};
+use crate::syntax::{Declared, Dialect, Expr, ExprKind, ItemKind};
 
 /// A member of one of these is a name of its own: Python assigns to it, or `-D` gives it.
 const DOTTED_NAMES: &[&str] = &["self", "threadIdx", "blockIdx", "blockDim", "gridDim"];
@@ -145,7 +146,8 @@ impl Session {
             .and_then(|_| self.builtin(name, &operands.with_receiver(value, receiver), span, env))
             .unwrap_or_else(|| {
                 let error = Diagnostic::new(format!("{kind} has no member `{name}`"));
-                let meant = self.wants_advice.then(|| syntax::nearest(name, registry::names()));
+                let meant =
+                    self.wants_advice.then(|| crate::source::nearest(name, registry::names()));
                 Err(match meant.flatten() {
                     Some(meant) => error.help(format!("did you mean `{meant}`?")),
                     None => error,

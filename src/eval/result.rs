@@ -6,7 +6,8 @@ use super::scope::Env;
 use super::session::FUEL;
 use super::{Evaluated, Result, Session, Value, WarningKind};
 use crate::algebra::{Int, Mode};
-use crate::syntax::{Block, Diagnostic, Dialect, Item, ItemKind, Program, Span};
+use crate::source::{Diagnostic, Span};
+use crate::syntax::{Block, Dialect, Item, ItemKind, Program};
 
 impl Session {
     pub(super) fn result_of(&mut self, program: &Program, env: Env) -> Result<Evaluated> {

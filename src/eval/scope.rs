@@ -5,7 +5,8 @@ use std::rc::Rc;
 
 use super::{Result, Session, Value, pointers};
 use crate::algebra::Int;
-use crate::syntax::{Block, Declared, Diagnostic, Init, Ints, Item, ItemKind, Tokens};
+use crate::source::Diagnostic;
+use crate::syntax::{Block, Declared, Init, Ints, Item, ItemKind, Tokens};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct ScopeId(usize);

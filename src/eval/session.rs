@@ -8,9 +8,8 @@ use std::rc::Rc;
 use super::scope::{Env, Scope};
 use super::{Marks, Result, Settings, Value, Warning, WarningKind, registry};
 use crate::algebra::Int;
-use crate::syntax::{
-    self, Block, Declared, Diagnostic, Dialect, Ints, Item, ItemKind, Macros, Program, Source, Span,
-};
+use crate::source::{Diagnostic, Source, Span};
+use crate::syntax::{self, Block, Declared, Dialect, Ints, Item, ItemKind, Macros, Program};
 
 /// The nodes that one question may evaluate. Kernels need a few thousand.
 pub(super) const FUEL: usize = 1 << 22;

@@ -1,7 +1,8 @@
 //! What the command line says about all sources.
 
 use super::Result;
-use crate::syntax::{Ints, Macros, Source};
+use crate::source::Source;
+use crate::syntax::{Ints, Macros};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Settings {

@@ -6,9 +6,9 @@ use super::scope::ScopeId;
 use crate::algebra::trace::Shown;
 use crate::algebra::{AnyLayout, Int, Layout, Leaf, Offset, Stride, Tiler, TilerMode, Tree};
 use crate::atoms::{
-    CopyAtom, CopyOp, ElementType, Engine, MmaAtom, TemplateArg, Tensor, ThrCopy, ThrMma,
-    TiledCopy, TiledMma,
+    CopyAtom, CopyOp, Engine, MmaAtom, TemplateArg, Tensor, ThrCopy, ThrMma, TiledCopy, TiledMma,
 };
+use crate::hardware::ElementType;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Value {

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::syntax::Diagnostic;
+use crate::source::Diagnostic;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]

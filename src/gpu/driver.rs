@@ -13,11 +13,11 @@ use cudarc::driver::{
 use cudarc::nvrtc::Ptx;
 use serde::Serialize;
 
-use super::ptx::{self, Kernel};
+use super::emit::{self, Kernel};
 use super::tags::POISON_BYTE;
 use super::tma::TensorMap;
 use super::{Error, Result};
-use crate::syntax::Diagnostic;
+use crate::source::Diagnostic;
 
 /// CUDA 12.0, the first with tensor maps. An older driver lacks functions that cudarc would call.
 const MIN_DRIVER_VERSION: i32 = 12_000;
@@ -125,7 +125,7 @@ impl Device {
     }
 
     fn compiled(&mut self, kernel: &Kernel) -> Result<CudaFunction> {
-        let ptx = ptx::module(std::slice::from_ref(kernel));
+        let ptx = emit::module(std::slice::from_ref(kernel));
         if let Some(function) = self.kernels.get(&ptx) {
             return Ok(function.clone());
         }

@@ -2,7 +2,7 @@
 
 use super::Result;
 use crate::analysis::{Access, Tile};
-use crate::syntax::Diagnostic;
+use crate::source::Diagnostic;
 
 /// The largest matrix that is allocated, gaps between its rows included.
 const MAX_MATRIX_BYTES: i64 = 64 << 20;

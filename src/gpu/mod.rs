@@ -6,10 +6,10 @@
 
 mod check;
 mod driver;
+mod emit;
 mod global;
 mod picture;
 mod plan;
-mod ptx;
 mod report;
 mod simulate;
 pub(crate) mod suite;
@@ -22,10 +22,10 @@ pub(crate) use report::{AccessReport, Disagreement, Finding, Measured, Report, V
 
 use crate::analysis::{Access, Tile};
 use crate::eval::AccessedTile;
-use crate::syntax::Diagnostic;
+use crate::source::Diagnostic;
 use driver::Launch;
+use emit::Target;
 use plan::{Outcome, Plan, Round};
-use ptx::Target;
 
 /// What to verify.
 #[derive(Clone, Debug)]
@@ -86,14 +86,14 @@ pub(crate) fn verify(request: &Request, backend: Backend) -> Result<Report> {
 /// The kernels that [`verify`] gives to a card, as one module.
 pub(crate) fn emit_ptx(request: &Request) -> Result<String> {
     let plan = Plan::new(request)?;
-    let mut kernels: Vec<_> = plan.rounds().map(|round| ptx::copy(&plan, &round)).collect();
+    let mut kernels: Vec<_> = plan.rounds().map(|round| emit::copy(&plan, &round)).collect();
     for mover in plan.movers().filter(|it| it.number.is_some() && it.boxes().is_none()) {
-        let kernel = ptx::timing(mover);
+        let kernel = emit::timing(mover);
         if !kernels.contains(&kernel) {
             kernels.push(kernel);
         }
     }
-    Ok(ptx::module(&kernels))
+    Ok(emit::module(&kernels))
 }
 
 impl Backend {
@@ -150,7 +150,7 @@ fn require_able(card: &Card, plan: &Plan) -> Result<()> {
 }
 
 fn launch(device: &mut Device, plan: &Plan, round: &Round, sources: &[Vec<u8>]) -> Result<Outcome> {
-    let (kernel, mut outcome) = (ptx::copy(plan, round), Outcome::default());
+    let (kernel, mut outcome) = (emit::copy(plan, round), Outcome::default());
     for input in sources {
         let mut image = device.run(&Launch {
             kernel: &kernel,

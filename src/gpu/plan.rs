@@ -10,7 +10,7 @@ use super::{Error, Request, Result};
 use crate::analysis::banks::WAVEFRONT_BYTES;
 use crate::analysis::{Access, Operation, Pattern, Tile};
 use crate::atoms::Side;
-use crate::syntax::Diagnostic;
+use crate::source::Diagnostic;
 
 /// The most that is simulated. Cards have less.
 const MAX_SHARED_BYTES: usize = 1 << 20;

@@ -4,7 +4,7 @@ use super::plan::Plan;
 use super::{Device, Error, Report, Request, Result};
 use crate::atoms::Side;
 use crate::eval::{AccessRequest, Session, Settings};
-use crate::syntax::Source;
+use crate::source::Source;
 
 /// One copy, in the words of the command line.
 #[derive(Clone, Debug)]

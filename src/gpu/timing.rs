@@ -6,10 +6,10 @@ use std::collections::HashMap;
 
 use super::Result;
 use super::driver::{Device, Launch};
-use super::plan::{BASE_ALIGNMENT_BYTES, Mover, Plan};
-use super::ptx::{
+use super::emit::{
     self, ASYNC_SLOTS, BALLAST_WAVEFRONTS, INACTIVE, ROUNDS, TRIALS, UNROLLED, WARPS,
 };
+use super::plan::{BASE_ALIGNMENT_BYTES, Mover, Plan};
 use super::report::{Disagreement, Measured, Report};
 use crate::analysis::banks::{WAVEFRONT_BYTES, WORD_BYTES};
 use crate::analysis::{Instruction, Issued, Operation, WARP_LANES, WarpInstruction};
@@ -102,7 +102,7 @@ fn count(
     origin: i64,
 ) -> Result<Vec<Option<i64>>> {
     let Some(first) = patterns.first() else { return Ok(Vec::new()) };
-    let kernel = ptx::bank_timing(first.instruction);
+    let kernel = emit::bank_timing(first.instruction);
     until_steady(patterns.len(), |pending| {
         let addresses = pending.iter().flat_map(|&number| patterns[number].addresses);
         let table: Vec<_> = addresses.flat_map(|address| entry(address, origin)).collect();
@@ -164,7 +164,7 @@ fn time_async(
 ) -> Result<Measured> {
     const TABLE_BYTES: usize = 8 * ASYNC_SLOTS * WARP_LANES;
     const _: () = assert!(TABLE_BYTES.is_multiple_of(BASE_ALIGNMENT_BYTES));
-    let kernel = ptx::timing(mover);
+    let kernel = emit::timing(mover);
     let [(across, beside), (_, below)] = mover.replicas();
     let replica_start = |number: i64| number % across * beside + number / across * below;
     let repeats = ASYNC_SLOTS.div_ceil(issued.len());

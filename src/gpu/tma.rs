@@ -7,7 +7,7 @@ use super::Result;
 use super::global::{Matrix, ROW_ALIGNMENT_BYTES, leaves};
 use crate::algebra::Stage;
 use crate::analysis::{SwizzleMode, Tile};
-use crate::syntax::Diagnostic;
+use crate::source::Diagnostic;
 
 const MAX_DIMENSIONS: usize = 5;
 const MAX_BOX_EXTENT: i64 = 256;

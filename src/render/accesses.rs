@@ -6,7 +6,7 @@ use crate::analysis::{
     Access, AccessError, Conflicts, Instruction, Issued, Tile, WarpInstruction, verdict,
 };
 use crate::eval::AccessedTile;
-use crate::syntax::Result;
+use crate::source::Result;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Memory {

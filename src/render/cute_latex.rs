@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::{OwnedTile, Owners, Subject};
 use crate::algebra::OffsetMap;
 use crate::eval::Marks;
-use crate::syntax::Result;
+use crate::source::Result;
 
 const PICTURE: &str = "\\begin{tikzpicture}[x={(0cm,-1cm)},y={(1cm,0cm)},every \
                        node/.style={minimum size=1cm, outer sep=0pt}]";

@@ -8,7 +8,7 @@ use super::{Table, View};
 use crate::algebra::{Coord, Int, OffsetMap};
 use crate::atoms::{Engine, Tensor};
 use crate::eval::Marks;
-use crate::syntax::{Diagnostic, Result};
+use crate::source::{Diagnostic, Result};
 
 /// The columns that `print_tensor` gives an integer.
 const TENSOR_CELL_WIDTH: usize = 5;

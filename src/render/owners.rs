@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Axis, Cell, ColorBy, Emphasis, Grid, Paint, Scene, Shown, Table, View};
 use crate::algebra::{Layout, Mode, OffsetMap, Shape};
-use crate::syntax::{Diagnostic, Result};
+use crate::source::{Diagnostic, Result};
 
 /// The most elements of a tile whose owners are looked up.
 const MAX_TILE_ELEMENTS: i64 = 1 << 22;

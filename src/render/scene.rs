@@ -248,5 +248,5 @@ impl Scene {
 
 /// Text on one line, with nothing in it that a terminal would obey or that XML forbids.
 pub(super) fn one_line(text: &str) -> String {
-    crate::syntax::printable(text).replace('\n', " ").replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
+    crate::source::printable(text).replace('\n', " ").replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
 }

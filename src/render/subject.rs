@@ -7,7 +7,7 @@ use crate::algebra::{
 };
 use crate::atoms::{CopyAtom, Operand, Side, Storage, Tensor, TiledCopy, TiledMma};
 use crate::eval::Value;
-use crate::syntax::{Diagnostic, Result};
+use crate::source::{Diagnostic, Result};
 
 const SIDES: [(Side, &str); 2] = [(Side::Source, "source"), (Side::Destination, "destination")];
 

@@ -10,7 +10,7 @@ use crate::analysis::Tile;
 use crate::analysis::banks::{BANKS, bank_of};
 use crate::atoms::{Engine, Tensor};
 use crate::eval::Marks;
-use crate::syntax::{Diagnostic, Result};
+use crate::source::{Diagnostic, Result};
 
 /// The most slices of a layout of rank 3 or more that are drawn at once.
 const MAX_SLICES: i64 = 1024;

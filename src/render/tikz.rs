@@ -9,7 +9,7 @@ use anstyle::RgbColor;
 
 use super::Figure;
 use super::canvas::{Anchor, Canvas, Rect, Text, short};
-use crate::syntax::{Diagnostic, Result};
+use crate::source::{Diagnostic, Result};
 
 /// What fits pdflatex's default memory, counted in boxes.
 const MAX_WEIGHT: usize = 30_000;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{Axis, Emphasis, Grid};
 use crate::algebra::{Coord, Index, Shape, Tree};
-use crate::syntax::{Diagnostic, Result};
+use crate::source::{Diagnostic, Result};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum ColorBy {

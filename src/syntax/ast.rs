@@ -1,6 +1,6 @@
 //! The syntax tree of an expression.
 
-use super::Span;
+use crate::source::Span;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Expr {

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::ops::RangeInclusive;
 use std::rc::Rc;
 
-use super::{Span, Tokens, changes};
+use super::{Tokens, changes};
+use crate::source::Span;
 
 /// The items of a file, a namespace, a struct, a function body or a parameter list, in order.
 #[derive(Debug, Default)]

@@ -1,6 +1,7 @@
 //! Finds the variables that a statement may change, so that their old values are not used.
 
-use super::{Dialect, Span, Tokens};
+use super::{Dialect, Tokens};
+use crate::source::Span;
 
 const COMPOUND: &[&str] = &["++", "--", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^="];
 

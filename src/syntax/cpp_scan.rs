@@ -4,7 +4,8 @@ use std::rc::Rc;
 
 use super::cpp_statement::{self, parameters};
 use super::tokens::too_deep;
-use super::{Block, Declared, Init, ItemKind, MAX_NESTING, Result, Template, Tokens};
+use super::{Block, Declared, Init, ItemKind, MAX_NESTING, Template, Tokens};
+use crate::source::Result;
 
 /// `lines_end_statements` lets a newline do for a semicolon at the top level.
 pub(super) fn scan(tokens: &Tokens, lines_end_statements: bool) -> Result<Block> {

@@ -3,7 +3,8 @@
 use std::rc::Rc;
 
 use super::cpp_scan::Scanner;
-use super::{Block, Declared, Init, ItemKind, Result, Template, Tokens, changes};
+use super::{Block, Declared, Init, ItemKind, Template, Tokens, changes};
+use crate::source::Result;
 
 const QUALIFIERS: &[&str] = &[
     "static",

@@ -1,7 +1,7 @@
 //! Which language a source is in, and what its bare integers mean.
 
-use super::Span;
 use super::lexer::{Token, TokenKind, lex};
+use crate::source::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Dialect {

@@ -2,8 +2,9 @@
 
 use std::collections::HashSet;
 
+use super::Dialect;
 use super::lexer::{Token, TokenKind, lex};
-use super::{Diagnostic, Dialect, Result, Source, Span};
+use crate::source::{Diagnostic, Result, Source, Span};
 
 /// Refuses a comment that follows code on its line and would do as a divisor.
 pub(super) fn check(tokens: &[Token], is_declared: &dyn Fn(&str) -> bool) -> Result<()> {

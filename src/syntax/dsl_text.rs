@@ -1,7 +1,7 @@
 //! Layouts in what the Python DSL prints: its tensors and its MLIR types.
 
 use super::pasted::{bracket_length, split_outside_brackets};
-use crate::atoms::ElementType;
+use crate::hardware::ElementType;
 
 /// Puts what is in a wrapper's brackets into print notation.
 type Unwrap = fn(&str) -> Option<String>;

@@ -1,7 +1,8 @@
 //! Text to tokens. Nothing unknown is an error here, since it may stand in code that is never
 //! needed.
 
-use super::{Diagnostic, Dialect, Result, Span};
+use super::Dialect;
+use crate::source::{Diagnostic, Result, Span};
 
 /// More tokens than the largest CUTLASS header has. It bounds memory, and macro expansion.
 pub(super) const MAX_TOKENS: usize = 1 << 21;

@@ -10,7 +10,6 @@ mod changes;
 mod compiler_text;
 mod cpp_scan;
 mod cpp_statement;
-mod diagnostic;
 mod dialect;
 mod division;
 mod dsl_text;
@@ -21,22 +20,18 @@ mod pasted;
 mod preprocessor;
 mod printed;
 mod python_scan;
-mod source;
 mod tokens;
 
 use std::collections::HashSet;
 
 pub(crate) use ast::{Argument, Expr, ExprKind, PrintedPointer};
 pub(crate) use block::{Block, Declared, Init, Item, ItemKind, Template};
-pub use diagnostic::Diagnostic;
-pub(crate) use diagnostic::{Severity, nearest, printable};
 pub(crate) use dialect::{Dialect, Ints};
 pub(crate) use parser::{COMPARISONS, parse};
 pub(crate) use preprocessor::Macros;
-pub(crate) use source::{MAX_INPUT_BYTES, Source, Span};
 pub(crate) use tokens::Tokens;
 
-pub(crate) type Result<T> = std::result::Result<T, Diagnostic>;
+use crate::source::{ErrorKind, Result, Source, Span};
 
 /// How deep brackets, blocks and values may nest.
 pub(crate) const MAX_NESTING: usize = 128;
@@ -57,6 +52,15 @@ pub(crate) type Condition<'a> = &'a mut dyn FnMut(&Tokens) -> Result<bool>;
 /// Reads a source, which may be pasted from a log or a compiler. `macros` gains its `#define`s.
 /// `variables` are those of earlier sources.
 pub(crate) fn read(
+    source: Source,
+    macros: &mut Macros,
+    variables: &HashSet<String>,
+    holds: Condition,
+) -> Result<Program> {
+    scan(source, macros, variables, holds).map_err(|error| error.of_kind(ErrorKind::Syntax))
+}
+
+fn scan(
     source: Source,
     macros: &mut Macros,
     variables: &HashSet<String>,

@@ -13,7 +13,8 @@
 
 use super::lexer::{Token, TokenKind};
 use super::tokens::too_deep;
-use super::{Argument, Diagnostic, Dialect, Expr, ExprKind, MAX_NESTING, Result, Span, Tokens};
+use super::{Argument, Dialect, Expr, ExprKind, MAX_NESTING, Tokens};
+use crate::source::{Diagnostic, Result, Span};
 
 /// Binary operators, from the loosest to the tightest.
 const PRECEDENCE: &[&[&str]] = &[

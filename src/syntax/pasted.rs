@@ -4,10 +4,11 @@
 //! rule searches broken input for a part that parses, so a typo stays an error. Where the text
 //! holds several layouts, each gets a line, and the evaluator asks which one is meant.
 
-use super::{Dialect, Result, Source, Span, compiler_text, dsl_text, log_text};
+use super::{Dialect, compiler_text, dsl_text, log_text};
+use crate::source::{Result, Source, Span};
 
 pub(super) fn clean(source: Source) -> Result<Source> {
-    super::source::check_size(&source.name, source.text.len())?;
+    crate::source::check_size(&source.name, source.text.len())?;
     if source.is_cpp_file() || source.has_extension(&["py"]) {
         return Ok(source);
     }

@@ -5,7 +5,8 @@ use std::rc::Rc;
 
 use super::lexer::{MAX_TOKENS, Token, TokenKind, lex, too_many_tokens};
 use super::tokens::too_deep;
-use super::{Condition, Diagnostic, Dialect, MAX_NESTING, Result, Source, Span, Tokens};
+use super::{Condition, Dialect, MAX_NESTING, Tokens};
+use crate::source::{Diagnostic, Result, Source, Span};
 
 #[derive(Debug)]
 struct Macro {

@@ -2,7 +2,8 @@
 
 use super::lexer::TokenKind;
 use super::parser::Parser;
-use super::{Diagnostic, Expr, ExprKind, PrintedPointer, Result};
+use super::{Expr, ExprKind, PrintedPointer};
+use crate::source::{Diagnostic, Result};
 
 /// The memory space that a pointer's printed name starts with, and the rest of the name.
 fn split_pointer_name(name: &str) -> Option<(&'static str, &str)> {

@@ -3,7 +3,8 @@
 use std::rc::Rc;
 
 use super::tokens::too_deep;
-use super::{Block, Declared, Init, ItemKind, MAX_NESTING, Result, Tokens, changes};
+use super::{Block, Declared, Init, ItemKind, MAX_NESTING, Tokens, changes};
+use crate::source::Result;
 
 /// A logical line.
 struct Line {

@@ -4,7 +4,8 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::lexer::Token;
-use super::{Diagnostic, Dialect, MAX_NESTING, Result, Span};
+use super::{Dialect, MAX_NESTING};
+use crate::source::{Diagnostic, Result, Span};
 
 #[derive(Debug)]
 struct Stream {

@@ -11,11 +11,10 @@ use crossterm::event::{self, Event, MouseEventKind};
 use super::evaluation::{Answer, Evaluator, Question};
 use super::update::Message;
 use crate::eval::Settings;
+use crate::host::stack::roomy_thread;
 
 /// Looking, unlike inotify, also sees saves on network file systems and renames over the file.
 const WATCH_PERIOD: Duration = Duration::from_millis(300);
-/// The evaluator's limit on nesting is set for a main thread's stack.
-const STACK_BYTES: usize = 16 << 20;
 
 pub(super) fn read_terminal(sender: Sender<Message>) {
     thread::spawn(move || {
@@ -52,8 +51,11 @@ pub(super) fn watch(mut paths: Vec<PathBuf>, sender: Sender<Message>) {
     });
 }
 
-pub(super) fn run(task: Box<dyn FnOnce() -> Message + Send>, sender: Sender<Message>) {
-    thread::spawn(move || sender.send(task()).is_ok());
+pub(super) fn run(
+    task: Box<dyn FnOnce() -> Message + Send>,
+    sender: Sender<Message>,
+) -> io::Result<()> {
+    roomy_thread().spawn(move || sender.send(task()).is_ok()).map(drop)
 }
 
 /// The evaluator's thread. Of the questions that pile up while it works, it answers only the last.
@@ -73,7 +75,7 @@ impl Worker {
     ) -> io::Result<Worker> {
         let ((questions, asked), (answered, answers)) =
             (mpsc::channel::<(Question, bool)>(), mpsc::channel());
-        thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
+        roomy_thread().spawn(move || {
             let mut evaluator = Evaluator::new(settings, paths);
             while let Ok(first) = asked.recv() {
                 let (question, is_stale) =

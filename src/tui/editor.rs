@@ -5,7 +5,7 @@ use std::ops::Range;
 use tui_input::{Input, InputRequest};
 
 use crate::eval::registry::{self, Function};
-use crate::syntax::{Source, printable};
+use crate::source::{Source, printable};
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Editor {

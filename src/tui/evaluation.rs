@@ -8,10 +8,11 @@ use super::editor::is_in_name;
 use super::traffic::Traffic;
 use crate::algebra::AnyLayout;
 use crate::algebra::trace::{self, Step};
-use crate::atoms::ElementType;
 use crate::eval::{AccessRequest, Evaluated, Marks, Session, Settings, Value, registry};
+use crate::hardware::ElementType;
+use crate::host::files;
 use crate::render::{Subject, View};
-use crate::syntax::{Diagnostic, Result, Source};
+use crate::source::{Diagnostic, Result, Source};
 
 /// What the editor's text is called in errors.
 pub(super) const EDITOR: &str = "<editor>";
@@ -91,7 +92,7 @@ impl Evaluator {
         for (source, path) in
             settings.files.iter_mut().zip(&self.paths).filter(|(_, path)| path.is_file())
         {
-            match Source::from_file(path) {
+            match files::read(path) {
                 Ok(fresh) => *source = fresh,
                 Err(error) => return self.loaded = Err(error),
             }

@@ -5,6 +5,8 @@ use std::{env, fs, io};
 
 use serde::{Deserialize, Serialize};
 
+use crate::host::files::{self, Readers};
+
 const VERSION: u32 = 1;
 const MAX_ENTRIES: usize = 500;
 /// Anything longer is a pasted file, which is better kept as one.
@@ -30,13 +32,15 @@ pub(super) fn location() -> Option<PathBuf> {
     )
 }
 
-/// A missing file is an empty history. One of another version, or of another program, is an error.
+/// A missing or empty file is a new history. One of another version or program is an error.
 pub(super) fn load(path: &Path) -> io::Result<Vec<String>> {
     if !path.is_file() {
         return Ok(Vec::new());
     }
-    match serde_json::from_reader(io::BufReader::new(fs::File::open(path)?)) {
+    let bytes = fs::read(path)?;
+    match serde_json::from_slice(&bytes) {
         Ok(Stored { version: VERSION, entries }) => Ok(entries),
+        _ if bytes.trim_ascii().is_empty() => Ok(Vec::new()),
         _ => Err(io::Error::other(format!("it is not a history of version {VERSION}"))),
     }
 }
@@ -55,8 +59,8 @@ pub(super) fn record(path: &Path, entry: &str) -> io::Result<()> {
     let mut entries = load(path)?;
     add(&mut entries, entry);
     path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    let text = serde_json::to_vec_pretty(&Stored { version: VERSION, entries })?;
-    crate::files::write_whole(path, &text)
+    let stored = Stored { version: VERSION, entries };
+    files::write_whole(path, Readers::Owner, |out| Ok(serde_json::to_writer_pretty(out, &stored)?))
 }
 
 #[cfg(test)]
@@ -71,6 +75,26 @@ mod tests {
             record(&path, entry).unwrap();
         }
         assert_eq!(load(&path).unwrap(), ["8:2", "a = 4:1\na"]);
+    }
+
+    #[test]
+    fn an_empty_file_is_a_new_history() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        record(file.path(), "8:2").unwrap();
+        assert_eq!(load(file.path()).unwrap(), ["8:2"]);
+    }
+
+    #[test]
+    #[cfg(unix)]
+    fn only_its_user_can_read_it_even_if_others_could() {
+        use std::os::unix::fs::PermissionsExt;
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("history.json");
+        for entry in ["4:1", "8:2"] {
+            record(&path, entry).unwrap();
+            assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+            fs::set_permissions(&path, fs::Permissions::from_mode(0o644)).unwrap();
+        }
     }
 
     #[test]

@@ -4,9 +4,9 @@ use super::evaluation::{Picture, Question};
 use crate::algebra::{AnyLayout, Layout, Offset, PointerFlag, Swizzle};
 use crate::analysis::properties::contiguous_run;
 use crate::analysis::solver::padding::{compacted, padded};
-use crate::atoms::ElementType;
 use crate::eval::Marks;
-use crate::syntax::{Diagnostic, Result};
+use crate::hardware::ElementType;
+use crate::source::{Diagnostic, Result};
 
 /// One type of each width. Only the width matters to the banks.
 const TYPES: [&str; 6] = ["e2m1", "e4m3", "f16", "f32", "f64", "u128"];

@@ -3,7 +3,7 @@
 use super::sheet::{Place, Sheet, Source, extents};
 use crate::algebra::{Int, OffsetMap, Shape, Stage, shape};
 use crate::eval::{Marks, Session, Settings};
-use crate::syntax::{self, Diagnostic, Result};
+use crate::source::{Diagnostic, Result};
 
 /// How many indices or digits a search for an offset may try. It runs between two frames.
 const MAX_TRIES: i64 = 1 << 20;
@@ -24,7 +24,7 @@ pub(super) fn coordinate(sheet: &Sheet, access: usize, text: &str) -> Found {
     let is_spaced = !text.contains(',');
     let listed =
         if is_spaced { text.split_whitespace().collect::<Vec<_>>().join(",") } else { text };
-    let source = syntax::Source::new("", &format!("({listed})"));
+    let source = crate::source::Source::new("", &format!("({listed})"));
     let mut given: Shape = Session::new(Settings::default())?.evaluate(source)?.value.to()?;
     while let (None, [only]) = (given.as_leaf(), given.modes()) {
         given = only.clone();

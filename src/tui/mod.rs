@@ -85,7 +85,7 @@ pub(crate) fn explore(
             match effect {
                 Effect::Evaluate(question) => next = worker.ask(question, false, PATIENCE),
                 Effect::Reload(question) => next = worker.ask(question, true, PATIENCE),
-                Effect::Task(task) => background::run(task, sender.clone()),
+                Effect::Task(task) => background::run(task, sender.clone())?,
                 Effect::Remember(entry) => {
                     if let Some(path) = &history
                         && let Err(error) = history::record(path, &entry)

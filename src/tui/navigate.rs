@@ -12,7 +12,7 @@ use super::traffic::{Focus, phase_of};
 use super::view::Areas;
 use super::viewport::Zoom;
 use crate::render::Subject;
-use crate::syntax::{Diagnostic, Result};
+use crate::source::{Diagnostic, Result};
 
 /// The items after or before `current`, going round and ending with `current` itself.
 pub(super) fn round<T: Copy + PartialEq>(

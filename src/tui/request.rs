@@ -3,7 +3,7 @@
 
 use crate::atoms::Side;
 use crate::eval::AccessRequest;
-use crate::syntax::{Diagnostic, Result};
+use crate::source::{Diagnostic, Result};
 
 pub(super) fn spell(request: &AccessRequest) -> String {
     let access = |(side, text): &(Side, String)| {
@@ -17,7 +17,7 @@ pub(super) fn parse(line: &str) -> Result<AccessRequest> {
     let mut request = AccessRequest::default();
     for part in line.split(';').map(str::trim).filter(|part| !part.is_empty()) {
         let (verb, rest) = part.split_once(char::is_whitespace).unwrap_or((part, ""));
-        let is_type = crate::atoms::ElementType::named(part).is_some();
+        let is_type = crate::hardware::ElementType::named(part).is_some();
         match (verb, rest.trim(), request.accesses.last_mut()) {
             ("read" | "write", "", _) => {
                 return Err(Diagnostic::new(format!(

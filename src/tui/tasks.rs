@@ -12,9 +12,10 @@ use super::view::Areas;
 use crate::analysis::solver::{self, Solution};
 use crate::analysis::verdict;
 use crate::gpu::{self, Backend, Report, Verdict};
+use crate::host::files::{self, Readers};
 use crate::render::text::Screen;
 use crate::render::{Figure, Labels, PAGE_WIDTH, Scene, svg, text, tikz};
-use crate::syntax::{Diagnostic, Result};
+use crate::source::{Diagnostic, Result};
 
 /// Of a grid with more cells, only the part on the screen is exported.
 const MAX_EXPORTED_CELLS: i64 = 1 << 14;
@@ -151,9 +152,9 @@ pub(super) fn export(state: &mut State, name: &str) -> Result<Effect> {
         shown_scene(state).ok_or_else(|| Diagnostic::new("there is no picture to write"))?;
     start(state, "writing", move || {
         let (mut bytes, name) = (Vec::new(), path.display());
-        match write(&mut bytes, &scene)
-            .map(|it| it.and_then(|()| crate::files::write_whole(&path, &bytes)))
-        {
+        match write(&mut bytes, &scene).map(|it| {
+            it.and_then(|()| files::write_whole(&path, Readers::Usual, |out| out.write_all(&bytes)))
+        }) {
             Ok(Ok(())) => Message::Notice(Tone::Good, format!("wrote {name}")),
             Ok(Err(error)) => Message::Notice(Tone::Bad, format!("cannot write {name}: {error}")),
             Err(error) => Message::Notice(Tone::Bad, error.message().to_owned()),

@@ -10,7 +10,7 @@ use super::keys::{self, Action};
 use super::lab::Lab;
 use super::state::{Ask, Mode, Page, Pane, State, Tone};
 use super::{gallery, history, locate, mouse, navigate, panes, request, tasks};
-use crate::syntax::{Diagnostic, MAX_INPUT_BYTES, Result};
+use crate::source::{Diagnostic, MAX_INPUT_BYTES, Result};
 
 const MAX_UNDO: usize = 200;
 /// A transpose, which is both a usual question and an example of the form.

@@ -8,7 +8,7 @@ use super::summary;
 use crate::cli::input::Input;
 use crate::cli::{Outcome, output};
 use crate::eval::Value;
-use crate::syntax::printable;
+use crate::source::printable;
 
 /// How many causes are shown for the skipped declarations, and how many names for each.
 const SHOWN: usize = 8;

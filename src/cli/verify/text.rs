@@ -7,7 +7,7 @@ use unicode_width::UnicodeWidthStr;
 use crate::cli::output;
 use crate::gpu::{AccessReport, Report, Verdict};
 use crate::render;
-use crate::syntax::printable;
+use crate::source::printable;
 
 /// How many patterns that disagree with the bank rule are listed for one access.
 const MAX_LISTED_PATTERNS: usize = 3;

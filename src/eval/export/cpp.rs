@@ -2,9 +2,10 @@
 
 use super::{inexpressible, list};
 use crate::algebra::{AnyLayout, Int, Kind, Layout, Offset, Point, PointerFlag, Stride};
-use crate::atoms::{CopyAtom, ElementType, Engine, MmaAtom, Pointer, Space, TemplateArg, Tensor};
+use crate::atoms::{CopyAtom, Engine, MmaAtom, Pointer, Space, TemplateArg, Tensor};
 use crate::eval::functions::TRAITS_TAKE_ARGUMENTS;
 use crate::eval::{Result, Value};
+use crate::hardware::ElementType;
 
 pub(super) fn expression(value: &Value) -> Result<String> {
     let of = |part: Value| expression(&part);

@@ -3,10 +3,11 @@
 use super::{inexpressible, list};
 use crate::algebra::{AnyLayout, Kind, Shape};
 use crate::atoms::{
-    CopyAtom, CopyInstruction, ElementType, Engine, Major, MmaAtom, Operand, Side, Storage, Tensor,
+    CopyAtom, CopyInstruction, Engine, Major, MmaAtom, Operand, Side, Storage, Tensor,
 };
 use crate::eval::{Result, Value};
-use crate::syntax::Diagnostic;
+use crate::hardware::ElementType;
+use crate::source::Diagnostic;
 
 fn lacking(what: impl std::fmt::Display) -> Diagnostic {
     inexpressible(what, "the Python DSL")

@@ -3,13 +3,14 @@
 use super::queries::shape_of;
 use crate::algebra::Order;
 use crate::atoms::{
-    self, CopyAtom, CopyOp, EXTENDED_SHAPE, EXTENDED_SHAPES_MACRO, ElementType, Major, MmaAtom,
-    SmemAtom, SmemSelector, TemplateArg, WgmmaRequest,
+    self, CopyAtom, CopyOp, EXTENDED_SHAPE, EXTENDED_SHAPES_MACRO, Major, MmaAtom, SmemAtom,
+    SmemSelector, TemplateArg, WgmmaRequest,
 };
 use crate::eval::call::Call;
 use crate::eval::registry::{Family, Function};
 use crate::eval::{Result, Value, WarningKind};
-use crate::syntax::Diagnostic;
+use crate::hardware::ElementType;
+use crate::source::Diagnostic;
 
 pub(super) const FUNCTIONS: &[Function] = &[
     Function::new(

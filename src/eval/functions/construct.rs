@@ -6,7 +6,7 @@ use crate::algebra::{
 use crate::eval::call::Call;
 use crate::eval::registry::Function;
 use crate::eval::{Result, Value, WarningKind};
-use crate::syntax::Diagnostic;
+use crate::source::Diagnostic;
 
 pub(super) const VALUES: &[Function] = &[
     Function::new("Int<N>", "The static integer N, also written `_8`.", "Int<4 * 2>{}", |call| {

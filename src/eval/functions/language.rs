@@ -2,11 +2,11 @@
 
 use super::queries::shape_of;
 use crate::algebra::AnyLayout;
-use crate::atoms::ElementType;
 use crate::eval::call::Call;
 use crate::eval::registry::{Family, Function};
 use crate::eval::{Result, Value, pointers};
-use crate::syntax::Diagnostic;
+use crate::hardware::ElementType;
+use crate::source::Diagnostic;
 
 pub(super) const FUNCTIONS: &[Function] = &[
     Function::new(

@@ -4,7 +4,7 @@ use crate::algebra::{self, AnyLayout, Composed, Coord, Int, Layout, Shape, Tiler
 use crate::eval::call::Call;
 use crate::eval::registry::Function;
 use crate::eval::{Result, Value, WarningKind};
-use crate::syntax::Diagnostic;
+use crate::source::Diagnostic;
 
 pub(super) const FUNCTIONS: &[Function] = &[
     Function::new(

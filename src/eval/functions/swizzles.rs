@@ -1,11 +1,11 @@
 //! Functions on swizzles, and casts between element widths.
 
 use crate::algebra::{self, AnyLayout, Cast, Offset, Swizzle};
-use crate::atoms::ElementType;
 use crate::eval::call::Call;
 use crate::eval::registry::Function;
 use crate::eval::{Result, Value};
-use crate::syntax::Diagnostic;
+use crate::hardware::ElementType;
+use crate::source::Diagnostic;
 
 pub(super) const FUNCTIONS: &[Function] = &[
     Function::new(

@@ -2,11 +2,12 @@
 
 use super::construct::{extents, from_shape};
 use crate::algebra::{self, AnyLayout, Coord, Layout, Point, Tiler};
-use crate::atoms::{ElementType, Engine, Pointer, Space, Tensor};
+use crate::atoms::{Engine, Pointer, Space, Tensor};
 use crate::eval::call::Call;
 use crate::eval::registry::Function;
 use crate::eval::{Result, Value};
-use crate::syntax::Diagnostic;
+use crate::hardware::ElementType;
+use crate::source::Diagnostic;
 
 pub(super) const POINTERS: &[Function] = &[
     Function::new(

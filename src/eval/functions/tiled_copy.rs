@@ -7,7 +7,7 @@ use crate::atoms::{CheckedCopy, CopyAtom, CopyInstruction, Side, Tensor, ThrCopy
 use crate::eval::call::Call;
 use crate::eval::registry::Function;
 use crate::eval::{Result, Value, WarningKind};
-use crate::syntax::Diagnostic;
+use crate::source::Diagnostic;
 
 /// Declares `tc` for an example.
 macro_rules! with_copy {

@@ -7,7 +7,7 @@ use crate::atoms::{MmaAtom, Operand, ThrCopy, ThrMma, TiledMma};
 use crate::eval::call::Call;
 use crate::eval::registry::Function;
 use crate::eval::{Result, Value, WarningKind};
-use crate::syntax::Diagnostic;
+use crate::source::Diagnostic;
 
 /// Declares `mma` for an example.
 macro_rules! with_mma {

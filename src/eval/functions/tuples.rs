@@ -5,7 +5,7 @@ use crate::algebra::{self, AnyLayout, Int, Layout, Point, Shape, Tiler, Tree, sh
 use crate::eval::call::Call;
 use crate::eval::registry::Function;
 use crate::eval::{Result, Value};
-use crate::syntax::Diagnostic;
+use crate::source::Diagnostic;
 
 pub(super) const FUNCTIONS: &[Function] = &[
     Function::new(

@@ -9,7 +9,7 @@ use super::style;
 
 use crate::analysis::verdict;
 use crate::render::Paint;
-use crate::syntax::Diagnostic;
+use crate::source::Diagnostic;
 use crate::tui::evaluation::{Answer, EDITOR};
 use crate::tui::state::{Mode, Pane, State, Tone};
 

@@ -10,7 +10,7 @@ use ratatui::widgets::Widget;
 
 use crate::render::Paint;
 use crate::render::palette::{self, Colors, GREY, WHITE};
-use crate::syntax::printable;
+use crate::source::printable;
 use crate::tui::state::Tone;
 
 /// Darker than every paint, and lighter than a dark background.

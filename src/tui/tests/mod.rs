@@ -17,7 +17,7 @@ use super::update::{Effect, Message, update};
 use super::{keys, request, view};
 use crate::eval::Settings;
 use crate::render::palette::Colors;
-use crate::syntax::Source;
+use crate::source::Source;
 
 const TRANSPOSE: [&str; 2] = ["(32,32):(32,1)", "f32; write rows; read columns"];
 const ATTENTION: [&str; 2] =

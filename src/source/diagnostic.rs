@@ -4,6 +4,7 @@
 use std::fmt;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use serde::{Serialize, Serializer};
 
 use super::Span;
 
@@ -13,12 +14,36 @@ pub(crate) enum Severity {
     Warning,
 }
 
+/// What sort of thing is wrong, for programs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum ErrorKind {
+    /// Any input that no other kind describes.
+    Input,
+    /// The command's flags.
+    Usage,
+    /// A file or a stream cannot be read or written.
+    File,
+    Syntax,
+    UnknownName,
+    /// CuTe refuses the operation.
+    Refused,
+    /// The tile does not allow the access.
+    Access,
+    Misaligned,
+    /// There is no card, or it lacks what is asked for.
+    NoGpu,
+    /// The card did not finish a kernel.
+    GpuFault,
+}
+
 /// What is wrong with some input, and what to do about it.
 #[derive(Clone, Debug)]
 pub struct Diagnostic(Box<Parts>);
 
 #[derive(Clone, Debug)]
 struct Parts {
+    kind: ErrorKind,
     message: String,
     span: Option<Span>,
     notes: Vec<String>,
@@ -28,6 +53,7 @@ struct Parts {
 impl Diagnostic {
     pub(crate) fn new(message: impl Into<String>) -> Diagnostic {
         Diagnostic(Box::new(Parts {
+            kind: ErrorKind::Input,
             message: message.into(),
             span: None,
             notes: Vec::new(),
@@ -39,6 +65,18 @@ impl Diagnostic {
     pub(crate) fn at(mut self, span: &Span) -> Diagnostic {
         self.0.span.get_or_insert_with(|| span.clone());
         self
+    }
+
+    /// Says what sort of error this is, unless that has been said already.
+    pub(crate) fn of_kind(mut self, kind: ErrorKind) -> Diagnostic {
+        if self.0.kind == ErrorKind::Input {
+            self.0.kind = kind;
+        }
+        self
+    }
+
+    pub(crate) fn kind(&self) -> ErrorKind {
+        self.0.kind
     }
 
     pub(crate) fn note(mut self, note: impl Into<String>) -> Diagnostic {
@@ -99,6 +137,20 @@ impl fmt::Display for Diagnostic {
 }
 
 impl std::error::Error for Diagnostic {}
+
+impl Serialize for Diagnostic {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Fields<'a> {
+            message: &'a str,
+            kind: ErrorKind,
+            place: Option<&'a Span>,
+            details: Vec<&'a str>,
+        }
+        let (message, details) = (self.message(), self.details().collect());
+        Fields { message, kind: self.kind(), place: self.span(), details }.serialize(serializer)
+    }
+}
 
 /// `text` with nothing in it that a terminal would obey. Newlines stay, and tabs become spaces.
 pub(crate) fn printable(text: &str) -> String {

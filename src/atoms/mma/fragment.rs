@@ -1,12 +1,12 @@
 //! What an MMA is handed for an operand: registers, or descriptors of shared memory.
 
-use super::tensor::require_shared;
-use super::{
-    AtomError, Engine, Major, MmaAtom, Operand, Result, Storage, Tensor, element, mode_size,
-    require_rank,
-};
 use crate::algebra::{
     Int, Layout, Shape, Swizzle, Tiler, logical_divide, make_fragment_like, make_layout,
+};
+use crate::atoms::tensor::require_shared;
+use crate::atoms::{
+    AtomError, Engine, Major, MmaAtom, Operand, Result, Storage, Tensor, element, mode_size,
+    require_rank,
 };
 
 impl MmaAtom {

@@ -2,8 +2,10 @@
 
 use std::fmt;
 
-use super::{ElementType, Listing, Major, OpName, Result, TemplateArg, umma, warp_mma, wgmma};
+use super::{umma, warp, wgmma};
 use crate::algebra::{Layout, Shape};
+use crate::atoms::{Listing, Major, OpName, Result, TemplateArg};
+use crate::hardware::ElementType;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Operand {
@@ -84,11 +86,11 @@ impl MmaAtom {
     /// The operation of this name, or `None` if no MMA has it.
     pub fn named(name: &str, args: &[TemplateArg]) -> Option<Result<MmaAtom>> {
         let name = OpName::new(name, args);
-        wgmma::named(&name).or_else(|| umma::named(&name)).or_else(|| warp_mma::named(&name))
+        wgmma::named(&name).or_else(|| umma::named(&name)).or_else(|| warp::named(&name))
     }
 
     pub fn listings() -> Vec<Listing> {
-        let mut listings = [warp_mma::listings(), wgmma::listings(), umma::listings()].concat();
+        let mut listings = [warp::listings(), wgmma::listings(), umma::listings()].concat();
         listings.sort_by_key(|listing| {
             listing.architecture.trim_matches(|c: char| !c.is_ascii_digit()).parse().unwrap_or(0)
         });

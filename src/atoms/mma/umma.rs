@@ -2,9 +2,9 @@
 
 use std::ops::RangeInclusive;
 
-use super::mma_atom::OperandLayout;
-use super::{Listing, Major, MmaAtom, OpName, Result, Storage, TemplateArg, thread_values};
+use super::atom::OperandLayout;
 use crate::algebra::Layout;
+use crate::atoms::{Listing, Major, MmaAtom, OpName, Result, Storage, TemplateArg, thread_values};
 
 /// The operations for one `.kind` of input.
 struct Kind {

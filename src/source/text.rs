@@ -1,11 +1,12 @@
-//! Named text, how it is read from bytes, and places in it.
+//! Named text, and places in it.
 
-use std::io::Read;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{Diagnostic, Result};
+use serde::ser::{Serialize, SerializeStruct, Serializer};
+
+use super::{Diagnostic, ErrorKind, Result};
 
 pub(crate) const MAX_INPUT_BYTES: usize = 16 << 20;
 
@@ -25,54 +26,37 @@ impl Source {
         }
     }
 
-    pub fn from_file(path: &Path) -> Result<Source> {
-        let name = path.display().to_string();
-        let file = std::fs::File::open(path).map_err(|error| unreadable(&name, error))?;
-        Source::from_reader(name, file)
-    }
-
     /// UTF-8, or UTF-16 with a byte-order mark. Other bytes are harmless in comments and an error
     /// elsewhere.
-    pub fn from_reader(name: impl Into<String>, reader: impl Read) -> Result<Source> {
-        let name = name.into();
-        let mut bytes = Vec::new();
-        reader
-            .take(MAX_INPUT_BYTES as u64 + 1)
-            .read_to_end(&mut bytes)
-            .map_err(|error| unreadable(&name, error))?;
-        check_size(&name, bytes.len())?;
-        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    pub fn decoded(name: &str, bytes: &[u8]) -> Result<Source> {
+        check_size(name, bytes.len())?;
+        let (text, ..) = encoding_rs::UTF_8.decode(bytes);
         if text.contains('\0') {
+            let error = Diagnostic::new(format!("{name} is not text: it holds NUL bytes"));
             let help = "save it as UTF-8, or as UTF-16 with a byte-order mark";
-            return Err(
-                Diagnostic::new(format!("{name} is not text: it holds NUL bytes")).help(help)
-            );
+            return Err(error.of_kind(ErrorKind::File).help(help));
         }
         Ok(Source::new(name, &text))
     }
 
-    pub(super) fn has_extension(&self, extensions: &[&str]) -> bool {
+    pub fn has_extension(&self, extensions: &[&str]) -> bool {
         let own = Path::new(&self.name).extension();
         own.is_some_and(|own| {
             extensions.iter().any(|extension| own.eq_ignore_ascii_case(extension))
         })
     }
 
-    pub(super) fn is_cpp_file(&self) -> bool {
+    pub fn is_cpp_file(&self) -> bool {
         self.has_extension(&["h", "hh", "hpp", "hxx", "cuh", "cu", "c", "cc", "cpp", "cxx", "inl"])
     }
 }
 
-pub(super) fn check_size(name: &str, bytes: usize) -> Result<()> {
+pub fn check_size(name: &str, bytes: usize) -> Result<()> {
     if bytes <= MAX_INPUT_BYTES {
         return Ok(());
     }
     Err(Diagnostic::new(format!("{name} is larger than {} MiB", MAX_INPUT_BYTES >> 20))
         .help("pass only the part that declares the layouts"))
-}
-
-fn unreadable(name: &str, error: std::io::Error) -> Diagnostic {
-    Diagnostic::new(format!("cannot read {name}: {error}"))
 }
 
 /// Drops `ESC [ ... m` and the `ESC [ K` that compilers put after it. Other escapes stay, as
@@ -129,6 +113,11 @@ impl Span {
         1 + self.source.text[..self.start as usize].matches('\n').count()
     }
 
+    /// In characters, from 1.
+    pub fn column(&self) -> usize {
+        1 + self.source.text[..self.start as usize].chars().rev().take_while(|&c| c != '\n').count()
+    }
+
     /// `file:line`.
     pub fn place(&self) -> String {
         format!("{}:{}", self.source.name, self.line())
@@ -144,6 +133,16 @@ impl Span {
         let mut chars = words.skip(1);
         let excerpt: String = chars.by_ref().take(MAX_CHARS).collect();
         if chars.next().is_some() { excerpt + "..." } else { excerpt }
+    }
+}
+
+impl Serialize for Span {
+    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        let mut place = serializer.serialize_struct("Span", 3)?;
+        place.serialize_field("file", &self.source.name)?;
+        place.serialize_field("line", &self.line())?;
+        place.serialize_field("column", &self.column())?;
+        place.end()
     }
 }
 

@@ -2,11 +2,11 @@
 
 use std::fmt;
 
-use super::{AtomError, CopyAtom, CopyInstruction, Result, Side, Tensor, gcd, mode_size};
 use crate::algebra::{
     Cast, Coord, Int, Layout, Swizzle, Tree, coalesce, make_fragment_like, max_alignment,
     max_common_vector, nullspace,
 };
+use crate::atoms::{AtomError, CopyAtom, CopyInstruction, Result, Side, Tensor, gcd, mode_size};
 
 /// What ends a run of adjacent elements.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -180,7 +180,7 @@ impl VectorWidth {
     pub fn against_registers(partition: &Tensor, assumed_bits: i64) -> Result<VectorWidth> {
         let layout = make_fragment_like(partition.layout.domain()?)?;
         let element = partition.require_element("a copy")?;
-        let registers = Tensor::in_memory(super::Space::Generic, element, layout.into())?;
+        let registers = Tensor::in_memory(crate::atoms::Space::Generic, element, layout.into())?;
         VectorWidth::between(partition, &registers, assumed_bits)
     }
 }

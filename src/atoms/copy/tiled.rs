@@ -2,14 +2,14 @@
 
 use std::fmt;
 
-use super::{
-    AtomError, CopyAtom, Operand, Result, Side, Tensor, TiledMma, compose_first, mode_size,
-    require_rank, require_static, require_threads,
-};
 use crate::algebra::{
     self, AnyLayout, Cast, Coord, Int, Layout, Mode, Shape, Tiler, Tree, by_profile, coalesce,
     composition, filter, left_inverse, logical_product, make_layout, raked_product, right_inverse,
     zipped_divide,
+};
+use crate::atoms::{
+    AtomError, CopyAtom, Operand, Result, Side, Tensor, TiledMma, compose_first, mode_size,
+    require_rank, require_static, require_threads,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,10 +1,11 @@
 //! The shared-memory layouts that wgmma, tcgen05 and TMA understand.
 
-use super::{AtomError, ElementType, Major, Result};
 use crate::algebra::{
     AnyLayout, Cast, Layout, Mode, Offset, Order, PointerFlag, Shape, Swizzle, Tiler, Tree,
     blocked_product, make_layout, tile_to_shape, tiled_divide,
 };
+use crate::atoms::{AtomError, Major, Result};
+use crate::hardware::ElementType;
 
 /// Lines of contiguous bytes, whose chunks are XORed with the line's number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,12 +1,13 @@
 //! Hopper's warpgroup MMAs, and the selectors that pick one for a tile.
 
-use super::mma_atom::OperandLayout;
-use super::warp_mma::pairs;
-use super::{
-    AtomError, ElementType, Listing, Major, MmaAtom, OpName, Result, Storage, TemplateArg, element,
+use super::atom::OperandLayout;
+use super::warp::pairs;
+use crate::algebra::Layout;
+use crate::atoms::{
+    AtomError, Listing, Major, MmaAtom, OpName, Result, Storage, TemplateArg, element,
     thread_values,
 };
-use crate::algebra::Layout;
+use crate::hardware::ElementType;
 
 /// The macro without which CuTe has only [`STANDARD_WIDTHS`].
 pub(crate) const EXTENDED_SHAPES_MACRO: &str = "CUTE_SM90_EXTENDED_MMA_SHAPES_ENABLED";

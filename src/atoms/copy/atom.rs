@@ -2,8 +2,9 @@
 
 use std::fmt;
 
-use super::{AtomError, CopyOp, ElementType, Result, Side, mode_size};
 use crate::algebra::{Cast, Int, Layout};
+use crate::atoms::{AtomError, CopyOp, Result, Side, mode_size};
+use crate::hardware::ElementType;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct CopyAtom {

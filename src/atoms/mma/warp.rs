@@ -2,9 +2,10 @@
 //!
 //! From SM75 on, one rule lays out every operand: see [`fragment`].
 
-use super::mma_atom::OperandLayout;
-use super::{ElementType, Listing, MmaAtom, OpName, Result, element, thread_values};
+use super::atom::OperandLayout;
 use crate::algebra::{Layout, Mode, Tree};
+use crate::atoms::{Listing, MmaAtom, OpName, Result, element, thread_values};
+use crate::hardware::ElementType;
 
 const OVERLAPPING_B: &str = "CuTe's B layout for the four-bit 16x8x32 MMA gives some elements to \
                              two threads and others to none. The PTX manual's is \

@@ -3,10 +3,10 @@
 use std::fmt;
 
 use super::vectorize::in_bytes;
-use super::{
+use crate::algebra::{Layout, coalesce};
+use crate::atoms::{
     AtomError, CopyAtom, CopyInstruction, Result, Side, Space, Tensor, VectorWidth, gcd, is_static,
 };
-use crate::algebra::{Layout, coalesce};
 
 /// A copy that CuTe compiles.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -72,7 +72,7 @@ impl ElementType {
     }
 
     /// A type that users cannot name.
-    pub(super) fn opaque(name: &'static str, bits: i64) -> ElementType {
+    pub fn opaque(name: &'static str, bits: i64) -> ElementType {
         ElementType { name: Cow::Borrowed(name), bits }
     }
 

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use super::{Listing, OpName, Result, TemplateArg, thread_values};
 use crate::algebra::Layout;
+use crate::atoms::{Listing, OpName, Result, TemplateArg, thread_values};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Side {
@@ -95,7 +95,7 @@ impl CopyOp {
             instruction: op.ptx,
             architecture: op.architecture,
         };
-        let widest = [TemplateArg::Type(super::element("uint128_t"))];
+        let widest = [TemplateArg::Type(crate::atoms::element("uint128_t"))];
         let templates = SIZED.iter().filter_map(|name| sized(OpName::new(name, &widest)).ok());
         let mut listings: Vec<_> = templates.map(|op| listing(op, SIZED_PARAMETERS)).collect();
         listings.push(listing(auto_vectorizing(OpName::new(ASSUMING, &[]), 128), "Bits"));

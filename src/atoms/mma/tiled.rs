@@ -2,13 +2,13 @@
 
 use std::fmt;
 
-use super::{
-    AtomError, MmaAtom, Operand, Result, Tensor, compose_first, mode_size, require_rank,
-    require_threads,
-};
 use crate::algebra::{
     AnyLayout, Coord, Int, Layout, Mode, Shape, Tiler, TilerMode, Tree, logical_divide,
     make_layout, right_inverse, tiled_product, zipped_divide,
+};
+use crate::atoms::{
+    AtomError, MmaAtom, Operand, Result, Tensor, compose_first, mode_size, require_rank,
+    require_threads,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,0 +1,13 @@
+//! Copies: the operations, their atoms, their tilings over threads, and what they compile to.
+
+mod atom;
+mod check;
+mod op;
+mod tiled;
+mod vectorize;
+
+pub(crate) use atom::CopyAtom;
+pub(crate) use check::CheckedCopy;
+pub(crate) use op::{CopyInstruction, CopyOp, Side};
+pub(crate) use tiled::{ThrCopy, TiledCopy};
+pub(crate) use vectorize::{Obstacle, VectorWidth};

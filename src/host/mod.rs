@@ -1,0 +1,4 @@
+//! The machine that cute-viz runs on: its files, its streams and its threads.
+
+pub(crate) mod files;
+pub(crate) mod stack;

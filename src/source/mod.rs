@@ -1,0 +1,10 @@
+//! Named text, places in it, and what is wrong there.
+
+mod diagnostic;
+mod text;
+
+pub use diagnostic::Diagnostic;
+pub(crate) use diagnostic::{ErrorKind, Severity, nearest, printable};
+pub(crate) use text::{MAX_INPUT_BYTES, Source, Span, check_size};
+
+pub(crate) type Result<T> = std::result::Result<T, Diagnostic>;
