@@ -18,20 +18,26 @@
 //! ```
 
 #![warn(missing_docs)]
+// The questions are there for the front ends, so a build without one uses only some.
+#![cfg_attr(not(all(feature = "tui", feature = "cuda")), allow(dead_code, unused_imports))]
 
 pub mod algebra;
 mod analysis;
 mod atoms;
+#[cfg(feature = "cli")]
 mod cli;
 mod eval;
 mod gpu;
 mod hardware;
 mod host;
+mod query;
 mod render;
 mod source;
 mod syntax;
+#[cfg(feature = "tui")]
 mod tui;
 
+#[cfg(feature = "cli")]
 pub use cli::run;
 pub use source::Diagnostic;
 

@@ -146,6 +146,12 @@ impl OffsetMap {
         strided(&self.modes, index)
     }
 
+    /// The offset that an index would have if no swizzle acted.
+    pub(crate) fn unswizzled(&self, index: i64) -> i64 {
+        let others = self.stages.iter().filter(|stage| !matches!(stage, Stage::Swizzle(_)));
+        others.fold(self.before_stages(index), |offset, stage| stage.apply(offset))
+    }
+
     /// Sends an offset of the innermost layout through the stages.
     pub(crate) fn finish(&self, offset: i64) -> i64 {
         self.stages.iter().fold(offset, |offset, stage| stage.apply(offset))

@@ -1,218 +1,140 @@
-//! How threads read or write a tile, in the tile's own indices.
+//! An access as it is given, and as it is made on a tile.
 
-use super::tile::MAX_ELEMENTS;
-use super::{
-    AccessError, Instruction, Operation, Pattern, Result, Tile, WARP_LANES, WarpInstruction,
-};
-use crate::algebra::{Layout, OffsetMap};
-use crate::atoms::{Obstacle, Side};
+use std::sync::Arc;
 
-/// Lanes are active only in the slots that `coordinate` sends below `limit`.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Bound {
-    pub coordinate: Layout,
-    pub limit: i64,
-}
+use super::{AccessError, Lanes, Pattern, Result, Tile, Via};
+use crate::atoms::{Place, Side};
+use crate::hardware::banks::WORD_BYTES;
+use crate::hardware::sectors::{LINE_BYTES, SECTOR_BYTES};
+use crate::hardware::{Arch, Memory, Operation, SwizzleMode};
 
-/// Every instruction of every thread, as plain layouts. Nothing here depends on where the tile's
-/// layout puts things, so one access serves every layout of the tile's shape.
-///
-/// A *slot* is one thread's turn in one instruction: `thread % slots_per_step + slots_per_step *
-/// step`. It is active if it is below the size of `addressed` and within all `bounds`.
 #[derive(Clone, Debug)]
-pub(crate) struct Access {
-    /// What the access was made from.
-    pub pattern: Pattern,
+pub(crate) struct GivenAccess {
+    /// What reports call it, such as `ldmatrix`. It is safe to print.
+    pub name: String,
     /// `Source` if the tile is read.
     pub side: Side,
-    pub instruction: Instruction,
-    /// 0 for TMA, which has no steps either.
-    pub threads: i64,
-    /// How many instructions each thread issues.
-    pub steps: i64,
-    /// `threads`, or fewer where the later lanes of a matrix instruction repeat the first.
-    pub slots_per_step: i64,
-    /// From a slot to the tile's 1-D index of the first element that it addresses.
-    pub addressed: Layout,
-    /// From an element of a lane's vector, in memory's order, to what it adds to that index.
-    pub vector: Layout,
-    /// The edges of the tile that a TiledCopy hangs over.
-    pub bounds: Vec<Bound>,
-    /// For a matrix instruction, the atom's layout from (lane, value in its registers) to
-    /// `element + size(vector) * lane`, of the lane in the warp that addressed that value. With
-    /// any other instruction a thread holds the vector that it addresses.
-    pub registers: Option<Layout>,
-    /// What keeps an auto-vectorizing copy below 16 bytes.
-    pub width_limit: Option<Obstacle>,
+    pub pattern: Pattern,
+    pub via: Option<Via>,
 }
 
-/// An instruction of one warp, and where it comes in an access.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Issued {
-    pub warp: i64,
-    pub step: i64,
-    /// The tile's 1-D index of the first element that each lane addresses.
-    pub indices: [Option<i64>; WARP_LANES],
-    pub lanes: WarpInstruction,
+#[derive(Clone, Debug)]
+pub(crate) enum AccessKind {
+    Lanes(Box<Lanes>),
+    /// The copy engine. With no mode it takes the one that the layout implies.
+    Bulk(Option<SwizzleMode>),
 }
 
-/// One of an access's layouts, ready to apply.
-pub(crate) fn numbers(layout: &Layout) -> OffsetMap {
-    OffsetMap::new(&layout.clone().into()).expect("an access's layouts are checked when it is made")
+#[derive(Clone, Debug)]
+pub(crate) struct Access {
+    pub given: GivenAccess,
+    /// What it takes its addresses from: its view if it has one, and else the tile.
+    pub tile: Arc<Tile>,
+    pub kind: AccessKind,
 }
 
-fn listed(layout: &Layout) -> Vec<i64> {
-    let mut values = Vec::new();
-    numbers(layout).for_each_block(|block| values.extend_from_slice(block));
-    values
+#[derive(Clone, Debug)]
+pub(crate) struct AccessedTile {
+    pub tile: Arc<Tile>,
+    pub accesses: Vec<Access>,
+}
+
+impl GivenAccess {
+    /// Checked against the layout, the place and the kind of memory.
+    pub fn on(&self, tile: &Arc<Tile>, memory: Memory) -> Result<Access> {
+        let tile = self.via.as_ref().map_or(tile, |via| &via.tile).clone();
+        let kind = self.pattern.on(self.side, &tile)?;
+        match &kind {
+            AccessKind::Lanes(lanes) => lanes.require_memory(memory)?,
+            AccessKind::Bulk(_) if memory == Memory::Global => return Err(AccessError::NoLanes),
+            AccessKind::Bulk(_) => {}
+        }
+        Ok(Access { given: self.clone(), tile, kind })
+    }
+
+    /// The same access once the tile has the layout of `relaid`. Nothing if its view cannot follow.
+    pub fn following(&self, relaid: &Tile) -> Option<GivenAccess> {
+        let via = match &self.via {
+            Some(via) => Some(via.following(relaid)?),
+            None => None,
+        };
+        Some(GivenAccess { via, ..self.clone() })
+    }
 }
 
 impl Access {
-    pub fn warps(&self) -> i64 {
-        (self.threads + WARP_LANES as i64 - 1) / WARP_LANES as i64
+    pub fn lanes(&self) -> Option<&Lanes> {
+        match &self.kind {
+            AccessKind::Lanes(lanes) => Some(lanes),
+            AccessKind::Bulk(_) => None,
+        }
     }
 
     /// `read` or `write`.
     pub fn verb(&self) -> &'static str {
-        if self.side == Side::Source { "read" } else { "write" }
+        if self.given.side == Side::Source { "read" } else { "write" }
     }
 
-    /// Refuses an access that cannot be one of shared memory.
-    pub fn require_shared(&self) -> Result<()> {
-        match (self.instruction.operation, self.side) {
-            (Operation::CpAsync { .. }, Side::Source) => Err(AccessError::AsyncRead),
-            _ => self.instruction.require_shared_width(),
-        }
+    /// As in `read ldmatrix`.
+    pub fn title(&self) -> String {
+        format!("{} {}", self.verb(), self.given.name)
     }
 
-    /// The first index that each slot addresses, if it is active.
-    fn slots(&self) -> Vec<Option<i64>> {
-        let mut slots: Vec<_> = listed(&self.addressed).into_iter().map(Some).collect();
-        for bound in &self.bounds {
-            for (slot, coordinate) in slots.iter_mut().zip(listed(&bound.coordinate)) {
-                *slot = slot.filter(|_| coordinate < bound.limit);
+    /// As in `ldmatrix.x4` or `TMA`.
+    pub fn instruction(&self) -> String {
+        self.lanes().map_or("TMA".to_owned(), |lanes| lanes.instruction.to_string())
+    }
+
+    /// As `--instruction` spells it.
+    pub fn mnemonic(&self) -> &'static str {
+        self.lanes().map_or("tma", |lanes| lanes.instruction.name())
+    }
+
+    /// What moves as one: a lane's vector, or a chunk of the engine's swizzles.
+    pub fn width_bytes(&self) -> i64 {
+        self.lanes().map_or(SwizzleMode::NONE.line_bytes, |lanes| lanes.instruction.width_bytes)
+    }
+
+    pub fn oldest_arch(&self) -> Arch {
+        self.lanes().map_or(Arch::TMA, |lanes| Arch::oldest_with(lanes.instruction))
+    }
+
+    /// The tile's index of what this access has at one of its own.
+    pub fn element(&self, index: i64) -> Option<usize> {
+        self.given.via.as_ref().map_or(Some(index as usize), |via| via.element(index as usize))
+    }
+
+    /// Whether each of its own indices is moved.
+    pub fn coverage(&self) -> Vec<bool> {
+        let size = self.tile.offsets().len();
+        self.lanes().map_or_else(|| vec![true; size], |lanes| lanes.coverage(size))
+    }
+
+    /// The buffer can move by multiples of this, and nothing that is said of the access changes.
+    fn period_bytes(&self, memory: Memory) -> i64 {
+        let of_instruction = match (&self.kind, memory) {
+            (_, Memory::Global) => LINE_BYTES,
+            (AccessKind::Bulk(mode), _) => {
+                mode.or(self.tile.swizzle_mode()).unwrap_or(SwizzleMode::NONE).alignment_bytes()
             }
+            (AccessKind::Lanes(lanes), _) => match lanes.instruction.operation {
+                Operation::CpAsync { bypasses_l1: true } => SECTOR_BYTES,
+                _ => lanes.instruction.width_bytes.max(WORD_BYTES),
+            },
+        };
+        let of_pointer = self.tile.pointer().swizzle.map_or(1, |swizzle| 1 << swizzle.span_bits());
+        of_instruction.max(of_pointer)
+    }
+}
+
+impl AccessedTile {
+    /// The alignment that a verdict rests on, unless the input vouches for it.
+    pub fn assumed_alignment(&self, memory: Memory) -> Option<i64> {
+        let needed = self.accesses.iter().map(|access| access.period_bytes(memory)).max()?;
+        match self.tile.pointer().place {
+            Place::Unknown => Some(needed),
+            Place::Aligned(promised) => Some(needed).filter(|&needed| needed > promised),
+            Place::At(_) => None,
         }
-        slots
-    }
-
-    fn slot(&self, thread: i64, step: i64) -> usize {
-        (thread % self.slots_per_step + self.slots_per_step * step) as usize
-    }
-
-    /// The instructions of warp 0 in order, then those of warp 1, and so on.
-    pub fn issued<'a>(&'a self, tile: &'a Tile) -> impl Iterator<Item = Issued> + 'a {
-        let slots = self.slots();
-        (0..self.warps() * self.steps).map(move |number| {
-            self.issue(tile, number / self.steps, number % self.steps, |slot| *slots.get(slot)?)
-        })
-    }
-
-    /// One of [`Self::issued`], without the cost of the others.
-    pub fn issued_at(&self, tile: &Tile, warp: i64, step: i64) -> Issued {
-        let addressed = numbers(&self.addressed);
-        let bounds: Vec<_> =
-            self.bounds.iter().map(|it| (numbers(&it.coordinate), it.limit)).collect();
-        self.issue(tile, warp, step, |slot| {
-            let slot = Some(slot as i64).filter(|&slot| slot < addressed.size())?;
-            let is_inside = bounds.iter().all(|(coordinate, limit)| coordinate.at(slot) < *limit);
-            is_inside.then(|| addressed.at(slot))
-        })
-    }
-
-    fn issue(
-        &self,
-        tile: &Tile,
-        warp: i64,
-        step: i64,
-        index_of: impl Fn(usize) -> Option<i64>,
-    ) -> Issued {
-        let indices = std::array::from_fn(|lane| {
-            let thread = warp * WARP_LANES as i64 + lane as i64;
-            index_of(self.slot(thread, step)).filter(|_| thread < self.threads)
-        });
-        let addresses = indices.map(|index| index.map(|index| tile.address(index)));
-        let lanes = WarpInstruction { instruction: self.instruction, addresses };
-        Issued { warp, step, indices, lanes }
-    }
-
-    /// What each element of a lane's vector adds to the index that the lane addresses.
-    pub fn vector_indices(&self) -> Vec<i64> {
-        listed(&self.vector)
-    }
-
-    /// How many elements one instruction moves to or from a thread's registers.
-    pub fn values_per_step(&self) -> i64 {
-        match &self.registers {
-            Some(registers) => numbers(registers).size() / WARP_LANES as i64,
-            None => numbers(&self.vector).size(),
-        }
-    }
-
-    /// The function from (thread, value within an instruction, step) to the tile's 1-D index of
-    /// what the thread's registers hold there, if it is active.
-    pub fn held(&self) -> impl Fn(i64, i64, i64) -> Option<i64> + '_ {
-        let (slots, vector) = (self.slots(), listed(&self.vector));
-        let (registers, length) = (self.registers.as_ref().map(listed), vector.len() as i64);
-        move |thread, value, step| {
-            let lane = thread % WARP_LANES as i64;
-            let (addresser, element) = match &registers {
-                Some(registers) => {
-                    let place = registers[lane as usize + WARP_LANES * value as usize];
-                    (thread - lane + place / length, place % length)
-                }
-                None => (thread, value),
-            };
-            Some((*slots.get(self.slot(addresser, step))?)? + vector[element as usize])
-        }
-    }
-
-    /// Checks that in `tile` every vector exists, is aligned, and lies in order in adjacent bytes.
-    pub fn check(&self, tile: &Tile) -> Result<()> {
-        if self.instruction.is_tma() {
-            return Ok(());
-        }
-        let elements = (self.addressed.size()? * self.vector.size()?)?.value();
-        if elements > MAX_ELEMENTS {
-            return Err(AccessError::TooLarge { what: "the access moves", elements });
-        }
-        for layout in [&self.addressed, &self.vector] {
-            OffsetMap::new(&layout.clone().into())?;
-        }
-        let (instruction, vector, offsets) =
-            (self.instruction, listed(&self.vector), tile.offsets());
-        for (slot, first) in self.slots().into_iter().enumerate() {
-            let thread = slot % self.slots_per_step as usize;
-            let Some(first) = first else {
-                match instruction.matrices() {
-                    Some(_) => return Err(AccessError::MissingRow { instruction, thread }),
-                    None => continue,
-                }
-            };
-            for (element, index) in vector.iter().map(|delta| first + delta).enumerate() {
-                let Some(&offset) = usize::try_from(index).ok().and_then(|at| offsets.get(at))
-                else {
-                    return Err(AccessError::OutsideTile { thread, index, size: tile.map.size() });
-                };
-                let start = offsets[first as usize];
-                if offset != start + element as i64 {
-                    let (first, other) = (tile.cell(first), tile.cell(index));
-                    let (offsets, wanted) = ([start, offset], start + element as i64);
-                    let cells = [first, other];
-                    return Err(AccessError::Scattered {
-                        instruction,
-                        thread,
-                        cells,
-                        offsets,
-                        wanted,
-                    });
-                }
-            }
-            if tile.address_bits(first) % (8 * instruction.width_bytes) != 0 {
-                let (address, cell) = (tile.address(first), Some(tile.cell(first)));
-                return Err(AccessError::Misaligned { instruction, thread, address, cell });
-            }
-        }
-        Ok(())
     }
 }

@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 
-use super::banks::{BANKS, Cost, WORD_BYTES, bank_of};
-use super::sectors::SECTOR_BYTES;
-use super::{Access, Issued, Operation, Tile, WARP_LANES, WarpInstruction};
+use super::{Access, Issued, Tile};
+use crate::hardware::banks::{BANKS, Cost, WORD_BYTES, bank_of};
+use crate::hardware::sectors::SECTOR_BYTES;
+use crate::hardware::{Operation, WARP_LANES, WarpInstruction};
 
 /// Instructions in which the same lanes share banks and words, wherever those lie.
 #[derive(Clone, Debug)]
@@ -39,20 +40,24 @@ impl Fetches {
     }
 }
 
-#[derive(Clone, Debug)]
+/// Nothing for the copy engine, which has no lanes.
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Conflicts {
     pub cost: Cost,
-    /// The costliest first. TMA has none.
+    /// The costliest first.
     pub groups: Vec<Group>,
     /// For `cp.async.cg`, from a source that is contiguous along the tile's contiguous mode.
     pub fetches: Option<Fetches>,
 }
 
 impl Conflicts {
-    pub fn of(access: &Access, tile: &Tile) -> Conflicts {
+    pub fn of(access: &Access) -> Conflicts {
+        let (Some(lanes), tile) = (access.lanes(), &access.tile) else {
+            return Conflicts::default();
+        };
         let (mut groups, mut known) = (Vec::new(), HashMap::new());
         let (mut fetches, source_sector) = (None::<Fetches>, source_sectors(tile));
-        for issued in access.issued(tile) {
+        for issued in lanes.issued(tile) {
             let source = |lane: usize| issued.indices[lane].map_or(0, &source_sector);
             if let Some(more) = Fetches::of(&issued.lanes, source) {
                 let total = fetches.get_or_insert_default();

@@ -1,9 +1,10 @@
 //! The access that a TiledCopy makes: the instruction that CuTe issues, over the whole tile.
 
 use super::pattern::{Modes, adjacent_halves, layout_of, modes_of, split_off, vector_length};
-use super::{Access, AccessError, Bound, Operation, Result, Tile, numbers};
+use super::{AccessError, Bound, Lanes, Result, Tile, numbers};
 use crate::algebra::{Int, Layout, Mode, OffsetMap, Shape, Tree, logical_divide, make_layout};
 use crate::atoms::{CopyAtom, CopyInstruction, Side, TiledCopy, VectorWidth};
+use crate::hardware::Operation;
 
 /// The most threads of a block.
 const MAX_CHECKED_THREADS: i64 = 1024;
@@ -63,15 +64,15 @@ impl Frame {
             } else if limit % length != 0 {
                 return Err(AccessError::VectorOverEdge { mode, extent: limit, length });
             }
-            bounds.push(Bound { coordinate: layout_of(&slots), limit });
+            bounds.push(Bound { mode, coordinate: layout_of(&slots), limit });
         }
         Ok(bounds)
     }
 }
 
-impl Access {
+impl Lanes {
     /// Takes the operation of `atom`, which must have memory on this access's side.
-    pub(super) fn with_atom(self, atom: &CopyAtom) -> Result<Access> {
+    pub(super) fn with_atom(self, atom: &CopyAtom) -> Result<Lanes> {
         let op = atom.op.to_string();
         match atom.op.instruction {
             CopyInstruction::Matrix { memory, .. } | CopyInstruction::Global256 { memory }
@@ -84,7 +85,7 @@ impl Access {
                 let held = atom.values(if store { Side::Source } else { Side::Destination });
                 let operation =
                     Operation::Matrix { store, matrices: matrices as usize, transposed };
-                Ok(Access { registers: Some(held.clone()), ..self.issuing(operation, 16) })
+                Ok(Lanes { registers: Some(held.clone()), ..self.issuing(operation, 16) })
             }
             CopyInstruction::CpAsync { bytes, bypasses_l1, .. } => {
                 Ok(self.issuing(Operation::CpAsync { bypasses_l1 }, bytes))
@@ -95,7 +96,7 @@ impl Access {
         }
     }
 
-    pub(super) fn of_copy(self, copy: &TiledCopy, tile: &Tile) -> Result<Access> {
+    pub(super) fn of_copy(self, copy: &TiledCopy, tile: &Tile) -> Result<Lanes> {
         let (side, mut access) = (self.side, self.with_atom(&copy.atom)?);
         let partition = copy.partition(side, &tile.tensor, Int::runtime(0)).map_err(|error| {
             let is_swizzled = tile.tensor.layout.as_composed().is_some();
@@ -138,7 +139,7 @@ impl Access {
         let access = access.with_width(width_bits).with_slots(&threads, &steps, &vector);
         match (copy.atom.check_vectorizes(side, &partition), access.check(tile)) {
             // An address says more than CuTe's complaint about a stride.
-            (Err(_), Err(misaligned @ AccessError::Misaligned { .. })) => return Err(misaligned),
+            (Err(_), Err(error)) if error.is_misalignment() => return Err(error),
             (compiles, runs) => compiles.map_err(AccessError::from).and(runs)?,
         }
         access.check_partitions(copy, tile).map(|()| access)

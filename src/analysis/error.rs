@@ -4,10 +4,10 @@ use thiserror::Error;
 
 use super::solver::MAX_SOLVED_BYTES;
 use super::tile::MAX_ELEMENTS;
-use super::{Instruction, SwizzleMode};
+use super::tma::Misfit;
 use crate::algebra::AlgebraError;
 use crate::atoms::{AtomError, Side};
-use crate::hardware::ElementType;
+use crate::hardware::{ElementType, Instruction, SwizzleMode};
 
 #[derive(Clone, Debug, Error, PartialEq, Eq)]
 pub(crate) enum AccessError {
@@ -26,6 +26,14 @@ pub(crate) enum AccessError {
         instruction.width_bytes
     )]
     Misaligned { instruction: Instruction, thread: usize, address: i64, cell: Option<String> },
+    #[error("misaligned address: {instruction} needs an alignment of {} bytes, but the tile starts at {start:#x}", instruction.width_bytes)]
+    MisalignedStart { instruction: Instruction, start: i64 },
+    #[error(
+        "{instruction} may be misaligned: it needs an alignment of {} bytes, and the pointer \
+         promises {promised}",
+        instruction.width_bytes
+    )]
+    Underaligned { instruction: Instruction, promised: i64 },
     #[error(
         "thread {thread}'s {instruction} does not vectorize: it starts with element {} at offset \
          {}, so element {} must be at {wanted}, but is at {}",
@@ -62,6 +70,14 @@ pub(crate) enum AccessError {
     LeftOverMatrices { instruction: Instruction, matrices: i64 },
     #[error("{layout} has no modes (thread, value), so it is no access")]
     NotThreadValues { layout: String },
+    #[error(
+        "{layout} is no layout of threads: each coordinate needs a number of its own, counted from 0"
+    )]
+    NotThreads { layout: String },
+    #[error(
+        "the view of access {number} reaches outside the tile, so no layout of the tile serves it"
+    )]
+    ViewOutside { number: usize },
     #[error("{ptx} has memory as its {memory}, and registers on the other side")]
     WrongSide { ptx: String, memory: Side },
     #[error("cp.async reads global memory, and writes shared memory")]
@@ -77,6 +93,10 @@ pub(crate) enum AccessError {
         asked.map_or(String::new(), |mode| format!(" in its {mode} mode"))
     )]
     NoTmaLayout { asked: Option<SwizzleMode> },
+    #[error("TMA can make no layout of this tile: {0}")]
+    NoTmaPlace(Misfit),
+    #[error("no layout of this tile suits its accesses: {why}")]
+    NoLayout { why: String },
     #[error(
         "CuTe's partition of this layout is wrong: thread {thread} should get element {cell}, at \
          offset {offset}, and does not"
@@ -99,6 +119,11 @@ impl From<AlgebraError> for AccessError {
 }
 
 impl AccessError {
+    pub fn is_misalignment(&self) -> bool {
+        use AccessError::*;
+        matches!(self, Misaligned { .. } | MisalignedStart { .. } | Underaligned { .. })
+    }
+
     /// What to do about it.
     pub fn help(&self) -> Option<&'static str> {
         use AccessError::*;
@@ -109,12 +134,19 @@ impl AccessError {
             NoTmaLayout { .. } => {
                 "its contiguous mode must be a multiple of the mode's 16, 32, 64 or 128 bytes"
             }
+            NoTmaPlace(_) => "start the tile at a multiple of 1024 bytes",
             TooLarge { .. } | TooLargeToSolve { .. } => {
                 "give one block's tile: the others repeat its pattern"
             }
             Misaligned { cell: Some(_), .. } => {
                 "a GPU faults on this; pad by whole vectors, swizzle instead, or move fewer bytes"
             }
+            MisalignedStart { .. } => "a GPU faults on this; align the tile, or move fewer bytes",
+            Underaligned { .. } => {
+                "promise more where the pointer is made, as with assumed_align=16, or move fewer bytes"
+            }
+            NotThreads { .. } => "give it as local_partition takes it, as in threads:(8,32):(32,1)",
+            ViewOutside { .. } => "give the whole buffer as the tile, and each part of it with via",
             Scattered { .. } => "move fewer bytes, or raise M if a swizzle splits the vector",
             MissingRow { .. } => "a matrix instruction cannot leave out rows; use fewer matrices",
             OutsideTile { .. } => "an access maps (thread, value) to the tile's column-major index",

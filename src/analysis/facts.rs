@@ -1,8 +1,9 @@
 //! Everything that `info` says about a layout, as data.
 
-use super::bits;
 use super::properties::{self, Injectivity, Run};
+use super::{bits, vectors};
 use crate::algebra::{AlgebraError, AnyLayout, Int, Layout, OffsetMap, Result, Shape};
+use crate::atoms::{Place, Pointer};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Facts {
@@ -30,8 +31,8 @@ pub(crate) struct OffsetFacts {
 }
 
 impl Facts {
-    /// Of the true offsets: a flagged swizzle acts on bytes.
-    pub fn of(layout: &AnyLayout) -> Result<Facts> {
+    /// Of the true offsets: a flagged swizzle acts on bytes. `pointer` says where offset 0 lies.
+    pub fn of(layout: &AnyLayout, pointer: Option<&Pointer>) -> Result<Facts> {
         let domain = layout.domain()?.clone();
         if let Some(mode) = domain.flat_modes().iter().find(|mode| mode.extent.value() <= 0) {
             let (extent, layout) = (mode.extent, layout.to_string());
@@ -56,7 +57,7 @@ impl Facts {
             },
             extremes: properties::extremes(&map),
             run: properties::contiguous_run(&domain),
-            vector_length: properties::widest_vector(&domain, &map),
+            vector_length: widest_vector(&domain, &map, pointer),
             bit_columns: bits::columns(&map),
             map,
         });
@@ -65,6 +66,21 @@ impl Facts {
 
     pub fn cosize(&self) -> Option<i64> {
         self.coshape.as_ref()?.size().ok().map(Int::value)
+    }
+}
+
+fn widest_vector(domain: &Layout, map: &OffsetMap, pointer: Option<&Pointer>) -> Option<i64> {
+    let Some(pointer) = pointer else { return vectors::widest(domain, map, 0) };
+    let in_elements =
+        |bytes: i64| (i128::from(bytes) * 8 / i128::from(pointer.element.bits())) as i64;
+    match pointer.place {
+        _ if pointer.origin_bits() % pointer.element.bits() != 0 => None,
+        Place::Unknown => vectors::widest(domain, map, 0),
+        Place::At(address) => vectors::widest(domain, map, in_elements(address % (1 << 32))),
+        Place::Aligned(bytes) => {
+            let promised = 1 << in_elements(bytes.min(1 << 32)).max(1).ilog2();
+            Some(vectors::widest(domain, map, 0)?.min(promised))
+        }
     }
 }
 

@@ -12,7 +12,7 @@ pub(crate) const EXHAUSTIVE_POINTS: i64 = 1 << 16;
 const SAMPLED_POINTS: i64 = 1 << 12;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Verdict {
+pub(crate) enum Lawfulness {
     Holds,
     /// No counterexample, but not every index was tried.
     Sampled,
@@ -20,9 +20,9 @@ pub(crate) enum Verdict {
     Broken(String),
 }
 
-type Checked = Result<Verdict, AlgebraError>;
+type Checked = Result<Lawfulness, AlgebraError>;
 
-pub(crate) fn check(claim: &Claim) -> Verdict {
+pub(crate) fn check(claim: &Claim) -> Lawfulness {
     let checked = match claim {
         Claim::Composition { outer, inner, result } => composition(outer, inner, result),
         Claim::Complement { layout, result } => Ok(complement(layout, result)),
@@ -32,14 +32,16 @@ pub(crate) fn check(claim: &Claim) -> Verdict {
         Claim::Slice { layout, coord, result, offset } => slice(layout, coord, result, offset),
     };
     // Offsets too large to list leave the law untested.
-    checked.unwrap_or(Verdict::Sampled)
+    checked.unwrap_or(Lawfulness::Sampled)
 }
 
 /// Tries the indices of `domain` until `counterexample` finds one.
 fn search(domain: &Layout, counterexample: impl Fn(i64) -> Option<String>) -> Checked {
     let size = domain.size()?.value();
     if size <= EXHAUSTIVE_POINTS {
-        return Ok((0..size).find_map(counterexample).map_or(Verdict::Holds, Verdict::Broken));
+        return Ok((0..size)
+            .find_map(counterexample)
+            .map_or(Lawfulness::Holds, Lawfulness::Broken));
     }
     // Carries show at the ends of modes, so try those before a spread over the whole range.
     let ends = make_layout(&domain.shape())?.flat_modes().into_iter().flat_map(|mode| {
@@ -51,7 +53,7 @@ fn search(domain: &Layout, counterexample: impl Fn(i64) -> Option<String>) -> Ch
         .map(|n| ((((n * GOLDEN_RATIO_BITS) % (1 << 64)) * size as u128) >> 64) as i64);
     let mut indices =
         (0..SAMPLED_POINTS).chain(ends).chain(spread).filter(|index| (0..size).contains(index));
-    Ok(indices.find_map(counterexample).map_or(Verdict::Sampled, Verdict::Broken))
+    Ok(indices.find_map(counterexample).map_or(Lawfulness::Sampled, Lawfulness::Broken))
 }
 
 /// Basis strides become unrelated numbers. Equal coordinates stay equal, so no false alarm arises.
@@ -127,7 +129,10 @@ fn composition(outer: &AnyLayout, inner: &AnyLayout, result: &AnyLayout) -> Chec
     let call = || format!("composing {outer} with {inner} gives {result}");
     let (size, wanted) = (result.size()?.value(), domain.size()?.value());
     if size != wanted {
-        return Ok(Verdict::Broken(format!("{}, which has {size} elements, not {wanted}", call())));
+        return Ok(Lawfulness::Broken(format!(
+            "{}, which has {size} elements, not {wanted}",
+            call()
+        )));
     }
     if let (Some(outer), Some(inner), Some(result)) =
         (outer.as_plain(), inner.as_plain(), result.as_plain())
@@ -137,7 +142,7 @@ fn composition(outer: &AnyLayout, inner: &AnyLayout, result: &AnyLayout) -> Chec
     }
     let (numeric_outer, numeric_result) = (numeric(outer)?, numeric(result)?);
     if is_proved(&numeric_outer, inner, &numeric_result) {
-        return Ok(Verdict::Holds);
+        return Ok(Lawfulness::Holds);
     }
     let (a, b, r) = (
         OffsetMap::as_applied(&numeric_outer)?,
@@ -163,11 +168,11 @@ fn composition(outer: &AnyLayout, inner: &AnyLayout, result: &AnyLayout) -> Chec
 /// Basis strides index the modes of `outer` independently, so each axis is a composition of its
 /// own.
 fn composition_by_axis(outer: &Layout, inner: &Layout, result: &Layout) -> Checked {
-    let Some(parts) = result.0.split_like(&inner.0) else { return Ok(Verdict::Sampled) };
+    let Some(parts) = result.0.split_like(&inner.0) else { return Ok(Lawfulness::Sampled) };
     let mut parts = parts.leaves();
     parts.retain(|(_, mode)| mode.stride.as_int().is_none());
     parts.sort_by_key(|(_, mode)| mode.stride.basis.path());
-    let mut verdict = Verdict::Holds;
+    let mut verdict = Lawfulness::Holds;
     for axis in parts.chunk_by(|(_, left), (_, right)| left.stride.basis == right.stride.basis) {
         let inner =
             Layout::flat(axis.iter().map(|(_, mode)| Mode::new(mode.extent, mode.stride.scale)));
@@ -177,8 +182,8 @@ fn composition_by_axis(outer: &Layout, inner: &Layout, result: &Layout) -> Check
             &inner.into(),
             &result.into(),
         )? {
-            Verdict::Holds => {}
-            Verdict::Sampled => verdict = Verdict::Sampled,
+            Lawfulness::Holds => {}
+            Lawfulness::Sampled => verdict = Lawfulness::Sampled,
             broken => return Ok(broken),
         }
     }
@@ -197,7 +202,7 @@ fn by_stride(layouts: [&Layout; 2]) -> Vec<(i128, i128)> {
 }
 
 /// Copies cannot overlap if each stride clears all that the smaller ones reach.
-fn complement(layout: &Layout, result: &Layout) -> Verdict {
+fn complement(layout: &Layout, result: &Layout) -> Lawfulness {
     let mut reach = 0_i128;
     for (extent, stride) in by_stride([layout, result]) {
         let fault = match () {
@@ -210,9 +215,9 @@ fn complement(layout: &Layout, result: &Layout) -> Verdict {
                 continue;
             }
         };
-        return Verdict::Broken(format!("the complement of {layout} is {result}, with {fault}"));
+        return Lawfulness::Broken(format!("the complement of {layout} is {result}, with {fault}"));
     }
-    Verdict::Holds
+    Lawfulness::Holds
 }
 
 fn division(layout: &Layout, indices: &Layout) -> Checked {
@@ -224,11 +229,11 @@ fn division(layout: &Layout, indices: &Layout) -> Checked {
         covered = covered.saturating_add((extent - 1) * stride);
     }
     Ok(match covered < layout.size()?.value().into() {
-        true => Verdict::Broken(format!(
+        true => Lawfulness::Broken(format!(
             "dividing {layout} by {} loses elements: no tile holds index {covered}",
             indices.get(&[0])?
         )),
-        false => Verdict::Holds,
+        false => Lawfulness::Holds,
     })
 }
 
@@ -238,9 +243,9 @@ fn identity_like(layout: &AnyLayout) -> Result<AnyLayout, AlgebraError> {
 
 fn right_inverse(layout: &AnyLayout, result: &AnyLayout) -> Checked {
     // An inverse with an offset has no domain, and undoes each part in turn by construction.
-    let Ok(domain) = result.domain() else { return Ok(Verdict::Holds) };
+    let Ok(domain) = result.domain() else { return Ok(Lawfulness::Holds) };
     if layout.domain().is_err() || is_proved(layout, result, &identity_like(result)?) {
-        return Ok(Verdict::Holds);
+        return Ok(Lawfulness::Holds);
     }
     let (forward, back) = (OffsetMap::as_applied(layout)?, OffsetMap::as_applied(result)?);
     search(domain, |offset| {
@@ -257,9 +262,9 @@ fn right_inverse(layout: &AnyLayout, result: &AnyLayout) -> Checked {
 }
 
 fn left_inverse(layout: &AnyLayout, result: &AnyLayout) -> Checked {
-    let Ok(domain) = layout.domain() else { return Ok(Verdict::Holds) };
+    let Ok(domain) = layout.domain() else { return Ok(Lawfulness::Holds) };
     if is_proved(result, layout, &identity_like(layout)?) {
-        return Ok(Verdict::Holds);
+        return Ok(Lawfulness::Holds);
     }
     let forward = OffsetMap::as_applied(layout)?;
     let back = OffsetMap::over(result, forward.reach() + 1)?;
@@ -283,7 +288,10 @@ fn slice(layout: &AnyLayout, coord: &Coord, result: &AnyLayout, offset: &Point) 
     let call = || format!("slicing {layout} at {coord} gives {result} from offset {offset}");
     let (size, wanted) = (result.size()?.value(), indices.size()?.value());
     if size != wanted {
-        return Ok(Verdict::Broken(format!("{}, which has {size} elements, not {wanted}", call())));
+        return Ok(Lawfulness::Broken(format!(
+            "{}, which has {size} elements, not {wanted}",
+            call()
+        )));
     }
     let (whole, part, index_of) =
         (OffsetMap::new(layout)?, OffsetMap::new(result)?, OffsetMap::new(&indices)?);

@@ -1,33 +1,40 @@
 //! Questions about layouts and about how threads access them.
 //!
-//! A [`Pattern`] is an access as users give it. On a [`Tile`] it becomes an [`Access`], which says
-//! in the tile's own indices what each thread touches. The tile's layout turns that into
-//! [`WarpInstruction`]s of byte addresses, which is all that the hardware sees.
+//! A [`Pattern`] is an access as users give it. On a [`Tile`] it becomes an [`Access`]: the copy
+//! engine's, or [`Lanes`] that say in the tile's own indices what each thread touches. The tile's
+//! layout and place turn those into byte addresses, which is all that the hardware sees.
 
 mod access;
-pub(crate) mod banks;
 pub(crate) mod bits;
 pub(crate) mod conflicts;
 mod copy_access;
 pub(crate) mod equality;
 mod error;
 pub(crate) mod facts;
-mod instruction;
+pub(crate) mod faults;
+pub(crate) mod indexed;
+mod lanes;
 pub(crate) mod laws;
+pub(crate) mod owners;
 mod pattern;
 pub(crate) mod properties;
+mod raw;
+pub(crate) mod search;
 pub(crate) mod sectors;
 pub(crate) mod solver;
-mod swizzle_mode;
+mod thread_access;
 mod tile;
+mod tma;
+pub(crate) mod vectors;
 pub(crate) mod verdict;
+mod via;
 
-pub(crate) use access::{Access, Bound, Issued, numbers};
+pub(crate) use access::{Access, AccessKind, AccessedTile, GivenAccess};
 pub(crate) use conflicts::Conflicts;
 pub(crate) use error::AccessError;
-pub(crate) use instruction::{Instruction, Operation, WARP_LANES, WarpInstruction};
+pub(crate) use lanes::{Bound, Issued, Lanes, numbers};
 pub(crate) use pattern::Pattern;
-pub(crate) use swizzle_mode::SwizzleMode;
 pub(crate) use tile::Tile;
+pub(crate) use via::Via;
 
 pub(crate) type Result<T> = std::result::Result<T, AccessError>;

@@ -1,8 +1,9 @@
-//! An access as users give it, and the [`Access`] that it is on a tile.
+//! An access as users give it, and what it is on a tile.
 
-use super::{Access, AccessError, Instruction, Operation, Result, SwizzleMode, Tile, WARP_LANES};
+use super::{AccessError, AccessKind, Lanes, Result, Tile};
 use crate::algebra::{Layout, Mode, OffsetMap};
 use crate::atoms::{CopyAtom, CopyOp, Side, TiledCopy};
+use crate::hardware::{Instruction, Operation, SwizzleMode, WARP_LANES};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Pattern {
@@ -10,6 +11,8 @@ pub(crate) enum Pattern {
     Copy(Box<TiledCopy>),
     /// From (thread, value) to the tile's 1-D index.
     ThreadValues(Layout),
+    /// From a coordinate to a thread, repeated over the tile as `local_partition` does.
+    Threads(Layout),
     /// One warp, whose lanes step along mode 1 (rows) or mode 0. With no width, an element each.
     Sweep {
         along_rows: bool,
@@ -83,10 +86,9 @@ pub(super) fn vector_length(tile: &Tile, width_bits: i64) -> Result<i64> {
 
 impl Pattern {
     /// The access that this is on `tile`, checked against the tile's layout.
-    pub fn on(&self, side: Side, tile: &Tile) -> Result<Access> {
+    pub fn on(&self, side: Side, tile: &Tile) -> Result<AccessKind> {
         let plain = if side == Side::Source { Operation::Load } else { Operation::Store };
-        let blank = Access {
-            pattern: self.clone(),
+        let blank = Lanes {
             side,
             instruction: Instruction { operation: plain, width_bytes: 16 },
             threads: 0,
@@ -98,30 +100,31 @@ impl Pattern {
             registers: None,
             width_limit: None,
         };
-        let access = match *self {
-            Pattern::Copy(ref copy) => return blank.of_copy(copy, tile),
-            Pattern::ThreadValues(ref layout) => return blank.of_thread_values(layout, tile),
+        let checked = |lanes: Lanes| lanes.check(tile).map(|()| lanes);
+        Ok(AccessKind::Lanes(Box::new(match *self {
+            Pattern::Tma(mode) => return Ok(AccessKind::Bulk(mode)),
+            Pattern::Copy(ref copy) => blank.of_copy(copy, tile)?,
+            Pattern::ThreadValues(ref layout) => blank.of_thread_values(layout, tile)?,
+            Pattern::Threads(ref layout) => checked(blank.of_threads(layout, tile)?)?,
             Pattern::Sweep { along_rows, width_bytes } => {
-                blank.sweeping(along_rows, width_bytes, tile)?
+                checked(blank.sweeping(along_rows, width_bytes, tile)?)?
             }
             Pattern::Matrix { store, matrices, transposed } => {
                 let memory = if store { Side::Destination } else { Side::Source };
                 let op = CopyOp::matrix(memory, matrices as i64, transposed);
-                blank.with_atom(&CopyAtom::new(op, tile.element.clone())?)?.in_blocks(tile)?
+                let atom = CopyAtom::new(op, tile.element.clone())?;
+                checked(blank.with_atom(&atom)?.in_blocks(tile)?)?
             }
-            Pattern::Tma(mode) => blank.issuing(Operation::Tma(mode), 16),
-        };
-        access.check(tile)?;
-        Ok(access)
+        })))
     }
 }
 
-impl Access {
-    pub(super) fn issuing(self, operation: Operation, width_bytes: i64) -> Access {
-        Access { instruction: Instruction { operation, width_bytes }, ..self }
+impl Lanes {
+    pub(super) fn issuing(self, operation: Operation, width_bytes: i64) -> Lanes {
+        Lanes { instruction: Instruction { operation, width_bytes }, ..self }
     }
 
-    pub(super) fn with_width(mut self, width_bits: i64) -> Access {
+    pub(super) fn with_width(mut self, width_bits: i64) -> Lanes {
         self.instruction.width_bytes = width_bits / 8;
         self
     }
@@ -131,8 +134,8 @@ impl Access {
         threads: &[(i64, i64)],
         steps: &[(i64, i64)],
         vector: &Modes,
-    ) -> Access {
-        Access {
+    ) -> Lanes {
+        Lanes {
             threads: size_of(threads),
             slots_per_step: size_of(threads),
             steps: size_of(steps),
@@ -143,9 +146,9 @@ impl Access {
     }
 
     /// One warp takes `slots` in order.
-    fn with_one_warp(self, slots: &Modes, vector: &Modes) -> Access {
+    fn with_one_warp(self, slots: &Modes, vector: &Modes) -> Lanes {
         let slots_per_step = self.instruction.addressing_lanes() as i64;
-        Access {
+        Lanes {
             threads: WARP_LANES as i64,
             slots_per_step,
             steps: (size_of(slots) + slots_per_step - 1) / slots_per_step,
@@ -156,7 +159,7 @@ impl Access {
     }
 
     /// With the widest vector that is aligned and unbroken for every thread.
-    fn of_thread_values(self, layout: &Layout, tile: &Tile) -> Result<Access> {
+    fn of_thread_values(self, layout: &Layout, tile: &Tile) -> Result<Lanes> {
         let modes = layout.modes();
         let Some((threads, values)) = modes.split_first().filter(|(_, values)| !values.is_empty())
         else {
@@ -177,7 +180,7 @@ impl Access {
         widest.map_or_else(|| with_halves(0), Ok)
     }
 
-    fn sweeping(self, along_rows: bool, width_bytes: Option<i64>, tile: &Tile) -> Result<Access> {
+    fn sweeping(self, along_rows: bool, width_bytes: Option<i64>, tile: &Tile) -> Result<Lanes> {
         let width_bits = width_bytes.map_or(tile.element.bits(), |bytes| 8 * bytes);
         let (mut modes, _, vector) = in_vectors(tile, width_bits)?;
         if along_rows && modes.len() > 1 {
@@ -187,7 +190,7 @@ impl Access {
     }
 
     /// The rows of a matrix run across the contiguous mode.
-    fn in_blocks(self, tile: &Tile) -> Result<Access> {
+    fn in_blocks(self, tile: &Tile) -> Result<Lanes> {
         let (mut modes, contiguous, vector) = in_vectors(tile, 128)?;
         if contiguous == 0 && modes.len() > 1 {
             modes.swap(0, 1);

@@ -204,26 +204,3 @@ pub(crate) fn contiguous_run(layout: &Layout) -> Run {
     let runs = layout.modes().into_iter().enumerate().map(of_mode);
     runs.rev().max_by_key(|run| run.length).unwrap_or(Run { mode: 0, length: 1 })
 }
-
-/// The largest power of two of elements into which the longest run divides as aligned vectors that
-/// no swizzle splits. `None` if a second layout follows the first.
-pub(crate) fn widest_vector(layout: &Layout, map: &OffsetMap) -> Option<i64> {
-    let run = contiguous_run(layout);
-    let mut aligned = run.length;
-    for (mode, part) in layout.modes().iter().enumerate() {
-        for leaf in part.flat_modes().iter().filter(|leaf| leaf.extent.value() > 1) {
-            let stride = leaf.stride.scale.value();
-            let in_run =
-                mode == run.mode && (1..run.length).contains(&stride) && run.length % stride == 0;
-            aligned = if in_run { aligned } else { gcd(aligned, stride) };
-        }
-    }
-    for stage in map.stages() {
-        aligned = match stage {
-            Stage::Add(start) => gcd(aligned, *start),
-            Stage::Swizzle(swizzle) => gcd(aligned, 1 << swizzle.base()),
-            Stage::Layout(_) => return None,
-        };
-    }
-    Some(1 << aligned.trailing_zeros())
-}

@@ -1,9 +1,11 @@
-//! A layout with a type of element: where in memory each index lies.
+//! A layout with a type of element and a place: where in memory each index lies.
+
+use std::collections::HashSet;
 
 use super::properties::{self, Run};
 use super::{AccessError, Result};
-use crate::algebra::{AnyLayout, Layout, OffsetMap};
-use crate::atoms::{Space, Tensor};
+use crate::algebra::{AnyLayout, Cast, Int, Layout, Offset, OffsetMap, Stage, Swizzle};
+use crate::atoms::{Engine, Place, Pointer, Tensor};
 use crate::hardware::ElementType;
 
 /// The most elements that a tile may have, or that one access may move.
@@ -18,16 +20,19 @@ pub(crate) struct Tile {
     /// The size of each top-level mode.
     pub extents: Vec<i64>,
     offsets: Vec<i64>,
+    origin_bits: i64,
 }
 
 impl Tile {
-    /// A tile at the start of an allocation.
-    pub fn new(layout: AnyLayout, element: ElementType) -> Result<Tile> {
-        Tile::of_tensor(Tensor::in_memory(Space::Shared, element, layout)?)
+    /// A flagged layout's swizzle moves into the pointer.
+    pub fn new(pointer: Pointer, layout: AnyLayout) -> Result<Tile> {
+        Tile::of_tensor(Tensor::new(Engine::Pointer(pointer), layout)?)
     }
 
+    /// `tensor` has a pointer.
     pub fn of_tensor(tensor: Tensor) -> Result<Tile> {
         let element = tensor.require_element("an access")?;
+        let origin_bits = tensor.origin_bits();
         let map = OffsetMap::new(&tensor.offsets()?)?;
         if map.size() > MAX_ELEMENTS {
             return Err(AccessError::TooLarge { what: "the tile has", elements: map.size() });
@@ -36,7 +41,58 @@ impl Tile {
         let extents = modes.iter().map(|mode| Ok(mode.size()?.value())).collect::<Result<_>>()?;
         let mut offsets = Vec::with_capacity(map.size() as usize);
         map.for_each_block(|block| offsets.extend_from_slice(block));
-        Ok(Tile { tensor, element, map, extents, offsets })
+        Ok(Tile { tensor, element, map, extents, offsets, origin_bits })
+    }
+
+    /// A tile in the same buffer that adds `start` to `domain`'s offsets, and then applies these
+    /// swizzles of elements from the last to the first. The first may act on the pointer's bytes.
+    pub fn relaid(
+        &self,
+        swizzles: &[Swizzle],
+        is_on_pointer: bool,
+        start: i64,
+        domain: Layout,
+    ) -> Result<Tile> {
+        let bits = self.element.bits();
+        let mut pointer = Pointer { swizzle: None, ..self.pointer().clone() };
+        pointer.offset_bits = pointer.offset_bits.rem_euclid(bits);
+        let on_pointer = swizzles.first().filter(|_| is_on_pointer);
+        if on_pointer.is_some() || swizzles.is_empty() {
+            pointer.offset_bits += start * bits;
+            let in_bytes = on_pointer.map(|outer| outer.recast(bits, 8)).transpose()?;
+            let inner = AnyLayout::swizzled(swizzles.get(1..).unwrap_or_default(), domain);
+            return Tile::new(in_bytes.into_iter().fold(pointer, Pointer::swizzled), inner);
+        }
+        let layout = match AnyLayout::swizzled(swizzles, domain.clone()).as_composed() {
+            Some(it) => {
+                AnyLayout::composed(it.outer.clone(), Offset::Int(Int::fixed(start)), domain)
+            }
+            None => domain.into(),
+        };
+        Tile::new(pointer, layout)
+    }
+
+    pub fn pointer(&self) -> &Pointer {
+        self.tensor.engine.as_pointer().expect("a tile has a pointer")
+    }
+
+    /// The offset that the first element would have with no swizzle.
+    pub fn start(&self) -> i64 {
+        self.map.unswizzled(0)
+    }
+
+    /// The offset that every index would have with no swizzle.
+    pub fn unswizzled(&self) -> Vec<i64> {
+        (0..self.map.size()).map(|index| self.map.unswizzled(index)).collect()
+    }
+
+    /// What is added to the offsets once the last swizzle has acted, in bits.
+    pub(super) fn shift_bits(&self) -> i64 {
+        let added = self.map.stages().iter().rev().map_while(|stage| match stage {
+            Stage::Add(offset) => Some(offset),
+            _ => None,
+        });
+        self.origin_bits + added.sum::<i64>() * self.element.bits()
     }
 
     /// The layout as users write it, with a swizzled pointer as a flag.
@@ -54,13 +110,13 @@ impl Tile {
         &self.offsets
     }
 
-    /// The byte that holds the start of the element at a 1-D index.
+    /// The byte that holds the start of the element at a 1-D index, after a multiple of 1,024.
     pub fn address(&self, index: i64) -> i64 {
         self.address_bits(index).div_euclid(8)
     }
 
     pub fn address_bits(&self, index: i64) -> i64 {
-        self.offsets[index as usize] * self.element.bits()
+        self.origin_bits + self.offsets[index as usize] * self.element.bits()
     }
 
     /// The bytes from the base, or from a lower address that the tile uses, to the tile's end.
@@ -69,6 +125,32 @@ impl Tile {
         let (low, high) = self.offsets.iter().fold((0, 0), span);
         ((high + 1) * self.element.bits() + 7).div_euclid(8)
             - (low * self.element.bits()).div_euclid(8)
+    }
+
+    /// Whether the offsets, before any swizzle, leave nothing out between the least and the greatest.
+    pub fn is_gap_free(&self) -> bool {
+        let mut offsets = self.unswizzled();
+        offsets.sort_unstable();
+        offsets.windows(2).all(|pair| pair[1] - pair[0] <= 1)
+    }
+
+    pub fn has_addresses_of(&self, other: &Tile) -> bool {
+        self.addresses_bits().eq(other.addresses_bits())
+    }
+
+    /// How many elements lie where `other` has none.
+    pub fn count_outside(&self, other: &Tile) -> usize {
+        let theirs: HashSet<i64> = other.addresses_bits().collect();
+        self.addresses_bits().filter(|address| !theirs.contains(address)).count()
+    }
+
+    fn addresses_bits(&self) -> impl Iterator<Item = i64> {
+        (0..self.map.size()).map(|index| self.address_bits(index))
+    }
+
+    /// Text that evaluates to this tile, with its offset but not the address of its buffer.
+    pub fn spelled(&self) -> String {
+        Pointer { place: Place::Unknown, ..self.pointer().clone() }.spelled_before(&self.layout())
     }
 
     /// A 1-D index as one index for each top-level mode, such as `(3,16)`.

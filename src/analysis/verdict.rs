@@ -1,11 +1,12 @@
-//! The sentences that sum up an analysis, for the commands and the explorer alike.
+//! The sentences that sum up an analysis.
 
-use super::banks::Cost;
 use super::conflicts::Fetches;
-use super::sectors::Traffic;
-use super::swizzle_mode::Misfit;
-use super::{Access, Instruction, Operation, SwizzleMode, Tile};
-use crate::atoms::Obstacle;
+use super::tma::Misfit;
+use super::{Access, Tile};
+use crate::atoms::{Obstacle, Place};
+use crate::hardware::banks::Cost;
+use crate::hardware::sectors::Traffic;
+use crate::hardware::{Instruction, Operation, SwizzleMode};
 
 /// `1 step`, `2 steps`.
 pub(crate) fn count(number: i64, noun: &str) -> String {
@@ -32,6 +33,14 @@ pub(crate) fn banks(cost: Cost) -> String {
     }
 }
 
+/// As [`banks`], without the wavefronts.
+pub(crate) fn briefly(cost: Cost) -> String {
+    match cost.conflicts {
+        0 => ways(cost),
+        conflicts => format!("{} ({})", ways(cost), count(conflicts, "conflict")),
+    }
+}
+
 pub(crate) fn sectors(traffic: Traffic) -> String {
     let (sectors, lines) = (count(traffic.sectors, "sector"), count(traffic.lines, "line"));
     let used =
@@ -44,30 +53,49 @@ pub(crate) fn sectors(traffic: Traffic) -> String {
     }
 }
 
+/// The end of a verdict's line, which says what alignment it rests on.
+pub(crate) fn assumption(tile: &Tile, assumed_alignment: Option<i64>) -> String {
+    match (assumed_alignment, tile.pointer().place) {
+        (Some(bytes), Place::Aligned(promised)) => {
+            format!("; assumes {bytes}-byte alignment, where the pointer promises {promised}")
+        }
+        (Some(bytes), _) => format!("; assumes {bytes}-byte alignment"),
+        (None, _) => String::new(),
+    }
+}
+
 /// Who issues what, as in `ldmatrix.x4, 128 threads x 16 instructions`.
 pub(crate) fn issuing(access: &Access) -> String {
-    match access.instruction.is_tma() {
-        true => "TMA, which has no lanes".to_owned(),
-        false => format!(
-            "{}, {} x {}",
-            access.instruction,
-            count(access.threads, "thread"),
-            count(access.steps, "instruction")
-        ),
-    }
+    let Some(lanes) = access.lanes() else { return "TMA, which has no lanes".to_owned() };
+    let (threads, steps) = (count(lanes.threads, "thread"), count(lanes.steps, "instruction"));
+    format!("{}, {threads} x {steps}", lanes.instruction)
+}
+
+/// What a transposing instruction does to elements that are not its own 16 bits wide.
+pub(crate) fn partial_transpose(access: &Access) -> Option<String> {
+    let instruction = access.lanes()?.instruction;
+    let bits = access.tile.element.bits();
+    let groups = if bits == 8 { "pairs".to_owned() } else { format!("groups of {}", 16 / bits) };
+    (instruction.is_transposing() && bits < 16).then(|| {
+        format!(
+            "{} transposes 16-bit units, so it moves {groups} of {bits}-bit elements",
+            instruction.name()
+        )
+    })
 }
 
 /// What users might not expect of an access, in either kind of memory.
 pub(crate) fn remarks(access: &Access) -> Vec<String> {
+    let Some(lanes) = access.lanes() else { return Vec::new() };
     let limited = |limit: &Obstacle| match limit {
         Obstacle::Gap { .. } | Obstacle::Values { .. } | Obstacle::Swizzle(_) => {
             format!("no wider, because {limit}")
         }
         _ => format!("no wider, because {limit}; {}", limit.remedy()),
     };
-    let overhang = "the copy hangs over the tile's edge; lanes past it count as predicated off";
-    let overhang = (!access.bounds.is_empty()).then(|| overhang.to_owned());
-    access.width_limit.iter().map(limited).chain(overhang).collect()
+    let overhang = "lanes past the tile's edge are not counted";
+    let overhang = (!lanes.bounds.is_empty()).then(|| overhang.to_owned());
+    lanes.width_limit.iter().map(limited).chain(overhang).collect()
 }
 
 /// How far the bank rule can be trusted for this instruction, where that is less than fully.
@@ -84,11 +112,6 @@ pub(crate) fn caveat(instruction: Instruction, fetches: Option<Fetches>) -> Opti
         ),
         _ => None,
     }
-}
-
-/// Whether the copy engine can move the tile, in the mode asked for or in the tile's own.
-pub(crate) fn tma(tile: &Tile, access: &Access) -> String {
-    hardware(tile, tile.tma_mode_for(access))
 }
 
 /// Whether TMA and wgmma, which have no lanes, can use the tile.

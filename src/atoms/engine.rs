@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::Result;
-use crate::algebra::{AlgebraError, Int, Point, Swizzle, Tree};
+use crate::algebra::{AlgebraError, AnyLayout, Int, Point, Swizzle, Tree};
 use crate::hardware::ElementType;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,24 +15,74 @@ pub(crate) enum Space {
     Register,
 }
 
+/// What the input says of where an allocation lies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Place {
+    Unknown,
+    /// At a multiple of this many bytes.
+    Aligned(i64),
+    /// At this byte address.
+    At(i64),
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Pointer {
     pub space: Space,
     pub element: ElementType,
-    /// Counted from the start of the allocation.
+    pub place: Place,
+    /// Counted from the place.
     pub offset_bits: i64,
-    /// Acts on byte addresses.
+    /// Acts on byte addresses. A place that is known lies where its pattern starts.
     pub swizzle: Option<Swizzle>,
 }
 
+/// The banks, the lines of global memory and TMA's swizzles all repeat within this many bytes.
+const REPEAT_BYTES: i64 = 1024;
+
 impl Pointer {
     pub fn new(space: Space, element: ElementType) -> Pointer {
-        Pointer { space, element, offset_bits: 0, swizzle: None }
+        Pointer { space, element, place: Place::Unknown, offset_bits: 0, swizzle: None }
     }
 
     /// As in CuTe, a swizzle of no bits is dropped.
-    pub fn swizzled(self, swizzle: Swizzle) -> Pointer {
-        Pointer { swizzle: (swizzle.bits() > 0).then_some(swizzle), ..self }
+    pub fn swizzled(mut self, swizzle: Swizzle) -> Pointer {
+        self.swizzle = (swizzle.bits() > 0).then_some(swizzle);
+        if let (Place::At(address), Some(_)) = (self.place, self.swizzle) {
+            // A thread's part of a tile starts inside the pattern, which moves its elements.
+            self = self.counted_from(address - address % (1 << swizzle.span_bits()));
+        }
+        self
+    }
+
+    /// The same pointer, with its offset counted from another address if its own is known.
+    pub fn counted_from(mut self, address: i64) -> Pointer {
+        if let Place::At(own) = self.place {
+            self.offset_bits = self.offset_bits.saturating_add((own - address).saturating_mul(8));
+        }
+        Pointer { place: Place::At(address), ..self }
+    }
+
+    /// Where offset 0 lies after a multiple of 1,024 bytes. A place that is not known counts as one.
+    pub fn origin_bits(&self) -> i64 {
+        let address = if let Place::At(address) = self.place { address } else { 0 };
+        8 * (address % REPEAT_BYTES) + self.offset_bits.rem_euclid(self.element.bits())
+    }
+
+    /// Text that evaluates to `layout` behind this pointer, less the pointer's own swizzle.
+    pub fn spelled_before(&self, layout: &AnyLayout) -> String {
+        let bits = self.element.bits();
+        let (elements, rest) =
+            (self.offset_bits.div_euclid(bits), self.offset_bits.rem_euclid(bits));
+        let space = if layout.pointer_flag().is_some() { Space::Shared } else { self.space };
+        let start = match self.place {
+            Place::Aligned(bytes) if rest == 0 => format!("smem_ptr[{bits}b](align<{bytes}>)"),
+            _ => Pointer { space, offset_bits: rest, swizzle: None, ..self.clone() }.to_string(),
+        };
+        match (self.place, self.offset_bits) {
+            (Place::Unknown, 0) => layout.to_string(),
+            _ if elements == 0 => format!("{start} o {layout}"),
+            _ => format!("({start} + {elements}) o {layout}"),
+        }
     }
 }
 
@@ -47,7 +97,8 @@ impl fmt::Display for Pointer {
             Space::Shared => "smem_",
             Space::Register => "rmem_",
         })?;
-        let address = match self.offset_bits.div_euclid(8) {
+        let start = if let Place::At(address) = self.place { address } else { 0 };
+        let address = match start.wrapping_add(self.offset_bits.div_euclid(8)) {
             0 => "(nil)".to_owned(),
             bytes => format!("{bytes:#x}"),
         };

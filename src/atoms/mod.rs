@@ -14,7 +14,7 @@ mod tensor;
 mod tests;
 
 pub(crate) use copy::*;
-pub(crate) use engine::{Engine, Pointer, Space};
+pub(crate) use engine::{Engine, Place, Pointer, Space};
 pub(crate) use error::AtomError;
 pub(crate) use mma::*;
 pub(crate) use op_name::{Listing, Major, OpName, TemplateArg};

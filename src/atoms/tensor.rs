@@ -82,6 +82,11 @@ impl Tensor {
         Tensor { layout, ..self.clone() }
     }
 
+    /// The same layout over other data.
+    pub fn with_pointer(&self, pointer: Pointer) -> Tensor {
+        Tensor { engine: Engine::Pointer(pointer), ..self.clone() }
+    }
+
     /// Applies an operation on plain layouts, as [`AnyLayout::lift`] does.
     pub fn lift(&self, operation: impl Fn(&Layout) -> algebra::Result<Layout>) -> Result<Tensor> {
         Ok(self.with_layout(self.layout.lift(operation)?))
@@ -115,6 +120,11 @@ impl Tensor {
         Ok(Tensor { engine: self.engine.advanced(&offset)?, layout, sliced_away })
     }
 
+    /// Whether slicing has turned a swizzle into strides.
+    pub fn has_lost_swizzle(&self) -> bool {
+        self.sliced_away.swizzle.is_some() && self.layout.as_swizzled().is_none()
+    }
+
     /// The swizzle in the layout, or the one that slicing has turned into strides.
     pub(super) fn swizzle_of_elements(&self) -> Option<Swizzle> {
         self.layout.as_swizzled().map(|(swizzle, ..)| swizzle).or(self.sliced_away.swizzle)
@@ -140,7 +150,7 @@ impl Tensor {
             Engine::Counting(start) => (None, *start),
             Engine::Pointer(Pointer { element, offset_bits, swizzle, .. }) => {
                 let swizzle = swizzle.map(|of_bytes| of_bytes.recast(8, element.bits()));
-                (swizzle.transpose()?, offset_bits / element.bits())
+                (swizzle.transpose()?, offset_bits.div_euclid(element.bits()))
             }
             Engine::Descriptor(_) => (None, 0),
             Engine::Coordinates(start) => (None, start.require_int("listing offsets")?.value()),
@@ -148,6 +158,23 @@ impl Tensor {
         };
         let start = Offset::Int(Int::runtime(start));
         Ok(AnyLayout::composed(swizzle.unwrap_or(Swizzle::NONE), start, self.layout.clone()))
+    }
+
+    /// As [`Self::offsets`], but just the layout where the engine adds nothing to that.
+    pub fn placed_layout(&self) -> Result<AnyLayout> {
+        let offsets = self.offsets()?;
+        match offsets.as_swizzled() {
+            Some((swizzle, start, _)) if start.to_int().value() != 0 => {
+                let start = Offset::Int(Int::fixed(start.to_int().value()));
+                Ok(AnyLayout::composed(swizzle, start, self.layout.clone()))
+            }
+            _ => Ok(self.flagged_layout().in_elements()?),
+        }
+    }
+
+    /// Where offset 0 lies after a multiple of 1,024 bytes.
+    pub fn origin_bits(&self) -> i64 {
+        self.engine.as_pointer().map_or(0, Pointer::origin_bits)
     }
 
     /// The layout, with a pointer's swizzle put back in front of it as a flagged one.

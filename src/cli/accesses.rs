@@ -1,27 +1,19 @@
-//! The flags that say how threads read and write a tile, and what reports on them share.
-
-use std::io::{self, Write};
+//! The flags that say how threads read and write a tile.
 
 use clap::{ArgMatches, Command, FromArgMatches};
 
-use crate::analysis::{Access, Issued, Tile, verdict};
-use crate::atoms::Side;
-use crate::eval::{AccessRequest, AccessedTile, NamedAccess};
-use crate::render::text::Screen;
-use crate::source::{Diagnostic, Result};
+use crate::query::{AccessRequest, Side, Turn};
 
 pub(super) const ACCESS_HELP: &str = "\
 An ACCESS is one of:
   a TiledCopy                     repeated over the tile, with its atom's instruction
   a (thread, value) layout        to the tile's 1-D index, with the widest vector that it allows
+  threads:LAYOUT                  a layout of threads, as local_partition takes it: an element each
   rows[:BYTES], columns[:BYTES]   one warp steps along rows or down columns, an element or BYTES a \
                                       lane
   ldmatrix, stmatrix              with .x1, .x2 or .x4 (the default), and .trans
-  tma[:32|64|128]                 the copy engine, in that swizzle mode or the layout's own";
-
-/// What is judged where no access is given. Elements narrower than a byte go a byte at a time.
-pub(super) const ROWS: &[&str] = &["rows", "rows:1"];
-pub(super) const COLUMNS: &[&str] = &["columns", "columns:1"];
+  tma[:32|64|128]                 the copy engine, in that swizzle mode or the layout's own
+`ACCESS via LAYOUT` sees the same memory through another layout, such as a transposed view.";
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Accesses")]
@@ -35,6 +27,9 @@ struct Flags {
     /// The elements' type, unless a copy or a pointer gives it: f16, bf16, e4m3, f32, half_t, ...
     #[arg(long, value_name = "TYPE")]
     dtype: Option<String>,
+    /// Lanes that fall outside the tile are switched off, as by copy_if; else they are an overrun
+    #[arg(long)]
+    predicated: bool,
 }
 
 /// `--read`, `--write` and `--dtype`. A derived struct would lose the order between the first two.
@@ -43,7 +38,7 @@ pub(super) struct AccessArgs(pub AccessRequest);
 
 impl FromArgMatches for AccessArgs {
     fn from_arg_matches(matches: &ArgMatches) -> clap::error::Result<AccessArgs> {
-        let Flags { read, write, dtype } = Flags::from_arg_matches(matches)?;
+        let Flags { read, write, dtype, predicated } = Flags::from_arg_matches(matches)?;
         let placed = |flag, side, texts: Vec<String>| {
             matches
                 .indices_of(flag)
@@ -56,7 +51,7 @@ impl FromArgMatches for AccessArgs {
             .collect();
         given.sort_by_key(|(position, _)| *position);
         let accesses = given.into_iter().map(|(_, access)| access).collect();
-        Ok(AccessArgs(AccessRequest { accesses, dtype }))
+        Ok(AccessArgs(AccessRequest { accesses, dtype, is_predicated: predicated }))
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> clap::error::Result<()> {
@@ -98,72 +93,13 @@ pub(super) struct TurnArgs {
 }
 
 impl TurnArgs {
-    pub fn is_given(&self) -> bool {
-        self.warp.or(self.step).is_some()
-    }
-
-    /// The instruction that is asked for, if one is. `owner` names the access in errors.
-    pub fn issued(&self, access: &Access, tile: &Tile, owner: &str) -> Result<Option<Issued>> {
-        if !self.is_given() {
-            return Ok(None);
-        }
-        let [warp, step] = [self.warp, self.step].map(|given| i64::from(given.unwrap_or(0)));
-        for (noun, number, count) in [("warp", warp, access.warps()), ("step", step, access.steps)]
-        {
-            if number >= count {
-                let count = verdict::count(count, noun);
-                return Err(Diagnostic::new(format!(
-                    "there is no --{noun} {number}: {owner} has {count}"
-                )));
-            }
-        }
-        Ok(Some(access.issued_at(tile, warp, step)))
+    pub fn turn(&self) -> Turn {
+        Turn { access: None, warp: self.warp, step: self.step }
     }
 }
 
 impl DrawnArgs {
-    pub fn is_given(&self) -> bool {
-        self.access.is_some() || self.turn.is_given()
+    pub fn turn(&self) -> Turn {
+        Turn { access: self.access, ..self.turn.turn() }
     }
-
-    /// The instruction that is asked for, with a heading for its picture. `worst` holds each
-    /// access's worst instruction, and how bad it is.
-    pub fn pick(
-        &self,
-        accessed: &AccessedTile,
-        worst: &[Option<(i64, &Issued)>],
-    ) -> Result<Option<(String, Issued)>> {
-        let badness = |at: &usize| worst[*at].map(|(badness, _)| badness);
-        let at = self
-            .access
-            .map(|number| number as usize - 1)
-            .or((0..worst.len()).rev().max_by_key(badness));
-        let Some(at) = at else { return Ok(None) };
-        let Some(named) = accessed.accesses.get(at) else {
-            let message =
-                format!("there is no --access {}: they count from 1 to {}", at + 1, worst.len());
-            return Err(Diagnostic::new(message));
-        };
-        let owner = format!("access {}", at + 1);
-        let issued = self.turn.issued(&named.access, &accessed.tile, &owner)?;
-        let issued = issued.or_else(|| worst[at].map(|(_, issued)| issued.clone()));
-        Ok(issued
-            .map(|issued| (format!("{owner}, warp {}, step {}", issued.warp, issued.step), issued)))
-    }
-}
-
-/// One access of a report: its number and name, who issues what, and `findings` below that.
-pub(super) fn write_access(
-    out: &mut dyn Write,
-    screen: Screen,
-    number: usize,
-    named: &NamedAccess,
-    findings: &[String],
-) -> io::Result<()> {
-    writeln!(out, "{number}. {}", named.title())?;
-    let wrapping =
-        textwrap::Options::new(screen.width).initial_indent("   ").subsequent_indent("     ");
-    let (issuing, remarks) = ([verdict::issuing(&named.access)], verdict::remarks(&named.access));
-    let mut lines = issuing.iter().chain(findings).chain(&remarks);
-    lines.try_for_each(|line| writeln!(out, "{}", textwrap::fill(line, &wrapping)))
 }

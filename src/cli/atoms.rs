@@ -1,10 +1,7 @@
 //! `cute-viz atoms`.
 
-use serde::Serialize;
-
 use super::{Outcome, output};
-use crate::atoms::{CopyOp, Listing, MmaAtom};
-use crate::source::{Diagnostic, nearest};
+use crate::query::atoms;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -23,83 +20,6 @@ pub(super) struct Args {
     json: bool,
 }
 
-#[derive(Serialize)]
-struct Entry {
-    kind: &'static str,
-    #[serde(flatten)]
-    listing: Listing,
-}
-
-#[derive(Serialize)]
-struct Report {
-    atoms: Vec<Entry>,
-}
-
 pub(super) fn run(args: &Args) -> Outcome {
-    let kinds = [("copy", CopyOp::listings()), ("mma", MmaAtom::listings())];
-    let all = kinds.into_iter().flat_map(|(kind, listings)| {
-        listings.into_iter().map(move |listing| Entry { kind, listing })
-    });
-    let filter = args.filter.join(" ");
-    let (atoms, others): (Vec<_>, Vec<_>) = all.partition(|entry| entry.matches(&filter));
-    if atoms.is_empty() {
-        let help = match nearest(&filter, others.iter().map(|entry| entry.listing.name.clone())) {
-            Some(meant) => format!("did you mean `{meant}`?"),
-            None => "try part of a name (LDSM), an instruction (cp.async) or an architecture \
-                     (sm_90)"
-                .into(),
-        };
-        return Err(Diagnostic::new(format!("no atom matches `{filter}`")).help(help).into());
-    }
-    if args.json { output::json(&Report { atoms }, &[]) } else { output::text(&table(&atoms)) }
-}
-
-impl Entry {
-    fn matches(&self, filter: &str) -> bool {
-        let Listing { name, instruction, architecture, .. } = &self.listing;
-        let text = format!("{} {name} {instruction} {architecture}", self.kind).to_lowercase();
-        filter.to_lowercase().split_whitespace().all(|word| text.contains(word))
-    }
-
-    /// The name with its parameters, the architecture and the instruction.
-    fn cells(&self) -> [String; 3] {
-        let Listing { name, parameters, instruction, architecture } = &self.listing;
-        let name =
-            if parameters.is_empty() { name.clone() } else { format!("{name}<{parameters}>") };
-        [name, architecture.to_string(), instruction.clone()]
-    }
-
-    /// The same with `N` in place of a wgmma's width.
-    fn cells_for_any_width(&self) -> [String; 3] {
-        let width =
-            self.listing.name.split_once("_64x").and_then(|(_, rest)| rest.split('x').next());
-        self.cells().map(|cell| match width {
-            Some(n) => {
-                cell.replace(&format!("_64x{n}x"), "_64xNx").replace(&format!("m64n{n}k"), "m64nNk")
-            }
-            None => cell,
-        })
-    }
-}
-
-/// One line an atom, except that wgmmas which differ only in N share one.
-fn table(atoms: &[Entry]) -> String {
-    let groups =
-        atoms.chunk_by(|left, right| left.cells_for_any_width() == right.cells_for_any_width());
-    let mut rows = vec![["NAME", "ARCH", "INSTRUCTION"].map(String::from)];
-    rows.extend(groups.map(|group| {
-        if group.len() == 1 { group[0].cells() } else { group[0].cells_for_any_width() }
-    }));
-    let [names, architectures] =
-        [0, 1].map(|column| rows.iter().map(|row| row[column].len()).max().unwrap_or(0));
-    let line = |[name, architecture, instruction]: &[String; 3]| {
-        format!("{name:names$}  {architecture:architectures$}  {instruction}\n")
-    };
-    let mut table: String = rows.iter().map(line).collect();
-    if rows.len() <= atoms.len() {
-        table += "\nN is 8, 16, 32, 64, 96, 128, 192 or 256. \
-                  CUTE_SM90_EXTENDED_MMA_SHAPES_ENABLED adds the other\nmultiples of 8, or for \
-                  integers 24 and the multiples of 16.\n";
-    }
-    table
+    output::report(&atoms::matching(&args.filter.join(" "))?, args.json, &[])
 }

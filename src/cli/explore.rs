@@ -5,8 +5,9 @@ use std::io::IsTerminal;
 use super::accesses::{ACCESS_HELP, AccessArgs};
 use super::input::{InputArgs, names_a_file, source};
 use super::{Outcome, Status, output, picture};
+use crate::query::explore::Question;
 use crate::source::Diagnostic;
-use crate::tui::{self, Question};
+use crate::tui;
 
 #[derive(clap::Args, Default)]
 #[command(after_help = format!("{ACCESS_HELP}
@@ -44,7 +45,7 @@ pub(super) fn run(args: &Args) -> Outcome {
     }
     // A missing -f cannot be put right from inside the explorer.
     if let Some(argument) = args.expression.as_deref().filter(|text| names_a_file(text)) {
-        args.input.run(|input| Ok(input.value(Some(argument)).map(|_| Status::Success)?))?;
+        args.input.run(|run| Ok(run.value(Some(argument)).map(|_| Status::Success)?))?;
     }
     let is_piped = args.input.files.is_empty() && !std::io::stdin().is_terminal();
     let argument = args.expression.as_deref().unwrap_or(if is_piped { "-" } else { "" });

@@ -1,13 +1,13 @@
-//! The input flags that every command shares, and the session that they set up.
+//! The input flags that every command shares, and the run that they set up.
 
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
-use super::{Failure, Outcome, output};
-use crate::eval::{Evaluated, Session, Settings, Warning};
+use super::accesses::AccessArgs;
+use super::{Failure, Outcome, Status, output};
 use crate::host::files;
-use crate::source::{Diagnostic, Result, Severity, Source};
-use crate::syntax::Ints;
+use crate::query::{Arch, Evaluated, GivenTile, Input, Ints, Report, Settings, Warning};
+use crate::source::{Diagnostic, ErrorKind, Result, Source};
 
 #[derive(clap::Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Input")]
@@ -21,9 +21,9 @@ pub(super) struct InputArgs {
     /// Define a macro, or give a missing name or a parameter a value (repeatable)
     #[arg(short = 'D', value_name = "NAME[=VALUE]", value_parser = definition)]
     defines: Vec<String>,
-    /// The architecture that __CUDA_ARCH__ gives: 80, 90a, sm_100 [default: 90]
-    #[arg(long, value_name = "SM", value_parser = cuda_arch)]
-    arch: Option<i64>,
+    /// The GPU, for its instructions, its shared memory and __CUDA_ARCH__: 80, 90a, sm_100 [default: 90]
+    #[arg(long, value_name = "SM")]
+    arch: Option<Arch>,
     /// A value for the next `?` or `int` in pasted text (repeatable)
     #[arg(
         long = "unknown",
@@ -47,52 +47,51 @@ fn definition(text: &str) -> std::result::Result<String, String> {
     if is_name { Ok(text.to_owned()) } else { Err("expected NAME or NAME=VALUE".to_owned()) }
 }
 
-fn cuda_arch(text: &str) -> std::result::Result<i64, String> {
-    match text.trim_start_matches("sm").trim_start_matches('_').trim_end_matches(['a', 'f']).parse()
-    {
-        Ok(version @ 30..300) => Ok(version * 10),
-        Ok(value @ 300..3000) => Ok(value),
-        _ => Err("expected a compute capability such as 80, 90a or sm_100".to_owned()),
-    }
-}
-
 impl InputArgs {
+    pub fn arch(&self) -> Arch {
+        self.arch.unwrap_or_default()
+    }
+
     /// Reads the files.
     pub fn settings(&self) -> Result<Settings> {
         Ok(Settings {
             files: self.files.iter().map(|path| files::read(path)).collect::<Result<_>>()?,
             scope: self.scope.clone(),
             defines: self.defines.clone(),
-            cuda_arch: self.arch.unwrap_or(Settings::default().cuda_arch),
+            arch: self.arch(),
             unknowns: self.unknowns.clone(),
             ints: self.ints,
             pick: self.pick,
         })
     }
 
-    /// Runs a command in a session. Warnings are reported however it ends, and errors are spelled
-    /// like results.
-    pub fn run(&self, command: impl FnOnce(&mut Input) -> Outcome) -> Outcome {
-        let mut input = Input {
-            session: Session::new(self.settings()?)?,
-            has_files: !self.files.is_empty(),
-            may_have_unused: true,
-        };
-        let outcome = command(&mut input);
-        input.may_have_unused &= outcome.is_ok();
-        input.warnings();
-        outcome.map_err(|failure| match failure {
-            Failure::Input(error) => Failure::Input(error.map_text(|text| input.spell(text))),
-            other => other,
+    /// Warnings are reported however the command ends, and errors are spelled like results.
+    pub fn run(&self, command: impl FnOnce(&mut Run) -> Outcome) -> Outcome {
+        let input = Input::new(self.settings()?)?;
+        let mut run = Run { input, files: &self.files, may_have_unused: true };
+        let outcome = command(&mut run);
+        run.may_have_unused &= outcome.is_ok();
+        let (late, marks) = (run.warnings(), run.input.marks());
+        outcome.map_err(|Failure { error, warnings }| Failure {
+            error: error.map_text(|text| marks.spell(text)),
+            warnings: warnings.map(|_| late),
         })
     }
 }
 
-pub(super) struct Input {
-    pub session: Session,
-    has_files: bool,
+/// One command, with its files loaded.
+pub(super) struct Run<'a> {
+    pub input: Input,
+    files: &'a [PathBuf],
     /// Whether flags without effect are still to be reported. An error may cut their use short.
-    may_have_unused: bool,
+    pub may_have_unused: bool,
+}
+
+/// A command's EXPR or TILE.
+pub(super) struct Expression {
+    /// With none, the files' last expression is meant.
+    program: Option<Source>,
+    names_a_file: bool,
 }
 
 /// An argument as a source; `-` is standard input.
@@ -104,64 +103,95 @@ pub(super) fn names_a_file(argument: &str) -> bool {
     argument != "-" && Path::new(argument).is_file()
 }
 
-impl Input {
-    /// The command's EXPR or TILE: the argument, else the files' last expression, else piped input.
-    /// Nothing if files were given and end in no expression.
-    pub fn optional_value(&mut self, argument: Option<&str>) -> Result<Option<Evaluated>> {
-        let argument = match argument {
-            Some(argument) => argument,
-            None if self.has_files => return self.session.file_value(),
-            None if !std::io::stdin().is_terminal() => "-",
-            None => {
-                return Err(Diagnostic::new("no expression is given")
-                    .help("give a layout such as '(4,8):(8,1)', pipe one in, or use -f FILE"));
-            }
-        };
-        self.evaluate("<argument>", argument).map(Some)
-    }
-
-    /// The value of an argument, whose bindings stay visible to later ones.
-    pub fn evaluate(&mut self, name: &str, argument: &str) -> Result<Evaluated> {
-        self.session.evaluate_main(source(name, argument)?).map_err(|error| {
-            match names_a_file(argument) {
-                true => error.help("this is the name of a file; to load it, put -f before it"),
-                false => error,
-            }
+impl Expression {
+    fn given(name: &str, argument: &str) -> Result<Expression> {
+        Ok(Expression {
+            program: Some(source(name, argument)?),
+            names_a_file: names_a_file(argument),
         })
     }
 
-    /// As [`Self::optional_value`], but with no expression the error lists what the files declare.
+    pub fn piped(program: Source) -> Expression {
+        Expression { program: Some(program), names_a_file: false }
+    }
+
+    pub fn value(self, input: &mut Input) -> Result<Evaluated> {
+        self.evaluated(|program| input.value(program))
+    }
+
+    /// Nothing if the files end in no expression.
+    pub fn optional_value(self, input: &mut Input) -> Result<Option<Evaluated>> {
+        self.evaluated(|program| input.optional_value(program))
+    }
+
+    fn evaluated<T>(self, evaluate: impl FnOnce(Option<Source>) -> Result<T>) -> Result<T> {
+        let help =
+            self.names_a_file.then_some("this is the name of a file; to load it, put -f before it");
+        evaluate(self.program).map_err(|error| help.into_iter().fold(error, Diagnostic::help))
+    }
+}
+
+impl Run<'_> {
+    /// The argument, else the files' last expression, else piped input.
+    pub fn expression(&self, argument: Option<&str>) -> Result<Expression> {
+        match argument {
+            Some(argument) => Expression::given("<argument>", argument),
+            None if !self.files.is_empty() => Ok(Expression { program: None, names_a_file: false }),
+            None if !std::io::stdin().is_terminal() => {
+                files::read_standard_input().map(Expression::piped)
+            }
+            None => Err(Diagnostic::new("no expression is given")
+                .of_kind(ErrorKind::Usage)
+                .help("give a layout such as '(4,8):(8,1)', pipe one in, or use -f FILE")),
+        }
+    }
+
     pub fn value(&mut self, argument: Option<&str>) -> Result<Evaluated> {
-        self.optional_value(argument)?.ok_or_else(|| {
-            let mut error = Diagnostic::new("the file ends in no expression, and none is given");
-            let names: Vec<_> =
-                self.session.declared_values().into_iter().map(|(name, _)| name).collect();
-            self.session.take_warnings();
-            if !names.is_empty() {
-                error = error.help(format!("name one of its values: {}", names.join(", ")));
-            }
-            match &self.session.declared_scopes()[..] {
-                [] => error,
-                scopes => error.help(format!(
-                    "look inside one of its scopes with --in: {}",
-                    scopes.join(", ")
-                )),
-            }
-        })
+        self.expression(argument)?.value(&mut self.input)
     }
 
-    /// A value as it is shown to this user: with static marks only if their input had any.
-    pub fn spell(&self, value: impl std::fmt::Display) -> String {
-        self.session.marks().spell(value)
+    /// The value of an argument that errors call `name`.
+    pub fn evaluate(&mut self, name: &str, argument: &str) -> Result<Evaluated> {
+        Expression::given(name, argument)?.value(&mut self.input)
+    }
+
+    pub fn tile(&mut self, argument: Option<&str>, accesses: &AccessArgs) -> Result<GivenTile> {
+        let value = self.value(argument)?;
+        self.input.tile(&value, &accesses.0)
+    }
+
+    /// The file that an output goes to, or nothing for standard output.
+    pub fn destination<'p>(&self, path: &'p Path) -> Result<Option<&'p Path>> {
+        if files::is_input(path, self.files) && path != Path::new("-") {
+            let message =
+                format!("cannot write {}: it is an input of this command", path.display());
+            return Err(Diagnostic::new(message)
+                .of_kind(ErrorKind::File)
+                .help("choose another name"));
+        }
+        Ok(Some(path).filter(|path| !files::is_standard_output(path)))
+    }
+
+    pub fn show(&mut self, report: &impl Report, json: bool) -> Outcome {
+        for warning in report.warnings() {
+            self.input.warn(warning.kind, warning.diagnostic.clone());
+        }
+        output::report(report, json, &self.warnings())
+    }
+
+    /// As [`Self::show`], and if `is_strict` the verdict is the exit status.
+    pub fn judge(&mut self, report: &impl Report, json: bool, is_strict: bool) -> Outcome {
+        self.show(report, json)?;
+        Ok(Status::of_check(report.is_ok() || !is_strict))
     }
 
     /// Reports the warnings so far on standard error, and returns them for JSON.
-    pub fn warnings(&mut self) -> Vec<Warning> {
+    fn warnings(&mut self) -> Vec<Warning> {
         if std::mem::take(&mut self.may_have_unused) {
-            self.session.warn_of_unused_settings();
+            self.input.warn_of_unused_settings();
         }
-        let warnings = self.session.take_warnings();
-        warnings.iter().for_each(|warning| output::report(Severity::Warning, &warning.diagnostic));
+        let warnings = self.input.take_warnings();
+        output::warn(&warnings);
         warnings
     }
 }

@@ -2,9 +2,10 @@
 
 use super::format::Format;
 use super::input::InputArgs;
-use super::picture::{PageArgs, Picture, PictureArgs, warn_ignored};
+use super::picture::{PageArgs, PictureArgs, warn_ignored};
 use super::{Outcome, output};
-use crate::eval::WarningKind;
+use crate::query::WarningKind;
+use crate::query::picture::Picture;
 use crate::render::{CuteLatex, MAX_ROOMY_CELLS, tikz};
 use crate::source::Diagnostic;
 
@@ -40,9 +41,9 @@ enum Style {
 }
 
 pub(super) fn run(args: &Args) -> Outcome {
-    args.input.run(|input| {
-        let Picture { subject, scene, .. } = args.picture.picture(input)?;
-        let (path, marks) = (args.picture.path(Format::Tex, input), input.session.marks());
+    args.input.run(|run| {
+        let Picture { subject, scene, .. } = args.picture.picture(run)?;
+        let (path, marks) = (args.picture.path(Format::Tex, run)?, run.input.marks());
         let beyond_cute =
             args.picture.beyond_cute().or(args.picture.recolours()).or(args.page.beyond_cute());
         let is_plain =
@@ -58,7 +59,7 @@ pub(super) fn run(args: &Args) -> Outcome {
                 return Err(unlike_cute("draws no window").into());
             }
             Style::Cute => {
-                warn_ignored(input, beyond_cute);
+                warn_ignored(run, beyond_cute);
                 let kinds =
                     "takes only layouts of rank 1 or 2 with integer strides, tiled copies and MMAs";
                 Some(as_cute()?.ok_or_else(|| unlike_cute(kinds))?)
@@ -70,7 +71,7 @@ pub(super) fn run(args: &Args) -> Outcome {
                     "CuTe's drawing of C is wrong for an MMA with several atoms along K",
                 )
                 .help("--style lean shows that those atoms hold the same elements");
-                input.session.warn(WarningKind::Surprise, warning);
+                run.input.warn(WarningKind::Surprise, warning);
             }
             return output::stream_to(path, |out| cute.write(out, args.fragment));
         }

@@ -15,7 +15,9 @@ pub(super) fn completions(args: &CompletionsArgs) -> Outcome {
     // The generator panics if its writer fails, so it writes to memory.
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut Cli::command(), "cute-viz", &mut script);
-    output::stream(|out| out.write_all(&script))
+    // For bash it escapes the name's hyphen in one way where it finds the subcommand, and in another
+    // where it lists that command's flags.
+    output::text(&String::from_utf8_lossy(&script).replace("cute__subcmd__viz", "cute__viz"))
 }
 
 /// One page, with a section for each command.

@@ -3,9 +3,11 @@
 mod accesses;
 mod atoms;
 mod banks;
+mod early;
 mod equal;
 mod eval;
 mod explain;
+#[cfg(feature = "tui")]
 mod explore;
 mod format;
 mod help;
@@ -22,11 +24,15 @@ mod solve;
 mod svg;
 mod verify;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::{ColorChoice, Parser, Subcommand};
 
-use crate::source::{Diagnostic, Severity};
+use crate::host::stack;
+use crate::query::Warning;
+use crate::source::{Diagnostic, ErrorKind, Severity};
+use early::EarlyFlags;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -80,6 +86,7 @@ enum Command {
     /// Run a copy through the tile and check every element: simulated, or on a GPU
     Verify(verify::Args),
     /// Edit a layout and look into it, full screen
+    #[cfg(feature = "tui")]
     Explore(explore::Args),
     /// Describe a command or a function; `help functions` is the whole reference
     Help(help::Args),
@@ -93,7 +100,7 @@ enum Command {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Status {
     Success,
-    /// Two layouts differ, a conflict is denied, or a copy is wrong.
+    /// The verdict is not ok, and the command or `--deny` makes that count.
     CheckFailed,
 }
 
@@ -104,18 +111,15 @@ impl Status {
 }
 
 #[derive(Debug)]
-enum Failure {
-    Input(Diagnostic),
-    NoGpu(Diagnostic),
-    /// A kernel did not finish, which fails the check that it was part of.
-    GpuFault(Diagnostic),
-    /// Standard output could not be written.
-    Output(std::io::Error),
+struct Failure {
+    error: Diagnostic,
+    /// For the object that `--json` then writes. Nothing, if the command has written its own.
+    warnings: Option<Vec<Warning>>,
 }
 
-impl<E: Into<Diagnostic>> From<E> for Failure {
-    fn from(error: E) -> Failure {
-        Failure::Input(error.into())
+impl From<Diagnostic> for Failure {
+    fn from(error: Diagnostic) -> Failure {
+        Failure { error, warnings: Some(Vec::new()) }
     }
 }
 
@@ -123,24 +127,28 @@ type Outcome = Result<Status, Failure>;
 
 /// Runs the `cute-viz` command with the arguments of this process.
 pub fn run() -> ExitCode {
-    let cli = Cli::parse();
-    match cli.color {
-        ColorChoice::Always => anstream::ColorChoice::Always.write_global(),
-        ColorChoice::Never => anstream::ColorChoice::Never.write_global(),
-        ColorChoice::Auto => {}
-    }
-    let (diagnostic, code) = match dispatch(cli.command) {
+    let arguments: Vec<OsString> = std::env::args_os().collect();
+    let early = EarlyFlags::of(&arguments);
+    early.colour.write_global();
+    let cli = match Cli::try_parse_from(&arguments) {
+        Ok(cli) => cli,
+        Err(error) => return early.end_with(&error),
+    };
+    let outcome = stack::with_room(|| dispatch(cli.command));
+    let Failure { error, warnings } = match outcome.unwrap_or_else(|error| Err(error.into())) {
         Ok(Status::Success) => return ExitCode::SUCCESS,
         Ok(Status::CheckFailed) => return ExitCode::from(1),
-        Err(Failure::Output(error)) => {
-            (Diagnostic::new(format!("cannot write the output: {error}")), 2)
-        }
-        Err(Failure::Input(diagnostic)) => (diagnostic, 2),
-        Err(Failure::NoGpu(diagnostic)) => (diagnostic, 3),
-        Err(Failure::GpuFault(diagnostic)) => (diagnostic, 1),
+        Err(failure) => failure,
     };
-    output::report(Severity::Error, &diagnostic);
-    ExitCode::from(code)
+    output::complain(Severity::Error, &error);
+    if let Some(warnings) = warnings.filter(|_| early.wants_json) {
+        output::refusal(&error, &warnings);
+    }
+    ExitCode::from(match error.kind() {
+        ErrorKind::GpuFault => 1,
+        ErrorKind::NoGpu => 3,
+        _ => 2,
+    })
 }
 
 fn dispatch(command: Option<Command>) -> Outcome {
@@ -157,10 +165,12 @@ fn dispatch(command: Option<Command>) -> Outcome {
         Some(Command::Banks(args)) => banks::run(&args),
         Some(Command::Sectors(args)) => sectors::run(&args),
         Some(Command::Solve(args)) => solve::run(&args),
+        #[cfg(feature = "tui")]
         Some(Command::Explore(args)) => explore::run(&args),
         Some(Command::Help(args)) => help::run(&args),
         Some(Command::Completions(args)) => manual::completions(&args),
         Some(Command::Man) => manual::man_page(),
+        #[cfg(feature = "tui")]
         None if explore::is_wanted() => explore::run(&explore::Args::default()),
         None => help::run(&help::Args::default()),
     }

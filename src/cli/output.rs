@@ -1,16 +1,17 @@
 //! Writing results and reports.
 
-use std::io::{self, BufWriter, IsTerminal, Write};
+use std::fmt::Display;
+use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use serde::Serialize;
 
-use super::{Failure, Outcome, Status};
-use crate::eval::{Warning, WarningKind};
+use super::{Outcome, Status};
 use crate::host::files::{self, Readers};
+use crate::query::{Report, Warning, WarningKind};
 use crate::render::palette::Colors;
 use crate::render::text::Screen;
-use crate::source::{Diagnostic, Severity};
+use crate::source::{Diagnostic, ErrorKind, Severity};
 
 /// Whether standard output takes colour. Only then may a command write escape codes.
 pub(super) fn colour() -> bool {
@@ -19,24 +20,23 @@ pub(super) fn colour() -> bool {
 
 /// The colours and the width of standard output, for `render::text::write`.
 pub(super) fn screen() -> Screen {
-    let size = io::stdout().is_terminal().then(crossterm::terminal::size).and_then(Result::ok);
-    let width = size.map(|(columns, _)| usize::from(columns)).filter(|&columns| columns > 0);
+    let width = terminal_size::terminal_size_of(io::stdout()).map(|(columns, _)| columns.0.into());
     Screen { colors: Colors::of_terminal(colour()), width: width.unwrap_or(Screen::PIPE.width) }
-}
-
-/// A command's first line: green if all is well, else red.
-pub(super) fn headline(text: &str, is_good: bool) -> String {
-    let hue = if is_good { anstyle::AnsiColor::Green } else { anstyle::AnsiColor::Red };
-    let style = if colour() { hue.on_default().bold() } else { anstyle::Style::new() };
-    format!("{style}{text}{style:#}")
 }
 
 /// Hands `write` a buffered standard output.
 pub(super) fn stream(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Outcome {
     // For most outputs, touching the pages of a larger buffer costs more than the writes it saves.
     let mut out = BufWriter::with_capacity(1 << 14, io::stdout().lock());
-    write(&mut out).and_then(|()| out.flush()).or_else(unless_closed).map_err(Failure::Output)?;
+    write(&mut out)
+        .and_then(|()| out.flush())
+        .or_else(unless_closed)
+        .map_err(|error| unwritable("the output", &error))?;
     Ok(Status::Success)
+}
+
+fn unwritable(name: impl Display, error: &io::Error) -> Diagnostic {
+    Diagnostic::new(format!("cannot write {name}: {error}")).of_kind(ErrorKind::File)
 }
 
 /// A reader that has gone is no error, so the command goes on to its own exit status.
@@ -49,24 +49,34 @@ pub(super) fn text(text: &str) -> Outcome {
     stream(|out| out.write_all(text.as_bytes()))
 }
 
-/// As [`stream_to`], for text that is ready.
-pub(super) fn text_to(path: Option<&Path>, contents: &str) -> Outcome {
-    stream_to(path, |out| out.write_all(contents.as_bytes()))
-}
-
 /// Writes to `path`, whole or not at all, or with no path to standard output.
 pub(super) fn stream_to(
     path: Option<&Path>,
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Outcome {
     let Some(path) = path else { return stream(write) };
-    let failed = |error| Diagnostic::new(format!("cannot write {}: {error}", path.display()));
+    let failed = |error| unwritable(path.display(), &error);
     files::write_whole(path, Readers::Usual, write).or_else(unless_closed).map_err(failed)?;
     Ok(Status::Success)
 }
 
+/// `warnings` are for JSON: people have had them on standard error.
+pub(super) fn report(report: &impl Report, as_json: bool, warnings: &[Warning]) -> Outcome {
+    if as_json { json(report, warnings) } else { stream(|out| report.write_text(out, screen())) }
+}
+
+/// The object of a command that has no result.
+pub(super) fn refusal(error: &Diagnostic, warnings: &[Warning]) {
+    #[derive(Serialize)]
+    struct Refusal<'a> {
+        error: &'a Diagnostic,
+    }
+    // If this cannot be written, the message on standard error and the status still tell.
+    let _ = json(&Refusal { error }, warnings);
+}
+
 /// Writes one object: the schema's number, the fields of `result`, and the warnings.
-pub(super) fn json(result: &impl Serialize, warnings: &[Warning]) -> Outcome {
+fn json(result: &impl Serialize, warnings: &[Warning]) -> Outcome {
     #[derive(Serialize)]
     struct Document<'a, T> {
         schema: u32,
@@ -89,7 +99,11 @@ pub(super) fn json(result: &impl Serialize, warnings: &[Warning]) -> Outcome {
     })
 }
 
-pub(super) fn report(severity: Severity, diagnostic: &Diagnostic) {
+pub(super) fn warn(warnings: &[Warning]) {
+    warnings.iter().for_each(|warning| complain(Severity::Warning, &warning.diagnostic));
+}
+
+pub(super) fn complain(severity: Severity, diagnostic: &Diagnostic) {
     // With standard error closed there is nowhere left to complain.
     let _ = writeln!(anstream::stderr(), "{}", diagnostic.render(severity, true));
 }

@@ -5,14 +5,12 @@ use std::path::{Path, PathBuf};
 
 use super::accesses::{AccessArgs, TurnArgs};
 use super::format::Format;
-use super::input::Input;
+use super::input::Run;
 use super::raw::RawArgs;
-use crate::eval::{Evaluated, WarningKind};
-use crate::render::{self, ColorBy, Figure, Labels, Memory, Scene, Shown, Subject, View};
-use crate::source::{Diagnostic, Result, Source};
-
-/// The most cells that are drawn at once.
-const MAX_CELLS: i64 = 1 << 22;
+use crate::query::picture::{self, Picture, PictureRequest};
+use crate::query::{Memory, WarningKind};
+use crate::render::{self, ColorBy, Figure, Labels, Scene, Shown, View};
+use crate::source::{Diagnostic, Result};
 
 #[derive(clap::Args)]
 pub(super) struct PictureArgs {
@@ -20,7 +18,7 @@ pub(super) struct PictureArgs {
     /// input
     #[arg(value_name = "EXPR", conflicts_with = "addresses")]
     expression: Option<String>,
-    /// Write to this file, whole or not at all
+    /// Write to this file, whole or not at all; `-` is standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
@@ -36,7 +34,7 @@ pub(super) struct PictureArgs {
     raw: RawArgs,
 }
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Picture")]
 struct Choices {
     /// Draw only these rows; B is excluded, and either end may be left out
@@ -96,119 +94,46 @@ pub(super) fn tile(text: &str) -> std::result::Result<[i64; 2], String> {
     extents.ok_or_else(|| "expected rows and columns, such as 16x8".to_owned())
 }
 
-pub(super) struct Picture {
-    /// Nothing, for a raw instruction.
-    pub subject: Option<Subject>,
-    pub view: View,
-    pub scene: Scene,
-}
-
 impl PictureArgs {
-    pub fn picture(&self, input: &mut Input) -> Result<Picture> {
-        let (subject, view, scene) = match self.raw.lanes()? {
-            Some(lanes) => {
-                let view = self.view(input)?;
-                let scene =
-                    self.lanes_scene(&view, |memory| Ok(render::raw_instruction(&lanes, memory)))?;
-                (None, view, scene)
-            }
-            None => {
-                let evaluated = input.value(self.expression.as_deref())?;
-                let subject = Subject::of(&evaluated.value, self.choices.tile)
-                    .map_err(|error| error.at(&evaluated.span))?;
-                let view = self.view(input)?;
-                let scene = self.value_scene(input, &evaluated, &subject, &view)?;
-                (Some(subject), view, scene)
-            }
+    pub fn picture(&self, run: &mut Run) -> Result<Picture> {
+        let Choices {
+            rows,
+            columns,
+            slices,
+            color_by,
+            shown,
+            title,
+            tile,
+            thread,
+            highlight,
+            before_after,
+        } = self.choices.clone();
+        let request = PictureRequest {
+            view: View { rows, columns, slices, color_by, shown, thread, ..View::default() },
+            highlight,
+            title,
+            tile,
+            before_after,
+            accesses: self.accesses.0.clone(),
+            memory: if self.sectors { Memory::Global } else { Memory::Shared },
+            turn: self.turn.turn(),
         };
-        let mut scene = scene.spelled(input.session.marks());
-        if let Some(title) = &self.choices.title {
-            scene.title.clone_from(title);
-        }
-        match scene.cell_count() {
-            ..=MAX_CELLS => Ok(Picture { subject, view, scene }),
-            cells => Err(Diagnostic::new(format!(
-                "the picture has {cells} cells, more than the {MAX_CELLS} that are drawn at once"
-            ))
-            .help("pick a window with --rows A..B and --cols A..B")),
+        match self.raw.instruction() {
+            Some(raw) => picture::of_instruction(&mut run.input, &raw, &request),
+            None => {
+                let value = run.value(self.expression.as_deref())?;
+                picture::of_value(&mut run.input, &value, &request)
+            }
         }
     }
 
     /// The file to write `format` to, with a warning if its name promises another.
-    pub fn path(&self, format: Format, input: &mut Input) -> Option<&Path> {
-        let path = self.output.as_deref()?;
-        if let Some(warning) = format.misnamed(path) {
-            input.session.warn(WarningKind::Surprise, warning);
+    pub fn path(&self, format: Format, run: &mut Run) -> Result<Option<&Path>> {
+        let path = self.output.as_deref().map(|path| run.destination(path)).transpose()?.flatten();
+        if let Some(warning) = path.and_then(|path| format.misnamed(path)) {
+            run.input.warn(WarningKind::Surprise, warning);
         }
-        Some(path)
-    }
-
-    fn view(&self, input: &mut Input) -> Result<View> {
-        let Choices { rows, columns, slices, color_by, shown, thread, highlight, .. } =
-            &self.choices;
-        let element = self.accesses.0.dtype.as_ref().map(|text| input.session.element_type(text));
-        let highlight = highlight.as_ref().map(|text| {
-            let Evaluated { value, span } =
-                input.session.evaluate(Source::new("--highlight", text))?;
-            value.to().map_err(|error| error.at(&span))
-        });
-        Ok(View {
-            rows: rows.clone(),
-            columns: columns.clone(),
-            slices: slices.clone(),
-            color_by: *color_by,
-            shown: *shown,
-            element_bits: element.transpose()?.map(|element| element.bits()),
-            thread: *thread,
-            highlight: highlight.transpose()?,
-        })
-    }
-
-    fn value_scene(
-        &self,
-        input: &mut Input,
-        evaluated: &Evaluated,
-        subject: &Subject,
-        view: &View,
-    ) -> Result<Scene> {
-        let (at, before_after) =
-            (|error: Diagnostic| error.at(&evaluated.span), self.choices.before_after);
-        match subject {
-            _ if !self.accesses.0.accesses.is_empty() => self.lanes_scene(view, |memory| {
-                let accessed = input.session.accessed_tile(evaluated, &self.accesses.0)?;
-                render::instructions(&accessed, memory, before_after, &|access, tile| {
-                    self.turn.issued(access, tile, "the access")
-                })
-            }),
-            _ if self.sectors || self.turn.is_given() => {
-                Err(Diagnostic::new("--sectors, --warp and --step need an access")
-                    .help("give one with --read or --write"))
-            }
-            Subject::Table(table) if before_after && view.thread.is_none() => {
-                render::before_and_after(&table.unswizzled().map_err(at)?, table, view)
-            }
-            _ if before_after => {
-                Err(at(evaluated.value.mismatch("a swizzled layout, with no --thread")))
-            }
-            _ => subject.scene(view),
-        }
-    }
-
-    fn lanes_scene(
-        &self,
-        view: &View,
-        draw: impl FnOnce(Memory) -> Result<Scene>,
-    ) -> Result<Scene> {
-        let of_cells = View { rows: None, columns: None, element_bits: None, ..view.clone() };
-        if of_cells != View::default() {
-            return Err(Diagnostic::new(
-                "with --read, --write or --addresses the picture shows lanes, not a tile's cells",
-            )
-            .help("leave out --color-by, --show, --slices, --thread and --highlight"));
-        }
-        let mut scene = draw(if self.sectors { Memory::Global } else { Memory::Shared })?;
-        scene.grids = view.cut(scene.grids)?;
-        Ok(scene)
+        Ok(path)
     }
 
     /// The first flag that asks for something which CuTe's formats cannot show.
@@ -276,10 +201,10 @@ impl PageArgs {
 }
 
 /// Says that a style which the user chose leaves one of their flags without effect.
-pub(super) fn warn_ignored(input: &mut Input, flag: Option<&str>) {
+pub(super) fn warn_ignored(run: &mut Run, flag: Option<&str>) {
     if let Some(flag) = flag {
         let warning =
             Diagnostic::new(format!("CuTe's format cannot show {flag}, which is ignored"));
-        input.session.warn(WarningKind::Surprise, warning.help("leave out --style"));
+        run.input.warn(WarningKind::Surprise, warning.help("leave out --style"));
     }
 }

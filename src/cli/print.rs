@@ -4,9 +4,10 @@ use std::io::IsTerminal;
 
 use super::format::Format;
 use super::input::InputArgs;
-use super::picture::{Picture, PictureArgs, warn_ignored};
+use super::picture::{PictureArgs, warn_ignored};
 use super::{Outcome, output};
-use crate::eval::WarningKind;
+use crate::query::WarningKind;
+use crate::query::picture::Picture;
 use crate::render::text::{self, Screen};
 use crate::render::{ColorBy, Framed, Listed, Subject};
 use crate::source::Diagnostic;
@@ -42,15 +43,15 @@ enum Style {
 }
 
 pub(super) fn run(args: &Args) -> Outcome {
-    args.input.run(|input| {
-        let Picture { subject, view, scene } = args.picture.picture(input)?;
-        let (path, marks) = (args.picture.path(Format::Text, input), input.session.marks());
+    args.input.run(|run| {
+        let Picture { subject, view, scene } = args.picture.picture(run)?;
+        let (path, marks) = (args.picture.path(Format::Text, run)?, run.input.marks());
         let is_seen = path.is_none() && (std::io::stdout().is_terminal() || output::colour());
         if view.color_by != ColorBy::Auto && !(is_seen && output::colour()) {
             let warning =
                 Diagnostic::new("--color-by has no effect, because the output has no colours")
                     .help("use --color always, or write banks into the cells with --show bank");
-            input.session.warn(WarningKind::Surprise, warning);
+            run.input.warn(WarningKind::Surprise, warning);
         }
         let table = match &subject {
             Some(Subject::Table(table)) => Some(table),
@@ -63,13 +64,13 @@ pub(super) fn run(args: &Args) -> Outcome {
             Style::Auto if !is_seen && args.picture.beyond_cute().is_none() => framed()?,
             Style::Auto | Style::Grid => None,
             Style::Cute => {
-                warn_ignored(input, args.picture.beyond_cute());
+                warn_ignored(run, args.picture.beyond_cute());
                 Some(framed()?.ok_or_else(|| {
                     unlike_cute("print_layout takes only layouts of rank 2 with integer strides")
                 })?)
             }
             Style::Tensor => {
-                warn_ignored(input, args.picture.beyond_cute());
+                warn_ignored(run, args.picture.beyond_cute());
                 let table = table
                     .ok_or_else(|| unlike_cute("print_tensor takes only tensors and layouts"))?;
                 let listed = Listed::new(table, &view, marks)?;

@@ -22,8 +22,8 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args) -> Outcome {
-    args.input.run(|input| {
-        let figure = args.page.figure(&args.picture.picture(input)?.scene);
-        output::stream_to(args.picture.path(Format::Svg, input), |out| svg::write(out, &figure))
+    args.input.run(|run| {
+        let figure = args.page.figure(&args.picture.picture(run)?.scene);
+        output::stream_to(args.picture.path(Format::Svg, run)?, |out| svg::write(out, &figure))
     })
 }

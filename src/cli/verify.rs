@@ -1,36 +1,35 @@
 //! `cute-viz verify`.
 
-mod suite;
-mod text;
-
-use std::io::{BufRead, IsTerminal};
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
-use std::time::Duration;
 
-use serde::Serialize;
+use indicatif::{ProgressBar, ProgressStyle};
 
 use super::accesses::{ACCESS_HELP, AccessArgs};
-use super::input::{Input, InputArgs, source};
-use super::{Failure, Outcome, Status, output};
-use crate::gpu::{self, Backend, Card, Disagreement, Finding, Measured, Report, Request, Verdict};
-use crate::source::{Diagnostic, Severity};
-
-/// How long a bare `verify` waits for a piped tile. Under ssh or CI, input is open and silent.
-const PIPE_PATIENCE: Duration = Duration::from_secs(1);
+use super::input::{Expression, InputArgs, source};
+use super::{Outcome, Status, output};
+use crate::host::files;
+use crate::query::verify::{self, Backend, suite};
+use crate::query::{Report, Warning, WarningKind};
+use crate::render::text::Screen;
+use crate::source::Diagnostic;
 
 const EXAMPLES: &str = "\
 Examples:
   cute-viz verify 'Sw<3,3,3> o (64,64):(64,1)' --dtype f16 --write rows:16 --read ldmatrix --gpu
   cute-viz verify 'Sw<3,3,3> o (64,64):(64,1)' --dtype f16 --write tma --read-layout \
                         '(64,64):(64,1)'
-  cute-viz verify --gpu";
+  cute-viz verify --suite --gpu";
 
 #[derive(clap::Args)]
 #[command(after_help = format!("{ACCESS_HELP}\n\n{EXAMPLES}"))]
 pub(super) struct Args {
-    /// The layout in shared memory; with none, a built-in suite runs
+    /// The layout in shared memory; `-` reads standard input
     #[arg(value_name = "TILE")]
     tile: Option<String>,
+    /// Run the built-in copies, as also happens with no tile at all
+    #[arg(long, conflicts_with_all = ["tile", "read", "write", "dtype", "predicated", "files", "read_layout", "pitch", "emit_ptx"])]
+    suite: bool,
     /// Run on a GPU, and measure the wavefronts there
     #[arg(long)]
     gpu: bool,
@@ -58,22 +57,66 @@ pub(super) struct Args {
 pub(super) fn run(args: &Args) -> Outcome {
     let ordinal = args.device.unwrap_or(0);
     let backend = if args.gpu { Backend::Gpu { ordinal } } else { Backend::Simulation };
-    if !args.describes_a_copy() && !is_tile_piped() {
-        return suite::run(backend, args.json);
+    let is_bare = !args.describes_a_copy();
+    if args.suite || (is_bare && io::stdin().is_terminal()) {
+        return run_suite(backend, args.json, &[]);
     }
-    args.input.run(|input| {
-        let request = args.request(input)?;
-        let warnings = input.warnings();
-        if let Some(path) = &args.emit_ptx {
-            output::text_to(Some(path), &gpu::emit_ptx(&request)?)?;
-        }
-        let report = gpu::verify(&request, backend)?;
-        match args.json {
-            true => output::json(&Json::of(&report), &warnings)?,
-            false => output::stream(|out| text::write(out, &report))?,
+    let piped = is_bare.then(files::read_standard_input).transpose()?;
+    if piped.as_ref().is_some_and(|piped| piped.text.is_empty()) {
+        let diagnostic =
+            Diagnostic::new("standard input holds no tile, so the built-in suite runs")
+                .help("--suite runs it without reading standard input");
+        return run_suite(
+            backend,
+            args.json,
+            &[Warning { kind: WarningKind::Surprise, diagnostic }],
+        );
+    }
+    args.input.run(|run| {
+        let ptx_path = args.emit_ptx.as_deref().map(|path| run.destination(path)).transpose()?;
+        let expression = match piped {
+            Some(piped) => Expression::piped(piped),
+            None => run.expression(args.tile.as_deref())?,
         };
-        Ok(Status::of_check(report.verdict() != Verdict::Failed))
+        let tile = expression.value(&mut run.input)?;
+        let mut given = run.input.tile(&tile, &args.accesses.0)?;
+        if let Some(layout) = &args.read_layout {
+            given = run.input.read_through(given, source("--read-layout", layout)?)?;
+        }
+        if let Some(path) = ptx_path {
+            if path.is_none() && args.json {
+                return Err(
+                    Diagnostic::new("--emit-ptx - and --json both need standard output").into()
+                );
+            }
+            let ptx = verify::ptx(&given, args.pitch)?;
+            output::stream_to(path, |out| out.write_all(ptx.as_bytes()))?;
+        }
+        let report = verify::of_tile(&given, args.pitch, backend)?;
+        if ptx_path != Some(None) {
+            return run.judge(&report, args.json, true);
+        }
+        // Standard output is a file of PTX. With standard error closed, the status still tells.
+        output::warn(report.warnings());
+        let _ = report.write_text(&mut io::stderr(), Screen::PIPE);
+        Ok(Status::of_check(report.is_ok()))
     })
+}
+
+fn run_suite(backend: Backend, json: bool, warnings: &[Warning]) -> Outcome {
+    output::warn(warnings);
+    let style =
+        ProgressStyle::with_template("{bar:30} {pos}/{len} {msg}").expect("a valid template");
+    let progress = ProgressBar::no_length().with_style(style);
+    let report = suite::run(backend, |done, count, group| {
+        progress.set_length(count as u64);
+        progress.set_position(done as u64);
+        progress.set_message(group);
+    });
+    progress.finish_and_clear();
+    let report = report?;
+    output::report(&report, json, warnings)?;
+    Ok(Status::of_check(report.is_ok()))
 }
 
 impl Args {
@@ -84,110 +127,5 @@ impl Args {
             || self.read_layout.is_some()
             || self.pitch.is_some()
             || self.emit_ptx.is_some()
-    }
-
-    fn request(&self, input: &mut Input) -> Result<Request, Diagnostic> {
-        let tile = input.value(self.tile.as_deref())?;
-        let read_layout = match &self.read_layout {
-            Some(text) => Some(input.session.evaluate(source("--read-layout", text)?)?),
-            None => None,
-        };
-        let (accessed, read_tile) =
-            input.session.tile_read_through(&tile, read_layout.as_ref(), &self.accesses.0)?;
-        accessed.require_shared()?;
-        Ok(Request { read_tile, pitch_bytes: self.pitch, ..accessed.into() })
-    }
-}
-
-fn is_tile_piped() -> bool {
-    if std::io::stdin().is_terminal() {
-        return false;
-    }
-    let (sender, receiver) = std::sync::mpsc::channel();
-    // What the thread reads stays in the buffer of standard input.
-    std::thread::spawn(move || {
-        sender.send(std::io::stdin().lock().fill_buf().is_ok_and(|bytes| !bytes.is_empty()))
-    });
-    receiver.recv_timeout(PIPE_PATIENCE).unwrap_or_else(|_| {
-        let warning = Diagnostic::new("no tile has come on standard input, so the suite runs")
-            .help("to wait for a tile, give `-`");
-        output::report(Severity::Warning, &warning);
-        false
-    })
-}
-
-impl From<gpu::Error> for Failure {
-    fn from(error: gpu::Error) -> Failure {
-        match error {
-            gpu::Error::Input(diagnostic) => Failure::Input(diagnostic),
-            gpu::Error::NoGpu(diagnostic) => Failure::NoGpu(diagnostic),
-            gpu::Error::Fault(diagnostic) => Failure::GpuFault(diagnostic),
-        }
-    }
-}
-
-/// The fields that one copy and the suite have in common.
-#[derive(Serialize)]
-struct Judgement<'a> {
-    ok: bool,
-    verdict: Verdict,
-    backend: &'static str,
-    device: Option<&'a str>,
-    card: Option<&'a Card>,
-    mismatches: usize,
-}
-
-impl<'a> Judgement<'a> {
-    fn new(verdict: Verdict, card: Option<&'a Card>, mismatches: usize) -> Judgement<'a> {
-        let backend = if card.is_some() { "gpu" } else { "cpu" };
-        let device = card.map(|card| card.name.as_str());
-        Judgement { ok: verdict != Verdict::Failed, verdict, backend, device, card, mismatches }
-    }
-}
-
-#[derive(Serialize)]
-struct Json<'a> {
-    #[serde(flatten)]
-    judgement: Judgement<'a>,
-    elements: usize,
-    passes: usize,
-    accesses: Vec<JsonAccess<'a>>,
-    findings: &'a [Finding],
-}
-
-#[derive(Serialize)]
-struct JsonAccess<'a> {
-    instruction: &'static str,
-    width: i64,
-    wavefronts: i64,
-    conflicts: i64,
-    measured_wavefronts: Option<i64>,
-    measured_patterns: usize,
-    measured_cycles: Option<f64>,
-    disagreements: &'a [Disagreement],
-}
-
-impl<'a> Json<'a> {
-    fn of(report: &'a Report) -> Json<'a> {
-        let accesses = report.accesses.iter().map(|access| JsonAccess {
-            instruction: access.instruction.name(),
-            width: access.instruction.width_bytes,
-            wavefronts: access.wavefronts,
-            conflicts: access.conflicts,
-            measured_wavefronts: access.measured.wavefronts(),
-            measured_patterns: access.measured.patterns(),
-            measured_cycles: match access.measured {
-                Measured::Cycles { each, .. } => Some(each),
-                _ => None,
-            },
-            disagreements: access.measured.disagreements(),
-        });
-        Json {
-            judgement: Judgement::new(report.verdict(), report.card.as_ref(), report.mismatches()),
-            elements: report.is_wrong.len(),
-            passes: report.passes,
-            accesses: accesses.collect(),
-            findings: &report.findings,
-        }
     }
 }

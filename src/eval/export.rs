@@ -6,7 +6,8 @@ mod python;
 use super::{Result, Value};
 use crate::source::Diagnostic;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub(crate) enum Language {
     /// C++ CuTe
     Cpp,

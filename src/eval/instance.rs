@@ -228,6 +228,7 @@ impl Session {
         if arguments.is_none() {
             return Ok(Value::Scope(body.scope));
         }
+        self.used_scopes.push(body.scope);
         self.returned(body)?.ok_or_else(|| {
             Diagnostic::new(format!(
                 "`{}`, at {}, returns nothing here",

@@ -9,7 +9,7 @@ use super::scope::Env;
 use super::{Result, Session, Value, Warning, WarningKind, suggest};
 use crate::algebra::trace::{self, Shown};
 use crate::algebra::{Claim, claim};
-use crate::analysis::laws::{self, Verdict};
+use crate::analysis::laws::{self, Lawfulness};
 use crate::source::{Diagnostic, Span};
 
 /// What stands in the brackets after a name.
@@ -130,8 +130,8 @@ impl Session {
         for claim in claims {
             self.spend(CHECK_COST)?;
             match trace::unrecorded(|| laws::check(claim)) {
-                Verdict::Holds => {}
-                Verdict::Sampled => {
+                Lawfulness::Holds => {}
+                Lawfulness::Sampled => {
                     self.laws_sampled = true;
                     trace::remark(|| {
                         format!(
@@ -140,7 +140,7 @@ impl Session {
                         )
                     });
                 }
-                Verdict::Broken(counterexample) => {
+                Lawfulness::Broken(counterexample) => {
                     let message =
                         format!("CuTe's {} breaks its law here: {counterexample}", function.name());
                     let mut diagnostic = Diagnostic::new(message).at(span);

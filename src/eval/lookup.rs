@@ -124,13 +124,29 @@ impl Session {
         if !self.wants_advice {
             return error;
         }
+        self.whereabouts(&error, env, name).unwrap_or_else(|| {
+            error.help(format!(
+                "declare it, load its file with -f, or give it a value with -D {name}=VALUE"
+            ))
+        })
+    }
+
+    /// Adds what is known of a name that the last program does not see.
+    pub fn with_whereabouts(&self, error: Diagnostic, name: &str) -> Diagnostic {
+        self.whereabouts(&error, self.current, name).unwrap_or(error)
+    }
+
+    /// `error` with where the name is instead, or what it may be a slip for.
+    fn whereabouts(&self, error: &Diagnostic, env: Env, name: &str) -> Option<Diagnostic> {
+        let error = error.clone();
         if let Some(holder) =
             self.enclosing(env).find_map(|env| holder_of(&self.scope(env.scope).block, name))
         {
             let templated = matches!(holder.kind, ItemKind::Struct { template: Some(_), .. });
             let scope = format!("{}{}", holder.name, if templated { "<...>" } else { "" });
-            return error
-                .help(format!("{} declares it; look there with --in '{scope}'", holder.name));
+            return Some(
+                error.help(format!("{} declares it; look there with --in '{scope}'", holder.name)),
+            );
         }
         if let Some(condition) = self.macros.hiding(name) {
             let note = format!(
@@ -138,22 +154,18 @@ impl Session {
                 condition.excerpt(),
                 condition.place()
             );
-            return error
-                .note(note)
-                .help("set that condition's macros with -D NAME[=VALUE] or --arch");
+            return Some(
+                error.note(note).help("set that condition's macros with -D NAME[=VALUE] or --arch"),
+            );
         }
         if let Some(function) = registry::find(name) {
-            return error.help(format!(
-                "no variable has this name; the function is used as {}",
-                function.usage
-            ));
+            let usage = function.usage;
+            return Some(
+                error.help(format!("no variable has this name; the function is used as {usage}")),
+            );
         }
-        match nearest(name, self.visible_names(env).into_iter().chain(registry::names())) {
-            Some(meant) => error.help(format!("did you mean `{meant}`?")),
-            None => error.help(format!(
-                "declare it, load its file with -f, or give it a value with -D {name}=VALUE"
-            )),
-        }
+        let meant = nearest(name, self.visible_names(env).into_iter().chain(registry::names()))?;
+        Some(error.help(format!("did you mean `{meant}`?")))
     }
 }
 

@@ -3,7 +3,7 @@
 //! Evaluation is lazy. A declaration is parsed and evaluated when something first needs it, so only
 //! what the user asks about has to be understood.
 
-mod accesses;
+mod assertions;
 mod atom_values;
 mod call;
 mod convert;
@@ -28,7 +28,6 @@ mod suggest;
 mod value;
 mod warning;
 
-pub(crate) use accesses::{AccessRequest, AccessedTile, NamedAccess, SHORTHANDS};
 pub(crate) use export::{Language, to_source};
 pub(crate) use functions::flag_warning;
 pub(crate) use marks::Marks;
@@ -38,6 +37,7 @@ pub(crate) use value::Value;
 pub(crate) use warning::{Warning, WarningKind};
 
 use crate::algebra::AlgebraError;
+use crate::analysis::AccessError;
 use crate::source::{Diagnostic, ErrorKind, Result};
 
 impl From<AlgebraError> for Diagnostic {
@@ -47,5 +47,18 @@ impl From<AlgebraError> for Diagnostic {
             Some(wording) => diagnostic.note(format!("CuTe reports this as \"{wording}\"")),
             None => diagnostic,
         }
+    }
+}
+
+impl From<AccessError> for Diagnostic {
+    fn from(error: AccessError) -> Diagnostic {
+        if let AccessError::Atom(error) = error {
+            return error.into();
+        }
+        let kind = if error.is_misalignment() { ErrorKind::Misaligned } else { ErrorKind::Access };
+        error
+            .help()
+            .into_iter()
+            .fold(Diagnostic::new(error.to_string()).of_kind(kind), Diagnostic::help)
     }
 }

@@ -5,7 +5,7 @@ use super::functions::flag;
 use super::registry::Function;
 use super::{Result, Value};
 use crate::algebra::{AnyLayout, Point, Swizzle};
-use crate::atoms::{Engine, Pointer, Space, Tensor};
+use crate::atoms::{Engine, Place, Pointer, Space, Tensor};
 use crate::hardware::ElementType;
 use crate::source::Diagnostic;
 use crate::syntax::PrintedPointer;
@@ -97,13 +97,19 @@ pub(super) fn printed(printed: &PrintedPointer, swizzle: Option<Swizzle>) -> Res
         Diagnostic::new("cute-viz has no tensors of sparse elements, or of this width")
             .help("paste the layout after the `o` alone")
     };
-    let mut pointer = Pointer::new(space(printed.space), element.ok_or_else(unmodelled)?);
-    if let Some(swizzle) = swizzle {
-        // A thread's part of a tile starts inside the swizzle's pattern, which moves its elements.
-        pointer.offset_bits = 8 * (printed.address.unwrap_or(0) % (1 << swizzle.span_bits()));
-        pointer = pointer.swizzled(swizzle);
-    }
-    Ok(Engine::Pointer(pointer).into())
+    let place = match (printed.address, printed.alignment) {
+        (Some(address), _) => Place::At(address),
+        (_, Some(bytes)) if bytes > 0 && bytes.count_ones() == 1 => Place::Aligned(bytes),
+        (_, Some(bytes)) => {
+            return Err(Diagnostic::new(format!(
+                "an alignment is a power of two, and {bytes} is not"
+            )));
+        }
+        _ => Place::Unknown,
+    };
+    let pointer = Pointer::new(space(printed.space), element.ok_or_else(unmodelled)?);
+    let pointer = Pointer { place, offset_bits: printed.bit, ..pointer };
+    Ok(Engine::Pointer(swizzle.into_iter().fold(pointer, Pointer::swizzled)).into())
 }
 
 /// The type `T*`. A pointer that is passed for one stays as it is.

@@ -34,7 +34,10 @@ impl Session {
             ExprKind::Member { of, name } => match self.eval(of, env)? {
                 Value::Namespace(prefix) => self.qualified(&prefix, name, operands, span, env),
                 Value::Scope(id) => match self.find_member(self.end_of(id), name) {
-                    Some(found) => self.use_item(found, operands, span, env),
+                    Some(found) => {
+                        self.used_scopes.push(id);
+                        self.use_item(found, operands, span, env)
+                    }
                     None if registry::namespace("", last_name(of)).is_some() => {
                         self.qualified("", name, operands, span, env)
                     }

@@ -86,6 +86,7 @@ impl Session {
         let Some(value) = self.own_value(env)? else { return Ok(None) };
         let span = self.block(env).items()[env.position].span.clone();
         self.warn_past_int(&value, &span);
+        self.check_used_scopes();
         Ok(Some(Evaluated { value, span }))
     }
 

@@ -6,9 +6,9 @@ use std::rc::Rc;
 use super::{Result, Session, Value, pointers};
 use crate::algebra::Int;
 use crate::source::Diagnostic;
-use crate::syntax::{Block, Declared, Init, Ints, Item, ItemKind, Tokens};
+use crate::syntax::{Block, Declared, Init, Ints, Item, Tokens};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct ScopeId(usize);
 
 /// A point in a scope. Only the items before it can be seen, which also rules out cycles.
@@ -159,31 +159,6 @@ impl Session {
     /// of use.
     pub(super) fn given(&mut self, tokens: &Tokens, env: Env) -> Result<Value> {
         self.evaluate_tokens(tokens, Env { ints: env.ints, ..Env::ROOT })
-    }
-
-    /// Reports each `static_assert` of a scope that is known to fail. Others are skipped like any
-    /// unused code.
-    pub(super) fn check_assertions(&mut self, scope: Env) {
-        for scope in [vec![scope], self.scope(scope.scope).bases.clone()].concat() {
-            self.check_own_assertions(scope);
-        }
-    }
-
-    fn check_own_assertions(&mut self, scope: Env) {
-        let block = self.block(scope);
-        for (position, item) in block.items().iter().enumerate() {
-            if let ItemKind::Assertion(arguments) = &item.kind
-                && self.attempt(|it| it.assertion_holds(arguments, scope.at(position)))
-                    == Some(false)
-            {
-                let diagnostic = Diagnostic::new(format!(
-                    "this would not compile: {} fails",
-                    item.span.excerpt()
-                ))
-                .at(&item.span);
-                self.warn(super::WarningKind::StaticAssert, diagnostic);
-            }
-        }
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use std::rc::Rc;
 
-use super::scope::{Env, Scope};
+use super::scope::{Env, Scope, ScopeId};
 use super::{Marks, Result, Settings, Value, Warning, WarningKind, registry};
 use crate::algebra::Int;
 use crate::source::{Diagnostic, Source, Span};
@@ -30,6 +30,8 @@ pub(crate) struct Session {
     pub(super) current: Env,
     /// The scopes whose values are listed: the one of `--in`, or those of the files.
     pub(super) listed: Vec<Env>,
+    /// The structs and functions whose assertions are still to be checked.
+    pub(super) used_scopes: Vec<ScopeId>,
     marks: Marks,
     variables: HashSet<String>,
     templates: HashSet<String>,
@@ -56,6 +58,7 @@ impl Session {
             scopes: vec![Scope::new(Rc::default(), None, Ints::Cpp)],
             current: Env::ROOT,
             listed: Vec::new(),
+            used_scopes: Vec::new(),
             marks: Marks::Hidden,
             variables: HashSet::new(),
             templates: HashSet::new(),
@@ -162,6 +165,10 @@ impl Session {
         let (program, env) = self.load(source)?;
         self.current = env;
         self.result_of(&program, env)
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
     }
 
     pub fn marks(&self) -> Marks {

@@ -6,7 +6,7 @@ use super::Value;
 use super::call::{Call, Operand};
 use super::registry::Function;
 use crate::algebra::{Int, Layout, Mode, claim, trace};
-use crate::analysis::laws::{self, Verdict};
+use crate::analysis::laws::{self, Lawfulness};
 
 /// Larger operands are not worth the search, or readable in a suggestion.
 const MAX_INTEGERS: usize = 48;
@@ -121,7 +121,7 @@ fn attempt(function: &Function, call: &Call, integers: &[Int]) -> Option<String>
     result.ok()?;
     claims
         .iter()
-        .all(|claim| !matches!(trace::unrecorded(|| laws::check(claim)), Verdict::Broken(_)))
+        .all(|claim| !matches!(trace::unrecorded(|| laws::check(claim)), Lawfulness::Broken(_)))
         .then_some(())?;
     let arguments: Vec<_> =
         changed.arguments.iter().map(|argument| as_input(&argument.value)).collect();

@@ -2,15 +2,19 @@
 //!
 //! What is expected comes from logical coordinates and the host's algebra alone.
 
-use super::plan::{Held, Mover, Outcome, Plan, Round};
-use super::report::{Example, Fault, Finding, Report};
+use std::fmt;
+
+use super::mover::{Held, Mover, Threads};
+use super::outcome::{Example, Finding, FindingKind, Outcome};
+use super::plan::{Buffers, Plan, Round};
 use super::tags::Content;
-use crate::analysis::{Tile, WARP_LANES};
+use crate::analysis::{Access, Tile};
+use crate::hardware::WARP_LANES;
 
 /// How many examples a finding names.
 const MAX_EXAMPLES: usize = 4;
 
-/// Gathers the faults of one kind that one mover has.
+/// Gathers the findings of one kind that one mover has.
 struct Tally<'a> {
     finding: Finding,
     is_wrong: Vec<bool>,
@@ -18,9 +22,9 @@ struct Tally<'a> {
 }
 
 impl<'a> Tally<'a> {
-    fn new(fault: Fault, mover: &Mover<'a>) -> Tally<'a> {
-        let finding = Finding { fault, access: mover.label.clone(), count: 0, examples: vec![] };
-        Tally { finding, is_wrong: vec![false; mover.tile.offsets().len()], tile: mover.tile }
+    fn new(kind: FindingKind, access: &Access, tile: &'a Tile) -> Tally<'a> {
+        let finding = Finding { kind, access: access.title(), count: 0, examples: vec![] };
+        Tally { finding, is_wrong: vec![false; tile.offsets().len()], tile }
     }
 
     /// Counts each element once. `describe` is given its coordinate and its byte address.
@@ -37,24 +41,25 @@ impl<'a> Tally<'a> {
         }
     }
 
-    fn file(self, report: &mut Report) {
+    fn file(self, outcome: &mut Outcome) {
         if self.finding.count > 0 {
-            report.is_wrong.iter_mut().zip(self.is_wrong).for_each(|(all, own)| *all |= own);
-            report.findings.push(self.finding);
+            outcome.is_wrong.iter_mut().zip(self.is_wrong).for_each(|(all, own)| *all |= own);
+            outcome.findings.push(self.finding);
         }
     }
 }
 
 /// Finds the elements that a writer leaves out, and those that it puts in one place.
-pub(super) fn hazards(plan: &Plan, report: &mut Report) {
+pub(super) fn hazards(plan: &Plan, outcome: &mut Outcome) {
     for writer in &plan.writers {
-        let (tile, threads) = (writer.tile, writing_threads(writer));
-        let is_written = |index: usize| writer.boxes().is_some() || threads[index].is_some();
-        let (mut unwritten, mut racing) =
-            (Tally::new(Fault::Unwritten, writer), Tally::new(Fault::Race, writer));
+        let (tile, threads) = (plan.tile, writers_of(plan.tile, writer));
+        let (mut unwritten, mut racing) = (
+            Tally::new(FindingKind::Unwritten, writer.access, tile),
+            Tally::new(FindingKind::Race, writer.access, tile),
+        );
         let mut owners = vec![None::<u32>; places(plan)];
         for index in 0..threads.len() {
-            if !is_written(index) {
+            if threads[index] == Writer::Nobody {
                 unwritten.add(index, |cell, at| {
                     (None, format!("no thread writes {cell}, at byte {at}"))
                 });
@@ -64,9 +69,9 @@ pub(super) fn hazards(plan: &Plan, report: &mut Report) {
             if owner != index {
                 racing.add(index, |cell, at| {
                     let (first, [by_first, by]) =
-                        (tile.cell(owner as i64), [owner, index].map(|it| who(threads[it])));
+                        (tile.cell(owner as i64), [owner, index].map(|it| threads[it]));
                     (
-                        threads[index],
+                        threads[index].thread(),
                         format!("at byte {at}, {by_first} writes {first} and {by} writes {cell}"),
                     )
                 });
@@ -74,41 +79,41 @@ pub(super) fn hazards(plan: &Plan, report: &mut Report) {
                 racing.is_wrong[owner] = true;
             }
         }
-        unwritten.file(report);
-        racing.file(report);
+        unwritten.file(outcome);
+        racing.file(outcome);
     }
 }
 
 /// Checks the image and the registers of the movers that no earlier round had.
-pub(super) fn data(plan: &Plan, round: &Round, outcome: &Outcome, report: &mut Report) {
+pub(super) fn data(plan: &Plan, round: &Round, buffers: &Buffers, outcome: &mut Outcome) {
     if round.number < plan.writers.len() {
-        image(plan, round.writer, &outcome.images, report);
+        image(plan, round.writer, &buffers.images, outcome);
     }
     if round.number < plan.readers.len() {
-        registers(plan, round.reader, &outcome.registers, report);
+        registers(plan, round.reader, &buffers.registers, outcome);
     }
 }
 
-fn image(plan: &Plan, writer: &Mover, images: &[Vec<u8>], report: &mut Report) {
-    let (tile, threads) = (writer.tile, writing_threads(writer));
-    let mut tally = Tally::new(Fault::Image, writer);
+fn image(plan: &Plan, writer: &Mover, images: &[Vec<u8>], outcome: &mut Outcome) {
+    let (tile, threads) = (plan.tile, writers_of(plan.tile, writer));
+    let mut tally = Tally::new(FindingKind::Image, writer.access, tile);
     let mut is_gap = vec![true; places(plan)];
     for index in by_rows(tile) {
         is_gap[place(plan, index)] = false;
         let found = plan.tags.decode(images, place(plan, index));
         if found != Content::Element(index) {
             tally.add(index, |cell, at| {
-                let (by, found) = (who(threads[index]), named(tile, found));
+                let (by, found) = (threads[index], named(tile, found));
                 (
-                    threads[index],
+                    threads[index].thread(),
                     format!("{by} should put {cell} at byte {at}, which holds {found}"),
                 )
             });
         }
     }
-    tally.file(report);
+    tally.file(outcome);
 
-    let mut strays = Tally::new(Fault::Stray, writer).finding;
+    let mut strays = Tally::new(FindingKind::Stray, writer.access, tile).finding;
     for gap in (0..is_gap.len()).filter(|&place| is_gap[place]) {
         let found = plan.tags.decode(images, gap);
         strays.count += usize::from(found != Content::Poison);
@@ -119,16 +124,18 @@ fn image(plan: &Plan, writer: &Mover, images: &[Vec<u8>], report: &mut Report) {
             strays.examples.push(Example { element, address, thread: None, text });
         }
     }
-    report.findings.extend((strays.count > 0).then_some(strays));
+    outcome.findings.extend((strays.count > 0).then_some(strays));
 }
 
-fn registers(plan: &Plan, reader: &Mover, registers: &[Vec<u8>], report: &mut Report) {
-    let mut tally = Tally::new(Fault::Registers, reader);
+fn registers(plan: &Plan, reader: &Threads, registers: &[Vec<u8>], outcome: &mut Outcome) {
+    let mut tally = Tally::new(FindingKind::Registers, reader.access, plan.tile);
     for Held { thread, step, value, place, index } in reader.held() {
-        let found = plan.tags.decode(registers, place);
-        if found != Content::Element(index) {
-            tally.add(index, |cell, at| {
-                let (found, lane) = (named(reader.tile, found), thread % WARP_LANES as i64);
+        let Some(element) = reader.access.element(index) else { continue };
+        let (found, at) = (plan.tags.decode(registers, place), reader.access.tile.address(index));
+        outcome.is_read[element] = true;
+        if found != Content::Element(element) {
+            tally.add(element, |cell, _| {
+                let (found, lane) = (named(plan.tile, found), thread % WARP_LANES as i64);
                 let lane = if lane == thread { String::new() } else { format!(" (lane {lane})") };
                 let text = format!(
                     "thread {thread}{lane}, instruction {step}, value {value}: wanted {cell} from \
@@ -138,7 +145,7 @@ fn registers(plan: &Plan, reader: &Mover, registers: &[Vec<u8>], report: &mut Re
             });
         }
     }
-    tally.file(report);
+    tally.file(outcome);
 }
 
 /// The tile's indices with mode 0 slowest, as a picture is read.
@@ -147,26 +154,52 @@ fn by_rows(tile: &Tile) -> impl Iterator<Item = usize> {
     (0..rows).flat_map(move |row| (row..size).step_by(rows))
 }
 
-/// A thread that writes each index. Threads that write the same element write the same value.
-fn writing_threads(writer: &Mover) -> Vec<Option<i64>> {
-    let mut threads = vec![None; writer.tile.offsets().len()];
-    writer.held().for_each(|held| _ = threads[held.index].get_or_insert(held.thread));
-    threads
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Writer {
+    Nobody,
+    Engine,
+    Thread(i64),
+}
+
+impl Writer {
+    fn thread(self) -> Option<i64> {
+        if let Writer::Thread(thread) = self { Some(thread) } else { None }
+    }
+}
+
+impl fmt::Display for Writer {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Writer::Nobody => f.write_str("no thread"),
+            Writer::Engine => f.write_str("TMA"),
+            Writer::Thread(thread) => write!(f, "thread {thread}"),
+        }
+    }
+}
+
+/// The first to write each of the tile's indices. Those that follow write the same value.
+fn writers_of(tile: &Tile, mover: &Mover) -> Vec<Writer> {
+    let mut writers = vec![Writer::Nobody; tile.offsets().len()];
+    let mut note = |index: i64, writer: Writer| match mover.access.element(index) {
+        Some(element) if writers[element] == Writer::Nobody => writers[element] = writer,
+        _ => {}
+    };
+    match mover.threads() {
+        Some(threads) => threads.held().for_each(|it| note(it.index, Writer::Thread(it.thread))),
+        None => (0..mover.access.tile.map.size()).for_each(|index| note(index, Writer::Engine)),
+    }
+    writers
 }
 
 /// How many elements the image has room for.
 fn places(plan: &Plan) -> usize {
-    8 * plan.image_bytes / plan.request.tile.element.bits() as usize
+    8 * plan.image_bytes / plan.tile.element.bits() as usize
 }
 
 /// Where the tile's layout puts an index in the image, in elements.
 fn place(plan: &Plan, index: usize) -> usize {
-    let tile = &plan.request.tile;
-    (8 * plan.origin_bytes / tile.element.bits() + tile.offsets()[index]) as usize
-}
-
-fn who(thread: Option<i64>) -> String {
-    thread.map_or("TMA".to_owned(), |thread| format!("thread {thread}"))
+    ((8 * plan.origin_bytes + plan.tile.address_bits(index as i64)) / plan.tile.element.bits())
+        as usize
 }
 
 fn named(tile: &Tile, content: Content) -> String {

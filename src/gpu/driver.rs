@@ -11,39 +11,15 @@ use cudarc::driver::{
     CudaContext, CudaFunction, DevicePtr, DeviceRepr, DriverError, LaunchConfig, PushKernelArg,
 };
 use cudarc::nvrtc::Ptx;
-use serde::Serialize;
 
+use super::device::{Card, Launch, no_gpu};
 use super::emit::{self, Kernel};
 use super::tags::POISON_BYTE;
 use super::tma::TensorMap;
-use super::{Error, Result};
-use crate::source::Diagnostic;
+use crate::source::{Diagnostic, ErrorKind, Result};
 
 /// CUDA 12.0, the first with tensor maps. An older driver lacks functions that cudarc would call.
 const MIN_DRIVER_VERSION: i32 = 12_000;
-
-const WITHOUT_GPU: &str = "without --gpu, the same copy runs in a simulation on the CPU";
-
-/// What a card is and what it can hold.
-#[derive(Clone, Debug, Serialize)]
-pub(crate) struct Card {
-    pub name: String,
-    /// 90 for sm_90.
-    pub sm: u32,
-    /// The newest CUDA that the driver supports, such as `13.0`.
-    pub cuda: String,
-    /// The most that one block can have.
-    pub shared_bytes: usize,
-}
-
-pub(super) struct Launch<'a> {
-    pub kernel: &'a Kernel,
-    pub blocks: usize,
-    pub shared_bytes: usize,
-    pub input: &'a [u8],
-    pub output_bytes: usize,
-    pub tensor_map: Option<&'a TensorMap>,
-}
 
 pub(crate) struct Device {
     pub card: Card,
@@ -83,7 +59,9 @@ impl Device {
         };
         if ordinal >= count as usize {
             let message = format!("there is no GPU {ordinal}: the driver sees {count}");
-            return Err(Error::NoGpu(Diagnostic::new(message).help("--device counts from 0")));
+            return Err(Diagnostic::new(message)
+                .of_kind(ErrorKind::NoGpu)
+                .help("--device counts from 0"));
         }
         let context = CudaContext::new(ordinal)?;
         let (major, minor) = context.compute_capability()?;
@@ -176,12 +154,8 @@ fn encode(map: &TensorMap, base: sys::CUdeviceptr) -> Result<EncodedMap> {
     Ok(encoded)
 }
 
-fn no_gpu(message: impl Into<String>) -> Error {
-    Error::NoGpu(Diagnostic::new(message).help(WITHOUT_GPU))
-}
-
-impl From<DriverError> for Error {
-    fn from(error: DriverError) -> Error {
+impl From<DriverError> for Diagnostic {
+    fn from(error: DriverError) -> Diagnostic {
         use CUresult::*;
         let name = error.error_name().map_or("an unknown error".into(), |n| n.to_string_lossy());
         match error.0 {
@@ -189,14 +163,11 @@ impl From<DriverError> for Error {
             | CUDA_ERROR_ILLEGAL_ADDRESS
             | CUDA_ERROR_MISALIGNED_ADDRESS
             | CUDA_ERROR_ILLEGAL_INSTRUCTION
-            | CUDA_ERROR_LAUNCH_FAILED => Error::Fault(
-                Diagnostic::new(format!(
-                    "the GPU rejected a kernel that passed the simulation: {name}"
-                ))
-                .help(
-                    "this is a fault in cute-viz; please report it, with the file from --emit-ptx",
-                ),
-            ),
+            | CUDA_ERROR_LAUNCH_FAILED => Diagnostic::new(format!(
+                "the GPU rejected a kernel that passed the simulation: {name}"
+            ))
+            .of_kind(ErrorKind::GpuFault)
+            .help("this is a fault in cute-viz; please report it, with the file from --emit-ptx"),
             _ => no_gpu(format!("the NVIDIA driver cannot use the GPU: {name}")),
         }
     }

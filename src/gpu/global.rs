@@ -1,8 +1,7 @@
 //! The tile as a matrix in global memory, for the copies that bypass registers.
 
-use super::Result;
-use crate::analysis::{Access, Tile};
-use crate::source::Diagnostic;
+use crate::analysis::{Lanes, Tile};
+use crate::source::{Diagnostic, Result};
 
 /// The largest matrix that is allocated, gaps between its rows included.
 const MAX_MATRIX_BYTES: i64 = 64 << 20;
@@ -49,14 +48,14 @@ impl Matrix {
                 "a pitch of {pitch_bytes} bytes is not a multiple of {ROW_ALIGNMENT_BYTES} that \
                  holds a row of {row_bytes}"
             );
-            return Err(Diagnostic::new(message).help(format!("the least is {closest}")).into());
+            return Err(Diagnostic::new(message).help(format!("the least is {closest}")));
         }
         if pitch_bytes > MAX_MATRIX_BYTES / rows {
             let message = format!(
                 "{rows} rows at a pitch of {pitch_bytes} bytes take more than the \
                  {MAX_MATRIX_BYTES} that are allocated"
             );
-            return Err(Diagnostic::new(message).help("give a smaller --pitch").into());
+            return Err(Diagnostic::new(message).help("give a smaller --pitch"));
         }
         let pitch = 8 * pitch_bytes / bits;
         let modes = [(before, pitch), (columns, 1), (rows / before, pitch * before)];
@@ -70,7 +69,7 @@ impl Matrix {
     }
 
     /// Whether each vector of `access` is aligned and unbroken here, as it is in shared memory.
-    pub fn serves(&self, access: &Access) -> bool {
+    pub fn serves(&self, access: &Lanes) -> bool {
         let (held, length) = (access.held(), access.values_per_step());
         let is_vector = |thread, step| {
             let offset = |value| held(thread, value, step).map(|index| self.offset(index));

@@ -2,93 +2,51 @@
 //!
 //! A [`Request`] becomes a plan: global memory to shared memory to registers and back. The plan
 //! runs in a simulation or, as PTX, on a card. Either way the same checks judge what comes out,
-//! against logical coordinates. [`verify`] does all that and prints nothing.
+//! against logical coordinates. Nothing here prints.
 
 mod check;
+mod device;
+#[cfg(feature = "cuda")]
+mod driver;
+#[cfg(not(feature = "cuda"))]
+#[path = "no_driver.rs"]
 mod driver;
 mod emit;
 mod global;
+mod mover;
+mod outcome;
 mod picture;
 mod plan;
-mod report;
 mod simulate;
-pub(crate) mod suite;
 mod tags;
 mod timing;
 mod tma;
 
-pub(crate) use driver::{Card, Device};
-pub(crate) use report::{AccessReport, Disagreement, Finding, Measured, Report, Verdict, place};
+pub(crate) use device::Card;
+pub(crate) use driver::Device;
+pub(crate) use outcome::{AccessOutcome, Disagreement, Finding, Measured, Outcome, Verdict, place};
 
-use crate::analysis::{Access, Tile};
-use crate::eval::AccessedTile;
-use crate::source::Diagnostic;
-use driver::Launch;
-use emit::Target;
-use plan::{Outcome, Plan, Round};
+use crate::analysis::{Access, AccessedTile};
+use crate::source::{Diagnostic, ErrorKind, Result};
+use device::Launch;
+use plan::{Buffers, Plan, Round};
 
 /// What to verify.
 #[derive(Clone, Debug)]
 pub(crate) struct Request {
-    pub tile: Tile,
-    /// The layout that the reads go through, and were made on, if it is not the tile's.
-    pub read_tile: Option<Tile>,
-    /// Each with the name that the report calls it by.
-    pub accesses: Vec<(String, Access)>,
+    pub accessed: AccessedTile,
+    /// The plain copy of each side on which no access is given.
+    pub stand_ins: Vec<Access>,
     /// From one row to the next of the global matrix that `cp.async` and TMA read.
     pub pitch_bytes: Option<i64>,
 }
 
-impl From<AccessedTile> for Request {
-    fn from(AccessedTile { tile, accesses }: AccessedTile) -> Request {
-        let accesses = accesses.into_iter().map(|named| (named.text, named.access)).collect();
-        Request { tile, read_tile: None, accesses, pitch_bytes: None }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Backend {
-    Simulation,
-    Gpu { ordinal: usize },
-}
-
-/// Why there is no report.
-#[derive(Debug)]
-pub(crate) enum Error {
-    /// The request cannot be run.
-    Input(Diagnostic),
-    /// There is no card, or it lacks what the request needs.
-    NoGpu(Diagnostic),
-    /// The card did not finish a kernel.
-    Fault(Diagnostic),
-}
-
-impl From<Diagnostic> for Error {
-    fn from(diagnostic: Diagnostic) -> Error {
-        Error::Input(diagnostic)
-    }
-}
-
-pub(crate) type Result<T> = std::result::Result<T, Error>;
-
-// The explorer verifies on a thread of its own.
-const _: () = {
-    const fn is_send<T: Send>() {}
-    is_send::<(Request, Report)>()
-};
-
-/// Runs the copy. One with unwritten elements or racing writes is reported without being run.
-pub(crate) fn verify(request: &Request, backend: Backend) -> Result<Report> {
-    let plan = Plan::new(request)?;
-    run(&plan, backend.open()?.as_mut())
-}
-
-/// The kernels that [`verify`] gives to a card, as one module.
+/// The kernels that [`run`] gives to a card, as one module.
 pub(crate) fn emit_ptx(request: &Request) -> Result<String> {
     let plan = Plan::new(request)?;
     let mut kernels: Vec<_> = plan.rounds().map(|round| emit::copy(&plan, &round)).collect();
-    for mover in plan.movers().filter(|it| it.number.is_some() && it.boxes().is_none()) {
-        let kernel = emit::timing(mover);
+    for (number, threads) in plan.movers().filter_map(|it| it.number.zip(it.threads())) {
+        let kernel = emit::timing(number, threads);
         if !kernels.contains(&kernel) {
             kernels.push(kernel);
         }
@@ -96,50 +54,45 @@ pub(crate) fn emit_ptx(request: &Request) -> Result<String> {
     Ok(emit::module(&kernels))
 }
 
-impl Backend {
-    /// The card, if this is not the simulation.
-    pub fn open(self) -> Result<Option<Device>> {
-        match self {
-            Backend::Simulation => Ok(None),
-            Backend::Gpu { ordinal } => Device::open(ordinal).map(Some),
-        }
-    }
+/// Refuses what cannot be run anywhere, so that no card need be opened for it.
+pub(crate) fn require_runnable(request: &Request) -> Result<()> {
+    Plan::new(request).map(drop)
 }
 
-fn run(plan: &Plan, mut device: Option<&mut Device>) -> Result<Report> {
-    let mut report = Report::new(plan);
-    check::hazards(plan, &mut report);
-    if !report.findings.is_empty() {
-        return Ok(report);
+/// Runs the copy on the card, or with none in the simulation. One with unwritten elements or racing
+/// writes is reported without being run.
+pub(crate) fn run(request: &Request, mut device: Option<&mut Device>) -> Result<Outcome> {
+    let plan = &Plan::new(request)?;
+    let mut outcome = Outcome::new(plan);
+    check::hazards(plan, &mut outcome);
+    if !outcome.findings.is_empty() {
+        return Ok(outcome);
     }
     if let Some(device) = &device {
         require_able(&device.card, plan)?;
-        report.card = Some(device.card.clone());
+        outcome.card = Some(device.card.clone());
     }
     for round in plan.rounds() {
         let sources = plan.sources(round.writer);
-        let outcome = match &mut device {
+        let buffers = match &mut device {
             Some(device) => launch(device, plan, &round, &sources)?,
             None => simulate::copy(plan, &round, &sources),
         };
-        check::data(plan, &round, &outcome, &mut report);
+        check::data(plan, &round, &buffers, &mut outcome);
     }
     if let Some(device) = device {
-        timing::measure(device, plan, &mut report)?;
+        timing::measure(device, plan, &mut outcome)?;
     }
-    Ok(report)
+    Ok(outcome)
 }
 
 fn require_able(card: &Card, plan: &Plan) -> Result<()> {
     let Card { name, sm, shared_bytes, .. } = card;
-    for mover in plan.movers() {
-        let instruction = mover.access.instruction;
-        let needed = Target::of(instruction).sm;
-        if needed > *sm {
-            let message = format!("{instruction} needs sm_{needed}, and the {name} is sm_{sm}");
-            let help = "choose another card with --device, or leave out --gpu to simulate the copy";
-            return Err(Error::NoGpu(Diagnostic::new(message).help(help)));
-        }
+    if let Some(access) = plan.movers().map(|it| it.access).find(|it| !card.has(it)) {
+        let (instruction, needed) = (access.instruction(), access.oldest_arch());
+        let message = format!("{instruction} needs {needed}, and the {name} is sm_{sm}");
+        let help = "choose another card with --device, or leave out --gpu to simulate the copy";
+        return Err(Diagnostic::new(message).of_kind(ErrorKind::NoGpu).help(help));
     }
     match plan.launch_bytes() {
         needed if needed > *shared_bytes => {
@@ -149,8 +102,8 @@ fn require_able(card: &Card, plan: &Plan) -> Result<()> {
     }
 }
 
-fn launch(device: &mut Device, plan: &Plan, round: &Round, sources: &[Vec<u8>]) -> Result<Outcome> {
-    let (kernel, mut outcome) = (emit::copy(plan, round), Outcome::default());
+fn launch(device: &mut Device, plan: &Plan, round: &Round, sources: &[Vec<u8>]) -> Result<Buffers> {
+    let (kernel, mut buffers) = (emit::copy(plan, round), Buffers::default());
     for input in sources {
         let mut image = device.run(&Launch {
             kernel: &kernel,
@@ -160,8 +113,8 @@ fn launch(device: &mut Device, plan: &Plan, round: &Round, sources: &[Vec<u8>]) 
             output_bytes: plan.image_bytes + round.reader.register_file_bytes(),
             tensor_map: round.writer.boxes().map(|boxes| &boxes.map),
         })?;
-        outcome.registers.push(image.split_off(plan.image_bytes));
-        outcome.images.push(image);
+        buffers.registers.push(image.split_off(plan.image_bytes));
+        buffers.images.push(image);
     }
-    Ok(outcome)
+    Ok(buffers)
 }

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use super::Report;
+use super::Outcome;
 use crate::render::{Axis, Cell, Grid, Paint, Scene};
 
 const MAX_ROWS: i64 = 16;
 /// A wider tile is drawn with several columns to a cell.
 const MAX_CELLS_ACROSS: i64 = 16;
 
-impl Report {
+impl Outcome {
     /// The rows around the first wrong element, in its slice. Nothing if no element is wrong.
     pub fn picture(&self) -> Option<Scene> {
         let first = self.is_wrong.iter().position(|&is_wrong| is_wrong)? as i64;

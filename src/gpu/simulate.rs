@@ -3,31 +3,33 @@
 //! The instructions do what the PTX manual says of them, and consult no atom's layout, so a wrong
 //! layout shows here as it does on a card.
 
-use super::plan::{Mover, Outcome, Plan, Round};
+use super::mover::{Threads, Transport};
+use super::plan::{Buffers, Plan, Round};
 use super::tags::POISON_BYTE;
-use super::tma::{BOX_ALIGNMENT_BYTES, Boxes};
-use crate::analysis::{Issued, Operation, WARP_LANES};
+use super::tma::Boxes;
+use crate::analysis::Issued;
+use crate::hardware::{BOX_ALIGNMENT_BYTES, Operation, WARP_LANES};
 
-pub(super) fn copy(plan: &Plan, round: &Round, sources: &[Vec<u8>]) -> Outcome {
+pub(super) fn copy(plan: &Plan, round: &Round, sources: &[Vec<u8>]) -> Buffers {
     let poisoned = |bytes| vec![vec![POISON_BYTE; bytes]; sources.len()];
     let mut images = poisoned(plan.image_bytes);
     let mut registers = poisoned(round.reader.register_file_bytes());
     let mut write = |shared: usize, global: usize| {
         images.iter_mut().zip(sources).for_each(|(image, source)| image[shared] = source[global])
     };
-    match round.writer.boxes() {
-        Some(boxes) => for_each_box_byte(plan, boxes, &mut write),
-        None => for_each_byte(plan, round.writer, &mut write),
+    match &round.writer.transport {
+        Transport::Boxes(_, boxes) => for_each_box_byte(plan, boxes, &mut write),
+        Transport::Threads(threads) => for_each_byte(plan, threads, &mut write),
     }
     for_each_byte(plan, round.reader, |shared, global| {
         registers.iter_mut().zip(&images).for_each(|(file, image)| file[global] = image[shared])
     });
-    Outcome { images, registers }
+    Buffers { images, registers }
 }
 
 /// Hands `visit` each byte that threads move: its place in the image, and in global memory.
-fn for_each_byte(plan: &Plan, mover: &Mover, mut visit: impl FnMut(usize, usize)) {
-    for Issued { warp, step, indices, lanes } in mover.access.issued(mover.tile) {
+fn for_each_byte(plan: &Plan, mover: &Threads, mut visit: impl FnMut(usize, usize)) {
+    for Issued { warp, step, indices, lanes } in mover.lanes.issued(&mover.access.tile) {
         for (lane, index) in indices.iter().enumerate() {
             let Some(index) = *index else { continue };
             let global = mover.source_address(warp * WARP_LANES as i64 + lane as i64, step, index);

@@ -4,15 +4,18 @@
 
 use std::collections::HashMap;
 
-use super::Result;
-use super::driver::{Device, Launch};
+use super::Device;
+use super::device::Launch;
 use super::emit::{
     self, ASYNC_SLOTS, BALLAST_WAVEFRONTS, INACTIVE, ROUNDS, TRIALS, UNROLLED, WARPS,
 };
-use super::plan::{BASE_ALIGNMENT_BYTES, Mover, Plan};
-use super::report::{Disagreement, Measured, Report};
-use crate::analysis::banks::{WAVEFRONT_BYTES, WORD_BYTES};
-use crate::analysis::{Instruction, Issued, Operation, WARP_LANES, WarpInstruction};
+use super::mover::Threads;
+use super::outcome::{Disagreement, Measured, Outcome};
+use super::plan::{BASE_ALIGNMENT_BYTES, Plan};
+use crate::analysis::Issued;
+use crate::hardware::banks::{WAVEFRONT_BYTES, WORD_BYTES};
+use crate::hardware::{Instruction, Operation, WARP_LANES, WarpInstruction};
+use crate::source::Result;
 
 /// How often an unsteady measurement is taken before it is called inconclusive.
 const ATTEMPTS: usize = 4;
@@ -27,14 +30,12 @@ const MAX_RELATIVE_SPREAD: f64 = 0.05;
 type Best = [f64; 2];
 
 /// Fills in what each given access measures.
-pub(super) fn measure(device: &mut Device, plan: &Plan, report: &mut Report) -> Result<()> {
-    for mover in plan.movers() {
-        let Some(number) = mover.number else { continue };
+pub(super) fn measure(device: &mut Device, plan: &Plan, outcome: &mut Outcome) -> Result<()> {
+    for (number, mover) in plan.movers().filter_map(|it| it.number.zip(it.threads())) {
         let is_active = |issued: &Issued| issued.lanes.active().next().is_some();
-        let issued: Vec<_> = mover.access.issued(mover.tile).filter(is_active).collect();
-        report.accesses[number].measured = match mover.access.instruction.operation {
-            Operation::Tma(_) => Measured::Nothing,
-            Operation::CpAsync { .. } => time_async(device, plan, mover, &issued)?,
+        let issued: Vec<_> = mover.lanes.issued(&mover.access.tile).filter(is_active).collect();
+        outcome.accesses[number].measured = match mover.lanes.instruction.operation {
+            Operation::CpAsync { .. } => time_async(device, plan, number, mover, &issued)?,
             _ => count_access(device, plan, &issued)?,
         };
     }
@@ -159,12 +160,13 @@ fn wavefronts([best, second]: Best) -> Option<i64> {
 fn time_async(
     device: &mut Device,
     plan: &Plan,
-    mover: &Mover,
+    number: usize,
+    mover: &Threads,
     issued: &[Issued],
 ) -> Result<Measured> {
     const TABLE_BYTES: usize = 8 * ASYNC_SLOTS * WARP_LANES;
     const _: () = assert!(TABLE_BYTES.is_multiple_of(BASE_ALIGNMENT_BYTES));
-    let kernel = emit::timing(mover);
+    let kernel = emit::timing(number, mover);
     let [(across, beside), (_, below)] = mover.replicas();
     let replica_start = |number: i64| number % across * beside + number / across * below;
     let repeats = ASYNC_SLOTS.div_ceil(issued.len());
@@ -205,7 +207,7 @@ fn time_async(
     Ok(match cycles.into_iter().sum::<Option<f64>>() {
         Some(total) => Measured::Cycles {
             each: total / issued.len() as f64,
-            pitch_bytes: mover.matrix().map(|matrix| matrix.pitch_bytes),
+            pitch_bytes: mover.matrix.as_ref().map(|matrix| matrix.pitch_bytes),
         },
         None => {
             Measured::Inconclusive { why: format!("its time was unsteady in {ATTEMPTS} attempts") }

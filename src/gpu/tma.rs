@@ -3,16 +3,14 @@
 //! The boxes follow the layout under the tile's swizzle, and know nothing of that swizzle. The
 //! engine applies its own, which is what the image of shared memory then tests.
 
-use super::Result;
 use super::global::{Matrix, ROW_ALIGNMENT_BYTES, leaves};
 use crate::algebra::Stage;
-use crate::analysis::{SwizzleMode, Tile};
-use crate::source::Diagnostic;
+use crate::analysis::Tile;
+use crate::hardware::{BOX_ALIGNMENT_BYTES, SwizzleMode};
+use crate::source::{Diagnostic, ErrorKind, Result};
 
 const MAX_DIMENSIONS: usize = 5;
 const MAX_BOX_EXTENT: i64 = 256;
-/// A box starts at a multiple of this in shared memory.
-pub(super) const BOX_ALIGNMENT_BYTES: i64 = 128;
 
 /// A map of bytes. Its first dimension spans the whole matrix, so one coordinate places a box.
 #[derive(Clone, Debug)]
@@ -59,6 +57,7 @@ impl Boxes {
                 .note("on byte addresses, its modes are Sw<1,4,3>, Sw<2,4,3> and Sw<3,4,3>")
                 .help("to see where a mode would put the elements, name it, as in tma:128")
         })?;
+        tile.promises_boxes().map_err(|misfit| refusal(&misfit.to_string()))?;
         let (line_bytes, mut repeats) = runs(tile, matrix)?;
         let first_extent = match mode {
             SwizzleMode::NONE => largest_divisor(line_bytes, ROW_ALIGNMENT_BYTES),
@@ -85,7 +84,7 @@ impl Boxes {
         }
         repeats.retain(|run| run.extent > 1);
 
-        let start_bits = start_offset(tile)? * tile.element.bits();
+        let start_bits = tile.tensor.origin_bits() + start_offset(tile)? * tile.element.bits();
         let mut starts = repeats.iter().map(|run| 8 * run.shared_bytes).chain([start_bits]);
         if let Some(bits) = starts.find(|bits| bits % (8 * BOX_ALIGNMENT_BYTES) != 0) {
             let why = format!(
@@ -93,7 +92,12 @@ impl Boxes {
                  of {BOX_ALIGNMENT_BYTES}",
                 bits / 8
             );
-            return Err(refusal(&why).help("TMA cannot pad rows; swizzle them instead").into());
+            let help = if bits == start_bits {
+                "align the tile"
+            } else {
+                "TMA cannot pad rows; swizzle them instead"
+            };
+            return Err(refusal(&why).help(help));
         }
         let map = TensorMap { mode, dimensions, global_bytes: matrix.bytes };
         Ok(Boxes { map, start_bytes: start_bits / 8, repeats })
@@ -120,7 +124,7 @@ impl Boxes {
 }
 
 fn refusal(why: &str) -> Diagnostic {
-    Diagnostic::new(format!("TMA cannot fill the tile: {why}"))
+    Diagnostic::new(format!("TMA cannot fill the tile: {why}")).of_kind(ErrorKind::Access)
 }
 
 /// The largest multiple of `unit` that divides `extent` and may be an extent of a box.
@@ -155,7 +159,7 @@ fn start_offset(tile: &Tile) -> Result<i64> {
     let start = |stage: &Stage| match stage {
         Stage::Add(start) => Ok(*start),
         Stage::Swizzle(_) => Ok(0),
-        Stage::Layout(_) => Err(refusal("its offsets go through a second layout").into()),
+        Stage::Layout(_) => Err(refusal("its offsets go through a second layout")),
     };
     tile.map.stages().iter().map(start).sum()
 }

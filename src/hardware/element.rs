@@ -60,6 +60,12 @@ impl ElementType {
         Some(ElementType { name: Cow::Borrowed(name), bits: *bits })
     }
 
+    /// For a name such as `int4`, which is one of CUDA's vectors and also what people call a narrow
+    /// integer: that integer, and the vector.
+    pub fn readings(name: &str) -> Option<[ElementType; 2]> {
+        Some([ElementType::named(&format!("{name}b_t"))?, ElementType::named(name)?])
+    }
+
     /// CuTe's `uint_bit_t<bits>`.
     pub fn unsigned(bits: i64) -> Option<ElementType> {
         ElementType::named(&format!("u{bits}"))

@@ -1,5 +1,13 @@
-//! What GPUs have, whatever the layout.
+//! What GPUs have, whatever the layout: instructions, their costs, and each generation's limits.
 
+mod arch;
+pub(crate) mod banks;
 mod element;
+mod instruction;
+pub(crate) mod sectors;
+mod swizzle_mode;
 
+pub(crate) use arch::Arch;
 pub(crate) use element::ElementType;
+pub(crate) use instruction::{Instruction, Memory, Operation, WARP_LANES, WarpInstruction};
+pub(crate) use swizzle_mode::{BOX_ALIGNMENT_BYTES, SwizzleMode};

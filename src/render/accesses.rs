@@ -1,21 +1,16 @@
 //! One instruction of each access to a tile, side by side.
 
+use std::sync::Arc;
+
 use super::{Scene, Table, heatmap, sector_map};
-use crate::analysis::sectors::{Coalescing, Traffic};
-use crate::analysis::{
-    Access, AccessError, Conflicts, Instruction, Issued, Tile, WarpInstruction, verdict,
-};
-use crate::eval::AccessedTile;
+use crate::analysis::sectors::Coalescing;
+use crate::analysis::{Access, AccessError, AccessedTile, Conflicts, Issued, Lanes, Tile, verdict};
+use crate::hardware::sectors::Traffic;
+use crate::hardware::{Instruction, Memory, WarpInstruction};
 use crate::source::Result;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Memory {
-    Shared,
-    Global,
-}
-
 /// Chooses an instruction of an access, or leaves the choice to fall on the worst.
-type Pick<'a> = &'a dyn Fn(&Access, &Tile) -> Result<Option<Issued>>;
+type Pick<'a> = &'a dyn Fn(&Access) -> Result<Option<Issued>>;
 
 /// With `before_after`, each access is drawn on the tile without its swizzle as well.
 pub(crate) fn instructions(
@@ -24,34 +19,35 @@ pub(crate) fn instructions(
     before_after: bool,
     pick: Pick,
 ) -> Result<Scene> {
-    let tile = &accessed.tile;
+    let AccessedTile { tile, accesses } = accessed;
     let mut versions = Vec::new();
-    if before_after {
-        let plain = Table::of_tile(tile)?.unswizzled()?.domain;
-        versions.push(("before: ", Tile::new(plain.into(), tile.element.clone())?));
-    }
-    versions.push((if before_after { "after: " } else { "" }, tile.clone()));
-    let is_alone = accessed.accesses.len() * versions.len() == 1;
-    let mut scene =
-        Scene { title: format!("{}, {}", tile.layout(), tile.element), ..Scene::default() };
-    for named in &accessed.accesses {
-        for (when, tile) in &versions {
-            let name = format!("{when}{}", named.title());
-            let mut part = instruction(&name, &named.access, tile, memory, pick)
-                .map_err(|error| error.at(&named.span))?;
-            scene.grids.extend(part.grids);
-            for key in part.legend {
-                if !scene.legend.contains(&key) {
-                    scene.legend.push(key);
-                }
-            }
-            if !is_alone {
-                part.notes[0].insert_str(0, &format!("{name}, "));
-            }
-            scene.notes.extend(part.notes);
+    for access in accesses {
+        if before_after {
+            versions.push(("before: ", unswizzled(access)?));
         }
+        versions.push((if before_after { "after: " } else { "" }, access.clone()));
     }
-    for caveat in accessed.accesses.iter().filter_map(|it| caveat(it.access.instruction, memory)) {
+    if before_after {
+        Table::of_tile(tile)?.unswizzled()?;
+    }
+    let mut scene =
+        Scene { title: format!("{}, {}", tile.spelled(), tile.element), ..Scene::default() };
+    for (when, access) in &versions {
+        let name = format!("{when}{}", access.title());
+        let lanes = access.lanes().ok_or(AccessError::NoLanes)?;
+        let mut part = instruction(&name, access, lanes, memory, pick)?;
+        scene.grids.extend(part.grids);
+        for key in part.legend {
+            if !scene.legend.contains(&key) {
+                scene.legend.push(key);
+            }
+        }
+        if versions.len() > 1 {
+            part.notes[0].insert_str(0, &format!("{name}, "));
+        }
+        scene.notes.extend(part.notes);
+    }
+    for caveat in accesses.iter().filter_map(|it| caveat(it.lanes()?.instruction, memory)) {
         if !scene.notes.contains(&caveat) {
             scene.notes.push(caveat);
         }
@@ -59,24 +55,28 @@ pub(crate) fn instructions(
     Ok(scene)
 }
 
+/// The same instructions, on the plain layout under the swizzle.
+fn unswizzled(access: &Access) -> Result<Access> {
+    let plain: Tile =
+        access.tile.relaid(&[], false, access.tile.start(), access.tile.domain().clone())?;
+    access.lanes().map_or(Ok(()), |lanes| lanes.check(&plain))?;
+    Ok(Access { tile: Arc::new(plain), ..access.clone() })
+}
+
 fn instruction(
     name: &str,
     access: &Access,
-    tile: &Tile,
+    lanes: &Lanes,
     memory: Memory,
     pick: Pick,
 ) -> Result<Scene> {
-    access.check(tile)?;
     let worst = match memory {
-        Memory::Shared => {
-            access.require_shared()?;
-            Conflicts::of(access, tile).worst().cloned()
-        }
-        Memory::Global => Coalescing::of(access, tile)?.worst,
+        Memory::Shared => Conflicts::of(access).worst().cloned(),
+        Memory::Global => Coalescing::of(access).worst,
     };
-    let issued = pick(access, tile)?.or(worst).ok_or(AccessError::NoLanes)?;
+    let issued = pick(access)?.or(worst).ok_or(AccessError::NoLanes)?;
     let mut scene = judged(&issued.lanes, memory);
-    let (instruction, warp, step) = (access.instruction, issued.warp, issued.step);
+    let (instruction, warp, step) = (lanes.instruction, issued.warp, issued.step);
     scene.grids[0].title.insert_str(0, &format!("{name}: "));
     scene.notes.insert(0, format!("warp {warp}, step {step}: {instruction}"));
     Ok(scene)

@@ -3,8 +3,9 @@
 use std::io::{self, Write};
 use std::ops::Range;
 
-use super::{OwnedTile, Owners, Subject};
+use super::{OwnedTile, Subject};
 use crate::algebra::OffsetMap;
+use crate::analysis::owners::Owners;
 use crate::eval::Marks;
 use crate::source::Result;
 

@@ -3,7 +3,8 @@
 use crate::algebra::{Cast, Layout, Swizzle};
 use crate::analysis::facts::{Facts, OffsetFacts, coordinate};
 use crate::analysis::properties::{Injectivity, MAX_LISTED, Run};
-use crate::analysis::{SwizzleMode, bits, verdict};
+use crate::analysis::{bits, verdict};
+use crate::hardware::SwizzleMode;
 
 /// A label, and one or more lines.
 pub(crate) type Row = (&'static str, String);

@@ -26,7 +26,8 @@ const SWATCH: f64 = 8.0;
 /// A lone grid this many times as wide as it is high is cut into bands.
 const MAX_ASPECT: i64 = 16;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub(crate) enum Labels {
     /// `all` up to 2,048 cells, and `fit` above that
     #[default]

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::{Axis, Cell, Grid, Paint, Scene};
-use crate::analysis::WarpInstruction;
-use crate::analysis::banks::{BANKS, Phase, WORD_BYTES};
-use crate::analysis::sectors::{LINE_BYTES, SECTOR_BYTES};
+use crate::hardware::WarpInstruction;
+use crate::hardware::banks::{BANKS, Phase, WORD_BYTES};
+use crate::hardware::sectors::{LINE_BYTES, SECTOR_BYTES};
 
 /// Lanes by banks, with a rule between phases, and notes that name the lanes that collide.
 /// Row `n` is lane `n`.

@@ -1,10 +1,10 @@
-//! Which thread holds each element of a tile, and as which of its values.
+//! The picture of which thread holds each element of a tile.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::{Axis, Cell, ColorBy, Emphasis, Grid, Paint, Scene, Shown, Table, View};
 use crate::algebra::{Layout, Mode, OffsetMap, Shape};
+use crate::analysis::owners::{Owners, Places};
 use crate::source::{Diagnostic, Result};
 
 /// The most elements of a tile whose owners are looked up.
@@ -12,164 +12,30 @@ const MAX_TILE_ELEMENTS: i64 = 1 << 22;
 pub(super) const MAX_THREADS: i64 = 1 << 16;
 /// The most (thread, value) pairs that are looked through.
 const MAX_PAIRS: i64 = 1 << 24;
-/// The most that are looked through for one element, which the explorer does in every frame.
-const MAX_SEARCHED_PAIRS: i64 = 1 << 16;
 
-/// The lowest thread that holds an element.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Owner {
-    pub thread: u32,
-    pub value: u32,
-    /// How many threads hold it.
-    pub holders: u32,
-}
-
-/// Where each (thread, value) lies in the tile.
-#[derive(Clone, Debug)]
-enum Places {
-    /// A column-major index.
-    Indices(Arc<OffsetMap>),
-    Coordinates([OffsetMap; 2]),
-}
-
-/// A thread-value layout, turned round.
-#[derive(Clone, Debug)]
-pub(crate) struct Owners {
-    /// What the thread-value layout prints as.
-    pub(super) name: String,
-    pub(super) extents: [i64; 2],
-    /// Each thread in rising order, with the index of the thread mode that says what it holds.
-    threads: Vec<(i64, i64)>,
-    /// The extent of the layout's thread mode, which may count threads that take no part.
-    thread_slots: i64,
-    values: i64,
-    places: Places,
-    /// Column-major.
-    owners: Vec<Owner>,
-}
-
-impl Owners {
-    /// `table` takes (thread, values...) to an index or a coordinate in a tile of these extents.
-    /// If only some threads take part, `members` lists them, each with its index in the thread
-    /// mode.
-    pub fn new(
-        table: &Table,
-        extents: [i64; 2],
-        members: Option<Vec<(i64, i64)>>,
-    ) -> Result<Owners> {
-        let [rows, columns] = extents;
-        let (pairs, name) = (table.domain.size()?.value(), &table.name);
-        let thread_slots = table.extents().first().copied().unwrap_or(1);
-        require_few(rows.saturating_mul(columns), "elements", MAX_TILE_ELEMENTS)?;
-        require_few(thread_slots, "threads", MAX_THREADS)?;
-        require_few(pairs, "values", MAX_PAIRS)?;
-        let mut threads = members.unwrap_or_else(|| (0..thread_slots).map(|it| (it, it)).collect());
-        threads.retain(|&(_, slot)| slot < thread_slots);
-        threads.sort_unstable();
-        let places = match &table.offsets {
-            Some(offsets) => Places::Indices(offsets.clone()),
-            None => Places::Coordinates([component(table, 0)?, component(table, 1)?]),
-        };
-        let values = pairs / thread_slots;
-        let mut found = Owners {
-            name: name.clone(),
-            extents,
-            threads,
-            thread_slots,
-            values,
-            places,
-            owners: Vec::new(),
-        };
-        let mut owners = vec![Owner::default(); (rows * columns) as usize];
-        let mut last_holders = vec![u32::MAX; owners.len()];
-        for &(thread, slot) in &found.threads {
-            for value in 0..values {
-                let [row, column] = found.place(slot, value);
-                if !(0..rows).contains(&row) || !(0..columns).contains(&column) {
-                    return Err(Diagnostic::new(format!(
-                        "value {value} of thread {thread} lies at ({row},{column}), outside the \
-                         {rows}x{columns} tile"
-                    ))
-                    .help(
-                        "a thread-value layout gives the column-major index in the tile; is the \
-                         tile larger?",
-                    ));
-                }
-                let (index, thread) = ((row + rows * column) as usize, thread as u32);
-                let owner = &mut owners[index];
-                if owner.holders == 0 {
-                    (owner.thread, owner.value) = (thread, value as u32);
-                }
-                owner.holders += u32::from(last_holders[index] != thread);
-                last_holders[index] = thread;
-            }
-        }
-        found.owners = owners;
-        Ok(found)
-    }
-
-    fn place(&self, slot: i64, value: i64) -> [i64; 2] {
-        let pair = slot + self.thread_slots * value;
-        match &self.places {
-            Places::Indices(map) => {
-                [map.at(pair) % self.extents[0], map.at(pair) / self.extents[0]]
-            }
-            Places::Coordinates(maps) => maps.each_ref().map(|map| map.at(pair)),
-        }
-    }
-
-    /// The row and column of a thread's value.
-    pub fn find(&self, thread: i64, value: i64) -> Option<[i64; 2]> {
-        let (_, slot) = self.threads.iter().find(|member| member.0 == thread)?;
-        (0..self.values).contains(&value).then(|| self.place(*slot, value))
-    }
-
-    /// The threads after `thread` that hold an element, with their values, as far as a quick search
-    /// finds.
-    pub fn later_holders(&self, place: [i64; 2], thread: i64) -> impl Iterator<Item = (i64, i64)> {
-        let later = self.threads.iter().filter(move |member| member.0 > thread);
-        later.take((MAX_SEARCHED_PAIRS / self.values) as usize).filter_map(
-            move |&(thread, slot)| {
-                Some((thread, (0..self.values).find(|&value| self.place(slot, value) == place)?))
-            },
+/// `table` takes (thread, values...) to an index or a coordinate in a tile of these extents. If only
+/// some threads take part, `members` lists them, each with its index in the thread mode.
+pub(super) fn of_table(
+    table: &Table,
+    extents: [i64; 2],
+    members: Option<Vec<(i64, i64)>>,
+) -> Result<Owners> {
+    let [rows, columns] = extents;
+    let pairs = table.domain.size()?.value();
+    let thread_slots = table.extents().first().copied().unwrap_or(1);
+    require_few(rows.saturating_mul(columns), "elements", MAX_TILE_ELEMENTS)?;
+    require_few(thread_slots, "threads", MAX_THREADS)?;
+    require_few(pairs, "values", MAX_PAIRS)?;
+    let places = match &table.offsets {
+        Some(offsets) => Places::Indices(offsets.clone()),
+        None => Places::Coordinates([component(table, 0)?, component(table, 1)?]),
+    };
+    let shape = [thread_slots, pairs / thread_slots];
+    Owners::new(table.name.clone(), places, shape, extents, members).map_err(|outside| {
+        Diagnostic::new(outside.to_string()).help(
+            "a thread-value layout gives the column-major index in the tile; is the tile larger?",
         )
-    }
-
-    pub fn at(&self, row: i64, column: i64) -> Option<Owner> {
-        let owner = self.owners[(row + self.extents[0] * column) as usize];
-        (owner.holders > 0).then_some(owner)
-    }
-
-    /// The (thread, value) that first reaches each place, as CuTe walks the layout: through its
-    /// whole thread mode, and wherever that leads.
-    pub(super) fn first_visits(&self) -> impl Iterator<Item = ([i64; 2], [i64; 2])> {
-        let mut seen = HashSet::new();
-        let pairs =
-            (0..self.thread_slots).flat_map(|slot| (0..self.values).map(move |it| [slot, it]));
-        let visits = pairs.map(|pair| (pair, self.place(pair[0], pair[1])));
-        visits.filter(move |(_, place)| seen.insert(*place))
-    }
-
-    /// Whether some thread holds what the layout lists under another's number.
-    pub(super) fn has_stand_ins(&self) -> bool {
-        self.threads.iter().any(|(thread, slot)| thread != slot)
-    }
-
-    /// The column-major index of each of one thread's elements, with its value, in rising order.
-    fn held_by(&self, thread: i64) -> Result<Vec<(i64, i64)>> {
-        let Some(&(_, slot)) = self.threads.iter().find(|member| member.0 == thread) else {
-            let (count, last) = (self.threads.len(), self.threads.last().map_or(0, |it| it.0));
-            return Err(Diagnostic::new(format!(
-                "thread {thread} is not one of the {count} threads, of which the last is {last}"
-            )));
-        };
-        let index = |[row, column]: [i64; 2]| row + self.extents[0] * column;
-        let mut held: Vec<_> =
-            (0..self.values).map(|it| (index(self.place(slot, it)), it)).collect();
-        held.sort_unstable();
-        held.dedup_by_key(|(index, _)| *index);
-        Ok(held)
-    }
+    })
 }
 
 pub(super) fn require_few(count: i64, what: &str, limit: i64) -> Result<()> {
@@ -248,7 +114,8 @@ impl OwnedTile {
         let chosen = view
             .thread
             .map(|thread| owners.held_by(thread).map(|held| (thread, held)))
-            .transpose()?;
+            .transpose()
+            .map_err(|error| Diagnostic::new(error.to_string()))?;
         let (rows, columns) = turned(owners.extents[0], owners.extents[1]);
         let cell = move |row, column| {
             let index = index(row, column);
@@ -285,7 +152,7 @@ pub(super) fn scene(title: &str, tiles: &[OwnedTile], view: &View) -> Result<Sce
         ));
     }
     let grids = view.cut(tiles.iter().map(|tile| tile.grid(view)).collect::<Result<_>>()?)?;
-    let holders = || tiles.iter().flat_map(|tile| &tile.owners.owners).map(|owner| owner.holders);
+    let holders = || tiles.iter().flat_map(|tile| tile.owners.holder_counts());
     let mut notes = Vec::new();
     let shared = || holders().filter(|&count| count > 1);
     if let Some((fewest, most)) = shared().min().zip(shared().max()) {

@@ -1,6 +1,6 @@
 //! What can be drawn, and which picture each kind of value gets.
 
-use super::{OwnedTile, Owners, Scene, Table, View, owners};
+use super::{OwnedTile, Scene, Table, View, owners};
 use crate::algebra::{
     AnyLayout, Coord, Int, Layout, Mode, OffsetMap, Shape, Swizzle, Tiler, Tree, composition,
     logical_divide, make_identity_layout, make_layout,
@@ -49,7 +49,8 @@ impl Subject {
             _ => return Err(value.mismatch("a layout, a tensor, a copy or an MMA")),
         };
         let Some([rows, columns]) = tile else { return Ok(Subject::Table(Box::new(table))) };
-        let tiles = vec![OwnedTile::new("", Owners::new(&table, [rows, columns], None)?, (0, 0))];
+        let tiles =
+            vec![OwnedTile::new("", owners::of_table(&table, [rows, columns], None)?, (0, 0))];
         Ok(Subject::Tiles {
             name: format!("{} over {rows}x{columns}", table.name),
             tiles,
@@ -140,7 +141,7 @@ fn of_copy(copy: &TiledCopy, thread: Option<i64>) -> Result<Subject> {
         };
         tiles.push(OwnedTile::new(
             title,
-            Owners::new(&table, extents(&shape)?, None)?,
+            owners::of_table(&table, extents(&shape)?, None)?,
             (0, tiles.len()),
         ));
     }
@@ -164,7 +165,7 @@ fn of_mma(mma: &TiledMma, thread: Option<i64>) -> Result<Subject> {
         let members =
             (0..threads.size()).map(|it| (threads.at(it), threads.at(it % period))).collect();
         let owners =
-            Owners::new(&Table::of_tensor(&coordinates)?, extents(&shape)?, Some(members))?;
+            owners::of_table(&Table::of_tensor(&coordinates)?, extents(&shape)?, Some(members))?;
         let axes = ["M x K", "K x N", "M x N"][operand as usize];
         let is_held = mma.atom.operand(operand).storage == Storage::Registers;
         let title = format!("{name} ({axes}){}", if is_held { "" } else { ", not in registers" });

@@ -7,9 +7,9 @@ use super::view::within;
 use super::{Axis, Cell, ColorBy, Grid, Paint, Scene, Shown, View};
 use crate::algebra::{AnyLayout, Coord, Int, Kind, Layout, OffsetMap, Shape, Stage, Tree, shape};
 use crate::analysis::Tile;
-use crate::analysis::banks::{BANKS, bank_of};
 use crate::atoms::{Engine, Tensor};
 use crate::eval::Marks;
+use crate::hardware::banks::{BANKS, bank_of};
 use crate::source::{Diagnostic, Result};
 
 /// The most slices of a layout of rank 3 or more that are drawn at once.
@@ -25,6 +25,8 @@ pub(crate) struct Table {
     /// The true offsets. Nothing, if the elements are coordinates or tuples.
     pub offsets: Option<Arc<OffsetMap>>,
     pub element_bits: Option<i64>,
+    /// Where offset 0 lies after a multiple of 1,024 bytes.
+    origin_bits: i64,
 }
 
 impl Table {
@@ -52,11 +54,17 @@ impl Table {
             domain,
             offsets,
             element_bits,
+            origin_bits: tensor.origin_bits(),
         })
     }
 
     pub fn of_tile(tile: &Tile) -> Result<Table> {
-        Ok(Table { name: tile.layout().to_string(), ..Table::of_tensor(&tile.tensor)? })
+        Ok(Table { name: tile.spelled(), ..Table::of_tensor(&tile.tensor)? })
+    }
+
+    /// After a multiple of 1,024 bytes.
+    pub fn address_bits(&self, offset: i64, element_bits: i64) -> i64 {
+        offset.saturating_mul(element_bits).saturating_add(self.origin_bits)
     }
 
     /// The sizes of the top-level modes.
@@ -86,8 +94,11 @@ impl Table {
             return Err(Diagnostic::new(format!("{} has no swizzle to compare with", self.name))
                 .help("`cute-viz solve` finds one"));
         }
-        let plain = Table::of_layout(&self.domain.clone().into())?;
-        Ok(Table { element_bits: self.element_bits, ..plain })
+        let start = self.offsets.as_ref().map_or(0, |offsets| offsets.unswizzled(0));
+        let plain =
+            Table::of_tensor(&Tensor::new(Engine::Counting(start), self.domain.clone().into())?)?;
+        let Table { element_bits, origin_bits, .. } = *self;
+        Ok(Table { name: self.domain.to_string(), element_bits, origin_bits, ..plain })
     }
 
     /// The bits of an offset that the swizzles may change.
@@ -225,7 +236,7 @@ impl Painter {
                 Err(_) => return Cell::new("overflow", Paint::Conflict),
             },
         };
-        let byte = (offset.saturating_mul(self.element_bits)).div_euclid(8);
+        let byte = table.address_bits(offset, self.element_bits).div_euclid(8);
         let bank = bank_of(byte) as i64;
         let paint = match self.color_by {
             ColorBy::Auto => Paint::Category(offset),

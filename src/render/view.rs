@@ -6,7 +6,8 @@ use super::{Axis, Emphasis, Grid};
 use crate::algebra::{Coord, Index, Shape, Tree};
 use crate::source::{Diagnostic, Result};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub(crate) enum ColorBy {
     /// The thread where there are threads, else the bank with --dtype, else the swizzle, else the
     /// offset
@@ -29,7 +30,8 @@ pub(crate) enum ColorBy {
 }
 
 /// What is written in the cells of a layout.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub(crate) enum Shown {
     /// The offset in elements
     #[default]

@@ -75,6 +75,10 @@ pub(crate) struct PrintedPointer {
     pub sparsity: Option<i64>,
     pub swizzle: Option<Expr>,
     pub address: Option<i64>,
+    /// The bit of its byte at which a narrow element starts.
+    pub bit: i64,
+    /// What the DSL prints in place of an address.
+    pub alignment: Option<i64>,
     /// `(unset)`: a layout's flag, and not a tensor's pointer.
     pub is_flag: bool,
 }

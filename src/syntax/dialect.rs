@@ -62,7 +62,8 @@ impl Dialect {
 }
 
 /// What a bare integer such as `8` is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub(crate) enum Ints {
     /// A run-time value, as in C++; only `_8` and `Int<8>` are static
     Cpp,

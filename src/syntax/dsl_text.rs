@@ -59,7 +59,7 @@ fn quoted(inside: &str) -> Option<String> {
 
 /// `f16, smem, align<512>, S<2,4,3>, "(16,32):(32,1)"`.
 fn memref(inside: &str) -> Option<String> {
-    Some(format!("{} o {}", pointer(inside.split('"').next()?, "0")?, quoted(inside)?))
+    Some(format!("{} o {}", pointer(inside.split('"').next()?, None)?, quoted(inside)?))
 }
 
 /// `ptr<f32, gmem> o L`, `raw_ptr(0x7f: f32, gmem) o L, data=...` or `(0,0) o L`.
@@ -71,14 +71,16 @@ fn tensor(inside: &str) -> Option<String> {
         0 => Some(format!("ArithTuple{whole}")),
         _ => {
             let fields = iterator.get(open + 1..iterator.len() - 1)?;
-            let (address, fields) = fields.split_once(':').unwrap_or(("0", fields));
+            let (address, fields) = fields.split_once(':').unwrap_or(("", fields));
+            // A tensor that is made only to compile against has a null pointer.
+            let address = Some(address.trim()).filter(|it| !it.trim_matches(['0', 'x']).is_empty());
             Some(pointer(fields, address)? + layout)
         }
     }
 }
 
 /// `f16, smem, align<512>, S<2,4,3>` as C++ CuTe prints such a pointer.
-fn pointer(fields: &str, address: &str) -> Option<String> {
+fn pointer(fields: &str, address: Option<&str>) -> Option<String> {
     let fields = split_outside_brackets(fields);
     let bits = ElementType::named(fields.first()?)?.bits();
     let space = fields
@@ -90,5 +92,7 @@ fn pointer(fields: &str, address: &str) -> Option<String> {
         .find(|field| field.starts_with("S<"))
         .map(|swizzle| format!("{swizzle}_"))
         .unwrap_or_default();
-    Some(format!("{swizzle}{space}_ptr[{bits}b]({address})"))
+    let alignment = fields.iter().copied().find(|field| field.starts_with("align<"));
+    let place = address.or(alignment).unwrap_or("0");
+    Some(format!("{swizzle}{space}_ptr[{bits}b]({place})"))
 }

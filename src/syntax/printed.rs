@@ -24,6 +24,19 @@ fn width_in(word: &str) -> Option<i64> {
     word.trim_start_matches('_').strip_suffix('b')?.parse().ok()
 }
 
+/// The byte and the bit of `0x7f00` or `0x7f00.4`. A shortened address or a name says nothing.
+fn address_in(text: &str) -> Option<(i64, i64)> {
+    let (address, bit) = text.split_once('.').unwrap_or((text, "0"));
+    // Windows prints a pointer's 16 hexadecimal digits with no prefix.
+    let digits = address.strip_prefix("0x").or(Some(address).filter(|it| it.len() == 16));
+    let address = match digits {
+        Some(digits) => i64::from_str_radix(digits, 16).ok()?,
+        None if address == "(nil)" => 0,
+        None => address.parse().ok()?,
+    };
+    Some((address, bit.parse().ok().filter(|bit| (0..8).contains(bit))?))
+}
+
 impl Parser<'_> {
     pub(super) fn printed_form(&mut self) -> Result<Option<ExprKind>> {
         let (start, word) = (self.position, self.text(0));
@@ -113,19 +126,19 @@ impl Parser<'_> {
         if self.text(0) != "(" {
             return Err(self.unexpected("the pointer's address in parentheses, or `(unset)`"));
         }
-        let is_flag = self.text(1) == "unset";
-        let address = match self.token(1).map(|token| token.kind) {
-            Some(TokenKind::Int(address)) => Some(address),
-            _ => None,
-        };
+        let inside = self.tokens.inside(self.position).span();
+        let (address, bit) = address_in(inside.text()).unwrap_or_default();
+        let alignment = inside.text().strip_prefix("align<").and_then(|it| it.strip_suffix('>'));
         self.position = self.tokens.after(self.position);
         Ok(ExprKind::Pointer(Box::new(PrintedPointer {
             space,
             element_bits,
             sparsity,
             swizzle,
-            address,
-            is_flag,
+            address: (address > 0).then_some(address),
+            bit,
+            alignment: alignment.and_then(|bytes| bytes.parse().ok()),
+            is_flag: inside.text() == "unset",
         })))
     }
 

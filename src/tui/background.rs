@@ -8,10 +8,10 @@ use std::time::Duration;
 
 use crossterm::event::{self, Event, MouseEventKind};
 
-use super::evaluation::{Answer, Evaluator, Question};
 use super::update::Message;
-use crate::eval::Settings;
 use crate::host::stack::roomy_thread;
+use crate::query::Settings;
+use crate::query::explore::{Answer, Evaluator, Question};
 
 /// Looking, unlike inotify, also sees saves on network file systems and renames over the file.
 const WATCH_PERIOD: Duration = Duration::from_millis(300);

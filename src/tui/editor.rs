@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use tui_input::{Input, InputRequest};
 
-use crate::eval::registry::{self, Function};
+use crate::query::explore::is_in_name;
+use crate::query::{Function, reference};
 use crate::source::{Source, printable};
 
 #[derive(Clone, Debug, Default)]
@@ -14,10 +15,6 @@ pub(super) struct Editor {
     cycle: Option<(Vec<String>, usize)>,
     /// While the history is shown: the entry, and what had been typed.
     recalled: Option<(usize, String)>,
-}
-
-pub(super) fn is_in_name(letter: char) -> bool {
-    letter.is_alphanumeric() || letter == '_'
 }
 
 /// Text as the evaluator will see it, so that its spans are places in the editor.
@@ -154,7 +151,7 @@ impl Editor {
             let is_open = bracket == "(" && closed == 0;
             closed = if bracket == ")" { closed + 1 } else { closed.saturating_sub(1) };
             let name = &before[before[..at].trim_end_matches(is_in_name).len()..at];
-            (is_open && !name.is_empty()).then(|| registry::find(name))?
+            (is_open && !name.is_empty()).then(|| reference::function(name))?
         })
     }
 }

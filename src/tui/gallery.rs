@@ -1,8 +1,7 @@
 //! The examples, built into the binary.
 
-use super::evaluation::Question;
-use crate::atoms::Side;
-use crate::eval::AccessRequest;
+use crate::query::explore::Question;
+use crate::query::{AccessRequest, Side};
 
 pub(super) struct Example {
     /// In `examples/layouts`.

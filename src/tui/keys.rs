@@ -3,8 +3,8 @@
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use tui_input::InputRequest as Edit;
 
-use super::lab::Knob;
 use super::state::{Ask, Pane};
+use crate::query::explore::lab::Knob;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Action {
@@ -32,6 +32,7 @@ pub(super) enum Action {
     Phase(i64),
     Worst,
     Turn(Knob, i64),
+    Report,
     Solve,
     Verify { on_gpu: bool },
     Edit(Edit),
@@ -113,6 +114,7 @@ pub(super) const BINDINGS: &[Binding] = &[
     bind(Panes, &[("u", Undo)], "undo a change to the expression or the accesses"),
     bind(Panes, &[("Tab", NextPane(1)), ("Shift-Tab", NextPane(-1))], "next or previous pane"),
     bind(Panes, &[("1", Show(Pane::Grid)), ("2", Show(Pane::Banks)), ("3", Show(Pane::Steps)), ("4", Show(Pane::Gallery)), ("5", Show(Pane::Values))], "grid, banks, steps, gallery, the files' values"),
+    bind(Panes, &[("r", Report)], "the whole report on banks and faults"),
     bind(Panes, &[("v", Verify { on_gpu: false })], "verify the copy in a simulation"),
     bind(Panes, &[("V", Verify { on_gpu: true })], "verify the copy on the GPU"),
     bind(Panes, &[("w", Prompt(Ask::Export))], "write the picture to a .svg, .tex or .txt file"),

@@ -6,11 +6,9 @@
 
 mod background;
 mod editor;
-mod evaluation;
 mod gallery;
 mod history;
 mod keys;
-mod lab;
 mod locate;
 mod mouse;
 mod navigate;
@@ -22,7 +20,6 @@ mod tasks;
 mod terminal;
 #[cfg(test)]
 mod tests;
-mod traffic;
 mod update;
 mod view;
 mod viewport;
@@ -32,14 +29,14 @@ use std::path::PathBuf;
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
-pub(crate) use evaluation::Question;
 pub(crate) use terminal::is_available;
 
-use crate::eval::Settings;
+use crate::query::Settings;
+use crate::query::explore::Question;
 use crate::render::palette::Colors;
 use background::Worker;
 use state::State;
-use terminal::Screen;
+use terminal::FullScreen;
 use update::{Effect, update};
 
 /// How long the loop waits for an answer before it goes on without. Most come sooner, and then no
@@ -65,7 +62,7 @@ pub(crate) fn explore(
         history.as_deref().and_then(|path| history::load(path).ok()).unwrap_or_default();
 
     terminal::restore_on_every_exit()?;
-    let mut screen = Screen::take()?;
+    let mut screen = FullScreen::take()?;
     state.size = screen.0.size()?;
     background::read_terminal(sender.clone());
     background::watch(paths.clone(), sender.clone());

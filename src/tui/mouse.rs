@@ -47,7 +47,7 @@ fn click(state: &mut State, position: Position, is_press: bool) -> Option<Action
             let line = list::line_at(
                 page::choices_area(shown, areas.body),
                 state.page_line,
-                shown.choices.len(),
+                shown.choice_count(),
                 position,
             )?;
             return (std::mem::replace(&mut state.page_line, line) == line && is_press)

@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use super::evaluation::{Answer, Picture};
 use super::gallery;
 use super::keys::Action;
 use super::panes::{grid, heatmap, page, steps, values};
 use super::sheet::{Colouring, Place, Sheet, extents};
 use super::state::{Mode, Pane, State};
-use super::traffic::{Focus, phase_of};
 use super::view::Areas;
 use super::viewport::Zoom;
+use crate::query::Focus;
+use crate::query::explore::{Answer, Explored};
 use crate::render::Subject;
 use crate::source::{Diagnostic, Result};
 
@@ -35,26 +35,33 @@ pub(super) fn receive(state: &mut State, answer: Answer) {
     picture.into_iter().for_each(|picture| show_picture(state, &picture));
 }
 
-fn show_picture(state: &mut State, picture: &Arc<Picture>) {
-    let accesses = |picture: &Picture| {
-        let named = picture.traffic.iter().flat_map(|traffic| &traffic.accessed.accesses);
+fn show_picture(state: &mut State, picture: &Arc<Explored>) {
+    let accesses = |picture: &Explored| {
+        let named = picture.traffic.iter().flat_map(|traffic| &traffic.indexed.accessed.accesses);
         named
-            .map(|it| (it.text.clone(), it.access.side, it.access.threads, it.access.steps))
+            .map(|it| {
+                (
+                    it.title(),
+                    it.lanes().map(|it| (it.threads, it.steps, it.instruction.addressing_lanes())),
+                )
+            })
             .collect::<Vec<_>>()
     };
     let before = state.sheet.take();
     let has_same_accesses =
         before.as_ref().is_some_and(|it| accesses(&it.picture) == accesses(picture));
     if !has_same_accesses {
-        state.focus = picture.traffic.as_ref().map_or(Focus::default(), |traffic| traffic.worst);
+        state.focus =
+            picture.traffic.as_ref().map_or(Focus::default(), |traffic| traffic.indexed.worst);
     }
     // When conflicts appear, the access to look at is the one that has them.
-    let is_free = |it: &Picture| it.traffic.as_ref().is_some_and(|it| it.cost().conflicts == 0);
+    let is_free =
+        |it: &Explored| it.traffic.as_ref().is_some_and(|it| it.report.cost.conflicts == 0);
     if let Some(traffic) = picture.traffic.as_ref().filter(|_| !is_free(picture))
         && before.as_ref().is_some_and(|before| is_free(&before.picture))
-        && traffic.indexed[state.focus.access].conflicts.cost.conflicts == 0
+        && traffic.report.accesses[state.focus.access].cost.conflicts == 0
     {
-        state.focus = traffic.worst;
+        state.focus = traffic.indexed.worst;
     }
     let slice = match (&before, &picture.subject) {
         (Some(before), _) if before.picture.slice_count() == picture.slice_count() => before.slice,
@@ -72,7 +79,7 @@ fn show_picture(state: &mut State, picture: &Arc<Picture>) {
 }
 
 /// Makes the sheet anew, in the automatic colouring if the chosen one does not apply.
-fn redraw(state: &mut State, picture: &Arc<Picture>, slice: i64) {
+fn redraw(state: &mut State, picture: &Arc<Explored>, slice: i64) {
     let sheet = |colouring| Sheet::new(picture, slice, colouring, state.focus.access);
     state.sheet = sheet(state.colouring).or_else(|| sheet(Colouring::Auto));
 }
@@ -103,14 +110,13 @@ pub(super) fn go_to(state: &mut State, slice: i64, place: Place) {
 fn follow_cursor(state: &mut State) {
     let Some((sheet, traffic)) = state.sheet.as_ref().zip(state.traffic()) else { return };
     let index = sheet.index(state.camera.cursor);
-    if traffic.issued(state.focus).is_none_or(|it| it.indices[state.focus.lane] != Some(index)) {
-        state.focus = traffic.addresser(state.focus.access, index).unwrap_or(state.focus);
+    if traffic.indexed.addressed(state.focus) != Some(index) {
+        state.focus = traffic.indexed.addresser(state.focus.access, index).unwrap_or(state.focus);
     }
 }
 
 fn follow_lane(state: &mut State) {
-    let issued = state.traffic().and_then(|traffic| traffic.issued(state.focus));
-    let index = issued.and_then(|issued| issued.indices[state.focus.lane]);
+    let index = state.traffic().and_then(|traffic| traffic.indexed.addressed(state.focus));
     if let Some((slice, place)) = state.sheet.as_ref().zip(index).map(|(it, index)| it.place(index))
     {
         put_cursor(state, slice, place);
@@ -118,8 +124,10 @@ fn follow_lane(state: &mut State) {
 }
 
 pub(super) fn focus_lane(state: &mut State, lane: i64) {
-    let Some(traffic) = state.traffic() else { return };
-    let lanes = traffic.access(state.focus.access).instruction.addressing_lanes() as i64;
+    let Some(lanes) = state.traffic().and_then(|it| it.indexed.lanes(state.focus.access)) else {
+        return;
+    };
+    let lanes = lanes.instruction.addressing_lanes() as i64;
     state.focus.lane = lane.clamp(0, lanes - 1) as usize;
     follow_lane(state);
 }
@@ -186,24 +194,24 @@ fn in_grid(state: &mut State, action: Action) -> Result<()> {
 fn in_heatmap(state: &mut State, action: Action) -> Result<()> {
     let traffic = state.traffic().cloned();
     let traffic = traffic.ok_or_else(|| Diagnostic::new("there is no access: give one with a"))?;
-    let (before, access) = (state.focus, traffic.access(state.focus.access));
+    let (before, traffic) = (state.focus, &traffic.indexed);
+    let [warps, steps, lanes] = traffic
+        .lanes(before.access)
+        .map_or([1; 3], |it| [it.warps(), it.steps, it.instruction.addressing_lanes() as i64]);
     let mut lane = before.lane as i64;
     match action {
         Action::Down(lanes) => lane += lanes,
-        Action::Right(step) => {
-            state.focus.step = (before.step + step).rem_euclid(access.steps.max(1))
-        }
-        Action::Warp(step) => {
-            state.focus.warp = (before.warp + step).rem_euclid(access.warps().max(1))
-        }
+        Action::Right(step) => state.focus.step = (before.step + step).rem_euclid(steps),
+        Action::Warp(step) => state.focus.warp = (before.warp + step).rem_euclid(warps),
         Action::Phase(step) => {
             let phase =
-                traffic.issued(before).map_or(0..0, |issued| phase_of(&issued, before.lane));
+                traffic.issued(before).map_or(0..0, |issued| issued.lanes.phase_of(before.lane));
             lane = phase.start as i64 + step * phase.len() as i64;
-            lane = lane.rem_euclid(access.instruction.addressing_lanes() as i64);
+            lane = lane.rem_euclid(lanes);
         }
         Action::Access(step) => {
-            let access = (before.access as i64 + step).rem_euclid(traffic.indexed.len() as i64);
+            let access =
+                (before.access as i64 + step).rem_euclid(traffic.accessed.accesses.len() as i64);
             state.focus = Focus { access: access as usize, ..Focus::default() };
             follow_cursor(state);
             lane = state.focus.lane as i64;
@@ -233,6 +241,11 @@ pub(super) fn list_length(state: &State) -> usize {
 }
 
 fn in_list(state: &mut State, action: Action) {
+    if let Action::PageDown(pages) = action
+        && let Some(line) = page::scrolled(state, Areas::of(state).body, pages)
+    {
+        return state.page_scroll = line;
+    }
     let (last, page) = (list_length(state) as i64 - 1, i64::from(Areas::of(state).body.height) - 2);
     let line = match state.mode {
         Mode::Browsing => &mut state.selected[state.pane as usize],

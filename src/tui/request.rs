@@ -1,8 +1,7 @@
-//! `--dtype`, `--read` and `--write` as the one line that `a` edits: `f16; write rows:16; read
-//! ldmatrix`.
+//! `--dtype`, `--read`, `--write` and `--predicated` as the one line that `a` edits: `f16; write
+//! rows:16; read ldmatrix`.
 
-use crate::atoms::Side;
-use crate::eval::AccessRequest;
+use crate::query::{AccessRequest, Side};
 use crate::source::{Diagnostic, Result};
 
 pub(super) fn spell(request: &AccessRequest) -> String {
@@ -10,6 +9,7 @@ pub(super) fn spell(request: &AccessRequest) -> String {
         format!("{} {text}", if *side == Side::Source { "read" } else { "write" })
     };
     let parts = request.dtype.iter().cloned().chain(request.accesses.iter().map(access));
+    let parts = parts.chain(request.is_predicated.then(|| "predicated".to_owned()));
     parts.collect::<Vec<_>>().join("; ")
 }
 
@@ -17,13 +17,14 @@ pub(super) fn parse(line: &str) -> Result<AccessRequest> {
     let mut request = AccessRequest::default();
     for part in line.split(';').map(str::trim).filter(|part| !part.is_empty()) {
         let (verb, rest) = part.split_once(char::is_whitespace).unwrap_or((part, ""));
-        let is_type = crate::hardware::ElementType::named(part).is_some();
+        let is_type = AccessRequest::is_built_in_type(part);
         match (verb, rest.trim(), request.accesses.last_mut()) {
             ("read" | "write", "", _) => {
                 return Err(Diagnostic::new(format!(
                     "say how threads {verb}, as in `{verb} rows:16`"
                 )));
             }
+            ("predicated", "", _) => request.is_predicated = true,
             ("read", text, _) => request.accesses.push((Side::Source, text.to_owned())),
             ("write", text, _) => request.accesses.push((Side::Destination, text.to_owned())),
             // An access is a program, which may have statements of its own.
@@ -43,7 +44,7 @@ mod tests {
 
     #[test]
     fn a_line_reads_back_as_it_was_spelled() {
-        let line = "f16; write rows:16; read a = (32,2):(1,32); a";
+        let line = "f16; write rows:16; read a = (32,2):(1,32); a; predicated";
         assert_eq!(parse(line).unwrap().accesses.len(), 2);
         assert_eq!(spell(&parse(line).unwrap()), line);
         assert_eq!(spell(&parse(" read  columns ;f32;").unwrap()), "f32; read columns");

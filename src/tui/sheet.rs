@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::evaluation::Picture;
-use super::traffic::Traffic;
+use crate::query::IndexedAccesses;
+use crate::query::explore::Explored;
 use crate::render::{Cell, ColorBy, Grid, OwnedTile, Paint, Scene, Shown, Subject, Table, View};
 
 /// A row and a column.
@@ -41,7 +41,7 @@ pub(super) enum Source<'a> {
 
 #[derive(Clone)]
 pub(super) struct Sheet {
-    pub picture: Arc<Picture>,
+    pub picture: Arc<Explored>,
     /// Which slice, part or operand this is.
     pub slice: i64,
     pub colouring: Colouring,
@@ -49,20 +49,10 @@ pub(super) struct Sheet {
     pub scene: Scene,
 }
 
-impl Picture {
-    pub fn slice_count(&self) -> i64 {
-        match &self.subject {
-            Subject::Table(table) => table.slice_count(),
-            Subject::Parts(_, parts) => parts.len() as i64,
-            Subject::Tiles { tiles, .. } => tiles.len() as i64,
-        }
-    }
-}
-
 impl Sheet {
     /// Nothing, if the picture has no such colouring.
     pub fn new(
-        picture: &Arc<Picture>,
+        picture: &Arc<Explored>,
         slice: i64,
         colouring: Colouring,
         access: usize,
@@ -93,7 +83,13 @@ impl Sheet {
         if let Some(traffic) = by_access.cloned() {
             let extents = extents(&grid);
             grid = grid.repainted(move |row, column, cell| {
-                paint(cell, &traffic, access, index_in(extents, slice, [row, column]), colouring);
+                paint(
+                    cell,
+                    &traffic.indexed,
+                    access,
+                    index_in(extents, slice, [row, column]),
+                    colouring,
+                );
             });
         }
         if colouring == Colouring::Conflict {
@@ -154,7 +150,13 @@ fn index_in([rows, columns]: Place, slice: i64, [row, column]: Place) -> i64 {
 }
 
 /// The label says what the colour says, for those who do not see it.
-fn paint(cell: &mut Cell, traffic: &Traffic, access: usize, index: i64, colouring: Colouring) {
+fn paint(
+    cell: &mut Cell,
+    traffic: &IndexedAccesses,
+    access: usize,
+    index: i64,
+    colouring: Colouring,
+) {
     let holders = traffic.holders(access, index);
     *cell = match (colouring, traffic.ways(access, index), holders.first()) {
         (Colouring::Conflict, 1, _) => Cell::new("ok", Paint::Good),

@@ -5,14 +5,13 @@ use std::sync::Arc;
 use ratatui::layout::Size;
 
 use super::editor::Editor;
-use super::evaluation::{Answer, Picture, Question};
 use super::keys::Context;
-use super::lab::Lab;
 use super::sheet::{Colouring, Sheet};
-use super::traffic::{Focus, Traffic};
 use super::viewport::Camera;
-use crate::algebra::AnyLayout;
-use crate::eval::SHORTHANDS;
+use crate::query::explore::lab::Lab;
+use crate::query::explore::{Answer, Explored, Question, TileTraffic};
+use crate::query::solve::SolveReport;
+use crate::query::{Focus, SHORTHANDS};
 use crate::render::palette::Colors;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -35,7 +34,7 @@ pub(super) enum Ask {
 }
 
 /// What takes the keys.
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub(super) enum Mode {
     #[default]
     Browsing,
@@ -46,12 +45,17 @@ pub(super) enum Mode {
 }
 
 /// What a task found, shown over the panes.
-#[derive(Debug)]
 pub(super) struct Page {
     pub title: String,
-    /// Layouts that Enter applies, each with its description.
-    pub choices: Vec<(AnyLayout, String)>,
+    /// Its layouts are listed, and Enter applies one.
+    pub solved: Option<Box<SolveReport>>,
     pub lines: Vec<(Tone, String)>,
+}
+
+impl Page {
+    pub fn choice_count(&self) -> usize {
+        self.solved.iter().flat_map(|solved| solved.offers()).count()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,6 +63,12 @@ pub(super) enum Tone {
     Plain,
     Good,
     Bad,
+}
+
+impl Tone {
+    pub fn of_verdict(is_ok: bool) -> Tone {
+        if is_ok { Tone::Good } else { Tone::Bad }
+    }
 }
 
 #[derive(Default)]
@@ -72,6 +82,8 @@ pub(super) struct State {
     pub selected: [usize; 5],
     /// The selected choice, or the first line, of the help or a page.
     pub page_line: usize,
+    /// The first line of the text below a page's choices.
+    pub page_scroll: usize,
     /// Shown in place of the hints until the next key.
     pub notice: Option<(Tone, String)>,
     /// What a task is doing. One runs at a time.
@@ -112,7 +124,7 @@ impl State {
         }
     }
 
-    pub fn picture(&self) -> Option<&Arc<Picture>> {
+    pub fn picture(&self) -> Option<&Arc<Explored>> {
         self.sheet.as_ref().map(|sheet| &sheet.picture)
     }
 
@@ -121,7 +133,7 @@ impl State {
         self.answer.as_ref().is_some_and(|answer| answer.picture.is_none())
     }
 
-    pub fn traffic(&self) -> Option<&Arc<Traffic>> {
+    pub fn traffic(&self) -> Option<&Arc<TileTraffic>> {
         self.picture()?.traffic.as_ref()
     }
 
@@ -143,7 +155,7 @@ impl State {
         let known = self.answer.iter().flat_map(|answer| &answer.names).cloned();
         match self.mode {
             Mode::Editing => known.collect(),
-            Mode::Asking(Ask::Accesses, _) => ["read", "write"]
+            Mode::Asking(Ask::Accesses, _) => ["read", "write", "via", "predicated"]
                 .into_iter()
                 .chain(SHORTHANDS)
                 .map(str::to_owned)

@@ -1,21 +1,18 @@
-//! Work that may take long: solving, verifying and exporting. Each ends in one message.
+//! Work that may take long: the commands' questions, and exporting. Each ends in one message.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use super::evaluation::Picture;
-use super::panes::{grid, heatmap};
+use super::panes::grid;
 use super::state::{Page, Pane, State, Tone};
-use super::traffic::Traffic;
 use super::update::{Effect, Message};
 use super::view::Areas;
-use crate::analysis::solver::{self, Solution};
-use crate::analysis::verdict;
-use crate::gpu::{self, Backend, Report, Verdict};
 use crate::host::files::{self, Readers};
+use crate::query::solve::Offer;
+use crate::query::verify::{self, Backend};
+use crate::query::{GivenTile, Report, Turn, banks, solve};
 use crate::render::text::Screen;
 use crate::render::{Figure, Labels, PAGE_WIDTH, Scene, svg, text, tikz};
-use crate::source::{Diagnostic, Result};
+use crate::source::{Diagnostic, ErrorKind, Result};
 
 /// Of a grid with more cells, only the part on the screen is exported.
 const MAX_EXPORTED_CELLS: i64 = 1 << 14;
@@ -32,11 +29,11 @@ fn start(
     Ok(Effect::Task(Box::new(work)))
 }
 
-/// The picture of the expression as it is now, never the last good one.
-fn accessed(state: &State) -> Result<(Arc<Picture>, Arc<Traffic>)> {
+/// The tile as the expression has it now, never the last good one.
+fn given(state: &State) -> Result<GivenTile> {
     let refusal = match state.current_answer().map(|answer| answer.picture.as_ref()) {
-        Some(Some(picture)) => match (&picture.traffic, &picture.misfit) {
-            (Some(traffic), _) => return Ok((picture.clone(), traffic.clone())),
+        Some(Some(picture)) => match (&picture.given, &picture.misfit) {
+            (Some(given), _) => return Ok(given.clone()),
             (None, Some(_)) => "the accesses do not fit this layout",
             (None, None) => "this needs a tile and its accesses: press a to give them",
         },
@@ -46,80 +43,65 @@ fn accessed(state: &State) -> Result<(Arc<Picture>, Arc<Traffic>)> {
     Err(Diagnostic::new(refusal))
 }
 
-pub(super) fn solve(state: &mut State) -> Result<Effect> {
-    let ((picture, traffic), question) = (accessed(state)?, state.question.clone());
-    start(state, "solving", move || {
-        let accesses: Vec<_> =
-            traffic.accessed.accesses.iter().map(|it| it.access.clone()).collect();
-        let found = solver::solve(&traffic.accessed.tile, &accesses).map(|solved| {
-            let choice = |it: &Solution| (it.tile.layout(), picture.marks.spell(described(it)));
-            let obstacle = |text| (Tone::Plain, picture.marks.spell(format!("In the way: {text}")));
-            let reordering = solved.solutions[0].reordering();
-            let reordering = reordering.map(|text| (Tone::Plain, format!("In the first, {text}")));
-            Page {
-                title: "Layouts for these accesses, best first".to_owned(),
-                choices: solved.solutions.iter().chain(&solved.repacked).map(choice).collect(),
-                lines: reordering
-                    .into_iter()
-                    .chain(solved.obstacles.iter().map(obstacle))
-                    .collect(),
-            }
-        });
-        Message::Found(question, found.map_err(Diagnostic::from))
+/// Asks a command's question in the background. Its page has the text that the command writes.
+fn ask(
+    state: &mut State,
+    doing: &'static str,
+    work: impl FnOnce(&GivenTile, Screen) -> Result<Page> + Send + 'static,
+) -> Result<Effect> {
+    let (given, question) = (given(state)?, state.question.clone());
+    let screen = Screen { width: state.size.width.max(1).into(), ..Screen::PIPE };
+    start(state, doing, move || Message::Found(question, work(&given, screen)))
+}
+
+fn page(title: &str, report: &impl Report, screen: Screen) -> Page {
+    let mut text = Vec::new();
+    report.write_text(&mut text, screen).expect("memory takes any text");
+    let text = String::from_utf8_lossy(&text);
+    let warnings =
+        report.warnings().iter().map(|it| format!("warning: {}", it.diagnostic.message()));
+    let mut lines: Vec<_> = text.lines().map(|line| (Tone::Plain, line.to_owned())).collect();
+    lines[0].0 = Tone::of_verdict(report.is_ok());
+    lines.splice(1..1, warnings.map(|line| (Tone::Plain, line)));
+    Page { title: title.to_owned(), solved: None, lines }
+}
+
+pub(super) fn report(state: &mut State) -> Result<Effect> {
+    ask(state, "counting", |given, screen| {
+        Ok(page("Banks and faults", &banks::of_tile(given, Turn::default())?, screen))
     })
 }
 
-fn described(solution: &Solution) -> String {
-    let (ways, tma) =
-        (verdict::ways(solution.cost), if solution.tma.is_some() { "TMA" } else { "" });
-    let order = if solution.page_bytes.is_some() { "  (reordered)" } else { "" };
-    format!("{ways:<15} {:>6} B {tma:<3}  {}{order}", solution.bytes, solution.tile.layout())
+pub(super) fn solve(state: &mut State) -> Result<Effect> {
+    if !given(state)?.has_accesses() {
+        return Err(Diagnostic::new("this needs a tile and its accesses: press a to give them"));
+    }
+    ask(state, "solving", |given, screen| {
+        let report = solve::of_tile(given)?;
+        let page = page(Offer::HEADING, &report, screen);
+        Ok(Page { solved: Some(Box::new(report)), ..page })
+    })
 }
 
 pub(super) fn verify(state: &mut State, on_gpu: bool) -> Result<Effect> {
-    let ((_, traffic), question) = (accessed(state)?, state.question.clone());
-    let (backend, doing, title) = match on_gpu {
-        true => (Backend::Gpu { ordinal: 0 }, "verifying on the GPU", "Verification on the GPU"),
-        false => (Backend::Simulation, "simulating the copy", "Simulated verification"),
+    let (backend, doing, title) = if on_gpu {
+        (Backend::Gpu { ordinal: 0 }, "verifying on the GPU", "Verification on the GPU")
+    } else {
+        (Backend::Simulation, "simulating the copy", "Simulated verification")
     };
-    start(state, doing, move || {
-        let lines = match gpu::verify(&traffic.accessed.clone().into(), backend) {
-            Ok(report) => reported(&report),
-            Err(gpu::Error::NoGpu(error)) => {
-                let help = "Nothing was run. Press v to simulate the copy.";
-                vec![(Tone::Bad, error.message().to_owned()), (Tone::Plain, help.to_owned())]
-            }
-            Err(gpu::Error::Input(error) | gpu::Error::Fault(error)) => {
-                let details = error.details().map(|detail| (Tone::Plain, detail.to_owned()));
-                [(Tone::Bad, error.message().to_owned())].into_iter().chain(details).collect()
-            }
+    ask(state, doing, move |given, screen| {
+        let error = match verify::of_tile(given, None, backend) {
+            Ok(report) => return Ok(page(title, &report, screen)),
+            Err(error) => error,
         };
-        Message::Found(question, Ok(Page { title: title.to_owned(), choices: Vec::new(), lines }))
+        let details: Vec<_> = match error.kind() {
+            ErrorKind::NoGpu => vec!["Nothing was run. Press v to simulate the copy."],
+            _ => error.details().collect(),
+        };
+        let details = details.into_iter().map(|detail| (Tone::Plain, detail.to_owned()));
+        let lines = [(Tone::Bad, error.message().to_owned())].into_iter().chain(details).collect();
+        Ok(Page { title: title.to_owned(), solved: None, lines })
     })
-}
-
-fn reported(report: &Report) -> Vec<(Tone, String)> {
-    let tone = match report.verdict() {
-        Verdict::Ok => Tone::Good,
-        Verdict::Inconclusive => Tone::Plain,
-        Verdict::Failed => Tone::Bad,
-    };
-    let mut details = vec![String::new()];
-    for access in &report.accesses {
-        let mut line = format!("{}: {}", access.label, access.instruction);
-        if !access.instruction.is_tma() {
-            line += &format!(", {} predicted", verdict::count(access.wavefronts, "wavefront"));
-            line.extend(report.card.as_ref().map(|_| format!(", measured: {}", access.measured)));
-        }
-        details.push(line);
-        details.extend(access.measured.disagreements().iter().map(|it| format!("  {it}")));
-    }
-    for finding in &report.findings {
-        details.extend([String::new(), format!("{}: {}", finding.access, finding.summary())]);
-        details.extend(finding.examples.iter().map(|example| format!("  {}", example.text)));
-    }
-    let headline = (tone, format!("{}: {}", report.verdict(), report.summary()));
-    [headline].into_iter().chain(details.into_iter().map(|it| (Tone::Plain, it))).collect()
 }
 
 pub(super) fn unused_file_name() -> String {
@@ -165,11 +147,11 @@ pub(super) fn export(state: &mut State, name: &str) -> Result<Effect> {
 fn shown_scene(state: &State) -> Option<Scene> {
     let mut scene = state.sheet.as_ref()?.scene.clone();
     if state.pane == Pane::Banks {
-        let ((issued, heatmap), traffic) = (heatmap::scene(state)?, state.traffic()?);
-        let access = traffic.accessed.accesses[state.focus.access].title();
-        let title =
-            format!("{}, {access}, {}", scene.title, heatmap::position(state, traffic, &issued));
-        return Some(Scene { title, ..heatmap });
+        let traffic = state.traffic()?;
+        let (focused, access) =
+            (traffic.focused(state.focus)?, &traffic.report.accesses[state.focus.access]);
+        let title = format!("{}, {}, {}", scene.title, access.title, focused.position);
+        return Some(Scene { title, ..focused.heatmap });
     }
     if scene.cell_count() > MAX_EXPORTED_CELLS {
         scene.grids = vec![grid::viewport(state, Areas::of(state).grid)?.grid];

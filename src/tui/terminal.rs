@@ -35,14 +35,14 @@ pub(super) fn wants_colour() -> bool {
 }
 
 /// The whole screen, until this is dropped.
-pub(super) struct Screen(pub ratatui::Terminal<CrosstermBackend<BufWriter<Box<dyn Write>>>>);
+pub(super) struct FullScreen(pub ratatui::Terminal<CrosstermBackend<BufWriter<Box<dyn Write>>>>);
 
-impl Screen {
-    pub fn take() -> io::Result<Screen> {
+impl FullScreen {
+    pub fn take() -> io::Result<FullScreen> {
         // The palette has already decided about colour, and `--color always` outranks NO_COLOR.
         crossterm::style::force_color_output(true);
         let backend = CrosstermBackend::new(BufWriter::with_capacity(1 << 16, stream()));
-        let screen = Screen(ratatui::Terminal::new(backend)?);
+        let screen = FullScreen(ratatui::Terminal::new(backend)?);
         terminal::enable_raw_mode()?;
         IS_TAKEN.store(true, Ordering::SeqCst);
         execute!(stream(), EnterAlternateScreen, EnableBracketedPaste, EnableMouseCapture)?;
@@ -50,15 +50,15 @@ impl Screen {
     }
 
     /// Stops the process as Ctrl-Z does in a shell, and takes the screen again when it goes on.
-    pub fn suspend(self) -> io::Result<Screen> {
+    pub fn suspend(self) -> io::Result<FullScreen> {
         drop(self);
         #[cfg(unix)]
         signal_hook::low_level::raise(signal_hook::consts::SIGTSTP)?;
-        Screen::take()
+        FullScreen::take()
     }
 }
 
-impl Drop for Screen {
+impl Drop for FullScreen {
     fn drop(&mut self) {
         restore();
     }

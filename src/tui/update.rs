@@ -5,11 +5,11 @@ use crossterm::event::{Event, KeyEventKind};
 use ratatui::layout::Size;
 
 use super::editor::Editor;
-use super::evaluation::{Answer, Question};
 use super::keys::{self, Action};
-use super::lab::Lab;
 use super::state::{Ask, Mode, Page, Pane, State, Tone};
 use super::{gallery, history, locate, mouse, navigate, panes, request, tasks};
+use crate::query::explore::lab::Lab;
+use crate::query::explore::{Answer, Question};
 use crate::source::{Diagnostic, MAX_INPUT_BYTES, Result};
 
 const MAX_UNDO: usize = 200;
@@ -79,8 +79,8 @@ pub(super) fn update(state: &mut State, message: Message) -> Vec<Effect> {
 /// A page never takes the keys from someone who is typing, nor offers layouts for another tile.
 fn show_page(state: &mut State, page: Page, is_current: bool) {
     if is_current && !matches!(state.mode, Mode::Editing | Mode::Asking(..)) {
-        (state.mode, state.page_line) = (Mode::Page(page), 0);
-    } else if let Some((tone, line)) = page.lines.first().filter(|_| page.choices.is_empty()) {
+        (state.mode, state.page_line, state.page_scroll) = (Mode::Page(page), 0, 0);
+    } else if let Some((tone, line)) = page.lines.first().filter(|_| page.solved.is_none()) {
         let lead = if is_current { "" } else { "before the last change: " };
         state.notice = Some((*tone, format!("{lead}{line}")));
     }
@@ -196,6 +196,7 @@ fn act(state: &mut State, action: Action, effects: &mut Vec<Effect>) -> Result<(
             state.lab = Some((lab, question.clone()));
             ask(state, question);
         }
+        (Action::Report, _) => effects.push(tasks::report(state)?),
         (Action::Solve, _) => effects.push(tasks::solve(state)?),
         (Action::Verify { on_gpu }, _) => effects.push(tasks::verify(state, on_gpu)?),
         _ => navigate::act(state, action)?,
@@ -264,8 +265,10 @@ fn accept(state: &mut State, effects: &mut Vec<Effect>) -> Result<()> {
             navigate::go_to(state, slice, place);
         }
         (Mode::Page(page), _) => {
-            if let Some((layout, _)) = page.choices.get(state.page_line) {
-                lab(state)?.write(layout, &mut question);
+            if let Some(offer) =
+                page.solved.as_ref().and_then(|it| it.offers().nth(state.page_line))
+            {
+                lab(state)?.adopt(offer, &mut question);
                 ask(state, question);
             }
         }

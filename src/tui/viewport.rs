@@ -98,9 +98,10 @@ impl Viewport {
 
     pub fn place_at(&self, position: Position) -> Option<Place> {
         let [top, left] = self.origin();
-        let row = top + i64::from(position.y.checked_sub(self.area.y + 1)?) * self.rows_per_line;
-        let column =
-            left + i64::from(position.x.checked_sub(self.area.x + self.margin)? / self.cell_width);
+        let lines = i64::from(position.y.checked_sub(self.area.y + 1)?);
+        let cells = position.x.checked_sub(self.area.x + self.margin)? / self.cell_width;
+        let (row, column) =
+            (top.checked_add(lines * self.rows_per_line)?, left.checked_add(cells.into())?);
         let is_shown =
             self.grid.rows.window.contains(&row) && self.grid.columns.window.contains(&column);
         is_shown.then_some([row, column])

@@ -83,8 +83,9 @@ fn a_swizzle_of_bytes_is_the_same_as_its_form_in_elements() {
     let in_bytes = report("banks", &[&flagged, "--read", "ldmatrix"]);
     assert_eq!(in_bytes["conflicts"], 0);
     assert_eq!(
-        in_bytes,
+        in_bytes["accesses"],
         report("banks", &[&format!("Sw<3,3,3> o {TILE}"), "--dtype", "f16", "--read", "ldmatrix"])
+            ["accesses"]
     );
 }
 

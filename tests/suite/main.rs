@@ -6,6 +6,7 @@ mod docs;
 mod facts;
 mod figures;
 mod files;
+mod imports;
 mod language;
 mod laws;
 mod limits;

@@ -9,10 +9,11 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use super::candidates::intricacy;
 use super::phases::Phases;
 use crate::algebra::Swizzle;
-use crate::analysis::banks::WAVEFRONT_BYTES;
 use crate::analysis::bits::Subspace;
+use crate::hardware::banks::WAVEFRONT_BYTES;
 
 /// How many kinds of phase steer the construction. Only irregular tiles have more.
 const MAX_SPANS: usize = 64;
@@ -26,7 +27,7 @@ pub(super) fn best_pair(phases: &Phases, singles: &[Swizzle]) -> Option<Vec<Swiz
         .iter()
         .take(firsts)
         .flat_map(|&first| singles.iter().map(move |&then| [then, first]));
-    let rank = |pair: &[Swizzle; 2]| (phases.swizzled(pair), super::intricacy(pair));
+    let rank = |pair: &[Swizzle; 2]| (phases.swizzled(pair), intricacy(pair));
     pairs.min_by_key(rank).map(Vec::from)
 }
 

@@ -2,30 +2,28 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Candidate, Kind, Search, Solution, phases};
+use super::{Candidate, Kind, Rejection, Search, Solution, phases};
 use crate::algebra::AnyLayout;
-use crate::analysis::banks::{WAVEFRONT_BYTES, WORD_BYTES};
-use crate::analysis::{Access, Tile};
+use crate::analysis::Access;
+use crate::hardware::banks::{WAVEFRONT_BYTES, WORD_BYTES};
 
 /// `refused` is a candidate with fewer conflicts than `best`, on which some access changes.
 pub(super) fn of(search: &Search, best: &Solution, refused: Option<&Candidate>) -> Vec<String> {
     if best.cost.conflicts == 0 {
         return Vec::new();
     }
-    let numbered = || (1..).zip(search.accesses);
+    let numbered = || (1..).zip(&search.given.accesses);
     let mut obstacles: Vec<String> =
         numbered().filter_map(|(number, access)| pinned(search, number, access)).collect();
-    if let Some(Candidate { kind, swizzles, layout, rank }) = refused {
-        let layout = AnyLayout::swizzled(swizzles, layout.clone());
-        let misfit = Tile::new(layout.clone(), search.tile.element.clone())
-            .ok()
-            .and_then(|tile| search.accesses.iter().find_map(|access| tile.tma_misfit(access)));
-        let reason = match (misfit, kind) {
-            (Some(misfit), _) => &format!("TMA cannot make it: {misfit}"),
-            (None, Kind::Chain) => "CuTe copies vectors through two swizzles at most",
-            (None, _) => "an access would not keep its width on it",
+    if let Some(candidate) = refused
+        && let Err(rejection) = search.confirmed(candidate)
+    {
+        let layout = AnyLayout::swizzled(&candidate.swizzles, candidate.layout.clone());
+        let reason = match (&rejection, candidate.kind) {
+            (Rejection::Width, Kind::Chain) => "CuTe copies vectors through two swizzles at most",
+            _ => &rejection.to_string(),
         };
-        obstacles.push(format!("{layout} has {} conflicts, but {reason}", rank.0));
+        obstacles.push(format!("{layout} has {} conflicts, but {reason}", candidate.conflicts));
     }
     if obstacles.is_empty() {
         let conflicted = numbered().zip(&best.conflicts).filter(|(_, it)| it.cost.conflicts > 0);
@@ -42,17 +40,17 @@ pub(super) fn of(search: &Search, best: &Solution, refused: Option<&Candidate>) 
 /// A wider access's vectors move whole, so a narrow one's words keep their place within them.
 fn pinned(search: &Search, number: usize, access: &Access) -> Option<String> {
     let (widest, wide) =
-        (1..).zip(search.accesses).max_by_key(|(at, it)| (it.instruction.width_bytes, -at))?;
-    let vector_bytes = wide.instruction.width_bytes.max(WORD_BYTES);
+        (1..).zip(&search.given.accesses).max_by_key(|(at, it)| (it.width_bytes(), -at))?;
+    let vector_bytes = wide.width_bytes().max(WORD_BYTES);
     let crowd = |phase: Vec<i64>| {
         let mut places: BTreeMap<i64, BTreeSet<i64>> = BTreeMap::new();
-        for address in phase.into_iter().map(|index| search.tile.address(index)) {
+        for address in phase.into_iter().map(|index| search.given.tile.address(index)) {
             let place = address.rem_euclid(vector_bytes) / WORD_BYTES;
             places.entry(place).or_default().insert(address.div_euclid(WORD_BYTES));
         }
         places.values().map(BTreeSet::len).max()
     };
-    let words = phases::indices(access, search.tile).into_iter().filter_map(crowd).max()?;
+    let words = phases::indices(access).into_iter().filter_map(crowd).max()?;
     let room = (WAVEFRONT_BYTES / vector_bytes) as usize;
     (words > room).then(|| {
         format!(

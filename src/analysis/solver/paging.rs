@@ -3,7 +3,7 @@
 //! TMA's swizzles spread lines that lie one after another. Where a row is longer than a line, that
 //! spreads the parts of one row, and the rows still collide.
 
-use super::{Kind, Search, Solution, padding};
+use super::{Candidate, Kind, Search, Solution, padding};
 use crate::algebra::{Cast, Layout, Mode, Swizzle};
 use crate::analysis::Tile;
 
@@ -14,14 +14,16 @@ const ATOM_ROWS: i64 = 8;
 
 /// The paged layouts that suit every access, best first. There are none without TMA.
 pub(super) fn solutions(search: &Search) -> Vec<Solution> {
-    if !search.accesses.iter().any(|access| access.instruction.is_tma()) {
+    if !search.given.accesses.iter().any(|access| access.lanes().is_none()) {
         return Vec::new();
     }
+    let tile = &search.given.tile;
     let in_pages = |bytes: i64| {
         let in_bytes = Swizzle::new((bytes / 16).ilog2().into(), 4, 3).ok()?;
-        let swizzle = in_bytes.recast(8, search.tile.element.bits()).ok()?;
-        let layout = paged(search.tile, 8 * bytes / search.tile.element.bits())?;
-        let solution = search.confirmed(Kind::Swizzle, &[swizzle], &layout)?;
+        let swizzle = in_bytes.recast(8, tile.element.bits()).ok()?;
+        let layout = paged(tile, 8 * bytes / tile.element.bits())?;
+        let solution =
+            search.confirmed(&Candidate::new(Kind::Swizzle, vec![swizzle], layout)).ok()?;
         Some(Solution { page_bytes: Some(bytes), ..solution })
     };
     let mut solutions: Vec<Solution> = PAGE_BYTES.into_iter().filter_map(in_pages).collect();

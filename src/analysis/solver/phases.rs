@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use crate::algebra::Swizzle;
-use crate::analysis::banks::{WORD_BYTES, phase_cost};
 use crate::analysis::{Access, Tile};
+use crate::hardware::banks::{WORD_BYTES, phase_cost};
 
 /// The offsets in elements that the lanes of each phase address, and how often that phase occurs.
 pub(super) struct Phases<T = i64> {
@@ -16,11 +16,12 @@ pub(super) struct Phases<T = i64> {
 
 /// The tile's indices in each phase that has two or more. A new layout changes neither who shares
 /// an address nor, therefore, where the phases are cut.
-pub(super) fn indices(access: &Access, tile: &Tile) -> Vec<Vec<i64>> {
+pub(super) fn indices(access: &Access) -> Vec<Vec<i64>> {
     let mut phases: Vec<Vec<i64>> = Vec::new();
-    for issued in access.issued(tile) {
+    let in_tile = |index: &Option<i64>| Some(access.element((*index)?)? as i64);
+    for issued in access.lanes().into_iter().flat_map(|lanes| lanes.issued(&access.tile)) {
         let active =
-            |lanes: Range<usize>| issued.indices[lanes].iter().flatten().copied().collect();
+            |lanes: Range<usize>| issued.indices[lanes].iter().filter_map(in_tile).collect();
         phases.extend(issued.lanes.phase_lanes().map(active));
     }
     phases.retain(|phase| phase.len() > 1);

@@ -5,7 +5,8 @@ use std::fmt;
 use super::vectorize::in_bytes;
 use crate::algebra::{Layout, coalesce};
 use crate::atoms::{
-    AtomError, CopyAtom, CopyInstruction, Result, Side, Space, Tensor, VectorWidth, gcd, is_static,
+    AtomError, CopyAtom, CopyInstruction, Place, Result, Side, Space, Tensor, VectorWidth, gcd,
+    is_static,
 };
 
 /// A copy that CuTe compiles.
@@ -121,7 +122,15 @@ fn vector_hazards(side: Side, values: &Tensor, unit_bits: i64) -> Result<Vec<Str
         values.sliced_away.step_bits,
         steps_bits(values.layout.domain()?, element_bits, unit_bits)?,
     );
-    let aligned_bits = gcd(gcd(pointer.offset_bits, steps), unit_bits);
+    let place_bits = match pointer.place {
+        Place::Unknown => 0,
+        Place::Aligned(bytes) | Place::At(bytes) => bytes % unit_bits * 8,
+    };
+    let start_bits = match pointer.place {
+        Place::At(_) => place_bits + pointer.offset_bits % unit_bits,
+        _ => gcd(place_bits, pointer.offset_bits),
+    };
+    let aligned_bits = gcd(gcd(start_bits, steps), unit_bits);
     if matches!(pointer.space, Space::Global | Space::Shared) && aligned_bits < unit_bits {
         hazards.push(format!(
             "the {side} is misaligned: its vectors of {vector} start at multiples of only {}. \

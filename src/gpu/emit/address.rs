@@ -31,8 +31,8 @@ impl Body {
     }
 
     /// A register with the byte at which the element of this offset starts.
-    pub(super) fn in_bytes(&mut self, offset: &str, element_bits: i64) -> String {
-        let bits = self.compute("mul.lo.s64", &format!("{offset}, {element_bits}"));
+    pub(super) fn in_bytes(&mut self, offset: &str, element_bits: i64, origin_bits: i64) -> String {
+        let bits = self.compute("mad.lo.s64", &format!("{offset}, {element_bits}, {origin_bits}"));
         self.compute("shr.s64", &format!("{bits}, 3"))
     }
 

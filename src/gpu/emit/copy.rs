@@ -4,11 +4,13 @@
 //! its addresses from its own number; the host sends data only.
 
 use super::{Body, Kernel, Target, emit, operand, shared_access};
-use crate::analysis::{Operation, WARP_LANES, numbers};
+use crate::analysis::numbers;
 use crate::atoms::Side;
-use crate::gpu::plan::{Mover, Plan, Round};
+use crate::gpu::mover::{Threads, Transport};
+use crate::gpu::plan::{Plan, Round};
 use crate::gpu::tags::POISON_BYTE;
 use crate::gpu::tma::{Boxes, Run};
+use crate::hardware::{Operation, WARP_LANES};
 
 /// Fewer threads would only make the poisoning and the image slow.
 const MIN_THREADS: usize = 128;
@@ -18,7 +20,8 @@ const MAX_WAITS: i64 = 1 << 20;
 
 pub(in crate::gpu) fn copy(plan: &Plan, round: &Round) -> Kernel {
     let Round { number, writer, reader } = *round;
-    let threads = writer.access.threads.max(reader.access.threads) as usize;
+    let threads =
+        writer.threads().map_or(0, |it| it.lanes.threads).max(reader.lanes.threads) as usize;
     let threads = threads.max(MIN_THREADS).next_multiple_of(WARP_LANES);
     let mut body = Body::default();
 
@@ -26,9 +29,9 @@ pub(in crate::gpu) fn copy(plan: &Plan, round: &Round) -> Kernel {
     body.for_each_word(plan, threads, |body, _| {
         emit!(body, "st.shared.u32 [%at], {:#x};", u32::from_le_bytes([POISON_BYTE; 4]));
     });
-    match writer.boxes() {
-        Some(boxes) => body.copy_boxes(plan, boxes),
-        None => {
+    match &writer.transport {
+        Transport::Boxes(_, boxes) => body.copy_boxes(plan, boxes),
+        Transport::Threads(writer) => {
             body.line("bar.sync 0;");
             body.move_by_threads(plan, writer);
         }
@@ -42,7 +45,8 @@ pub(in crate::gpu) fn copy(plan: &Plan, round: &Round) -> Kernel {
     });
     body.move_by_threads(plan, reader);
 
-    let target = Target::of(writer.access.instruction).max(Target::of(reader.access.instruction));
+    let target = writer.threads().map_or(Target::TMA, |it| Target::of(it.lanes.instruction));
+    let target = target.max(Target::of(reader.lanes.instruction));
     body.into_kernel(format!("copy_{number}"), threads, target, writer.boxes().is_some())
 }
 
@@ -63,11 +67,12 @@ impl Body {
         emit!(self, "cvt.u32.u64 %at, {address};");
     }
 
-    fn move_by_threads(&mut self, plan: &Plan, mover: &Mover) {
-        let (access, bits) = (&mover.access, mover.tile.element.bits());
+    fn move_by_threads(&mut self, plan: &Plan, mover: &Threads) {
+        let (access, tile) = (mover.lanes, &mover.access.tile);
+        let bits = tile.element.bits();
         let (instruction, finished) = (access.instruction, self.label("finished"));
         let is_async = matches!(instruction.operation, Operation::CpAsync { .. });
-        emit!(self, "// {} threads {} with {instruction}.", access.threads, access.verb());
+        emit!(self, "// {} threads {} with {instruction}.", access.threads, mover.access.verb());
         self.leave_unless_below("%thread", access.threads, &finished);
         let first_slot = self.compute("rem.u64", &format!("%thread, {}", access.slots_per_step));
         self.repeat("0", access.steps, 1, |body, step, skip| {
@@ -81,14 +86,14 @@ impl Body {
             }
             body.line("// From the thread to the tile's index, and on to the offset.");
             let index = body.offset(&addressed, &slot);
-            let offset = body.offset(&mover.tile.map, &index);
-            let bytes = body.in_bytes(&offset, bits);
+            let offset = body.offset(&tile.map, &index);
+            let bytes = body.in_bytes(&offset, bits, tile.tensor.origin_bits());
             body.point_at(&bytes, plan.origin_bytes);
 
-            let distance = match mover.matrix() {
+            let distance = match &mover.matrix {
                 Some(matrix) => {
                     let offset = body.strided(&matrix.modes, &index);
-                    body.in_bytes(&offset, bits)
+                    body.in_bytes(&offset, bits, 0)
                 }
                 None => {
                     let place = format!("{step}, {}, %thread", access.threads);

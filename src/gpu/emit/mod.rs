@@ -10,26 +10,27 @@ pub(super) use timing::{
 };
 
 use super::plan::BASE_ALIGNMENT_BYTES;
-use crate::analysis::{Instruction, Operation};
+use crate::hardware::{Arch, Instruction, Operation};
 
 /// The oldest card and the oldest PTX that have an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Target {
-    pub sm: u32,
+struct Target {
+    sm: u32,
     version: (u32, u32),
 }
 
 impl Target {
     const OLDEST: Target = Target { sm: 50, version: (6, 0) };
+    const TMA: Target = Target { sm: Arch::TMA.sm, version: (8, 0) };
 
-    pub fn of(instruction: Instruction) -> Target {
-        match instruction.operation {
-            Operation::Load | Operation::Store => Target::OLDEST,
-            Operation::Matrix { store: false, .. } => Target { sm: 75, version: (6, 5) },
-            Operation::CpAsync { .. } => Target { sm: 80, version: (7, 4) },
-            Operation::Matrix { store: true, .. } => Target { sm: 90, version: (7, 8) },
-            Operation::Tma(_) => Target { sm: 90, version: (8, 0) },
-        }
+    fn of(instruction: Instruction) -> Target {
+        let version = match instruction.operation {
+            Operation::Load | Operation::Store => return Target::OLDEST,
+            Operation::Matrix { store: false, .. } => (6, 5),
+            Operation::CpAsync { .. } => (7, 4),
+            Operation::Matrix { store: true, .. } => (7, 8),
+        };
+        Target { sm: Arch::oldest_with(instruction).sm, version }
     }
 }
 
@@ -173,6 +174,5 @@ fn shared_access(instruction: Instruction, at: &str, global: &str) -> String {
                 false => format!("ld{form} {registers}, [{at}];"),
             }
         }
-        Operation::Tma(_) => unreachable!("the copy engine has no lanes, so no thread accesses it"),
     }
 }

@@ -4,9 +4,9 @@
 //! layout. Each block writes the cycles of its [`TRIALS`], as 32-bit words.
 
 use super::{Body, Kernel, Target, emit, shared_access};
-use crate::analysis::banks::WAVEFRONT_BYTES;
-use crate::analysis::{Instruction, Operation, WARP_LANES};
-use crate::gpu::plan::Mover;
+use crate::gpu::mover::Threads;
+use crate::hardware::banks::WAVEFRONT_BYTES;
+use crate::hardware::{Instruction, Operation, WARP_LANES};
 
 pub(in crate::gpu) const WARPS: usize = 8;
 /// The first few also fill the caches.
@@ -23,11 +23,11 @@ pub(in crate::gpu) const ASYNC_SLOTS: usize = WARPS * UNROLLED;
 pub(in crate::gpu) const INACTIVE: i32 = -1;
 
 /// The kernel for an access of threads. It depends on the instruction alone, but for `cp.async`.
-pub(in crate::gpu) fn timing(mover: &Mover) -> Kernel {
-    let instruction = mover.access.instruction;
+pub(in crate::gpu) fn timing(number: usize, mover: &Threads) -> Kernel {
+    let instruction = mover.lanes.instruction;
     match instruction.operation {
         Operation::CpAsync { .. } => {
-            let name = format!("time_cp_async_{}", mover.number.unwrap_or(0));
+            let name = format!("time_cp_async_{number}");
             kernel(name, instruction, |body, block| body.time_async(mover, block))
         }
         _ => bank_timing(instruction),
@@ -85,7 +85,7 @@ impl Body {
 
     /// The input has a shared address and a place in the input itself for each lane of each slot.
     /// Each round reads the next of the source's replicas.
-    fn time_async(&mut self, mover: &Mover, block: &str) {
+    fn time_async(&mut self, mover: &Threads, block: &str) {
         emit!(self, ".reg .pred %active<{UNROLLED}>;");
         emit!(self, ".reg .b32 %at<{UNROLLED}>;");
         let mut sources = Vec::new();
@@ -101,7 +101,7 @@ impl Body {
             let replica = body.strided(&mover.replicas(), number);
             for (slot, source) in sources.iter().enumerate() {
                 let source = body.compute("add.s64", &format!("{source}, {replica}"));
-                let copy = shared_access(mover.access.instruction, &format!("%at{slot}"), &source);
+                let copy = shared_access(mover.lanes.instruction, &format!("%at{slot}"), &source);
                 emit!(body, "@%active{slot} {copy}");
                 // With two copies to one place under way, the card fetches less than both.
                 body.line("cp.async.commit_group;");

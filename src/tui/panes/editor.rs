@@ -10,8 +10,8 @@ use ratatui::widgets::Widget;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::style;
+use crate::query::explore::EDITOR;
 use crate::tui::editor::Editor;
-use crate::tui::evaluation::EDITOR;
 use crate::tui::state::{Mode, State, Tone};
 
 const GUTTER: u16 = 2;

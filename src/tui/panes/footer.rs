@@ -99,7 +99,10 @@ fn is_useful(state: &State, binding: &Binding) -> bool {
     let picture = state.picture();
     match (binding.context, binding.keys[0].1) {
         (_, Action::Slice(_)) => picture.is_some_and(|picture| picture.slice_count() > 1),
-        (Context::Banks, _) | (_, Action::Solve) => state.traffic().is_some(),
+        (Context::Banks, _) => state.traffic().is_some(),
+        (_, Action::Solve) => {
+            picture.and_then(|it| it.given.as_ref()).is_some_and(|it| it.has_accesses())
+        }
         (Context::Lab, _) | (_, Action::Prompt(Ask::Accesses)) => {
             picture.is_some_and(|it| it.layout.is_some())
         }
@@ -117,7 +120,7 @@ fn hints(state: &State) -> Line<'static> {
     let (contexts, last): (_, &[_]) = match &state.mode {
         Mode::Browsing => (state.contexts(), &[(Action::Help, "help"), (Action::Quit, "quit")]),
         Mode::Editing | Mode::Asking(..) => (state.contexts(), &[]),
-        Mode::Page(page) if !page.choices.is_empty() => {
+        Mode::Page(page) if page.solved.is_some() => {
             (&[][..], &[(Action::Accept, "apply"), (Action::Close, "close")])
         }
         Mode::Help | Mode::Page(_) => (&[][..], &[(Action::Close, "close")]),

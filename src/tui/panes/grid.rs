@@ -36,7 +36,7 @@ pub(in crate::tui) fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
     style::heading(state.colors, title(state, sheet), &window(&viewport), heading, buffer);
     let (cursor, identity) = (state.camera.cursor, sheet.identity(state.camera.cursor));
     let phase: HashSet<i64> =
-        state.traffic().iter().flat_map(|it| it.phase_indices(state.focus)).collect();
+        state.traffic().iter().flat_map(|it| it.indexed.phase_indices(state.focus)).collect();
     let has_alias = std::cell::Cell::new(false);
     let mark = |place| match place {
         _ if place == cursor => Mark::Cursor,

@@ -8,11 +8,9 @@ use ratatui::widgets::{Paragraph, Widget};
 
 use super::cells::{self, Mark};
 use super::style;
-use crate::analysis::banks::{bank_of, phase_cost};
-use crate::analysis::{Issued, verdict};
-use crate::render::{self, Paint, Scene};
+use crate::query::explore::focus::Focused;
+use crate::render::Paint;
 use crate::tui::state::{Pane, State};
-use crate::tui::traffic::{Traffic, phase_of};
 use crate::tui::view::{take_bottom, take_top};
 use crate::tui::viewport::{Camera, Viewport, Zoom};
 
@@ -27,18 +25,15 @@ fn areas(state: &State, mut area: Rect) -> [Rect; 4] {
     [heading, place, area, notes]
 }
 
-pub(in crate::tui) fn scene(state: &State) -> Option<(Issued, Scene)> {
-    let issued = state.traffic()?.issued(state.focus)?;
-    let scene = render::heatmap(&issued.lanes);
-    Some((issued, scene))
+fn focused(state: &State) -> Option<Focused> {
+    state.traffic()?.focused(state.focus)
 }
 
 pub(in crate::tui) fn viewport(state: &State, area: Rect) -> Option<Viewport> {
-    let (issued, scene) = (!area.is_empty()).then(|| scene(state))??;
-    let bank = issued.lanes.addresses[state.focus.lane].map_or(0, bank_of);
+    let Focused { heatmap, bank, .. } = (!area.is_empty()).then(|| focused(state))??;
     let cursor = [state.focus.lane as i64, bank as i64];
     let camera = Camera { cursor, origin: state.heatmap_origin, zoom: Zoom::Labels };
-    Some(Viewport::new(&scene.grids[0], areas(state, area)[2], camera, state.colors))
+    Some(Viewport::new(&heatmap.grids[0], areas(state, area)[2], camera, state.colors))
 }
 
 pub(in crate::tui) fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
@@ -49,26 +44,21 @@ pub(in crate::tui) fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
         return Paragraph::new(text(if is_given { MISFIT } else { WITHOUT_ACCESSES }))
             .render(cells, buffer);
     };
-    let named = &traffic.accessed.accesses[state.focus.access];
+    let counted = &traffic.report.accesses[state.focus.access];
     let look = if state.pane == Pane::Banks { style::bold } else { style::plain };
-    let conflicts = &traffic.indexed[state.focus.access].conflicts;
-    let ways = verdict::ways(conflicts.cost);
-    let name = named.title();
-    let instruction = named.access.instruction;
-    let judged =
-        if instruction.is_tma() { String::new() } else { format!(", {instruction}: {ways}") };
-    let title = Line::from_iter([look(&name), judged.into()]);
-    let number = format!("access {} of {}", state.focus.access + 1, traffic.indexed.len());
+    let judged = traffic.judged(state.focus.access).map_or(String::new(), |it| format!(", {it}"));
+    let title = Line::from_iter([look(&counted.title), judged.into()]);
+    let number = format!("access {} of {}", state.focus.access + 1, traffic.report.accesses.len());
     style::heading(state.colors, title, &number, heading, buffer);
-    let Some(((issued, scene), viewport)) = scene(state).zip(viewport(state, area)) else {
-        let sentence = verdict::tma(&traffic.accessed.tile, &named.access);
-        return Paragraph::new(text(&format!("TMA has no lanes; {sentence}.")))
-            .render(cells, buffer);
+    let Some((focused, viewport)) = focused(state).zip(viewport(state, area)) else {
+        let sentence = format!("TMA has no lanes; {}.", counted.notes.join("; "));
+        return Paragraph::new(text(&sentence)).render(cells, buffer);
     };
-    let mut line = Line::from(style::plain(&position(state, traffic, &issued)));
+    let mut line = Line::from(style::plain(&focused.position));
     let lanes = &viewport.grid.rows;
     let hidden = lanes.extent - lanes.shown();
-    let more = (hidden > 0).then(|| format!("  ({} hidden)", verdict::count(hidden, "lane")));
+    let more = (hidden > 0)
+        .then(|| format!("  ({hidden} lane{} hidden)", if hidden == 1 { "" } else { "s" }));
     line.extend(more.map(|more| style::span(&more, style::grey(state.colors))));
     style::draw_cut(&line, place, buffer);
     let mark = |[lane, bank]: [i64; 2]| {
@@ -77,8 +67,8 @@ pub(in crate::tui) fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
         if is_asked { Mark::Cursor } else { Mark::None }
     };
     cells::draw(&viewport, state.colors, mark, buffer);
-    let mut lines = text(&lane(state, traffic, &issued));
-    let mut legend = cells::legend(&scene.legend, state.colors, area.width);
+    let mut lines = text(&focused.lane);
+    let mut legend = cells::legend(&focused.heatmap.legend, state.colors, area.width);
     legend.push_span(style::span(" (columns are banks)", style::grey(state.colors)));
     lines.push(legend);
     lines.extend(remarks(state, area.width));
@@ -86,40 +76,10 @@ pub(in crate::tui) fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
     Paragraph::new(lines).render(notes, buffer);
 }
 
-pub(in crate::tui) fn position(state: &State, traffic: &Traffic, issued: &Issued) -> String {
-    let (access, cost) = (traffic.access(state.focus.access), issued.lanes.cost());
-    let (warps, steps) = (access.warps(), access.steps);
-    let wavefronts = verdict::count(cost.wavefronts, "wavefront");
-    format!(
-        "warp {} of {warps}, instruction {} of {steps}: {wavefronts}, ideal {}",
-        issued.warp,
-        issued.step,
-        cost.ideal_wavefronts()
-    )
-}
-
-fn lane(state: &State, traffic: &Traffic, issued: &Issued) -> String {
-    let (lane, lanes) = (state.focus.lane, phase_of(issued, state.focus.lane));
-    let ways =
-        verdict::ways(phase_cost(issued.lanes.addresses[lanes.clone()].iter().flatten().copied()));
-    let number = lanes.start / lanes.len().max(1);
-    let phase =
-        format!("phase {number} (lanes {}-{}): {ways}", lanes.start, lanes.end.saturating_sub(1));
-    match issued.indices[lane].zip(issued.lanes.addresses[lane]) {
-        Some((index, address)) => {
-            let cell = traffic.accessed.tile.cell(index);
-            format!("{phase}; lane {lane}: cell {cell}, bank {}", bank_of(address))
-        }
-        None => format!("{phase}; lane {lane} is inactive"),
-    }
-}
-
-/// How far the count can be trusted, and what is unusual about the access.
 fn remarks(state: &State, width: u16) -> Vec<Line<'static>> {
-    let Some(traffic) = state.traffic() else { return Vec::new() };
-    let (access, indexed) =
-        (traffic.access(state.focus.access), &traffic.indexed[state.focus.access]);
-    let caveat = verdict::caveat(access.instruction, indexed.conflicts.fetches);
-    let wrapped = |text: String| style::wrapped("".into(), &text, style::grey(state.colors), width);
-    caveat.into_iter().chain(verdict::remarks(access)).flat_map(wrapped).collect()
+    let notes =
+        state.traffic().into_iter().flat_map(|it| &it.report.accesses[state.focus.access].notes);
+    notes
+        .flat_map(|note| style::wrapped("".into(), note, style::grey(state.colors), width))
+        .collect()
 }

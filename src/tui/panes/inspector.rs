@@ -6,14 +6,11 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use super::style;
-use crate::algebra::{Int, OffsetMap, Stage, shape};
-use crate::analysis::WARP_LANES;
-use crate::analysis::banks::bank_of;
-use crate::eval::Marks;
+use crate::query::IndexedAccesses;
+use crate::query::explore::cell::{self, CellFacts, Swizzling};
 use crate::render::{OwnedTile, Paint, Table};
 use crate::tui::sheet::{Sheet, Source};
 use crate::tui::state::State;
-use crate::tui::traffic::Traffic;
 
 /// How many threads of one cell, and how many accesses, are named.
 const MAX_NAMED: usize = 4;
@@ -37,8 +34,8 @@ fn fact(state: &State, name: &str, value: impl ToString) -> [Span<'static>; 3] {
 
 fn of_table(state: &State, sheet: &Sheet, table: &Table) -> Vec<Line<'static>> {
     let ([row, column], index) = (state.camera.cursor, sheet.index(state.camera.cursor));
-    let coordinate = shape::index_to_coord(Int::runtime(index), &table.domain.shape());
-    let coordinate = coordinate.map_or(String::new(), |it| Marks::Hidden.spell(it));
+    let element_bits = sheet.picture.element.as_ref().map(|element| element.bits());
+    let CellFacts { coordinate, values, swizzling } = cell::of_index(table, element_bits, index);
     let mut first = Line::default();
     if table.domain.depth() > 1 {
         first.extend(fact(state, "cell", format!("({row},{column})")));
@@ -46,55 +43,31 @@ fn of_table(state: &State, sheet: &Sheet, table: &Table) -> Vec<Line<'static>> {
     first.extend(
         fact(state, "coordinate", coordinate).into_iter().chain(fact(state, "index", index)),
     );
-    let Some(map) = &table.offsets else {
-        let value = table
-            .tuple_at(index)
-            .map_or_else(|error| error.message().to_owned(), |it| Marks::Hidden.spell(it));
-        first.extend(fact(state, "gives", value));
-        return vec![first];
-    };
-    let mut second = Line::from_iter(fact(state, "offset", map.at(index)));
-    if let Some(element) = &sheet.picture.element {
-        let bits = i128::from(map.at(index)) * i128::from(element.bits());
-        second.extend(fact(state, "byte", bits.div_euclid(8)));
-        second.extend(
-            (element.bits() % 8 != 0)
-                .then(|| fact(state, "bit", bits.rem_euclid(8)))
-                .into_iter()
-                .flatten(),
-        );
-        second.extend(fact(state, "bank", bank_of(bits.div_euclid(8) as i64)));
-    }
+    let second = values.into_iter().flat_map(|(name, value)| fact(state, name, value)).collect();
     let mut lines = vec![first, second];
     // Decided by the widest that they can be, so that the grid does not jump as the cursor moves.
-    if table.domain.depth() <= 1 && map.reach() < 1_000_000 && table.domain.rank() <= 3
+    let is_flat = table.domain.depth() <= 1 && table.domain.rank() <= 3;
+    if table.offsets.as_ref().is_none_or(|map| is_flat && map.reach() < 1_000_000)
         || state.size.width >= 130
     {
         let second = lines.remove(1);
         lines[0].extend(second.spans);
     }
-    lines.extend(swizzling(state, map, index));
+    lines.extend(swizzling.map(|swizzling| in_bits(state, swizzling)));
     if let Some(traffic) = &sheet.picture.traffic {
         let first = state.focus.access.saturating_sub(MAX_NAMED - 1);
-        let accesses = (first..traffic.indexed.len()).take(MAX_NAMED);
-        lines.extend(accesses.map(|access| of_access(state, traffic, access, index)));
+        let accesses = (first..traffic.report.accesses.len()).take(MAX_NAMED);
+        lines.extend(accesses.map(|access| of_access(state, &traffic.indexed, access, index)));
     }
     lines
 }
 
 /// The offset before and after, with the bits that decide underlined and those that may change
 /// painted.
-fn swizzling(state: &State, map: &OffsetMap, index: i64) -> Option<Line<'static>> {
-    let position = map.stages().iter().position(|stage| matches!(stage, Stage::Swizzle(_)))?;
-    let before = map.stages()[..position]
-        .iter()
-        .fold(map.before_stages(index), |offset, stage| stage.apply(offset));
-    let (deciding, changing) =
-        map.stages().iter().fold((0, 0), |(deciding, changing), stage| match stage {
-            Stage::Swizzle(it) => (deciding | it.source_mask(), changing | it.target_mask()),
-            _ => (deciding, changing),
-        });
-    let after = map.at(index);
+fn in_bits(
+    state: &State,
+    Swizzling { before, after, deciding, changing }: Swizzling,
+) -> Line<'static> {
     let length = 64 - (deciding | changing | before.max(0) | after.max(0)).leading_zeros();
     let bits = |offset: i64| {
         let bit = move |bit: u32| {
@@ -108,7 +81,7 @@ fn swizzling(state: &State, map: &OffsetMap, index: i64) -> Option<Line<'static>
         (0..length).rev().map(bit).chain(["  ".into()])
     };
     let shown = |name, offset| fact(state, name, offset).into_iter().chain(bits(offset));
-    Some(shown("before the swizzle", before).chain(shown("after", after)).collect())
+    shown("before the swizzle", before).chain(shown("after", after)).collect()
 }
 
 fn named(holders: impl Iterator<Item = (i64, i64)>, count: usize) -> String {
@@ -121,15 +94,15 @@ fn named(holders: impl Iterator<Item = (i64, i64)>, count: usize) -> String {
     }
 }
 
-fn of_access(state: &State, traffic: &Traffic, access: usize, index: i64) -> Line<'static> {
-    let given = &traffic.accessed.accesses[access];
+fn of_access(state: &State, traffic: &IndexedAccesses, access: usize, index: i64) -> Line<'static> {
+    let made = traffic.access(access);
     let holders = traffic.holders(access, index);
     let threads =
         named(holders.iter().map(|it| (it.thread.into(), it.value.into())), holders.len());
-    let text: String = given.text.chars().take(24).collect();
+    let text: String = made.given.name.chars().take(24).collect();
     let sign = if access == state.focus.access { '*' } else { ' ' };
-    let name = format!("{sign} {} {text}", given.access.verb());
-    let is_engine = given.access.instruction.is_tma();
+    let name = format!("{sign} {} {text}", made.verb());
+    let is_engine = made.lanes().is_none();
     let mut line =
         Line::from_iter(fact(state, &name, if is_engine { "the copy engine" } else { &threads }));
     if let Some(focus) = traffic.addresser(access, index) {
@@ -152,13 +125,9 @@ fn of_tile(state: &State, tile: &OwnedTile) -> Vec<Line<'static>> {
         line.push_span("no thread holds it");
         return vec![line];
     };
-    let (thread, lanes) = (i64::from(owner.thread), WARP_LANES as i64);
-    let facts = [
-        ("thread", thread),
-        ("value", owner.value.into()),
-        ("warp", thread / lanes),
-        ("lane", thread % lanes),
-    ];
+    let thread = i64::from(owner.thread);
+    let [warp, lane] = cell::of_thread(thread);
+    let facts = [("thread", thread), ("value", owner.value.into()), ("warp", warp), ("lane", lane)];
     line.extend(facts.into_iter().flat_map(|(name, number)| fact(state, name, number)));
     let others = tile.owners.later_holders([row, column], thread);
     let others = (owner.holders > 1).then(|| named(others, owner.holders as usize - 1));

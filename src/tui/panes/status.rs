@@ -7,10 +7,10 @@ use ratatui::text::Line;
 
 use super::style;
 
-use crate::analysis::verdict;
+use crate::query::Report;
+use crate::query::explore::{Answer, EDITOR};
 use crate::render::Paint;
 use crate::source::Diagnostic;
-use crate::tui::evaluation::{Answer, EDITOR};
 use crate::tui::state::{Mode, Pane, State, Tone};
 
 pub(in crate::tui) fn lines(state: &State) -> Vec<Line<'static>> {
@@ -99,21 +99,23 @@ fn banks(state: &State) -> Vec<Line<'static>> {
             .flat_map(|misfit| report(state, "no verdict", misfit))
             .collect();
     };
-    let cost = traffic.cost();
-    let sentence = verdict::banks(cost);
-    let (ways, rest) = sentence.split_at(verdict::ways(cost).len());
-    let tone = if cost.conflicts == 0 { Tone::Good } else { Tone::Bad };
-    let mut line =
-        Line::from_iter([style::span(ways, style::toned(state.colors, tone)), style::plain(rest)]);
+    let (report, width) = (&traffic.report, state.size.width);
+    let [whole, brief] = report.headlines();
     if state.shows_earlier_picture() {
-        line =
-            Line::from(style::span(&format!("last good: {sentence}"), style::grey(state.colors)));
-    } else if traffic.indexed.len() > 1 && cost.conflicts > 0 {
-        let worst = &traffic.accessed.accesses[traffic.worst.access];
-        let blames =
-            [worst.title(), worst.access.verb().to_owned()].map(|it| format!("; worst: {it}"));
-        let fitting = blames.iter().find(|it| line.width() + it.len() <= state.size.width.into());
+        return vec![style::span(&format!("last good: {brief}"), style::grey(state.colors)).into()];
+    }
+    let worst = traffic.indexed.access(traffic.indexed.worst.access);
+    let is_blamed = report.accesses.len() > 1 && report.cost.conflicts > 0;
+    let blame = if is_blamed { format!("; worst: {}", worst.title()) } else { String::new() };
+    // On one line if it can be, so that the grid stays still as the lab's keys change the verdict.
+    let fits = |verdict: &str, blame: &str| verdict.len() + blame.len() <= width.into();
+    let verdict = if fits(&whole, &blame) { whole } else { brief };
+    let look = style::toned(state.colors, Tone::of_verdict(report.is_ok()));
+    let mut lines = style::wrapped("".into(), &verdict, look, width);
+    if is_blamed && let [line] = &mut lines[..] {
+        let blames = [blame, format!("; worst: {}", worst.verb())];
+        let fitting = blames.iter().find(|blame| fits(&verdict, blame));
         line.extend(fitting.map(|blame| style::span(blame, style::grey(state.colors))));
     }
-    vec![line]
+    lines
 }

@@ -8,8 +8,7 @@ use ratatui::widgets::{Paragraph, Widget};
 
 use super::list::List;
 use super::{operands, style};
-use crate::algebra::trace::{Outcome, Step};
-use crate::eval::Marks;
+use crate::query::{Marks, Step, StepOutcome as Outcome};
 use crate::tui::state::{Pane, State, Tone};
 use crate::tui::view::take_top;
 

@@ -7,8 +7,8 @@ use ratatui::text::Line;
 use ratatui::widgets::Widget;
 
 use super::style;
+use crate::query::explore::lab::Knob;
 use crate::tui::keys::{self, Action};
-use crate::tui::lab::Knob;
 use crate::tui::state::{Pane, State};
 
 fn label(pane: Pane) -> String {

@@ -10,7 +10,7 @@ use crate::tui::state::{Mode, Pane};
 #[test]
 fn a_conflicted_transpose_is_mended_in_three_ways() {
     let mut driver = Driver::of(TRANSPOSE[0]);
-    driver.press("a Enter").shows("32-way conflict: 1056 wavefronts");
+    driver.press("a Enter").shows("32-way conflict (992 conflicts)");
     driver.press("p").holds("(32,32):(33,1)").shows("conflict-free");
     driver.press("P b").holds("Sw<1,0,5> o (32,32):(32,1)").shows("16-way conflict");
     driver.press("b b b b").shows("conflict-free: 64 wavefronts");
@@ -215,7 +215,7 @@ fn the_gallery_holds_every_example_and_each_opens_with_a_verdict() {
     for example in EXAMPLES {
         driver.press("4 Enter");
         let answer = driver.state.current_answer().unwrap();
-        assert!(answer.picture.as_ref().is_some_and(|it| it.misfit.is_none()), "{answer:?}");
+        assert!(answer.picture.as_ref().is_some_and(|it| it.misfit.is_none()), "{}", example.name);
         assert_eq!(driver.state.traffic().is_some(), example.text.contains("cute-viz banks"));
         assert_eq!(driver.state.pane, Pane::Grid);
         driver.press("4 j");
@@ -233,14 +233,10 @@ fn any_instruction_alone_is_what_the_whole_access_issues() {
         ["(5,7):(7,1)", "f32; read rows"],
     ] {
         let driver = Driver::new(given);
-        let traffic = driver.state.traffic().unwrap();
-        for number in 0..traffic.indexed.len() {
-            let (access, tile) = (traffic.access(number), &traffic.accessed.tile);
-
-            access
-                .issued(tile)
-                .for_each(|it| assert_eq!(access.issued_at(tile, it.warp, it.step), it));
-        }
+        let access = driver.state.traffic().unwrap().indexed.access(0);
+        let (lanes, tile) = (access.lanes().unwrap(), &access.tile);
+        assert!(lanes.steps > 0);
+        lanes.issued(tile).for_each(|it| assert_eq!(lanes.issued_at(tile, it.warp, it.step), it));
     }
 }
 

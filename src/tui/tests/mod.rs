@@ -11,11 +11,11 @@ use ratatui::Terminal;
 use ratatui::backend::TestBackend;
 use ratatui::buffer::Buffer;
 
-use super::evaluation::{Evaluator, Question};
 use super::state::State;
 use super::update::{Effect, Message, update};
 use super::{keys, request, view};
-use crate::eval::Settings;
+use crate::query::Settings;
+use crate::query::explore::{Evaluator, Question};
 use crate::render::palette::Colors;
 use crate::source::Source;
 

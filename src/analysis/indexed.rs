@@ -1,14 +1,12 @@
 //! A tile's accesses, indexed so that a cell leads to its threads and instructions at once.
 
-use std::ops::Range;
-
-use crate::analysis::banks::{Cost, bank_of};
-use crate::analysis::{Access, Conflicts, Issued, Tile, WARP_LANES};
-use crate::eval::AccessedTile;
+use super::{Access, AccessedTile, Issued, Lanes};
+use crate::hardware::WARP_LANES;
+use crate::hardware::banks::bank_of;
 
 /// One lane of one instruction of one access.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Focus {
+pub(crate) struct Focus {
     pub access: usize,
     pub warp: i64,
     pub step: i64,
@@ -17,7 +15,7 @@ pub(super) struct Focus {
 
 /// A thread has an element in its registers. Narrow fields keep a large tile's list small.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Holder {
+pub(crate) struct Holder {
     pub index: u32,
     pub thread: u32,
     /// Counted through all of the thread's instructions.
@@ -33,9 +31,9 @@ struct Touch {
     ways: u8,
 }
 
-#[derive(Debug)]
-pub(super) struct Indexed {
-    pub conflicts: Conflicts,
+/// By the tile's indices, also where the access has a view.
+#[derive(Debug, Default)]
+struct Indexed {
     /// What each element of a lane's vector adds to the lane's index.
     vector: Vec<i64>,
     touches: Vec<Touch>,
@@ -44,38 +42,41 @@ pub(super) struct Indexed {
 }
 
 #[derive(Debug)]
-pub(super) struct Traffic {
+pub(crate) struct IndexedAccesses {
     pub accessed: AccessedTile,
-    pub indexed: Vec<Indexed>,
+    indexed: Vec<Indexed>,
     /// The first lane of the costliest conflict.
     pub worst: Focus,
 }
 
-impl Traffic {
-    pub fn new(accessed: AccessedTile) -> Traffic {
-        let index = |named: &crate::eval::NamedAccess| Indexed::new(&named.access, &accessed.tile);
+impl IndexedAccesses {
+    pub fn new(accessed: AccessedTile) -> IndexedAccesses {
+        let size = accessed.tile.offsets().len();
+        let index = |access: &Access| Indexed::new(access, size);
         let indexed: Vec<_> = accessed.accesses.iter().map(index).collect();
-        let mut traffic = Traffic { accessed, indexed, worst: Focus::default() };
-        let touches = traffic.indexed.iter().enumerate().flat_map(|(access, indexed)| {
+        let mut all = IndexedAccesses { accessed, indexed, worst: Focus::default() };
+        let touches = all.indexed.iter().enumerate().flat_map(|(access, indexed)| {
             indexed.touches.iter().map(move |touch| (access, *touch))
         });
         let worst = touches.min_by_key(|(access, it)| (u8::MAX - it.ways, *access, it.place));
-        traffic.worst = worst.map_or(Focus::default(), |(access, it)| traffic.focus(access, it));
-        traffic
-    }
-
-    /// Of all accesses together.
-    pub fn cost(&self) -> Cost {
-        self.indexed.iter().map(|indexed| indexed.conflicts.cost).sum()
+        all.worst = worst.map_or(Focus::default(), |(access, it)| all.focus(access, it));
+        all
     }
 
     pub fn access(&self, access: usize) -> &Access {
-        &self.accessed.accesses[access].access
+        &self.accessed.accesses[access]
+    }
+
+    /// Nothing for TMA.
+    pub fn lanes(&self, access: usize) -> Option<&Lanes> {
+        self.access(access).lanes()
     }
 
     fn focus(&self, access: usize, touch: Touch) -> Focus {
-        let (number, steps) =
-            (i64::from(touch.place) / WARP_LANES as i64, self.access(access).steps.max(1));
+        let (number, steps) = (
+            i64::from(touch.place) / WARP_LANES as i64,
+            self.lanes(access).map_or(1, |lanes| lanes.steps),
+        );
         Focus {
             access,
             warp: number / steps,
@@ -84,10 +85,16 @@ impl Traffic {
         }
     }
 
-    /// Nothing for TMA, which has no lanes.
+    /// In the access's own indices. Nothing for TMA, which has no lanes.
     pub fn issued(&self, focus: Focus) -> Option<Issued> {
         let access = self.access(focus.access);
-        (access.steps > 0).then(|| access.issued_at(&self.accessed.tile, focus.warp, focus.step))
+        Some(access.lanes()?.issued_at(&access.tile, focus.warp, focus.step))
+    }
+
+    /// The first element that the focused lane addresses.
+    pub fn addressed(&self, focus: Focus) -> Option<i64> {
+        let index = self.issued(focus)?.indices[focus.lane]?;
+        Some(self.access(focus.access).element(index)? as i64)
     }
 
     /// The lane that addresses an element.
@@ -116,43 +123,40 @@ impl Traffic {
     /// The elements that the focused lane's phase addresses.
     pub fn phase_indices(&self, focus: Focus) -> Vec<i64> {
         let Some(issued) = self.issued(focus) else { return Vec::new() };
-        let firsts = issued.indices[phase_of(&issued, focus.lane)].iter().flatten();
-        let vector = &self.indexed[focus.access].vector;
-        firsts.flat_map(|first| vector.iter().map(move |delta| first + delta)).collect()
+        let firsts = issued.indices[issued.lanes.phase_of(focus.lane)].iter().flatten();
+        let (access, vector) = (self.access(focus.access), &self.indexed[focus.access].vector);
+        let indices = firsts.flat_map(|first| vector.iter().map(move |delta| first + delta));
+        indices.filter_map(|index| Some(access.element(index)? as i64)).collect()
     }
 }
 
-/// The lanes that the banks serve together with `lane`.
-pub(super) fn phase_of(issued: &Issued, lane: usize) -> Range<usize> {
-    issued.lanes.phase_lanes().find(|lanes| lanes.contains(&lane)).unwrap_or_default()
-}
-
 impl Indexed {
-    fn new(access: &Access, tile: &Tile) -> Indexed {
-        let vector = access.vector_indices();
-        let mut touches = vec![Touch::default(); tile.offsets().len()];
-        for (number, issued) in access.issued(tile).enumerate() {
+    fn new(access: &Access, size: usize) -> Indexed {
+        let mut touches = vec![Touch::default(); size];
+        let Some(lanes) = access.lanes() else { return Indexed { touches, ..Indexed::default() } };
+        let vector = lanes.vector_indices();
+        for (number, issued) in lanes.issued(&access.tile).enumerate() {
             for phase in issued.lanes.phases() {
                 for lane in phase.lanes {
                     let Some(first) = issued.indices[lane] else { continue };
-                    let ways = phase.banks[bank_of(tile.address(first))].len() as u8;
-                    for delta in &vector {
-                        let touch = &mut touches[(first + delta) as usize];
-                        if ways > touch.ways {
-                            *touch = Touch { place: (number * WARP_LANES + lane) as u32, ways };
+                    let ways = phase.banks[bank_of(access.tile.address(first))].len() as u8;
+                    for element in vector.iter().filter_map(|delta| access.element(first + delta)) {
+                        if ways > touches[element].ways {
+                            touches[element] =
+                                Touch { place: (number * WARP_LANES + lane) as u32, ways };
                         }
                     }
                 }
             }
         }
-        let (held, per_step, mut holders) = (access.held(), access.values_per_step(), Vec::new());
-        for thread in 0..access.threads {
-            holders.extend((0..access.steps * per_step).filter_map(|value| {
-                let index = held(thread, value % per_step, value / per_step)?;
+        let (held, per_step, mut holders) = (lanes.held(), lanes.values_per_step(), Vec::new());
+        for thread in 0..lanes.threads {
+            holders.extend((0..lanes.steps * per_step).filter_map(|value| {
+                let index = access.element(held(thread, value % per_step, value / per_step)?)?;
                 Some(Holder { index: index as u32, thread: thread as u32, value: value as u32 })
             }));
         }
         holders.sort_unstable();
-        Indexed { conflicts: Conflicts::of(access, tile), vector, touches, holders }
+        Indexed { vector, touches, holders }
     }
 }

@@ -116,6 +116,11 @@ impl WarpInstruction {
         (0..self.instruction.addressing_lanes()).step_by(length).map(move |at| at..at + length)
     }
 
+    /// The lanes that the banks serve together with `lane`.
+    pub fn phase_of(&self, lane: usize) -> Range<usize> {
+        self.phase_lanes().find(|lanes| lanes.contains(&lane)).unwrap_or_default()
+    }
+
     pub fn cost(&self) -> Cost {
         let cost =
             |lanes: Range<usize>| phase_cost(self.addresses[lanes].iter().flatten().copied());

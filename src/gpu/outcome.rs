@@ -6,20 +6,23 @@ use serde::Serialize;
 
 use super::Card;
 use super::plan::Plan;
-use crate::analysis::banks::Cost;
-use crate::analysis::{Instruction, WARP_LANES};
+use crate::analysis::{Access, Conflicts};
+use crate::hardware::WARP_LANES;
+use crate::hardware::banks::Cost;
 
 #[derive(Clone, Debug)]
-pub(crate) struct Report {
+pub(crate) struct Outcome {
     /// The card that ran the copy. With none, nothing ran on any card.
     pub card: Option<Card>,
     /// The size of each top-level mode of the tile.
     pub extents: Vec<i64>,
     /// For each 1-D index, whether some finding concerns its element.
     pub is_wrong: Vec<bool>,
+    /// For each 1-D index, whether some thread read its element.
+    pub is_read: Vec<bool>,
     pub findings: Vec<Finding>,
     /// One for each access of the request.
-    pub accesses: Vec<AccessReport>,
+    pub accesses: Vec<AccessOutcome>,
     /// How many copies it takes to tell all elements apart.
     pub passes: usize,
 }
@@ -35,7 +38,7 @@ pub(crate) enum Verdict {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub(crate) enum Fault {
+pub(crate) enum FindingKind {
     Unwritten,
     Race,
     /// Shared memory does not hold an element where the layout says.
@@ -46,11 +49,10 @@ pub(crate) enum Fault {
     Registers,
 }
 
-/// All faults of one kind in one access.
+/// All that is wrong in one way in one access.
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Finding {
-    #[serde(rename = "kind")]
-    pub fault: Fault,
+    pub kind: FindingKind,
     pub access: String,
     /// In elements.
     pub count: usize,
@@ -68,14 +70,10 @@ pub(crate) struct Example {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct AccessReport {
-    /// Such as `write rows:16`.
-    pub label: String,
-    pub instruction: Instruction,
-    pub threads: i64,
+pub(crate) struct AccessOutcome {
+    pub access: Access,
     /// By the bank rule, over all instructions of all warps.
-    pub wavefronts: i64,
-    pub conflicts: i64,
+    pub cost: Cost,
     pub measured: Measured,
 }
 
@@ -123,28 +121,21 @@ impl Measured {
     }
 }
 
-impl Report {
+impl Outcome {
     /// With the predictions, and nothing found or measured yet.
-    pub(super) fn new(plan: &Plan) -> Report {
+    pub(super) fn new(plan: &Plan) -> Outcome {
         let mut given: Vec<_> = plan.movers().filter(|mover| mover.number.is_some()).collect();
         given.sort_by_key(|mover| mover.number);
         let accesses = given.into_iter().map(|mover| {
-            let issued = mover.access.issued(mover.tile);
-            let cost: Cost = issued.map(|it| it.lanes.cost()).sum();
-            AccessReport {
-                label: mover.label.clone(),
-                instruction: mover.access.instruction,
-                threads: mover.access.threads,
-                wavefronts: cost.wavefronts,
-                conflicts: cost.conflicts,
-                measured: Measured::Nothing,
-            }
+            let (access, cost) = (mover.access.clone(), Conflicts::of(mover.access).cost);
+            AccessOutcome { access, cost, measured: Measured::Nothing }
         });
-        let tile = &plan.request.tile;
-        Report {
+        let tile = plan.tile;
+        Outcome {
             card: None,
             extents: tile.extents.clone(),
             is_wrong: vec![false; tile.offsets().len()],
+            is_read: vec![false; tile.offsets().len()],
             findings: Vec::new(),
             accesses: accesses.collect(),
             passes: plan.tags.passes(),
@@ -154,6 +145,10 @@ impl Report {
     /// How many distinct elements of the tile are wrong.
     pub fn mismatches(&self) -> usize {
         self.is_wrong.iter().filter(|&&is_wrong| is_wrong).count()
+    }
+
+    pub fn elements_read(&self) -> usize {
+        self.is_read.iter().filter(|&&is_read| is_read).count()
     }
 
     /// How many patterns of addresses were timed.
@@ -175,8 +170,12 @@ impl Report {
     pub fn summary(&self) -> String {
         let (size, wrong, place) =
             (self.is_wrong.len(), self.mismatches(), place(self.card.as_ref()));
-        let right = format!("all {size} elements are right {place}");
-        let is_hazard = |finding: &Finding| matches!(finding.fault, Fault::Unwritten | Fault::Race);
+        let right = match self.elements_read() {
+            read if read == size => format!("all {size} elements are right {place}"),
+            read => format!("only {read} of {size} elements are read, and those are right {place}"),
+        };
+        let is_hazard =
+            |finding: &Finding| matches!(finding.kind, FindingKind::Unwritten | FindingKind::Race);
         match (self.disagreements(), self.patterns()) {
             _ if self.findings.iter().any(is_hazard) => {
                 format!(
@@ -227,12 +226,12 @@ impl fmt::Display for Verdict {
 
 impl Finding {
     pub fn summary(&self) -> String {
-        let what = match self.fault {
-            Fault::Unwritten => "elements left unwritten",
-            Fault::Race => "elements whose writes race for one address",
-            Fault::Image => "elements that are not where the layout puts them",
-            Fault::Stray => "elements written outside the tile",
-            Fault::Registers => "elements that do not reach their registers",
+        let what = match self.kind {
+            FindingKind::Unwritten => "elements left unwritten",
+            FindingKind::Race => "elements whose writes race for one address",
+            FindingKind::Image => "elements that are not where the layout puts them",
+            FindingKind::Stray => "elements written outside the tile",
+            FindingKind::Registers => "elements that do not reach their registers",
         };
         format!("{what}: {}", self.count)
     }

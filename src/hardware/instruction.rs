@@ -2,9 +2,13 @@
 
 use std::fmt;
 
-use super::{AccessError, Result, SwizzleMode};
-
 pub(crate) const WARP_LANES: usize = 32;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Memory {
+    Shared,
+    Global,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Operation {
@@ -20,8 +24,6 @@ pub(crate) enum Operation {
         matrices: usize,
         transposed: bool,
     },
-    /// The copy engine, which has no lanes. With no mode it takes the one that the layout implies.
-    Tma(Option<SwizzleMode>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -42,7 +44,6 @@ impl Instruction {
             Operation::Matrix { store: false, transposed: true, .. } => "ldmatrix.trans",
             Operation::Matrix { store: true, transposed: false, .. } => "stmatrix",
             Operation::Matrix { store: true, transposed: true, .. } => "stmatrix.trans",
-            Operation::Tma(_) => "tma",
         }
     }
 
@@ -53,26 +54,13 @@ impl Instruction {
         }
     }
 
-    pub fn is_tma(self) -> bool {
-        matches!(self.operation, Operation::Tma(_))
+    pub fn is_transposing(self) -> bool {
+        matches!(self.operation, Operation::Matrix { transposed: true, .. })
     }
 
     /// How many lanes, from the first, give an address that counts.
     pub fn addressing_lanes(self) -> usize {
         self.matrices().map_or(WARP_LANES, |matrices| 8 * matrices)
-    }
-
-    /// Refuses a width that this operation does not have in shared memory.
-    pub fn require_shared_width(self) -> Result<()> {
-        let (least, widths) = match self.operation {
-            Operation::Load | Operation::Store => (1, "1, 2, 4, 8 or 16"),
-            Operation::CpAsync { bypasses_l1: false } => (4, "4, 8 or 16"),
-            _ => (16, "16"),
-        };
-        match self.width_bytes {
-            bytes @ (1 | 2 | 4 | 8 | 16) if bytes >= least => Ok(()),
-            bytes => Err(AccessError::Width { name: self.name(), bytes, widths }),
-        }
     }
 }
 
@@ -88,7 +76,6 @@ impl fmt::Display for Instruction {
                 let verb = if store { "st" } else { "ld" };
                 write!(f, "{verb}matrix.x{matrices}{}", if transposed { ".trans" } else { "" })
             }
-            Operation::Tma(_) => f.write_str("TMA"),
         }
     }
 }
@@ -103,32 +90,6 @@ pub(crate) struct WarpInstruction {
 }
 
 impl WarpInstruction {
-    /// A shared-memory instruction from raw addresses. Lanes past the last one given are inactive.
-    pub fn from_addresses(instruction: Instruction, given: &[Option<i64>]) -> Result<Self> {
-        instruction.require_shared_width()?;
-        if given.len() > WARP_LANES {
-            return Err(AccessError::TooManyLanes { lanes: given.len() });
-        }
-        let addresses = std::array::from_fn(|lane| given.get(lane).copied().flatten());
-        for (thread, address) in addresses[..instruction.addressing_lanes()].iter().enumerate() {
-            match *address {
-                Some(address) if address % instruction.width_bytes != 0 => {
-                    return Err(AccessError::Misaligned {
-                        instruction,
-                        thread,
-                        address,
-                        cell: None,
-                    });
-                }
-                None if instruction.matrices().is_some() => {
-                    return Err(AccessError::MissingRow { instruction, thread });
-                }
-                _ => {}
-            }
-        }
-        Ok(WarpInstruction { instruction, addresses })
-    }
-
     /// Each lane whose address counts, with that address.
     pub fn active(&self) -> impl Iterator<Item = (usize, i64)> + '_ {
         let counted = self.addresses[..self.instruction.addressing_lanes()].iter().enumerate();

@@ -1,20 +1,21 @@
-//! `cute-viz info` with files and no expression: what they declare.
+//! What the files declare.
 
 use std::collections::HashMap;
+use std::io::{self, Write};
 
 use serde::Serialize;
 
 use super::summary;
-use crate::cli::input::Input;
-use crate::cli::{Outcome, output};
 use crate::eval::Value;
-use crate::source::printable;
+use crate::query::{Input, Report};
+use crate::render::text::Screen;
+use crate::source::{Result, printable};
 
 /// How many causes are shown for the skipped declarations, and how many names for each.
 const SHOWN: usize = 8;
 
 #[derive(Serialize)]
-struct Listing {
+pub(crate) struct Listing {
     values: Vec<Declared>,
     skipped: Vec<Skipped>,
     scopes: Vec<String>,
@@ -33,13 +34,13 @@ struct Skipped {
     reason: String,
 }
 
-pub(super) fn run(input: &mut Input, json: bool) -> Outcome {
+pub(crate) fn of_files(input: &mut Input) -> Result<Listing> {
     let (mut values, mut skipped) = (Vec::new(), Vec::new());
     for (name, value) in input.session.declarations() {
         let value = match value {
             Ok(value) => value,
             Err(error) => {
-                skipped.push(Skipped { name, reason: input.spell(error.message()) });
+                skipped.push(Skipped { name, reason: input.marks().spell(error.message()) });
                 continue;
             }
         };
@@ -51,11 +52,15 @@ pub(super) fn run(input: &mut Input, json: bool) -> Outcome {
             Value::MmaAtom(_) => "MMA atom",
             _ => "tiled MMA",
         };
-        values.push(Declared { name, kind, text: input.spell(summary(&value)?) });
+        values.push(Declared { name, kind, text: input.marks().spell(summary(&value)?) });
     }
-    let listing = Listing { values, skipped, scopes: input.session.declared_scopes() };
-    let warnings = input.warnings();
-    if json { output::json(&listing, &warnings) } else { output::text(&printable(&listing.text())) }
+    Ok(Listing { values, skipped, scopes: input.session.declared_scopes() })
+}
+
+impl Report for Listing {
+    fn write_text(&self, out: &mut dyn Write, _: Screen) -> io::Result<()> {
+        write!(out, "{}", printable(&self.text()))
+    }
 }
 
 impl Listing {

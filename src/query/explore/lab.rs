@@ -1,11 +1,15 @@
 //! The swizzle lab: a layout taken apart into what the keys can turn, and written back as text.
 
-use super::evaluation::{Picture, Question};
-use crate::algebra::{AnyLayout, Layout, Offset, PointerFlag, Swizzle};
+use super::{Explored, Question};
+use crate::algebra::{AnyLayout, Layout, Offset, Swizzle};
 use crate::analysis::properties::contiguous_run;
 use crate::analysis::solver::padding::{compacted, padded};
+use crate::analysis::{GivenAccess, Tile, Via};
+use crate::atoms::{Pointer, Space};
 use crate::eval::Marks;
 use crate::hardware::ElementType;
+use crate::query::accesses::split_view;
+use crate::query::solve::Offer;
 use crate::source::{Diagnostic, Result};
 
 /// One type of each width. Only the width matters to the banks.
@@ -13,7 +17,7 @@ const TYPES: [&str; 6] = ["e2m1", "e4m3", "f16", "f32", "f64", "u128"];
 const FIRST_TYPE: &str = "f16";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Knob {
+pub(crate) enum Knob {
     Bits,
     Base,
     Shift,
@@ -22,7 +26,7 @@ pub(super) enum Knob {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Lab {
+pub(crate) struct Lab {
     statements: String,
     marks: Marks,
     /// The outermost one. It keeps its M and S while B is 0.
@@ -32,18 +36,21 @@ pub(super) struct Lab {
     offset: Offset,
     inner: AnyLayout,
     element: Option<ElementType>,
+    pointer: Option<Pointer>,
+    accesses: Vec<GivenAccess>,
     /// The elements in the widest access's vector.
     vector_length: i64,
 }
 
 impl Lab {
     /// Nothing, if the picture is not of a layout with offsets.
-    pub fn new(picture: &Picture) -> Option<Lab> {
+    pub fn new(picture: &Explored) -> Option<Lab> {
         let layout = picture.layout.as_ref()?;
         let domain = layout.domain().ok()?;
         domain.flat_modes().iter().try_for_each(|mode| mode.stride.as_int().map(drop))?;
-        let accesses = picture.traffic.iter().flat_map(|traffic| &traffic.accessed.accesses);
-        let widest_bytes = accesses.map(|named| named.access.instruction.width_bytes).max();
+        let accesses =
+            picture.traffic.iter().flat_map(|traffic| &traffic.indexed.accessed.accesses);
+        let widest_bytes = accesses.map(|access| access.width_bytes()).max();
         let vector_length = widest_bytes
             .zip(picture.element.as_ref())
             .map_or(1, |(bytes, element)| (8 * bytes / element.bits()).max(1));
@@ -60,6 +67,13 @@ impl Lab {
             offset,
             inner: inner.clone(),
             element: picture.element.clone(),
+            pointer: picture.pointer.clone(),
+            accesses: picture
+                .given
+                .iter()
+                .flat_map(|it| &it.accesses)
+                .map(|(it, _)| it.clone())
+                .collect(),
             vector_length,
         })
     }
@@ -111,18 +125,25 @@ impl Lab {
                 let name = next_type(self.element.as_ref(), step);
                 (self.element, question.request.dtype) =
                     (ElementType::named(name), Some(name.to_owned()));
-                let Offset::Flag(flag) = self.offset else { return Ok(()) };
-                let element_bits =
-                    self.element.as_ref().map_or(flag.element_bits, ElementType::bits);
-                self.offset = Offset::Flag(PointerFlag { element_bits, ..flag });
+                if let Some((pointer, element)) = self.pointer.as_mut().zip(self.element.clone()) {
+                    pointer.element = element;
+                }
+                if let (Offset::Flag(flag), Some(element)) = (&mut self.offset, &self.element) {
+                    flag.element_bits = element.bits();
+                } else if self.pointer.is_none() {
+                    return Ok(());
+                }
             }
         }
-        let layout = match self.swizzle.bits() {
+        self.write(self.pointer.as_ref(), &self.layout(), question);
+        Ok(())
+    }
+
+    fn layout(&self) -> AnyLayout {
+        match self.swizzle.bits() {
             0 if self.offset.to_int().value() == 0 => self.inner.clone(),
             _ => AnyLayout::composed(self.swizzle, self.offset, self.inner.clone()),
-        };
-        self.write(&layout, question);
-        Ok(())
+        }
     }
 
     fn pad(&mut self, step: i64) -> Result<()> {
@@ -138,12 +159,31 @@ impl Lab {
         Ok(())
     }
 
-    /// Makes `layout` the program's result. The type that a pointer gave is not lost with it.
-    pub fn write(&self, layout: &AnyLayout, question: &mut Question) {
-        let text = self.marks.spell(layout.to_string().replace(" o _0 o ", " o "));
-        question.program = format!("{}{text}", self.statements);
-        if let (None, Some(element)) = (&question.request.dtype, &self.element) {
-            question.request.dtype = Some(element.name().to_owned());
+    /// Makes one of the solver's layouts the program's result.
+    pub fn adopt(&self, offer: &Offer, question: &mut Question) {
+        let tile = &offer.solution.accessed.tile;
+        self.write(Some(tile.pointer()), &tile.layout(), question);
+    }
+
+    /// The place and the type that a pointer gave are not lost, and the accesses' views follow.
+    fn write(&self, pointer: Option<&Pointer>, layout: &AnyLayout, question: &mut Question) {
+        let spell = |text: String| self.marks.spell(text.replace(" o _0 o ", " o "));
+        let text = pointer.map_or(layout.to_string(), |pointer| pointer.spelled_before(layout));
+        question.program = format!("{}{}", self.statements, spell(text));
+        let Some(element) = &self.element else { return };
+        let name = match ElementType::readings(element.name()) {
+            Some(_) => format!("b{}", element.bits()),
+            None => element.name().to_owned(),
+        };
+        question.request.dtype.get_or_insert(name);
+        let pointer = pointer.cloned().unwrap_or(Pointer::new(Space::Shared, element.clone()));
+        let pointer = Pointer { space: Space::Shared, swizzle: None, ..pointer };
+        for ((_, text), access) in question.request.accesses.iter_mut().zip(&self.accesses) {
+            let follow =
+                |via: &Via| via.following(&Tile::new(pointer.clone(), layout.clone()).ok()?);
+            if let Some(via) = access.via.as_ref().and_then(follow) {
+                *text = format!("{} via {}", split_view(text).0, spell(via.tile.spelled()));
+            }
         }
     }
 }

@@ -1,14 +1,13 @@
 //! The built-in copies: every instruction and swizzle mode, with and without conflicts.
 
-use super::plan::Plan;
-use super::{Device, Error, Report, Request, Result};
 use crate::atoms::Side;
-use crate::eval::{AccessRequest, Session, Settings};
-use crate::source::Source;
+use crate::eval::Settings;
+use crate::query::{AccessRequest, GivenTile, Input};
+use crate::source::{Result, Source};
 
 /// One copy, in the words of the command line.
 #[derive(Clone, Debug)]
-pub(crate) struct Case {
+pub(super) struct Case {
     /// What it and its neighbours test.
     pub group: &'static str,
     tile: String,
@@ -23,27 +22,17 @@ impl Case {
         [&self.tile, "--dtype", self.dtype, "--write", &self.write, "--read", &self.read]
     }
 
-    /// Nothing, if the card lacks one of its instructions.
-    pub fn run(&self, device: Option<&mut Device>) -> Result<Option<Report>> {
-        let request = self.request()?;
-        let plan = Plan::new(&request)?;
-        match device.as_ref().map(|device| super::require_able(&device.card, &plan)) {
-            Some(Err(Error::NoGpu(_))) => Ok(None),
-            _ => super::run(&plan, device).map(Some),
-        }
-    }
-
-    fn request(&self) -> Result<Request> {
-        let mut session = Session::new(Settings::default())?;
-        let tile = session.evaluate(Source::new("<suite>", &self.tile))?;
+    pub fn given(&self) -> Result<GivenTile> {
+        let mut input = Input::new(Settings::default())?;
+        let tile = input.value(Some(Source::new("<suite>", &self.tile)))?;
         let accesses =
             vec![(Side::Destination, self.write.clone()), (Side::Source, self.read.clone())];
-        let request = AccessRequest { accesses, dtype: Some(self.dtype.to_owned()) };
-        Ok(session.accessed_tile(&tile, &request)?.into())
+        let dtype = Some(self.dtype.to_owned());
+        input.tile(&tile, &AccessRequest { accesses, dtype, is_predicated: false })
     }
 }
 
-pub(crate) fn cases() -> Vec<Case> {
+pub(super) fn cases() -> Vec<Case> {
     let mut cases = Vec::new();
     let mut add = |group, tile: &str, dtype, write: &str, read: &str| {
         let [tile, write, read] = [tile, write, read].map(str::to_owned);
@@ -89,6 +78,18 @@ pub(crate) fn cases() -> Vec<Case> {
         add("TMA", &along_k, "f16", "tma", "ldmatrix");
         add("TMA", &along_m, "f16", "tma", "ldmatrix.trans");
     }
+    let (tile, view) = ("Sw<3,3,3> o (32,64):(64,1)", "via Sw<3,3,3> o (64,32):(1,64)");
+    add("views and places", tile, "f16", "rows:16", &format!("ldmatrix.trans {view}"));
+    add("views and places", tile, "f16", &format!("stmatrix {view}"), "threads:(8,16):(16,1)");
+    add("views and places", tile, "f16", &format!("tma {view}"), "ldmatrix");
+    add("views and places", "smem_ptr[16b](0x402) o (32,66):(66,1)", "f16", "rows", "columns");
+    add(
+        "views and places",
+        "Sw<3,4,3>_smem_ptr[16b](0x580) o (16,64):(64,1)",
+        "f16",
+        "tma",
+        "ldmatrix",
+    );
     for (tile, write) in [
         ("(33,17):(19,1)", "rows"),
         ("(32,32):(-32,1)", "rows:16"),

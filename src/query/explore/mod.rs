@@ -1,21 +1,28 @@
-//! From what is typed to all that the panes show. This may be slow, so it has a thread of its own.
+//! From what is typed in the explorer to all that its panes show.
+
+pub(crate) mod cell;
+pub(crate) mod focus;
+pub(crate) mod lab;
+pub(crate) mod locate;
 
 use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::editor::is_in_name;
-use super::traffic::Traffic;
+use super::banks::{self, BankReport};
+use super::{AccessRequest, GivenTile, Input, Report, Turn};
 use crate::algebra::AnyLayout;
 use crate::algebra::trace::{self, Step};
-use crate::eval::{AccessRequest, Evaluated, Marks, Session, Settings, Value, registry};
-use crate::hardware::ElementType;
+use crate::analysis::indexed::IndexedAccesses;
+use crate::atoms::{Engine, Pointer};
+use crate::eval::{Evaluated, Marks, Settings, Value, registry};
+use crate::hardware::{ElementType, Memory};
 use crate::host::files;
 use crate::render::{Subject, View};
 use crate::source::{Diagnostic, Result, Source};
 
 /// What the editor's text is called in errors.
-pub(super) const EDITOR: &str = "<editor>";
+pub(crate) const EDITOR: &str = "<editor>";
 
 /// Everything that the user can change about what is shown.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -28,29 +35,36 @@ pub(crate) struct Question {
 }
 
 /// A value that can be drawn.
-#[derive(Debug)]
-pub(super) struct Picture {
+pub(crate) struct Explored {
     pub subject: Subject,
     pub marks: Marks,
     /// The value as a layout, with a swizzled pointer as a flag.
     pub layout: Option<AnyLayout>,
+    pointer: Option<Pointer>,
     /// The program's statements before its result, if it binds any names.
-    pub statements: String,
+    statements: String,
     pub element: Option<ElementType>,
-    /// Nothing if no access is given, or the value is not a tile.
-    pub traffic: Option<Arc<Traffic>>,
+    /// What the commands would be asked about, if the value is a tile with a type.
+    pub given: Option<GivenTile>,
+    /// Nothing if no access is given, or one does not fit.
+    pub traffic: Option<Arc<TileTraffic>>,
     /// Why the type or the accesses do not apply.
     pub misfit: Option<Diagnostic>,
 }
 
-#[derive(Debug)]
-pub(super) struct Answer {
+/// The report of `banks`, and its accesses by cell.
+pub(crate) struct TileTraffic {
+    pub report: BankReport,
+    pub indexed: IndexedAccesses,
+}
+
+pub(crate) struct Answer {
     pub question: Question,
     /// The value as it prints. Nothing, if there is no expression.
     pub value: Option<String>,
     /// Why there is no value, or no picture of it.
     pub error: Option<Diagnostic>,
-    pub picture: Option<Arc<Picture>>,
+    pub picture: Option<Arc<Explored>>,
     pub warnings: Vec<Diagnostic>,
     pub steps: Vec<Step>,
     pub marks: Marks,
@@ -61,17 +75,17 @@ pub(super) struct Answer {
 
 /// What the files hold.
 #[derive(Debug, Default)]
-pub(super) struct Declared {
+pub(crate) struct Declared {
     /// Each name, and what it is.
     pub values: Vec<(String, String)>,
     pub scopes: Vec<String>,
 }
 
-pub(super) struct Evaluator {
+pub(crate) struct Evaluator {
     settings: Settings,
     paths: Vec<PathBuf>,
     /// With the files loaded. Each question gets a copy.
-    loaded: Result<Session>,
+    loaded: Result<Input>,
     declared: Arc<Declared>,
     built_in: Vec<String>,
 }
@@ -79,7 +93,7 @@ pub(super) struct Evaluator {
 impl Evaluator {
     /// `paths` are those of the settings' files.
     pub fn new(settings: Settings, paths: Vec<PathBuf>) -> Evaluator {
-        let loaded = Session::new(settings.clone());
+        let loaded = Input::new(settings.clone());
         let declared = loaded.clone().map_or(Arc::default(), declared_in);
         let mut built_in = registry::names();
         built_in.sort_unstable();
@@ -112,9 +126,9 @@ impl Evaluator {
             names: Vec::new(),
             declared: self.declared.clone(),
         };
-        let outcome = self.loaded.clone().and_then(|mut session| {
-            let outcome = fill(&mut answer, &mut session);
-            answer.warnings = session.take_warnings().into_iter().map(|it| it.diagnostic).collect();
+        let outcome = self.loaded.clone().and_then(|mut input| {
+            let outcome = fill(&mut answer, &mut input);
+            answer.warnings = input.take_warnings().into_iter().map(|it| it.diagnostic).collect();
             outcome
         });
         answer.error = outcome.err().map(|error| error.map_text(|text| answer.marks.spell(text)));
@@ -128,29 +142,33 @@ impl Evaluator {
     }
 }
 
-fn declared_in(mut session: Session) -> Arc<Declared> {
+fn declared_in(mut input: Input) -> Arc<Declared> {
     let described = |(name, value): (String, Value), marks: Marks| match value {
         Value::Layout(_) | Value::Tensor(_) => (name, marks.spell(&value)),
         _ => (name, value.kind().to_owned()),
     };
-    let values =
-        session.declared_values().into_iter().map(|it| described(it, session.marks())).collect();
-    Arc::new(Declared { values, scopes: session.declared_scopes() })
+    let values = input
+        .session
+        .declared_values()
+        .into_iter()
+        .map(|it| described(it, input.marks()))
+        .collect();
+    Arc::new(Declared { values, scopes: input.session.declared_scopes() })
 }
 
-fn fill(answer: &mut Answer, session: &mut Session) -> Result<()> {
-    let (program, fresh) = (&answer.question.program, session.clone());
-    let (evaluated, steps) = trace::record(|| match program.trim() {
-        "" => session.file_value(),
-        _ => session.evaluate_main(Source::new(EDITOR, program)).map(Some),
-    });
-    (answer.steps, answer.marks, answer.names) = (steps, session.marks(), session.names());
+fn fill(answer: &mut Answer, input: &mut Input) -> Result<()> {
+    let (program, fresh) = (&answer.question.program, input.clone());
+    let source = (!program.trim().is_empty()).then(|| Source::new(EDITOR, program));
+    let (evaluated, steps) = trace::record(|| input.optional_value(source));
+    (answer.steps, answer.marks, answer.names) = (steps, input.marks(), input.session.names());
     let Some(evaluated) = evaluated? else { return Ok(()) };
     answer.value = Some(answer.marks.spell(&evaluated.value));
-    let mut picture = Picture {
+    let mut picture = Explored {
         subject: Subject::of(&evaluated.value, answer.question.tile)?,
         marks: answer.marks,
         layout: None,
+        pointer: None,
+        given: None,
         statements: String::new(),
         element: None,
         traffic: None,
@@ -158,11 +176,11 @@ fn fill(answer: &mut Answer, session: &mut Session) -> Result<()> {
     };
     // Whatever else keeps it from being drawn is found here, where it can be reported.
     picture.subject.scene(&View { slices: Some(0..1), ..View::default() })?;
-    if answer.names != fresh.names() {
+    if answer.names != fresh.session.names() {
         picture.statements = statements(program, &evaluated, &answer.names, &fresh);
     }
     if matches!(picture.subject, Subject::Table(_)) {
-        let outcome = add_accesses(&mut picture, session, &evaluated, &answer.question.request);
+        let outcome = add_accesses(&mut picture, input, &evaluated, &answer.question.request);
         picture.misfit = outcome.err().map(|error| error.map_text(|text| answer.marks.spell(text)));
     } else if !answer.question.request.accesses.is_empty() {
         picture.misfit = Some(evaluated.value.mismatch("a tile for the accesses"));
@@ -173,15 +191,19 @@ fn fill(answer: &mut Answer, session: &mut Session) -> Result<()> {
 
 /// The start of the program after which a printed layout can stand as the result, with the same
 /// names bound. Where statements end depends on the dialect, so each guess is tried on `fresh`.
-fn statements(program: &str, result: &Evaluated, names: &[String], fresh: &Session) -> String {
+fn statements(program: &str, result: &Evaluated, names: &[String], fresh: &Input) -> String {
     let before = program.get(..result.span.range().start).unwrap_or_default();
     let works = |start: &String| {
-        let mut session = fresh.clone();
-        let probe = session.evaluate_main(Source::new(EDITOR, &format!("{start}(2,3):(3,1)")));
-        probe.is_ok_and(|it| matches!(it.value, Value::Layout(_))) && session.names() == names
+        let mut input = fresh.clone();
+        let probe = input.value(Some(Source::new(EDITOR, &format!("{start}(2,3):(3,1)"))));
+        probe.is_ok_and(|it| matches!(it.value, Value::Layout(_))) && input.session.names() == names
     };
     let guesses = [before.to_owned(), format!("{program}\n"), format!("{program};\n")];
     guesses.into_iter().find(works).unwrap_or_default()
+}
+
+pub(crate) fn is_in_name(letter: char) -> bool {
+    letter.is_alphanumeric() || letter == '_'
 }
 
 /// The names before an `=`. Text that is half typed does not parse, and so binds none.
@@ -194,31 +216,47 @@ fn assigned_names(program: &str) -> impl Iterator<Item = String> {
 }
 
 fn add_accesses(
-    picture: &mut Picture,
-    session: &mut Session,
+    picture: &mut Explored,
+    input: &mut Input,
     tile: &Evaluated,
     request: &AccessRequest,
 ) -> Result<()> {
-    (picture.layout, picture.element) = match &tile.value {
+    picture.layout = match &tile.value {
+        Value::Tensor(tensor) if matches!(tensor.engine, Engine::Counting(_)) => {
+            tensor.placed_layout().ok()
+        }
         Value::Tensor(tensor) => {
-            let element = tensor.engine.as_pointer().map(|pointer| pointer.element.clone());
-            (Some(tensor.flagged_layout()), element)
+            picture.pointer = tensor.engine.as_pointer().cloned();
+            Some(tensor.flagged_layout())
         }
-        Value::Layout(layout) if layout.domain().is_ok() => {
-            let element =
-                layout.pointer_flag().and_then(|it| ElementType::unsigned(it.element_bits));
-            (Some(layout.clone()), element)
-        }
-        _ => (None, None),
+        Value::Layout(layout) if layout.domain().is_ok() => Some(layout.clone()),
+        _ => None,
     };
+    let flag = picture.layout.as_ref().and_then(AnyLayout::pointer_flag);
+    let of_pointer = picture.pointer.as_ref().map(|pointer| pointer.element.clone());
+    picture.element = of_pointer.or_else(|| ElementType::unsigned(flag?.element_bits));
     if let Some(text) = &request.dtype {
-        picture.element = Some(session.element_type(text)?);
+        picture.element = Some(input.element_type(text)?);
     }
-    if !request.accesses.is_empty() {
-        let accessed = session.accessed_tile(tile, request)?;
-        accessed.require_shared()?;
-        picture.element = Some(accessed.tile.element.clone());
-        picture.traffic = Some(Arc::new(Traffic::new(accessed)));
+    if request.accesses.is_empty() {
+        picture.given = input.tile(tile, request).ok();
+        return Ok(());
     }
+    let given = picture.given.insert(input.tile(tile, request)?);
+    picture.element = Some(given.tile.element.clone());
+    let report = banks::of_tile(given, Turn::default())?;
+    report.warnings().iter().for_each(|it| input.warn(it.kind, it.diagnostic.clone()));
+    let indexed = IndexedAccesses::new(given.accessed(Memory::Shared)?);
+    picture.traffic = Some(Arc::new(TileTraffic { report, indexed }));
     Ok(())
+}
+
+impl Explored {
+    pub fn slice_count(&self) -> i64 {
+        match &self.subject {
+            Subject::Table(table) => table.slice_count(),
+            Subject::Parts(_, parts) => parts.len() as i64,
+            Subject::Tiles { tiles, .. } => tiles.len() as i64,
+        }
+    }
 }

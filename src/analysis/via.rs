@@ -1,0 +1,85 @@
+//! Another layout over a tile's memory, and which of the tile's elements each of its indices means.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::Tile;
+use crate::algebra::{Layout, Mode, Tree};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Via {
+    pub tile: Arc<Tile>,
+    /// For each index, the tile's. Nothing if they share their coordinates.
+    elements: Option<Arc<[Option<u32>]>>,
+}
+
+impl Via {
+    /// A view of any shape. Each index means the element that has its offset before any swizzle, so
+    /// a view that lacks the tile's swizzle looks for its elements in the wrong place.
+    pub fn of_offsets(tile: &Tile, view: Tile) -> Via {
+        let is_comparable = !tile.tensor.has_lost_swizzle() && !view.tensor.has_lost_swizzle();
+        let keys = |it: &Tile| -> Vec<i64> {
+            let offsets = if is_comparable { it.unswizzled() } else { it.offsets().to_vec() };
+            offsets.iter().map(|at| it.tensor.origin_bits() + at * it.element.bits()).collect()
+        };
+        let owners: HashMap<i64, u32> =
+            keys(tile).into_iter().zip(0..tile.map.size() as u32).rev().collect();
+        let elements = keys(&view).iter().map(|key| owners.get(key).copied()).collect();
+        Via { tile: Arc::new(view), elements: Some(elements) }
+    }
+
+    /// Another layout of the tile's own coordinates.
+    pub fn of_coordinates(other: Tile) -> Via {
+        Via { tile: Arc::new(other), elements: None }
+    }
+
+    pub fn shares_coordinates(&self) -> bool {
+        self.elements.is_none()
+    }
+
+    /// Nothing if the view reaches outside the tile there.
+    pub fn element(&self, index: usize) -> Option<usize> {
+        self.elements.as_ref().map_or(Some(index), |elements| Some(elements[index]? as usize))
+    }
+
+    /// The view that finds the same elements in `relaid`, if a layout can.
+    pub fn following(&self, relaid: &Tile) -> Option<Via> {
+        let unswizzled = relaid.unswizzled();
+        let indices = 0..self.tile.offsets().len();
+        let elements: Vec<usize> =
+            indices.map(|index| self.element(index)).collect::<Option<_>>()?;
+        let wanted: Vec<i64> = elements.iter().map(|&element| unswizzled[element]).collect();
+        let is_on_pointer = relaid.pointer().swizzle.is_some();
+        let as_view = |domain: Layout| {
+            let view =
+                relaid.relaid(&relaid.map.swizzles(), is_on_pointer, wanted[0], domain).ok()?;
+            let agrees = |(index, &element): (usize, &usize)| {
+                view.address_bits(index as i64) == relaid.address_bits(element as i64)
+            };
+            let is_right = elements.iter().enumerate().all(agrees);
+            is_right.then(|| Via { tile: Arc::new(view), elements: self.elements.clone() })
+        };
+        let own = self.tile.domain();
+        as_view(own.clone()).or_else(|| as_view(restrided(own, &wanted)?))
+    }
+}
+
+/// `shape`'s modes with the strides that `offsets` has along them, each cut where its stride changes.
+fn restrided(shape: &Layout, offsets: &[i64]) -> Option<Layout> {
+    let mut step = 1;
+    let mut fitted = |mode: &Mode| {
+        let (mut rest, mut parts) = (mode.extent.value(), Vec::new());
+        while rest > 1 {
+            let along = |count: i64| offsets[(count * step) as usize] - offsets[0];
+            let stride = along(1);
+            let length = (2..rest).find(|&count| along(count) != count * stride).unwrap_or(rest);
+            parts.push(Mode::fixed(length, stride));
+            (rest % length == 0).then_some(())?;
+            (rest, step) = (rest / length, step * length);
+        }
+        Some(if parts.is_empty() { Tree::Leaf(*mode) } else { Tree::flat_or_leaf(parts) })
+    };
+    // A bare mode that splits must stay one mode.
+    let whole = if shape.depth() == 0 { Tree::flat(shape.flat_modes()) } else { shape.0.clone() };
+    whole.try_graft(&mut |mode| fitted(mode).ok_or(())).ok().map(Layout)
+}

@@ -1,0 +1,38 @@
+//! One function and one report for each question. The command line, the explorer and JSON only show
+//! what these give, so they cannot disagree.
+
+mod accesses;
+pub(crate) mod atoms;
+pub(crate) mod banks;
+pub(crate) mod equal;
+pub(crate) mod eval;
+pub(crate) mod explain;
+pub(crate) mod explore;
+pub(crate) mod info;
+mod input;
+pub(crate) mod picture;
+pub(crate) mod raw;
+pub(crate) mod reference;
+mod report;
+pub(crate) mod sectors;
+mod shorthand;
+pub(crate) mod solve;
+mod tile;
+mod turn;
+pub(crate) mod verify;
+
+pub(crate) use accesses::AccessRequest;
+pub(crate) use input::Input;
+pub(crate) use report::Report;
+pub(crate) use shorthand::SHORTHANDS;
+pub(crate) use tile::GivenTile;
+pub(crate) use turn::Turn;
+
+// The plain data that requests and reports are made of.
+pub(crate) use crate::algebra::trace::{Outcome as StepOutcome, Step};
+pub(crate) use crate::analysis::indexed::{Focus, IndexedAccesses};
+pub(crate) use crate::atoms::Side;
+pub(crate) use crate::eval::registry::Function;
+pub(crate) use crate::eval::{Evaluated, Language, Marks, Settings, Warning, WarningKind};
+pub(crate) use crate::hardware::{Arch, Memory};
+pub(crate) use crate::syntax::Ints;

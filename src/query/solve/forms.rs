@@ -1,0 +1,81 @@
+//! A solution as source code: with a swizzle of elements, and with one of bytes.
+
+use serde::Serialize;
+
+use crate::algebra::{AnyLayout, Swizzle};
+use crate::analysis::solver::{self, Kind, Solution};
+use crate::analysis::{AccessedTile, Tile};
+use crate::eval::{Language, Marks, to_source};
+use crate::source::Result;
+
+#[derive(Serialize)]
+pub(super) struct Form {
+    /// What the swizzle acts on.
+    pub unit: &'static str,
+    /// What the buffer's address must be a multiple of, for a swizzle of addresses.
+    pub alignment: Option<i64>,
+    pub layout: String,
+    pub cpp: String,
+    pub python: String,
+}
+
+/// Those that have the solution's addresses, and that CuTe partitions with the same instructions.
+pub(super) fn working(best: &Solution, marks: Marks) -> Result<Vec<Form>> {
+    let AccessedTile { tile, accesses } = &best.accessed;
+    let in_form = |is_on_pointer: bool| {
+        let form = tile.relaid(&best.swizzles, is_on_pointer, tile.start(), tile.domain().clone());
+        let form =
+            form.ok().filter(|form| form.has_addresses_of(tile) && form.start() == tile.start())?;
+        solver::kept(accesses, form).ok().map(|kept| kept.tile)
+    };
+    let of_bytes = matches!(best.swizzles.len(), 1 | 2).then(|| in_form(true)).flatten();
+    // `make_tma_copy` refuses a swizzle of elements.
+    let needs_bytes = of_bytes.is_some() && accesses.iter().any(|access| access.lanes().is_none());
+    let mut forms = Vec::from_iter(in_form(false).filter(|_| !needs_bytes));
+    forms.extend(of_bytes);
+    if forms.is_empty() {
+        forms.push(tile.clone());
+    }
+    forms.iter().map(|form| written(form, best, marks)).collect()
+}
+
+fn written(tile: &Tile, best: &Solution, marks: Marks) -> Result<Form> {
+    let python = |layout: AnyLayout| to_source(&layout.into(), Language::Python);
+    let (pointer, layout) = (tile.pointer(), tile.tensor.layout.clone());
+    let plus = |offset: i64| if offset == 0 { String::new() } else { format!(" + {offset}") };
+    let advance = plus(pointer.offset_bits / tile.element.bits());
+    // The Python DSL has no pointer flag and no chains.
+    let python = match pointer.swizzle {
+        Some(swizzle) => {
+            let (swizzle, layout) = (python(swizzle.into())?, python(layout)?);
+            format!("cute.make_tensor(cute.recast_ptr(ptr, {swizzle}){advance}, {layout})")
+        }
+        None if best.kind == Kind::Chain => {
+            let xors: String = best.swizzles.iter().rev().map(xor_statement).collect();
+            let (plain, start) = (python(tile.domain().clone().into())?, plus(tile.start()));
+            format!("offset = cute.crd2idx(coord, {plain}){start}{xors}")
+        }
+        None if advance.is_empty() => python(layout)?,
+        None => format!("cute.make_tensor(ptr{advance}, {})", python(layout)?),
+    };
+    let mut cpp = to_source(&tile.layout().into(), Language::Cpp)?;
+    if !advance.is_empty() {
+        cpp = format!("make_tensor(make_smem_ptr(buffer){advance}, {cpp})");
+    }
+    Ok(Form {
+        unit: if pointer.swizzle.is_some() { "bytes" } else { "elements" },
+        alignment: pointer.swizzle.map(|swizzle| 1 << swizzle.span_bits()),
+        layout: marks.spell(tile.spelled()),
+        cpp,
+        python,
+    })
+}
+
+fn xor_statement(swizzle: &Swizzle) -> String {
+    let direction = if swizzle.shift() > 0 { ">>" } else { "<<" };
+    format!(
+        "; offset ^= (offset & {:#x}) {direction} {}",
+        swizzle.source_mask(),
+        swizzle.shift().abs()
+    )
+}

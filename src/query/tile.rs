@@ -1,0 +1,221 @@
+//! A tile with its type, its place and its accesses: what `banks`, `sectors`, `solve` and `verify`
+//! are asked about.
+
+use std::sync::Arc;
+
+use super::accesses::ReadAccess;
+use super::shorthand::shorthand;
+use super::{AccessRequest, Input};
+use crate::algebra::AnyLayout;
+use crate::analysis::faults::{Conditions, Fault, FaultKind, Frame};
+use crate::analysis::{
+    Access, AccessError, AccessedTile, GivenAccess, Pattern, Tile, Via, verdict,
+};
+use crate::atoms::{Place, Pointer, Side, Space};
+use crate::eval::{Evaluated, Marks, Value, Warning, WarningKind};
+use crate::hardware::{ElementType, Memory};
+use crate::source::{Diagnostic, Result, Source, Span, printable};
+
+/// All is evaluated, and no access is checked against the layout yet.
+#[derive(Clone, Debug)]
+pub(crate) struct GivenTile {
+    pub(super) tile: Arc<Tile>,
+    pub(super) accesses: Vec<(GivenAccess, Span)>,
+    pub(super) conditions: Conditions,
+    pub(super) marks: Marks,
+    /// The layout that reads go through, unless they have a view of their own.
+    read_layout: Option<Via>,
+}
+
+/// Who says what the elements are, and what they say.
+type Typings = Vec<(String, ElementType)>;
+
+impl Input {
+    /// Evaluates the accesses, and settles the type of the elements.
+    pub fn tile(&mut self, tile: &Evaluated, request: &AccessRequest) -> Result<GivenTile> {
+        let mut types = Typings::new();
+        if let Some(text) = &request.dtype {
+            types.push(("--dtype".to_owned(), self.element_type(text)?));
+        }
+        let read = request.accesses.iter().map(|(side, text)| self.access(*side, text));
+        let read = read.collect::<Result<Vec<_>>>()?;
+        for ReadAccess { pattern, span, .. } in &read {
+            if let Pattern::Copy(copy) = pattern {
+                types.push((format!("the copy `{}`", span.excerpt()), copy.atom.element.clone()));
+            }
+        }
+        let own = typed(&tile.value, types, None).map_err(|error| error.at(&tile.span))?;
+        let given = |((side, text), read): (&(Side, String), ReadAccess)| {
+            let view = read.view.map(|view| in_memory_of(&own, &view)).transpose()?;
+            let name = printable(&Span::whole(Source::new("", text)).excerpt());
+            let via = view.map(|view| Via::of_offsets(&own, view));
+            Ok((GivenAccess { name, side: *side, pattern: read.pattern, via }, read.span))
+        };
+        let accesses = request.accesses.iter().zip(read).map(given).collect::<Result<_>>()?;
+        let conditions = Conditions { is_predicated: request.is_predicated, ..self.conditions() };
+        Ok(GivenTile {
+            tile: Arc::new(own),
+            accesses,
+            conditions,
+            marks: self.marks(),
+            read_layout: None,
+        })
+    }
+
+    /// `given`, read through another layout of the same coordinates.
+    pub fn read_through(&mut self, mut given: GivenTile, layout: Source) -> Result<GivenTile> {
+        let layout = self.session.evaluate(layout)?;
+        let other = in_memory_of(&given.tile, &layout)?;
+        if other.extents != given.tile.extents {
+            let [its, own] = [&other, &given.tile]
+                .map(|tile| tile.extents.iter().map(i64::to_string).collect::<Vec<_>>().join("x"));
+            let message = format!("the layout to read through is {its}, but the tile is {own}");
+            let help = "both must take the same coordinates; `ACCESS via LAYOUT` takes any shape";
+            return Err(Diagnostic::new(message).at(&layout.span).help(help));
+        }
+        let via = Via::of_coordinates(other);
+        for (access, _) in given.accesses.iter_mut().filter(|(it, _)| it.side == Side::Source) {
+            access.via.get_or_insert_with(|| via.clone());
+        }
+        given.conditions.faults = self.conditions().faults;
+        Ok(GivenTile { read_layout: Some(via), marks: self.marks(), ..given })
+    }
+
+    pub(super) fn conditions(&self) -> Conditions {
+        let fault = |assertion: &Diagnostic| {
+            let frame = |span: &Span| Frame { file: span.source.name.clone(), line: span.line() };
+            let help = "choose a configuration that the source allows";
+            let fault = Fault::new(FaultKind::StaticAssert, assertion.message().to_owned(), help);
+            Fault { frames: assertion.span().map(frame).into_iter().collect(), ..fault }
+        };
+        let faults = self.session.failed_assertions().map(fault).collect();
+        Conditions { arch: self.session.settings().arch, is_predicated: false, faults }
+    }
+}
+
+impl GivenTile {
+    pub fn has_accesses(&self) -> bool {
+        !self.accesses.is_empty()
+    }
+
+    /// Checks each access on the tile.
+    pub(super) fn accessed(&self, memory: Memory) -> Result<AccessedTile> {
+        let made = |(given, span): &(GivenAccess, Span)| {
+            given.on(&self.tile, memory).map_err(|error| self.refusal(error).at(span))
+        };
+        let accesses = self.accesses.iter().map(made).collect::<Result<_>>()?;
+        Ok(AccessedTile { tile: self.tile.clone(), accesses })
+    }
+
+    /// The first of these shorthands that the tile allows, or why it does not allow the last.
+    pub(super) fn first_of(
+        &self,
+        side: Side,
+        shorthands: &[&str],
+        memory: Memory,
+    ) -> std::result::Result<Access, AccessError> {
+        let made = |name: &str| {
+            let pattern = shorthand(name).and_then(Result::ok).expect("a shorthand that exists");
+            let via = self.read_layout.clone().filter(|_| side == Side::Source);
+            GivenAccess { name: name.to_owned(), side, pattern, via }.on(&self.tile, memory)
+        };
+        shorthands[1..]
+            .iter()
+            .fold(made(shorthands[0]), |first, name| first.or_else(|_| made(name)))
+    }
+
+    /// Rows and columns, an element at a time, or a byte where elements are narrower.
+    pub(super) fn plain_sweeps(&self) -> [&'static str; 2] {
+        if self.tile.element.bits() < 8 { ["rows:1", "columns:1"] } else { ["rows", "columns"] }
+    }
+
+    pub(super) fn refusal(&self, error: AccessError) -> Diagnostic {
+        Diagnostic::from(error).map_text(|text| self.marks.spell(text))
+    }
+
+    /// What the accesses, once made, do that their user may not mean.
+    pub(super) fn warnings(&self, accessed: &AccessedTile) -> Vec<Warning> {
+        let mut found = Vec::new();
+        for (access, (_, span)) in accessed.accesses.iter().zip(&self.accesses) {
+            found.extend(partial_cover(access).map(|warning| warning.at(span)));
+            found.extend(verdict::partial_transpose(access).map(|message| {
+                Diagnostic::new(message)
+                    .at(span)
+                    .note("this is no transpose of the elements themselves")
+            }));
+        }
+        found
+            .into_iter()
+            .map(|diagnostic| Warning { kind: WarningKind::Surprise, diagnostic })
+            .collect()
+    }
+}
+
+/// A layout of threads is easily given where a (thread, value) layout is expected.
+fn partial_cover(access: &Access) -> Option<Diagnostic> {
+    let Pattern::ThreadValues(_) = access.given.pattern else { return None };
+    let coverage = access.coverage();
+    let (moved, size) = (coverage.iter().filter(|&&is_moved| is_moved).count(), coverage.len());
+    (moved < size).then(|| {
+        Diagnostic::new(format!(
+            "as a (thread, value) layout, this reaches only {moved} of the tile's {size} elements"
+        ))
+        .help("if it is a layout of threads, as local_partition takes, write threads: before it")
+    })
+}
+
+/// Another layout in the memory of `tile`.
+fn in_memory_of(tile: &Tile, layout: &Evaluated) -> Result<Tile> {
+    let types = vec![("the tile".to_owned(), tile.element.clone())];
+    typed(&layout.value, types, Some(tile.pointer())).map_err(|error| error.at(&layout.span))
+}
+
+/// With `beside`, the tile lies in that pointer's buffer; and a bare layout, at that pointer.
+fn typed(value: &Value, mut types: Typings, beside: Option<&Pointer>) -> Result<Tile> {
+    let (layout, own): (AnyLayout, _) = match value {
+        Value::Tensor(tensor) => match tensor.engine.as_pointer() {
+            Some(pointer) => (tensor.layout.clone(), Some((tensor, pointer))),
+            None => (tensor.offsets()?, None),
+        },
+        _ => (value.to()?, None),
+    };
+    layout.domain().map_err(|_| value.mismatch("a layout"))?;
+    types.extend(own.map(|(_, pointer)| ("the tensor".to_owned(), pointer.element.clone())));
+    let flagged = layout.pointer_flag().and_then(|flag| ElementType::unsigned(flag.element_bits));
+    types.extend(flagged.map(|element| ("the tile's pointer".to_owned(), element)));
+    let element = agreed(&types)?;
+    Ok(match (own, beside) {
+        (Some((tensor, _)), None) => Tile::of_tensor((**tensor).clone())?,
+        (Some((tensor, pointer)), Some(other)) => {
+            let moved = match other.place {
+                Place::At(address) => pointer.clone().counted_from(address),
+                place => Pointer { place, ..pointer.clone() },
+            };
+            Tile::of_tensor(
+                tensor.with_pointer(pointer.swizzle.into_iter().fold(moved, Pointer::swizzled)),
+            )?
+        }
+        (None, Some(other)) => {
+            Tile::new(Pointer { space: Space::Shared, swizzle: None, ..other.clone() }, layout)?
+        }
+        (None, None) => Tile::new(Pointer::new(Space::Shared, element), layout)?,
+    })
+}
+
+/// Only the widths must agree.
+fn agreed(types: &Typings) -> Result<ElementType> {
+    let Some((first, element)) = types.first() else {
+        return Err(Diagnostic::new(
+            "the tile's elements have no type, and addresses depend on it",
+        )
+        .help("give it with --dtype, as in --dtype f16"));
+    };
+    if let Some((other, its)) = types.iter().find(|(_, its)| its.bits() != element.bits()) {
+        let (bits, other_bits) = (element.bits(), its.bits());
+        return Err(Diagnostic::new(format!(
+            "{first} has elements of {bits} bits, but {other} has elements of {other_bits}"
+        ))
+        .help("all must agree; --dtype may be left out when a copy or a pointer gives the type"));
+    }
+    Ok(element.clone())
+}
