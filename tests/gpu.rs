@@ -28,7 +28,7 @@ fn on_the_card(tile: &str, flags: &str) -> Value {
 #[test]
 #[ignore = "needs a GPU"]
 fn the_whole_suite_runs_and_passes() {
-    let suite = run(&["verify", "--gpu", "--json"]).json();
+    let suite = run(&["verify", "--suite", "--gpu", "--json"]).json();
     for case in suite["cases"].as_array().unwrap() {
         assert!(case["report"]["verdict"] == "ok" && case["report"]["backend"] == "gpu", "{case}");
     }
@@ -50,6 +50,8 @@ fn wrong_copies_fail_as_in_the_simulation() {
     for (tile, flags, mismatches) in [
         (TILE, "--dtype f16 --read ldmatrix --read-layout (128,64):(64,1)", 7168),
         (TILE, "--dtype f16 --write tma:64", 4096),
+        (TILE, "--dtype f16 --read ldmatrix\tvia\t(64,128):(1,64)", 7168),
+        ("smem_ptr[16b](0x480) o Sw<3,3,3> o (8,64):(64,1)", "--write tma", 512),
         ("Sw<1,5,2> o (32,2):(1,128)", "--dtype u8 --write tma:32", 32),
         ("(256,2,2):(1,256,512)", "--dtype i4 --read-layout (256,2,2):(1,512,256)", 512),
     ] {
@@ -70,7 +72,7 @@ fn a_tile_may_fill_shared_memory() {
 fn cp_async_may_hang_over_the_tile_and_is_timed_in_cycles() {
     let copy = "make_tiled_copy(Copy_Atom<SM80_CP_ASYNC_CACHEGLOBAL<uint128_t>,half_t>{},\
                 (_16,_8):(_8,_1),(_1,_8):(_0,_1))";
-    let report = on_the_card("(_40,_56):(_64,_1)", &format!("--write {copy}"));
+    let report = on_the_card("(_40,_56):(_64,_1)", &format!("--write {copy} --predicated"));
     assert_eq!(report["verdict"], "ok");
     assert_eq!(report["accesses"][0]["measured_wavefronts"], Value::Null);
     assert!(report["accesses"][0]["measured_cycles"].as_f64().unwrap() > 1.0);
@@ -85,7 +87,7 @@ fn compute_sanitizer_finds_nothing() {
         let output = Command::new("compute-sanitizer")
             .args(["--tool", tool, "--error-exitcode", "9"])
             .args(filter)
-            .args([env!("CARGO_BIN_EXE_cute-viz"), "verify", "--gpu"])
+            .args([env!("CARGO_BIN_EXE_cute-viz"), "verify", "--suite", "--gpu"])
             .output()
             .expect("compute-sanitizer must be installed");
         assert!(output.status.success(), "{tool}: {}", String::from_utf8_lossy(&output.stdout));

@@ -201,13 +201,16 @@ impl Lanes {
             OffsetMap::new(&layout.clone().into())?;
         }
         let (vector, offsets) = (listed(&self.vector), tile.offsets());
-        for (slot, first) in self.slots().into_iter().enumerate() {
+        let slots = self.slots();
+        for (slot, &first) in slots.iter().enumerate() {
             let thread = slot % self.slots_per_step as usize;
             let Some(first) = first else {
-                match instruction.matrices() {
-                    Some(_) => return Err(AccessError::MissingRow { instruction, thread }),
-                    None => continue,
+                // A warp can skip a matrix instruction only as a whole.
+                let mut warp = slots[slot - thread % WARP_LANES..].iter().take(WARP_LANES);
+                if instruction.matrices().is_some() && warp.any(Option::is_some) {
+                    return Err(AccessError::MissingRow { instruction, thread });
                 }
+                continue;
             };
             for (element, index) in vector.iter().map(|delta| first + delta).enumerate() {
                 let Some(&offset) = usize::try_from(index).ok().and_then(|at| offsets.get(at))

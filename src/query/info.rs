@@ -119,7 +119,7 @@ impl InfoReport {
         let flag = layout.pointer_flag();
         let element_bits = agreed(element_bits, flag.map(|flag| flag.element_bits))?;
         let counts = |it: &&Tensor| matches!(it.engine, Engine::Pointer(_) | Engine::Counting(_));
-        let placed = tensor.filter(counts).map(Tensor::placed_layout).transpose()?;
+        let placed = tensor.filter(counts).and_then(|tensor| tensor.placed_layout().ok());
         let pointer = tensor.and_then(|tensor| tensor.engine.as_pointer());
         let facts = Facts::of(placed.as_ref().unwrap_or(layout), pointer)?;
         rows.push(("layout", layout.to_string()));

@@ -4,6 +4,7 @@
 #[path = "../suite/support.rs"]
 mod support;
 
+mod completion;
 mod differential;
 mod differential_cases;
 mod driver;

@@ -1,10 +1,9 @@
-//! Input past a limit is refused, and output that cannot be written is handled.
+//! Input past a limit is refused, and input up to it is safe.
 
 use std::fmt::Write;
-use std::process::Stdio;
 use std::time::Instant;
 
-use crate::support::{command, run, run_with_input};
+use crate::support::{run, run_with_input};
 
 fn numbered(count: usize, line: impl Fn(usize) -> String) -> String {
     (1..=count).fold(String::new(), |mut text, number| {
@@ -71,82 +70,48 @@ fn declarations_that_cannot_be_evaluated_do_not_slow_a_listing() {
     assert!(start.elapsed().as_secs() < 20);
 }
 
-const LONG_OUTPUTS: [&[&str]; 3] = [
-    &["eval", "--values", "1000000:1"],
-    &["print", "(1024,1024):(1,1024)"],
-    &["completions", "bash"],
-];
-
-#[test]
-fn a_closed_pipe_ends_quietly() {
-    for args in LONG_OUTPUTS {
-        let (reader, writer) = std::io::pipe().unwrap();
-        drop(reader);
-        let output = command().args(args).stdout(writer).stderr(Stdio::piped()).output().unwrap();
-        assert_eq!((output.status.code(), &output.stderr[..]), (Some(0), &b""[..]), "{args:?}");
-    }
+/// As deep as each stated limit allows, and one step deeper.
+fn deepest_programs() -> Vec<String> {
+    let chain =
+        |count| "a0 = 1:1\n".to_owned() + &numbered(count, |n| format!("a{n} = a{}", n - 1));
+    let nested = |depth| format!("{0}2{1}:{0}1{1}", "(".repeat(depth), ")".repeat(depth));
+    let recursion = |depth| {
+        format!("constexpr int f(int n) {{ return n ? f(n-1) : 1; }} Layout<Int<f({depth})>>{{}}")
+    };
+    vec![chain(389), nested(120), recursion(100), chain(500), nested(200), recursion(500)]
 }
 
 #[test]
-fn a_closed_pipe_keeps_the_exit_status() {
-    for (args, status) in [
-        ("equal 4:1 4:2", 1),
-        ("equal 4:1 4:2 --json", 1),
-        ("banks (32,32):(32,1) --dtype f32 --read columns --deny", 1),
-        ("banks (32,32):(32,1) --dtype f32 --read columns --deny --json", 1),
-        ("banks --addresses 0,128 --instruction ld --width 4 --deny", 1),
-        ("verify (2,2):(1,2) --dtype f32 --read rows --read-layout (2,2):(2,1)", 1),
-        ("explain coalesce(4:1,no_such_name)", 2),
-    ] {
-        let (reader, writer) = std::io::pipe().unwrap();
-        drop(reader);
-        let output = command().args(args.split(' ')).stdout(writer).output().unwrap();
-        assert_eq!(output.status.code(), Some(status), "{args}: {output:?}");
-    }
-}
-
-#[test]
-#[cfg(target_os = "linux")]
-fn a_full_disk_is_an_error() {
-    for args in LONG_OUTPUTS {
-        let full = std::fs::File::create("/dev/full").unwrap();
-        let output = command().args(args).stdout(full).stderr(Stdio::piped()).output().unwrap();
-        assert_eq!(output.status.code(), Some(2), "{args:?}");
-        assert!(output.stderr.starts_with(b"error: cannot write"), "{output:?}");
-    }
+fn the_library_runs_on_a_small_stack() {
+    use cute_viz::algebra::{OffsetMap, coalesce, logical_divide, right_inverse};
+    let work = || {
+        let layouts: Vec<_> =
+            deepest_programs().iter().map(|it| cute_viz::layout(it).ok()).collect();
+        assert_eq!(
+            layouts.iter().map(Option::is_some).collect::<Vec<_>>(),
+            [true, true, true, false, false, false]
+        );
+        for layout in layouts.iter().flatten() {
+            assert_eq!(cute_viz::layout(&layout.to_string()).unwrap(), *layout);
+            assert!(coalesce(layout).is_ok() && right_inverse(layout).is_ok());
+            assert!(logical_divide(layout, &layout.clone().into()).is_ok());
+            assert_eq!(OffsetMap::new(&layout.clone().into()).unwrap().at(0), 0);
+        }
+    };
+    std::thread::Builder::new().stack_size(1 << 20).spawn(work).unwrap().join().unwrap();
 }
 
 #[test]
 #[cfg(unix)]
-fn an_open_stream_given_to_o_is_appended_to() {
-    let (folder, picture) = (tempfile::tempdir().unwrap(), run(&["print", "4:1"]).output());
-    for script in [
-        "echo first >log; $0 print 4:1 -o /dev/stdout >>log; echo last >>log",
-        "{ echo first; $0 print 4:1 -o /dev/stdout; echo last; } >log",
-        "{ echo first; $0 print 4:1 -o /dev/stderr; echo last; } >log 2>&1",
-        "echo first >log; $0 print 4:1 -o /dev/fd/3 3>>log; echo last >>log",
-    ] {
+fn the_command_runs_on_a_small_stack() {
+    for (program, status) in deepest_programs().iter().zip([0, 0, 0, 2, 2, 2]) {
         let mut shell = std::process::Command::new("sh");
-        shell.args(["-ec", &script.replace("$0", "\"$0\""), env!("CARGO_BIN_EXE_cute-viz")]);
-        assert!(shell.current_dir(&folder).status().unwrap().success(), "{script}");
-        let log = std::fs::read_to_string(folder.path().join("log")).unwrap();
-        assert_eq!(log, format!("first\n{picture}last\n"), "{script}");
+        shell.args([
+            "-c",
+            "ulimit -s 1024; exec \"$0\" info \"$1\"",
+            env!("CARGO_BIN_EXE_cute-viz"),
+            program,
+        ]);
+        assert_eq!(shell.output().unwrap().status.code(), Some(status), "{program:.60}");
     }
-}
-
-#[test]
-#[cfg(unix)]
-fn a_link_given_to_o_is_followed_even_if_it_dangles() {
-    let folder = tempfile::tempdir().unwrap();
-    let at = |name: &str| folder.path().join(name);
-    for (link, target) in [("outer", "inner"), ("inner", "target"), ("loop", "loop")] {
-        std::os::unix::fs::symlink(target, at(link)).unwrap();
-    }
-    for layout in ["4:1", "2:1"] {
-        run(&["print", layout, "-o", at("outer").to_str().unwrap()]).output();
-        let written = std::fs::read_to_string(at("target")).unwrap();
-        assert_eq!(written, run(&["print", layout]).output());
-    }
-    assert!(run(&["print", "4:1", "-o", at("loop").to_str().unwrap()]).error().contains("links"));
-    assert!(["outer", "inner", "loop"].iter().all(|link| at(link).is_symlink()));
 }

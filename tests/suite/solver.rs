@@ -286,7 +286,7 @@ fn a_misaligned_tile_is_solved_with_its_gaps_closed() {
     }
     // Closing the gaps is the whole cure here, and the given tile gets no credit for it.
     let text = run(&["solve", "(8,64):(68,1)", "--dtype", "f16", "--read", "rows:16"]).output();
-    assert!(text.starts_with("conflict-free with (8,64):(64,1)\n"), "{text}");
+    assert!(text.starts_with("conflict-free with (8,64):(64,1);"), "{text}");
     assert!(text.contains("misaligned address") && !text.contains("before"), "{text}");
     let overlapping = ["solve", "(64,64):(60,1)", "--dtype", "f16", "--read", "ldmatrix"];
     assert!(run(&overlapping).error().contains("misaligned address"));

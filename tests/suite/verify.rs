@@ -38,7 +38,7 @@ fn a_right_copy_passes_and_says_that_it_was_simulated() {
 
 #[test]
 fn the_suite_has_every_instruction_and_passes() {
-    let report = run(&["verify", "--json"]).json();
+    let report = run(&["verify", "--suite", "--json"]).json();
     assert_eq!(report["verdict"], "ok");
     let accesses = report["cases"].as_array().unwrap().iter();
     let accesses = accesses.flat_map(|case| case["report"]["accesses"].as_array().unwrap());

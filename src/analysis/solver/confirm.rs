@@ -64,7 +64,9 @@ impl Search<'_> {
             faults,
             bytes: tile.bytes().max((cosize * tile.element.bits() + 7) / 8),
             tma: tile.tma_mode().ok(),
+            spills: tile.offsets().iter().max() > tile.unswizzled().iter().max(),
             page_bytes: None,
+            pads_rows: false,
             accessed,
         })
     }

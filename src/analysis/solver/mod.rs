@@ -13,7 +13,7 @@ mod phases;
 
 use serde::Serialize;
 
-use super::faults::{Conditions, Fault, FaultKind};
+use super::faults::{Conditions, Fault};
 use super::{Access, AccessError, AccessKind, AccessedTile, Conflicts, Result, Tile};
 use crate::algebra::Swizzle;
 use crate::hardware::SwizzleMode;
@@ -49,19 +49,17 @@ pub(crate) struct Solution {
     pub faults: Vec<Fault>,
     /// What must be allocated: the cosize, or more where a swizzle reaches past it.
     pub bytes: i64,
+    /// Whether a swizzle reaches past the cosize.
+    pub spills: bool,
     pub tma: Option<SwizzleMode>,
     /// The width of its pages, if it has them in place of the tile's order of elements.
     pub page_bytes: Option<i64>,
+    pads_rows: bool,
 }
 
 impl Solution {
     pub fn is_ok(&self) -> bool {
         self.cost.conflicts == 0 && self.faults.is_empty()
-    }
-
-    /// Whether it needs more memory than its cosize promises.
-    pub fn spills(&self) -> bool {
-        self.faults.iter().any(|fault| fault.kind == FaultKind::PastCosize)
     }
 
     /// How the order of elements differs from the tile's, if it does.
@@ -121,7 +119,14 @@ pub(crate) fn solve(given: &AccessedTile, conditions: &Conditions) -> Result<Sol
         (repacked, None)
     } else {
         let is_smaller = |other: &Solution| other.bytes < solutions[0].bytes;
-        (on_strides, others.into_iter().next().filter(is_smaller))
+        let smaller = others.first().cloned().filter(is_smaller);
+        // A C array with a wrong pitch has gaps too, and can take nothing but another pitch.
+        let is_cure = solutions.first().is_some_and(|best| best.kind != Kind::Plain);
+        let best = least(&solutions);
+        let pitched =
+            others.into_iter().find(|it| is_cure && it.pads_rows && it.cost.conflicts == best);
+        solutions.extend(pitched);
+        (on_strides, smaller)
     };
     // The tile's own swizzle may be one that the search does not reach.
     let (best, swizzles) = (least(&solutions), tile.map.swizzles());
@@ -156,7 +161,7 @@ impl Kind {
 impl Search<'_> {
     /// The best candidates of each kind that hold on a real tile.
     fn offered(&self, candidates: &[Candidate]) -> Vec<Solution> {
-        let (mut solutions, mut has_padded_rows) = (Vec::<Solution>::new(), false);
+        let mut solutions: Vec<Solution> = Vec::new();
         for candidate in candidates {
             let of_kind = solutions.iter().filter(|it| it.kind == candidate.kind).count();
             let ties =
@@ -165,12 +170,11 @@ impl Search<'_> {
                 Kind::Swizzle if ties => of_kind < OFFERED_SWIZZLES,
                 Kind::Plain | Kind::Chain if !ties => false,
                 // It is the only padding that a C array can take.
-                Kind::Padding if candidate.pads_rows => !has_padded_rows,
+                Kind::Padding if candidate.pads_rows => solutions.iter().all(|it| !it.pads_rows),
                 _ => of_kind == 0,
             };
             if is_wanted && let Ok(solution) = self.confirmed(candidate) {
-                has_padded_rows |= candidate.pads_rows;
-                solutions.push(solution);
+                solutions.push(Solution { pads_rows: candidate.pads_rows, ..solution });
             }
             if solutions.first().is_some_and(|best| best.kind == Kind::Plain) {
                 break;

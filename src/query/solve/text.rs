@@ -24,7 +24,8 @@ impl Report for SolveReport {
 
     fn write_text(&self, out: &mut dyn Write, screen: Screen) -> io::Result<()> {
         // What to allocate is part of the answer itself.
-        let others = self.faults.iter().filter(|fault| fault.kind != FaultKind::PastCosize);
+        let spills = self.solutions[0].solution.spills;
+        let others = self.faults.iter().filter(|it| !spills || it.kind != FaultKind::PastCosize);
         write_verdict(
             out,
             screen,
@@ -50,7 +51,7 @@ impl SolveReport {
             0 => format!("conflict-free with {layout}"),
             left => format!("{} left at best, with {layout}", verdict::count(left, "conflict")),
         };
-        if solution.spills() {
+        if solution.spills {
             answer += &format!(", if you allocate {bytes} bytes");
         }
         answer + &verdict::assumption(&solution.accessed.tile, self.assumed_alignment)
@@ -65,7 +66,7 @@ impl SolveReport {
                 .map(|it| format!("the tile's gaps are closed, because as given it fails: {it}")),
         );
         remarks.extend(solution.reordering());
-        if solution.spills() {
+        if solution.spills {
             let domain = self.marks.spell(tile.domain());
             remarks.push(format!("the swizzle reaches past the cosize of {domain}"));
         }
@@ -168,7 +169,7 @@ impl Offer {
         };
         let marks = [
             (self.page_bytes.is_some(), "  (reordered)"),
-            (self.solution.spills(), "  (allocate these bytes, not the cosize)"),
+            (self.solution.spills, "  (allocate these bytes, not the cosize)"),
             (self.whole_buffer, "  (whole buffer)"),
         ];
         let marks: String =

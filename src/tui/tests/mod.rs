@@ -3,6 +3,7 @@
 mod behaviour;
 mod robustness;
 mod screens;
+mod verdicts;
 
 use crossterm::event::{
     Event, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
