@@ -146,10 +146,14 @@ impl Lanes {
     }
 
     /// CuTe's compositions and slices can lose carries, and its kernel then touches other addresses
-    /// than the layout gives. That takes an odd stride, and the last thread carries the most.
+    /// than the layout gives. That takes an odd stride or an offset under a swizzle; else the last
+    /// thread, which carries the most, stands for all.
     fn check_partitions(&self, copy: &TiledCopy, tile: &Tile) -> Result<()> {
         let is_odd = |&(_, stride): &(i64, i64)| stride.count_ones() > 1;
-        let is_risky = !tile.map.swizzles().is_empty() && tile.map.modes().iter().any(is_odd);
+        let has_offset =
+            tile.tensor.layout.as_swizzled().is_some_and(|it| it.1.to_int().value() != 0);
+        let is_risky =
+            has_offset || (!tile.map.swizzles().is_empty() && tile.map.modes().iter().any(is_odd));
         let first = if is_risky { self.threads - MAX_CHECKED_THREADS } else { self.threads - 1 };
         let (addressed, vector) = (numbers(&self.addressed), numbers(&self.vector));
         for thread in (first.max(0)..self.threads).filter(|_| self.bounds.is_empty()) {

@@ -109,7 +109,7 @@ fn a_piped_transpose_is_mended_printed_and_remembered() {
     let terminal = Terminal::new();
     terminal.run("echo '(32,32):(32,1)' | viz explore >result; echo status $?");
     terminal.wait_for("q quit").keys(&["a", "Enter"]).wait_for("32-way conflict");
-    terminal.keys(&["s"]).wait_for("best first").keys(&["Enter"]).wait_for("conflict-free: 64");
+    terminal.keys(&["s"]).wait_for("The best").keys(&["Enter"]).wait_for("conflict-free: 64");
     terminal.keys(&["q"]).wait_for("status 0").is_restored();
     assert_eq!(terminal.read("result"), "Sw<5,0,5> o (32,32):(32,1)\n");
 

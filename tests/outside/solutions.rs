@@ -22,14 +22,17 @@ const SCALARS: [&str; 2] = [
 
 /// Prints where each vector of warp 0 starts, and copies once so that the atom checks its operands.
 const PROGRAM: &str = r#"
-template <class Smem, class Copy> void show(Smem layout, Copy tiled, int bytes) {
-  alignas(1024) static half_t memory[1 << 16];
-  auto tile = make_tensor(make_smem_ptr(memory), layout);
+alignas(1024) static half_t buffer[1 << 16];
+template <class Smem, class Copy> void show(Smem given, Copy tiled, int bytes) {
+  auto tile = [&] {
+    if constexpr (is_tensor<Smem>::value) return given;
+    else return make_tensor(make_smem_ptr(buffer + 0), given);
+  }();
   for (int thread = 0; thread < 32; ++thread) {
     auto part = tiled.get_slice(thread).partition_S(tile);
     auto registers = make_tensor<half_t>(shape(tiled.get_slice(thread).partition_D(tile)));
     if (thread < 0) copy(tiled, part, registers);
-    for (int value = 0; value < size(part); value += bytes / 2) printf("%d ", 2 * int(&part(value) - memory));
+    for (int value = 0; value < size(part); value += bytes / 2) printf("%d ", 2 * int(&part(value) - buffer));
   }
   printf("\n");
 }
@@ -48,6 +51,8 @@ fn solutions_partition_in_the_real_cute() {
             [&FILL.replace("UniversalCopy<uint128_t>", "AutoVectorizingCopy"), OPERAND],
         ),
         ("(_32,_32):(_1,_32)", SCALARS),
+        ("Sw<1,3,3> o _4096 o (_64,_64):(_64,_1)", [FILL, OPERAND]),
+        ("(smem_ptr[16b]((nil)) + 192) o (_64,_64):(_64,_1)", [FILL, OPERAND]),
     ];
     for (tile, copies) in cases {
         let flags = ["--json", "--read", copies[0], "--read", copies[1]];
@@ -71,7 +76,7 @@ fn solutions_partition_in_the_real_cute() {
             }
         }
     }
-    assert_eq!(kinds, ["swizzle", "chain", "chain", "chain"]);
+    assert_eq!(kinds, ["swizzle", "chain", "chain", "chain", "swizzle", "swizzle"]);
     let cute = Cute::new();
     fs::write(cute.path().join("show.cpp"), format!("{PROGRAM}int main() {{\n{calls}}}\n"))
         .unwrap();
