@@ -130,11 +130,12 @@ impl Access {
 impl AccessedTile {
     /// The alignment that a verdict rests on, unless the input vouches for it.
     pub fn assumed_alignment(&self, memory: Memory) -> Option<i64> {
-        let needed = self.accesses.iter().map(|access| access.period_bytes(memory)).max()?;
-        match self.tile.pointer().place {
-            Place::Unknown => Some(needed),
-            Place::Aligned(promised) => Some(needed).filter(|&needed| needed > promised),
-            Place::At(_) => None,
-        }
+        let assumed =
+            |access: &Access| match (access.tile.pointer().place, access.period_bytes(memory)) {
+                (Place::Unknown, needed) => Some(needed),
+                (Place::Aligned(promised), needed) => (needed > promised).then_some(needed),
+                (Place::At(_), _) => None,
+            };
+        self.accesses.iter().filter_map(assumed).max()
     }
 }

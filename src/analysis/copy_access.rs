@@ -1,13 +1,10 @@
 //! The access that a TiledCopy makes: the instruction that CuTe issues, over the whole tile.
 
 use super::pattern::{Modes, adjacent_halves, layout_of, modes_of, split_off, vector_length};
-use super::{AccessError, Bound, Lanes, Result, Tile, numbers};
-use crate::algebra::{Int, Layout, Mode, OffsetMap, Shape, Tree, logical_divide, make_layout};
+use super::{AccessError, Bound, Lanes, Result, Tile};
+use crate::algebra::{Int, Layout, Mode, Shape, Tree, logical_divide, make_layout};
 use crate::atoms::{CopyAtom, CopyInstruction, Side, TiledCopy, VectorWidth};
 use crate::hardware::Operation;
-
-/// The most threads of a block.
-const MAX_CHECKED_THREADS: i64 = 1024;
 
 /// The tile's modes, each rounded up to whole blocks of the copy and set so far apart that no two
 /// can merge. Every stride of a partition of it then lies along one mode.
@@ -142,37 +139,7 @@ impl Lanes {
             (Err(_), Err(error)) if error.is_misalignment() => return Err(error),
             (compiles, runs) => compiles.map_err(AccessError::from).and(runs)?,
         }
-        access.check_partitions(copy, tile).map(|()| access)
-    }
-
-    /// CuTe's compositions and slices can lose carries, and its kernel then touches other addresses
-    /// than the layout gives. That takes an odd stride or an offset under a swizzle; else the last
-    /// thread, which carries the most, stands for all.
-    fn check_partitions(&self, copy: &TiledCopy, tile: &Tile) -> Result<()> {
-        let is_odd = |&(_, stride): &(i64, i64)| stride.count_ones() > 1;
-        let has_offset =
-            tile.tensor.layout.as_swizzled().is_some_and(|it| it.1.to_int().value() != 0);
-        let is_risky =
-            has_offset || (!tile.map.swizzles().is_empty() && tile.map.modes().iter().any(is_odd));
-        let first = if is_risky { self.threads - MAX_CHECKED_THREADS } else { self.threads - 1 };
-        let (addressed, vector) = (numbers(&self.addressed), numbers(&self.vector));
-        for thread in (first.max(0)..self.threads).filter(|_| self.bounds.is_empty()) {
-            let partition = copy.partition(self.side, &tile.tensor, Int::runtime(thread))?;
-            let mut theirs = Vec::new();
-            OffsetMap::new(&partition.offsets()?)?
-                .for_each_block(|block| theirs.extend_from_slice(block));
-            theirs.sort_unstable();
-            let firsts = (0..self.steps).map(|step| addressed.at(thread + self.threads * step));
-            let vector = &vector;
-            let mut indices =
-                firsts.flat_map(|first| (0..vector.size()).map(move |at| first + vector.at(at)));
-            if let Some(index) = indices
-                .find(|&index| theirs.binary_search(&tile.offsets()[index as usize]).is_err())
-            {
-                let (cell, offset) = (tile.cell(index), tile.offsets()[index as usize]);
-                return Err(AccessError::WrongPartition { thread, cell, offset });
-            }
-        }
-        Ok(())
+        let partition = |thread| copy.partition(side, &tile.tensor, thread);
+        access.check_partitions(tile, partition).map(|()| access)
     }
 }

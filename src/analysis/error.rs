@@ -163,7 +163,7 @@ impl AccessError {
             WrongSide { .. } => "give it with --write",
             WrongPartition { .. } => {
                 "CuTe loses a carry between modes or under the swizzle; use strides that are \
-                 powers of two, or a copy that divides each mode"
+                 powers of two, or threads that divide each mode"
             }
             VectorsOfChain { .. } => {
                 "of two swizzles, put the outer on the pointer: Sw<..> o smem_ptr[16b](unset) o \

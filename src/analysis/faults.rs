@@ -7,13 +7,13 @@ use serde::Serialize;
 use super::properties::{Injectivity, injectivity};
 use super::{Access, AccessedTile, Tile};
 use crate::atoms::Side;
-use crate::hardware::{Arch, Instruction, Memory};
+use crate::hardware::{Arch, Instruction, MAX_BLOCK_THREADS, Memory};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum FaultKind {
     StaticAssert,
-    /// The architecture lacks an instruction.
+    /// The architecture lacks an instruction, or so many threads in a block.
     Architecture,
     /// Threads pass the tile's edge, and nothing switches them off.
     Overrun,
@@ -67,6 +67,7 @@ impl Conditions {
             let who = format!("access {number}");
             faults.extend(self.lacks(&access.instruction(), access.oldest_arch()));
             faults.extend(overrun(access, &who).filter(|_| !self.is_predicated));
+            faults.extend(crowd(access, &who).filter(|_| memory == Memory::Shared));
             faults.extend(misplaced_view(tile, access, &who));
             faults.extend(access.tma_mode().and_then(Result::err).map(|misfit| {
                 let message = format!("TMA cannot make the layout: {misfit}");
@@ -121,6 +122,12 @@ fn overrun(access: &Access, who: &str) -> Option<Fault> {
     let help = "make the threads' block divide the tile; or if the kernel switches those lanes off, \
                 as copy_if does, say so with --predicated";
     Some(Fault::new(FaultKind::Overrun, message, help))
+}
+
+fn crowd(access: &Access, who: &str) -> Option<Fault> {
+    let threads = Some(access.lanes()?.threads).filter(|&threads| threads > MAX_BLOCK_THREADS)?;
+    let message = format!("{who} has {threads} threads, and a block at most {MAX_BLOCK_THREADS}");
+    Some(Fault::new(FaultKind::Architecture, message, "give each thread more values"))
 }
 
 fn misplaced_view(tile: &Tile, access: &Access, who: &str) -> Option<Fault> {
@@ -187,7 +194,11 @@ fn past_cosize(tile: &Tile) -> Option<Fault> {
     }
     let ends = |offsets: &[i64]| Some((*offsets.iter().min()?, *offsets.iter().max()?));
     let ((low, high), (least, greatest)) = (ends(&tile.unswizzled())?, ends(tile.offsets())?);
-    if (low <= least && greatest <= high) || !tile.is_gap_free() {
+    let bits = tile.element.bits();
+    let whole = tile.tensor.range_before_slicing_bits();
+    let is_in_whole =
+        whole.is_some_and(|(start, end)| start <= least * bits && greatest * bits < end);
+    if (low <= least && greatest <= high) || is_in_whole || !tile.is_gap_free() {
         return None;
     }
     let (reached, cosize) = (if greatest > high { greatest } else { least }, high - low + 1);

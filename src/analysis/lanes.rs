@@ -233,7 +233,7 @@ impl Lanes {
             }
             if tile.address_bits(first) % (8 * instruction.width_bytes) != 0 {
                 if let (Place::At(address), 0) = (place, first) {
-                    let start = address + offsets[0] * tile.element.bits() / 8;
+                    let start = address.wrapping_add(offsets[0] * tile.element.bits() / 8);
                     return Err(AccessError::MisalignedStart { instruction, start });
                 }
                 let (address, cell) = (tile.address(first), Some(tile.cell(first)));

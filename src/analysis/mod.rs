@@ -16,6 +16,7 @@ pub(crate) mod indexed;
 mod lanes;
 pub(crate) mod laws;
 pub(crate) mod owners;
+mod partitions;
 mod pattern;
 pub(crate) mod properties;
 mod raw;

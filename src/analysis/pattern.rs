@@ -105,7 +105,7 @@ impl Pattern {
             Pattern::Tma(mode) => return Ok(AccessKind::Bulk(mode)),
             Pattern::Copy(ref copy) => blank.of_copy(copy, tile)?,
             Pattern::ThreadValues(ref layout) => blank.of_thread_values(layout, tile)?,
-            Pattern::Threads(ref layout) => checked(blank.of_threads(layout, tile)?)?,
+            Pattern::Threads(ref layout) => blank.of_threads(layout, tile)?,
             Pattern::Sweep { along_rows, width_bytes } => {
                 checked(blank.sweeping(along_rows, width_bytes, tile)?)?
             }

@@ -17,7 +17,8 @@ impl Lanes {
         let bits = tile.element.bits();
         vector_length(tile, bits)?;
         let of_threads = thread_digits(threads)?;
-        tile.tensor.local_partition(threads, Int::runtime(0))?;
+        let partition = |thread| tile.tensor.local_partition(threads, thread);
+        partition(Int::runtime(0))?;
         let sizes = threads.modes().iter().map(Layout::size).collect::<Vec<_>>();
         let mut of_steps = Vec::new();
         for (mode, &extent) in tile.extents.iter().enumerate() {
@@ -35,10 +36,12 @@ impl Lanes {
             coordinate: layout_of(&weighted(&slots, &|at| i64::from(at == mode))),
             limit,
         });
-        let [threads, steps] =
+        let [across, steps] =
             [&of_threads, &of_steps].map(|digits| weighted(digits, &|mode| tile.size_before(mode)));
-        let lanes = self.with_width(bits).with_slots(&threads, &steps, &Vec::new());
-        Ok(Lanes { bounds: bounds.collect(), ..lanes })
+        let lanes = self.with_width(bits).with_slots(&across, &steps, &Vec::new());
+        let lanes = Lanes { bounds: bounds.collect(), ..lanes };
+        lanes.check(tile)?;
+        lanes.check_partitions(tile, partition).map(|()| lanes)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use thiserror::Error;
 
-use super::{Access, AccessKind, Tile, properties};
+use super::{Access, AccessKind, Tile};
 use crate::algebra::Stage;
 use crate::atoms::Place;
 use crate::hardware::{BOX_ALIGNMENT_BYTES, SwizzleMode};
@@ -14,7 +14,9 @@ pub(crate) enum Misfit {
     Swizzle,
     #[error("it is in the {own} mode, not the {wanted} one")]
     OtherMode { own: SwizzleMode, wanted: SwizzleMode },
-    #[error("it has gaps or overlaps, and TMA packs its boxes")]
+    #[error(
+        "it has gaps or overlaps, and TMA packs its boxes and starts each at a multiple of {BOX_ALIGNMENT_BYTES} bytes"
+    )]
     NotCompact,
     #[error("its contiguous runs of {run_bits} bits are not whole lines of {line_bytes} bytes")]
     Lines { run_bits: i64, line_bytes: i64 },
@@ -50,10 +52,24 @@ impl Tile {
     pub(super) fn fits_lines_of(&self, mode: SwizzleMode) -> Result<(), Misfit> {
         let run_bits = self.contiguous_run().length * self.element.bits();
         match run_bits % (8 * mode.line_bytes) {
-            _ if !properties::is_compact(&self.map) => Err(Misfit::NotCompact),
+            _ if !self.is_of_boxes() => Err(Misfit::NotCompact),
             0 => Ok(()),
             _ => Err(Misfit::Lines { run_bits, line_bytes: mode.line_bytes }),
         }
+    }
+
+    /// Whether the layout under any swizzle repeats one packed box, at aligned places that are apart.
+    fn is_of_boxes(&self) -> bool {
+        let mut modes: Vec<_> = self.map.modes().iter().filter(|(extent, _)| *extent > 1).collect();
+        modes.sort_by_key(|(_, stride)| *stride);
+        let (mut end, mut is_packed) = (1, true);
+        modes.into_iter().all(|&(extent, stride)| {
+            is_packed &= stride == end;
+            let is_aligned = stride * self.element.bits() % (8 * BOX_ALIGNMENT_BYTES) == 0;
+            let fits = is_packed || (stride >= end && is_aligned);
+            end += (extent - 1) * stride;
+            fits
+        })
     }
 
     /// Refuses a pointer that does not promise the alignment of a box.

@@ -56,7 +56,7 @@ pub(crate) fn sectors(traffic: Traffic) -> String {
 /// The end of a verdict's line, which says what alignment it rests on.
 pub(crate) fn assumption(tile: &Tile, assumed_alignment: Option<i64>) -> String {
     match (assumed_alignment, tile.pointer().place) {
-        (Some(bytes), Place::Aligned(promised)) => {
+        (Some(bytes), Place::Aligned(promised)) if promised < bytes => {
             format!("; assumes {bytes}-byte alignment, where the pointer promises {promised}")
         }
         (Some(bytes), _) => format!("; assumes {bytes}-byte alignment"),
@@ -120,8 +120,8 @@ pub(crate) fn hardware(tile: &Tile, mode: Result<SwizzleMode, Misfit>) -> String
         Ok(mode) => {
             let wgmma = if tile.suits_wgmma(mode) { "can" } else { "cannot" };
             format!(
-                "the layout is TMA's {mode} mode, and must start at a multiple of {} bytes; \
-                 wgmma {wgmma} read it",
+                "the layout is TMA's {mode} mode, and its buffer must start at a multiple of {} \
+                 bytes; wgmma {wgmma} read it",
                 mode.alignment_bytes()
             )
         }

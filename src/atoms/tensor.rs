@@ -16,6 +16,8 @@ pub(super) struct SlicedAway {
     /// The gcd of the strides of the fixed modes; 0 if there are none.
     pub step_bits: i64,
     pub swizzle: Option<Swizzle>,
+    /// From the first element to the end of the cosize, before any slice.
+    pub range_bits: Option<(i64, i64)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -116,8 +118,22 @@ impl Tensor {
             super::gcd(step, mode.stride.scale.value().saturating_mul(bits))
         });
         let swizzle = self.swizzle_of_elements();
-        let sliced_away = SlicedAway { step_bits, swizzle };
+        let range_bits = self.sliced_away.range_bits.or_else(|| self.range_bits());
+        let sliced_away = SlicedAway { step_bits, swizzle, range_bits };
         Ok(Tensor { engine: self.engine.advanced(&offset)?, layout, sliced_away })
+    }
+
+    fn range_bits(&self) -> Option<(i64, i64)> {
+        let (pointer, cosize) =
+            (self.engine.as_pointer()?, self.layout.domain().ok()?.cosize().ok()?);
+        let offset = self.layout.as_composed().map_or(0, |it| it.offset.to_int().value());
+        let start = pointer.offset_bits.checked_add(offset.checked_mul(pointer.element.bits())?)?;
+        Some((start, start.checked_add(cosize.value().checked_mul(pointer.element.bits())?)?))
+    }
+
+    /// The memory of the tensor that this is a slice of, by its cosize.
+    pub fn range_before_slicing_bits(&self) -> Option<(i64, i64)> {
+        self.sliced_away.range_bits
     }
 
     /// Whether slicing has turned a swizzle into strides.

@@ -26,7 +26,10 @@ impl EarlyFlags {
             Some("never") => ColorChoice::Never,
             _ => ColorChoice::Auto,
         };
-        EarlyFlags { colour, wants_json: words.contains(&Some("--json")) }
+        EarlyFlags {
+            colour,
+            wants_json: words.iter().flatten().any(|word| word.starts_with("--json")),
+        }
     }
 
     /// Shows the help, the version or the mistake at which clap stopped.

@@ -10,13 +10,12 @@ use super::tags::Tags;
 use super::tma::Boxes;
 use crate::analysis::{Access, AccessKind, Tile};
 use crate::atoms::Side;
-use crate::hardware::Operation;
 use crate::hardware::banks::WAVEFRONT_BYTES;
+use crate::hardware::{MAX_BLOCK_THREADS, Operation};
 use crate::source::{Diagnostic, Result};
 
 /// The most that is simulated. Cards have less.
 const MAX_SHARED_BYTES: usize = 1 << 20;
-const MAX_THREADS: i64 = 1024;
 /// A tile's addresses count from a multiple of this, where every hardware swizzle starts anew.
 pub(super) const BASE_ALIGNMENT_BYTES: usize = 1024;
 /// The barrier that TMA signals, which lies behind the image.
@@ -140,9 +139,10 @@ fn transport(access: &Access, pitch_bytes: Option<i64>) -> Result<Transport<'_>>
         }
         AccessKind::Lanes(lanes) => lanes,
     };
-    if lanes.threads > MAX_THREADS {
+    if lanes.threads > MAX_BLOCK_THREADS {
         let (title, threads) = (access.title(), lanes.threads);
-        let message = format!("{title} has {threads} threads, and a block at most {MAX_THREADS}");
+        let message =
+            format!("{title} has {threads} threads, and a block at most {MAX_BLOCK_THREADS}");
         return Err(Diagnostic::new(message).help("give each thread more values"));
     }
     let is_async = matches!(lanes.instruction.operation, Operation::CpAsync { .. });

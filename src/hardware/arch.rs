@@ -5,6 +5,8 @@ use std::str::FromStr;
 
 use super::{Instruction, Operation};
 
+pub(crate) const MAX_BLOCK_THREADS: i64 = 1024;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Arch {
     /// 90 for sm_90.

@@ -102,10 +102,26 @@ fn true_offsets(values: [&Evaluated; 2]) -> Result<[AnyLayout; 2]> {
             _ => tensor.placed_layout()?,
         })
     };
+    if let [Some(left), Some(right)] = values.map(|it| element_bits(&it.value))
+        && left != right
+    {
+        let message = format!(
+            "A has elements of {left} bits and B of {right}, so their offsets do not compare"
+        );
+        return Err(Diagnostic::new(message).help("recast one, or compare the plain layouts"));
+    }
     let [left, right] = values.map(|it| of_value(&it.value).map_err(|error| error.at(&it.span)));
     let distance =
         distance(values.map(|it| &it.value)).map_err(|error| error.at(&values[1].span))?;
     Ok([left?, moved(right?, distance)])
+}
+
+fn element_bits(value: &Value) -> Option<i64> {
+    match value {
+        Value::Tensor(tensor) => Some(tensor.engine.as_pointer()?.element.bits()),
+        Value::Layout(layout) => Some(layout.pointer_flag()?.element_bits),
+        _ => None,
+    }
 }
 
 /// In elements, from the place of the first pointer to that of the second.

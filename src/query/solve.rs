@@ -166,6 +166,9 @@ impl Offer {
             |access: &Access| Some(given.marks.spell(access.given.via.as_ref()?.tile.spelled()));
         let is_part = given.tile.start() != 0 || !given.tile.is_gap_free();
         let displaced = if is_part { tile.count_outside(&given.tile) } else { 0 };
+        let is_moved_part = tile.start() != 0 && !tile.has_addresses_of(&given.tile);
+        // Other strides for the whole buffer would change the offset too.
+        let is_alone = tile.start() != 0 && solution.swizzles.is_empty();
         Offer {
             layout: given.marks.spell(tile.spelled()),
             ok: solution.is_ok(),
@@ -174,8 +177,7 @@ impl Offer {
             bytes: solution.bytes,
             tma: solution.tma.is_some(),
             page_bytes: solution.page_bytes,
-            whole_buffer: displaced > 0
-                || (tile.start() != 0 && !tile.has_addresses_of(&given.tile)),
+            whole_buffer: !is_alone && (displaced > 0 || is_moved_part),
             views: accesses.iter().map(view).collect(),
             displaced,
             solution,

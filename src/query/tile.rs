@@ -73,6 +73,12 @@ impl Input {
             let help = "both must take the same coordinates; `ACCESS via LAYOUT` takes any shape";
             return Err(Diagnostic::new(message).at(&layout.span).help(help));
         }
+        let reads = || given.accesses.iter().filter(|(it, _)| it.side == Side::Source);
+        if reads().count() > 0 && reads().all(|(it, _)| it.via.is_some()) {
+            let error =
+                Diagnostic::new("--read-layout is given, but every read has a view of its own");
+            return Err(error.help("leave out one of the two"));
+        }
         let via = Via::of_coordinates(other);
         for (access, _) in given.accesses.iter_mut().filter(|(it, _)| it.side == Side::Source) {
             access.via.get_or_insert_with(|| via.clone());
@@ -187,9 +193,14 @@ fn typed(value: &Value, mut types: Typings, beside: Option<&Pointer>) -> Result<
     Ok(match (own, beside) {
         (Some((tensor, _)), None) => Tile::of_tensor((**tensor).clone())?,
         (Some((tensor, pointer)), Some(other)) => {
-            let moved = match other.place {
-                Place::At(address) => pointer.clone().counted_from(address),
-                place => Pointer { place, ..pointer.clone() },
+            let moved = match (other.place, pointer.place) {
+                (Place::At(address), _) => pointer.clone().counted_from(address),
+                (_, Place::At(_)) => {
+                    let message = "this has an address and the tile has none, so where it lies in the tile is not known";
+                    return Err(Diagnostic::new(message)
+                        .help("give the tile's pointer too, or this layout alone"));
+                }
+                (place, Place::Unknown) | (_, place) => Pointer { place, ..pointer.clone() },
             };
             Tile::of_tensor(
                 tensor.with_pointer(pointer.swizzle.into_iter().fold(moved, Pointer::swizzled)),

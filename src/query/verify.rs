@@ -7,7 +7,7 @@ mod text;
 use serde::Serialize;
 
 use super::GivenTile;
-use crate::analysis::faults::{Fault, FaultKind};
+use crate::analysis::faults::Fault;
 use crate::analysis::{Access, verdict};
 use crate::atoms::Side;
 use crate::eval::Warning;
@@ -118,9 +118,7 @@ fn request(given: &GivenTile, pitch_bytes: Option<i64>) -> Result<Request> {
 
 fn run(given: &GivenTile, request: &Request, device: Option<&mut Device>) -> Result<VerifyReport> {
     let (accessed, outcome) = (&request.accessed, gpu::run(request, device)?);
-    let mut faults = given.conditions.faults_of(accessed, Memory::Shared);
-    // Whether the engine makes the layout is what the run has just tried.
-    faults.retain(|fault| fault.kind != FaultKind::Tma);
+    let faults = given.conditions.faults_of(accessed, Memory::Shared);
     let verdict = if faults.is_empty() { outcome.verdict() } else { Verdict::Failed };
     let mut with_stand_ins = accessed.clone();
     with_stand_ins.accesses.extend(request.stand_ins.iter().cloned());

@@ -162,7 +162,7 @@ fn tma_is_told_its_mode_and_alignment() {
     let text = |tile: &str| run(&["banks", tile, "--dtype", "f16", "--write", "tma"]).output();
     assert!(
         text("Sw<2,3,3> o (64,32):(32,1)")
-            .contains("64-byte swizzle mode, and must start at a multiple of 512")
+            .contains("64-byte swizzle mode, and its buffer must start at a multiple of 512")
     );
     assert!(text("Sw<3,4,3> o (64,64):(64,1)").contains("not one that TMA makes"));
     assert!(text("(64,64):(72,1)").contains("gaps"));

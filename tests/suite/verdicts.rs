@@ -144,6 +144,7 @@ fn equal_and_info_count_a_slices_offset() {
     assert_eq!(compared(&format!("{HALVES} a.layout()"), "b.layout()")["equal"], true);
     assert_eq!(compared("smem_ptr[16b](0x400) o 8:1", "smem_ptr[16b](0x800) o 8:1")["shift"], 512);
     assert_eq!(compared("smem_ptr[16b](0x400) o 8:1", "8:1")["equal"], true);
+    run(&["equal", "smem_ptr[16b](0x400) o 8:1", "smem_ptr[32b](0x400) o 8:1"]).error();
     let facts = run(&["info", &format!("{HALVES} b"), "--json"]).json();
     assert_eq!(
         json!([facts["min_offset"], facts["max_offset"], facts["bit_columns"]]),
@@ -163,6 +164,46 @@ fn a_view_lies_at_the_tiles_pointer_unless_it_has_its_own() {
         let report = ask("banks", setup, &format!("read columns via {view}"));
         assert_eq!((kinds(&report).as_str(), &report["conflicts"]), (faults, &json!(0)), "{view}");
     }
+}
+
+#[test]
+fn a_views_own_place_is_used_or_refused() {
+    let through =
+        |tile, view: &str| ask("banks", tile, &format!("f32; read rows:16 via {view} o 128:1>"));
+    assert_eq!(through("128:1", "tensor<ptr<f32, smem, align<4>>")["error"]["kind"], "misaligned");
+    assert_eq!(
+        through("128:1", "tensor<ptr<f32, smem, align<16>>")["assumed_alignment"],
+        json!(null)
+    );
+    let pasted = |tile| ask("banks", tile, "f32; read rows via smem_ptr[32b](0x404) o 32:1");
+    assert!(pasted("128:1")["error"]["message"].as_str().unwrap().contains("the tile has none"));
+    assert_eq!(
+        pasted("smem_ptr[32b](0x400) o 128:1")["accesses"][0]["warp0"][0]["addresses"][0],
+        4
+    );
+    let both =
+        ["verify", "8:1", "--dtype", "f32", "--read", "rows via 8:1", "--read-layout", "8:2"];
+    assert!(run(&both).error().contains("--read-layout"));
+}
+
+#[test]
+fn threads_that_cute_would_misplace_are_refused_and_never_solved_for() {
+    for (tile, threads) in [
+        ("Sw<3,0,5> o (_32,_24):(_24,_1)", "(_32,_1):(_1,_0)"),
+        ("((3,32),_8):((9,36),_1)", "(_2,_8):(_8,_1)"),
+    ] {
+        let report = ask("banks", tile, &format!("f32; read threads:{threads}"));
+        assert!(
+            report["error"]["message"]
+                .as_str()
+                .unwrap()
+                .contains("partition of this layout is wrong")
+        );
+    }
+    let solved =
+        ask("solve", "(_32,_24):(_24,_1)", "f32; write rows; read threads:(_32,_1):(_1,_0)");
+    let forms = solved["source"].as_array().unwrap();
+    assert_eq!(json!([solved["ok"], forms.len(), forms[0]["unit"]]), json!([true, 1, "bytes"]));
 }
 
 #[test]
@@ -256,6 +297,8 @@ fn the_solver_says_what_its_fix_needs() {
         staged.starts_with("conflict-free with Sw<3,3,3> o 4096 o")
             && staged.contains("whole buffer")
     );
+    let padded = staged.lines().find(|line| line.contains("(72,1)")).unwrap();
+    assert!(padded.ends_with("(move what follows it)"), "{padded}");
     let gapped = text("(32,16):(32,1)", "f32; read columns");
     assert!(
         gapped.contains("allocate 4096 bytes") && gapped.contains("256 of 512 elements move"),

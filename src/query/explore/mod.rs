@@ -41,7 +41,7 @@ pub(crate) struct Explored {
     /// The value as a layout, with a swizzled pointer as a flag.
     pub layout: Option<AnyLayout>,
     pointer: Option<Pointer>,
-    /// The program's statements before its result, if it binds any names.
+    /// The program's statements before its result, if they bind a name or fail an assertion.
     statements: String,
     pub element: Option<ElementType>,
     /// What the commands would be asked about, if the value is a tile with a type.
@@ -176,7 +176,7 @@ fn fill(answer: &mut Answer, input: &mut Input) -> Result<()> {
     };
     // Whatever else keeps it from being drawn is found here, where it can be reported.
     picture.subject.scene(&View { slices: Some(0..1), ..View::default() })?;
-    if answer.names != fresh.session.names() {
+    if answer.names != fresh.session.names() || input.session.failed_assertions().next().is_some() {
         picture.statements = statements(program, &evaluated, &answer.names, &fresh);
     }
     if matches!(picture.subject, Subject::Table(_)) {

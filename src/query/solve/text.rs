@@ -83,6 +83,12 @@ impl SolveReport {
                 causes.push(format!("{displaced} of {size} elements move to where the tile has none now, which may hold other data"));
             }
             remarks.push(format!("apply this to the whole buffer: {}", causes.join("; ")));
+        } else if *displaced > 0 {
+            let start = tile.start();
+            remarks.push(format!(
+                "this is for the tile alone, at its offset of {start}: {displaced} elements move to where it \
+                 has none now, so move whatever else the buffer holds there"
+            ));
         }
         remarks.extend(self.obstacles.iter().map(|obstacle| format!("in the way: {obstacle}")));
         remarks
@@ -171,6 +177,7 @@ impl Offer {
             (self.page_bytes.is_some(), "  (reordered)"),
             (self.solution.spills, "  (allocate these bytes, not the cosize)"),
             (self.whole_buffer, "  (whole buffer)"),
+            (!self.whole_buffer && self.displaced > 0, "  (move what follows it)"),
         ];
         let marks: String =
             marks.iter().filter(|(applies, _)| *applies).map(|(_, mark)| *mark).collect();

@@ -65,3 +65,10 @@ fn the_lab_and_the_solver_keep_the_tiles_place() {
         .press("b")
         .holds("(smem_ptr[32b](align<16>) + 1024) o Sw<1,0,5> o (32,32):(32,1)");
 }
+
+#[test]
+fn the_lab_cannot_mend_a_failed_assertion() {
+    Driver::new(["static_assert(1 == 2); (32,32):(32,1)", "f32; read columns"])
+        .press("p")
+        .shows("not ok");
+}
