@@ -146,10 +146,11 @@ impl OffsetMap {
         strided(&self.modes, index)
     }
 
-    /// The offset that an index would have if no swizzle acted.
-    pub(crate) fn unswizzled(&self, index: i64) -> i64 {
-        let others = self.stages.iter().filter(|stage| !matches!(stage, Stage::Swizzle(_)));
-        others.fold(self.before_stages(index), |offset, stage| stage.apply(offset))
+    /// The same with no swizzle among its stages.
+    pub(crate) fn unswizzled(&self) -> OffsetMap {
+        let mut plain = self.clone();
+        plain.stages.retain(|stage| !matches!(stage, Stage::Swizzle(_)));
+        plain
     }
 
     /// Sends an offset of the innermost layout through the stages.

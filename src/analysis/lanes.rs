@@ -60,9 +60,7 @@ pub(crate) fn numbers(layout: &Layout) -> OffsetMap {
 }
 
 fn listed(layout: &Layout) -> Vec<i64> {
-    let mut values = Vec::new();
-    numbers(layout).for_each_block(|block| values.extend_from_slice(block));
-    values
+    super::tile::listed(&numbers(layout))
 }
 
 impl Lanes {

@@ -2,6 +2,7 @@
 //!
 //! Its compositions and slices can lose carries, and a kernel then touches other addresses.
 
+use super::tile::listed;
 use super::{AccessError, Lanes, Result, Tile, numbers};
 use crate::algebra::{Int, OffsetMap};
 use crate::atoms::{self, Tensor};
@@ -22,9 +23,7 @@ impl Lanes {
         let is_active =
             |slot: &i64| bounds.iter().all(|(coordinate, limit)| coordinate.at(*slot) < *limit);
         for thread in (self.threads - checked).max(0)..self.threads {
-            let mut theirs = Vec::new();
-            OffsetMap::new(&partition(Int::runtime(thread))?.offsets()?)?
-                .for_each_block(|block| theirs.extend_from_slice(block));
+            let mut theirs = listed(&OffsetMap::new(&partition(Int::runtime(thread))?.offsets()?)?);
             theirs.sort_unstable();
             let slots = (0..self.steps).map(|step| thread + self.threads * step).filter(is_active);
             let firsts = slots.map(|slot| addressed.at(slot));

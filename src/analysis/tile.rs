@@ -23,6 +23,12 @@ pub(crate) struct Tile {
     origin_bits: i64,
 }
 
+pub(super) fn listed(map: &OffsetMap) -> Vec<i64> {
+    let mut offsets = Vec::with_capacity(map.size() as usize);
+    map.for_each_block(|block| offsets.extend_from_slice(block));
+    offsets
+}
+
 impl Tile {
     /// A flagged layout's swizzle moves into the pointer.
     pub fn new(pointer: Pointer, layout: AnyLayout) -> Result<Tile> {
@@ -39,8 +45,7 @@ impl Tile {
         }
         let modes = tensor.layout.domain()?.modes();
         let extents = modes.iter().map(|mode| Ok(mode.size()?.value())).collect::<Result<_>>()?;
-        let mut offsets = Vec::with_capacity(map.size() as usize);
-        map.for_each_block(|block| offsets.extend_from_slice(block));
+        let offsets = listed(&map);
         Ok(Tile { tensor, element, map, extents, offsets, origin_bits })
     }
 
@@ -78,12 +83,12 @@ impl Tile {
 
     /// The offset that the first element would have with no swizzle.
     pub fn start(&self) -> i64 {
-        self.map.unswizzled(0)
+        self.map.unswizzled().at(0)
     }
 
     /// The offset that every index would have with no swizzle.
     pub fn unswizzled(&self) -> Vec<i64> {
-        (0..self.map.size()).map(|index| self.map.unswizzled(index)).collect()
+        listed(&self.map.unswizzled())
     }
 
     /// What is added to the offsets once the last swizzle has acted, in bits.
@@ -129,6 +134,9 @@ impl Tile {
 
     /// Whether the offsets, before any swizzle, leave nothing out between the least and the greatest.
     pub fn is_gap_free(&self) -> bool {
+        if properties::is_compact(&self.map) && self.map.unswizzled().stages().is_empty() {
+            return true;
+        }
         let mut offsets = self.unswizzled();
         offsets.sort_unstable();
         offsets.windows(2).all(|pair| pair[1] - pair[0] <= 1)

@@ -94,7 +94,7 @@ impl Table {
             return Err(Diagnostic::new(format!("{} has no swizzle to compare with", self.name))
                 .help("`cute-viz solve` finds one"));
         }
-        let start = self.offsets.as_ref().map_or(0, |offsets| offsets.unswizzled(0));
+        let start = self.offsets.as_ref().map_or(0, |offsets| offsets.unswizzled().at(0));
         let plain =
             Table::of_tensor(&Tensor::new(Engine::Counting(start), self.domain.clone().into())?)?;
         let Table { element_bits, origin_bits, .. } = *self;
