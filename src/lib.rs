@@ -30,6 +30,7 @@ mod eval;
 mod gpu;
 mod hardware;
 mod host;
+mod ptx;
 mod query;
 mod render;
 mod source;
@@ -57,6 +58,12 @@ fn evaluate_program(text: &str) -> Result<(Evaluated, Marks), Diagnostic> {
 /// What `cute-viz eval` prints for `text`, without its warnings.
 pub fn evaluate(text: &str) -> Result<String, Diagnostic> {
     evaluate_program(text).map(|(evaluated, marks)| marks.spell(evaluated.value))
+}
+
+/// For the fuzzer: the report that `cute-viz audit` gives on some PTX.
+#[cfg(fuzzing)]
+pub fn audit_text(ptx: &str) -> Result<String, Diagnostic> {
+    query::audit::of_text(ptx)
 }
 
 /// The plain layout that `text` evaluates to, in any spelling that the command reads.

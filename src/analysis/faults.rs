@@ -26,6 +26,8 @@ pub(crate) enum FaultKind {
     /// A swizzle takes a tile without gaps outside its own range of offsets.
     PastCosize,
     SharedLimit,
+    /// An address is not a multiple of its access's width.
+    Misaligned,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]

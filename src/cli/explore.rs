@@ -3,6 +3,7 @@
 use std::io::IsTerminal;
 
 use super::accesses::{ACCESS_HELP, AccessArgs};
+use super::audit::{SiteArgs, audited};
 use super::input::{InputArgs, names_a_file, source};
 use super::{Outcome, Status, output, picture};
 use crate::query::explore::Question;
@@ -17,6 +18,7 @@ Press ? inside for the keys. On leaving, the final expression is printed.
 Examples:
   cute-viz explore '(32,32):(32,1)' --dtype f32 --write rows --read columns
   cute-viz explore 'make_tiled_mma(SM80_16x8x16_F32F16F16F32_TN{{}})'
+  cute-viz explore --audit transpose.cu --block 32,8
   cute-viz explore -f kernel_traits.h --in 'Flash_fwd_kernel_traits<128,128,64,4>'"))]
 pub(super) struct Args {
     /// Statements, then one expression; `-` reads standard input; with none, a gallery opens
@@ -27,6 +29,8 @@ pub(super) struct Args {
     tile: Option<[i64; 2]>,
     #[command(flatten)]
     accesses: AccessArgs,
+    #[command(flatten)]
+    site: SiteArgs,
     #[command(flatten)]
     input: InputArgs,
 }
@@ -43,6 +47,11 @@ pub(super) fn run(args: &Args) -> Outcome {
             .help("`cute-viz print` and `cute-viz banks` write to pipes and files")
             .into());
     }
+    let unusable = |error| Diagnostic::new(format!("cannot use the terminal: {error}"));
+    if let Some((request, site)) = args.site.request(args.input.compilation()) {
+        tui::explore_audit(&request, audited(&request)?, site).map_err(unusable)?;
+        return Ok(Status::Success);
+    }
     // A missing -f cannot be put right from inside the explorer.
     if let Some(argument) = args.expression.as_deref().filter(|text| names_a_file(text)) {
         args.input.run(|run| Ok(run.value(Some(argument)).map(|_| Status::Success)?))?;
@@ -52,7 +61,7 @@ pub(super) fn run(args: &Args) -> Outcome {
     let program = source("<argument>", argument)?.text;
     let question = Question { program, request: args.accesses.0.clone(), tile: args.tile };
     let expression = tui::explore(args.input.settings()?, args.input.files.clone(), question)
-        .map_err(|error| Diagnostic::new(format!("cannot use the terminal: {error}")))?;
+        .map_err(unusable)?;
     if expression.is_empty() {
         Ok(Status::Success)
     } else {

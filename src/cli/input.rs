@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::accesses::AccessArgs;
 use super::{Failure, Outcome, Status, output};
 use crate::host::files;
+use crate::host::toolkit::Compilation;
 use crate::query::{Arch, Evaluated, GivenTile, Input, Ints, Report, Settings, Warning};
 use crate::source::{Diagnostic, ErrorKind, Result, Source};
 
@@ -40,7 +41,7 @@ pub(super) struct InputArgs {
     pick: Option<usize>,
 }
 
-fn definition(text: &str) -> std::result::Result<String, String> {
+pub(super) fn definition(text: &str) -> std::result::Result<String, String> {
     let name = text.split('=').next().unwrap_or_default();
     let is_name = name.starts_with(|c: char| !c.is_ascii_digit())
         && name.chars().all(|c| c.is_alphanumeric() || "_.".contains(c));
@@ -50,6 +51,12 @@ fn definition(text: &str) -> std::result::Result<String, String> {
 impl InputArgs {
     pub fn arch(&self) -> Arch {
         self.arch.unwrap_or_default()
+    }
+
+    /// For an audit's `.cu` file.
+    pub fn compilation(&self) -> Compilation {
+        let target = self.arch.map(|arch| arch.to_string());
+        Compilation { includes: Vec::new(), defines: self.defines.clone(), target }
     }
 
     /// Reads the files.
@@ -68,7 +75,7 @@ impl InputArgs {
     /// Warnings are reported however the command ends, and errors are spelled like results.
     pub fn run(&self, command: impl FnOnce(&mut Run) -> Outcome) -> Outcome {
         let input = Input::new(self.settings()?)?;
-        let mut run = Run { input, files: &self.files, may_have_unused: true };
+        let mut run = Run { input, args: self, other_inputs: Vec::new(), may_have_unused: true };
         let outcome = command(&mut run);
         run.may_have_unused &= outcome.is_ok();
         let (late, marks) = (run.warnings(), run.input.marks());
@@ -82,7 +89,9 @@ impl InputArgs {
 /// One command, with its files loaded.
 pub(super) struct Run<'a> {
     pub input: Input,
-    files: &'a [PathBuf],
+    args: &'a InputArgs,
+    /// The files that the command has read besides those of `-f`.
+    pub other_inputs: Vec<PathBuf>,
     /// Whether flags without effect are still to be reported. An error may cut their use short.
     pub may_have_unused: bool,
 }
@@ -136,7 +145,9 @@ impl Run<'_> {
     pub fn expression(&self, argument: Option<&str>) -> Result<Expression> {
         match argument {
             Some(argument) => Expression::given("<argument>", argument),
-            None if !self.files.is_empty() => Ok(Expression { program: None, names_a_file: false }),
+            None if !self.args.files.is_empty() => {
+                Ok(Expression { program: None, names_a_file: false })
+            }
             None if !std::io::stdin().is_terminal() => {
                 files::read_standard_input().map(Expression::piped)
             }
@@ -144,6 +155,10 @@ impl Run<'_> {
                 .of_kind(ErrorKind::Usage)
                 .help("give a layout such as '(4,8):(8,1)', pipe one in, or use -f FILE")),
         }
+    }
+
+    pub fn compilation(&self) -> Compilation {
+        self.args.compilation()
     }
 
     pub fn value(&mut self, argument: Option<&str>) -> Result<Evaluated> {
@@ -162,7 +177,9 @@ impl Run<'_> {
 
     /// The file that an output goes to, or nothing for standard output.
     pub fn destination<'p>(&self, path: &'p Path) -> Result<Option<&'p Path>> {
-        if files::is_input(path, self.files) && path != Path::new("-") {
+        if files::is_input(path, &[&self.args.files[..], &self.other_inputs].concat())
+            && path != Path::new("-")
+        {
             let message =
                 format!("cannot write {}: it is an input of this command", path.display());
             return Err(Diagnostic::new(message)

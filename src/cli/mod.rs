@@ -2,6 +2,7 @@
 
 mod accesses;
 mod atoms;
+mod audit;
 mod banks;
 mod early;
 mod equal;
@@ -40,6 +41,7 @@ Examples:
   cute-viz eval 'logical_divide((8,6):(1,8), (4,2))'
   cute-viz banks '(64,64):(64,1)' --dtype f16 --write rows:16 --read ldmatrix
   cute-viz solve '(32,32):(32,1)' --dtype f32 --write rows --read columns
+  cute-viz audit transpose.cu --block 32,8
   cute-viz print -f kernel_traits.h --in 'Flash_fwd_kernel_traits<128,128,64,4>' SmemLayoutQ
 
 Exit status: 0 success, 1 a check failed, 2 bad input or an operation that CuTe refuses, 3 no \
@@ -79,6 +81,8 @@ enum Command {
     Atoms(atoms::Args),
     /// Count the shared-memory bank conflicts of each access, and draw the worst
     Banks(banks::Args),
+    /// Find every bank conflict of whole kernels, by source line, with no GPU
+    Audit(audit::Args),
     /// Count the global-memory sectors and lines of each access, against the ideal
     Sectors(sectors::Args),
     /// Find a layout for the tile that removes the bank conflicts of all its accesses
@@ -163,6 +167,7 @@ fn dispatch(command: Option<Command>) -> Outcome {
         Some(Command::Info(args)) => info::run(&args),
         Some(Command::Equal(args)) => equal::run(&args),
         Some(Command::Banks(args)) => banks::run(&args),
+        Some(Command::Audit(args)) => audit::run(&args),
         Some(Command::Sectors(args)) => sectors::run(&args),
         Some(Command::Solve(args)) => solve::run(&args),
         #[cfg(feature = "tui")]

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use super::accesses::{AccessArgs, TurnArgs};
+use super::audit::{SiteArgs, audited};
 use super::format::Format;
 use super::input::Run;
 use super::raw::RawArgs;
@@ -13,6 +14,7 @@ use crate::render::{self, ColorBy, Figure, Labels, Scene, Shown, View};
 use crate::source::{Diagnostic, Result};
 
 #[derive(clap::Args)]
+#[command(mut_arg("audit", |it| it.conflicts_with_all(["addresses", "sectors", "warp", "step", "before_after"])))]
 pub(super) struct PictureArgs {
     /// A layout, tensor, swizzle, tiler, copy or MMA, after any statements; `-` reads standard
     /// input
@@ -32,6 +34,8 @@ pub(super) struct PictureArgs {
     turn: TurnArgs,
     #[command(flatten)]
     raw: RawArgs,
+    #[command(flatten)]
+    site: SiteArgs,
 }
 
 #[derive(clap::Args, Clone)]
@@ -118,6 +122,13 @@ impl PictureArgs {
             memory: if self.sectors { Memory::Global } else { Memory::Shared },
             turn: self.turn.turn(),
         };
+        if let Some((audit, site)) = self.site.request(run.compilation()) {
+            let report = audited(&audit)?;
+            // -D has gone to nvcc.
+            run.may_have_unused = false;
+            run.other_inputs.extend(report.inputs.iter().cloned());
+            return picture::of_site(&mut run.input, &report, site, &request);
+        }
         match self.raw.instruction() {
             Some(raw) => picture::of_instruction(&mut run.input, &raw, &request),
             None => {

@@ -25,6 +25,7 @@ mod tma;
 pub(crate) use device::Card;
 pub(crate) use driver::Device;
 pub(crate) use outcome::{AccessOutcome, Disagreement, Finding, Measured, Outcome, Verdict, place};
+pub(crate) use timing::count_patterns;
 
 use crate::analysis::{Access, AccessedTile};
 use crate::source::{Diagnostic, ErrorKind, Result};

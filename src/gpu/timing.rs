@@ -14,7 +14,7 @@ use super::outcome::{Disagreement, Measured, Outcome};
 use super::plan::{BASE_ALIGNMENT_BYTES, Plan};
 use crate::analysis::Issued;
 use crate::hardware::banks::{WAVEFRONT_BYTES, WORD_BYTES};
-use crate::hardware::{Instruction, Operation, WARP_LANES, WarpInstruction};
+use crate::hardware::{Arch, Instruction, Operation, WARP_LANES, WarpInstruction};
 use crate::source::Result;
 
 /// How often an unsteady measurement is taken before it is called inconclusive.
@@ -40,6 +40,36 @@ pub(super) fn measure(device: &mut Device, plan: &Plan, outcome: &mut Outcome) -
         };
     }
     Ok(())
+}
+
+/// The wavefronts that the card takes for each pattern. Nothing for one that is unsteady, or that
+/// the card cannot issue.
+pub(crate) fn count_patterns(
+    device: &mut Device,
+    patterns: &[&WarpInstruction],
+) -> Result<Vec<Option<i64>>> {
+    const BATCH: usize = 1 << 12;
+    let (mut counts, mut kinds) = (vec![None; patterns.len()], HashMap::<_, Vec<usize>>::new());
+    for (number, &pattern) in patterns.iter().enumerate() {
+        let (instruction, room) = (pattern.instruction, device.card.shared_bytes as i64);
+        let has_rows = instruction.matrices().is_none_or(|it| pattern.active().count() == 8 * it);
+        let fits =
+            pattern.active().all(|(_, at)| (0..=room - instruction.width_bytes).contains(&at));
+        if has_rows && fits && device.card.sm >= Arch::oldest_with(instruction).sm {
+            kinds.entry(instruction).or_default().push(number);
+        }
+    }
+    for batch in kinds.values().flat_map(|numbers| numbers.chunks(BATCH)) {
+        let measured = count(device, &batch.iter().map(|&it| patterns[it]).collect::<Vec<_>>(), 0)?;
+        batch.iter().zip(measured).for_each(|(&number, count)| counts[number] = count);
+    }
+    let differs = |(it, count): (&&WarpInstruction, &Option<i64>)| {
+        count.is_some_and(|count| count != it.cost().wavefronts)
+    };
+    if patterns.iter().zip(&counts).any(differs) && !clock_counts_wavefronts(device)? {
+        counts.fill(None);
+    }
+    Ok(counts)
 }
 
 /// Whether a load of all banks reads as 1 wavefront, and a load of one bank as 32.

@@ -1,5 +1,6 @@
 //! Reading sources, and writing a file whole or not at all.
 
+use std::fmt::Display;
 use std::fs::{self, File, Permissions};
 use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
@@ -18,11 +19,31 @@ pub(crate) fn read_standard_input() -> Result<Source> {
 }
 
 fn source_of(name: &str, opened: io::Result<impl Read>) -> Result<Source> {
+    Source::decoded(name, &bytes_of(name, opened, MAX_INPUT_BYTES)?)
+}
+
+/// At most one more than `limit`.
+pub(crate) fn bytes_of(name: &str, opened: io::Result<impl Read>, limit: usize) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    opened.and_then(|file| file.take(MAX_INPUT_BYTES as u64 + 1).read_to_end(&mut bytes)).map_err(
-        |error| Diagnostic::new(format!("cannot read {name}: {error}")).of_kind(ErrorKind::File),
-    )?;
-    Source::decoded(name, &bytes)
+    let read = opened.and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes));
+    read.map(|_| bytes).map_err(|error| unreadable(name, &error))
+}
+
+pub(crate) fn unreadable(name: impl Display, error: &io::Error) -> Diagnostic {
+    Diagnostic::new(format!("cannot read {name}: {error}")).of_kind(ErrorKind::File)
+}
+
+/// The files under `folder` that have an extension, by name. Links to folders are not followed.
+pub(crate) fn under(folder: &Path, extension: &str) -> Result<Vec<PathBuf>> {
+    let mut found = Vec::new();
+    for entry in walkdir::WalkDir::new(folder).sort_by_file_name() {
+        let path = entry.map_err(|error| unreadable(folder.display(), &error.into()))?.into_path();
+        if path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension)) && path.is_file()
+        {
+            found.push(path);
+        }
+    }
+    Ok(found)
 }
 
 /// Who may read a file that is written.

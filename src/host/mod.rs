@@ -2,3 +2,5 @@
 
 pub(crate) mod files;
 pub(crate) mod stack;
+pub(crate) mod toolkit;
+pub(crate) mod watch;

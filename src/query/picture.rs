@@ -1,5 +1,6 @@
 //! The picture of a value, of its accesses, or of one raw instruction.
 
+use super::audit::AuditReport;
 use super::raw::RawInstruction;
 use super::{AccessRequest, Input, Turn};
 use crate::eval::Evaluated;
@@ -39,6 +40,21 @@ pub(crate) fn of_instruction(
     let (lanes, view) = (raw.lanes()?, request.view(input)?);
     let scene = of_lanes(&view, || Ok(render::raw_instruction(&lanes, request.memory)))?;
     request.finished(input, Picture { subject: None, view, scene })
+}
+
+/// A site of an audit, by its number.
+pub(crate) fn of_site(
+    input: &mut Input,
+    report: &AuditReport,
+    site: usize,
+    request: &PictureRequest,
+) -> Result<Picture> {
+    let view = request.view(input)?;
+    let scene = of_lanes(&view, || report.picture(site))?;
+    // Its title is a file's name, in which `_` is no mark.
+    let title = request.title.clone().or_else(|| Some(scene.title.clone()));
+    PictureRequest { title, ..request.clone() }
+        .finished(input, Picture { subject: None, view, scene })
 }
 
 pub(crate) fn of_value(
@@ -81,7 +97,7 @@ fn of_lanes(view: &View, draw: impl FnOnce() -> Result<Scene>) -> Result<Scene> 
     let of_cells = View { rows: None, columns: None, element_bits: None, ..view.clone() };
     if of_cells != View::default() {
         return Err(Diagnostic::new(
-            "with --read, --write or --addresses the picture shows lanes, not a tile's cells",
+            "with --read, --write, --addresses or --audit the picture shows lanes, not a tile's cells",
         )
         .help("leave out --color-by, --show, --slices, --thread and --highlight"));
     }

@@ -31,6 +31,8 @@ pub(crate) enum ErrorKind {
     /// The tile does not allow the access.
     Access,
     Misaligned,
+    /// nvcc or cuobjdump is missing, or has failed.
+    Toolkit,
     /// There is no card, or it lacks what is asked for.
     NoGpu,
     /// The card did not finish a kernel.

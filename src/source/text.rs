@@ -30,6 +30,11 @@ impl Source {
     /// elsewhere.
     pub fn decoded(name: &str, bytes: &[u8]) -> Result<Source> {
         check_size(name, bytes.len())?;
+        Source::of_any_size(name, bytes)
+    }
+
+    /// As [`Source::decoded`], for a caller with a limit of its own below 4 GiB.
+    pub fn of_any_size(name: &str, bytes: &[u8]) -> Result<Source> {
         let (text, ..) = encoding_rs::UTF_8.decode(bytes);
         if text.contains('\0') {
             let error = Diagnostic::new(format!("{name} is not text: it holds NUL bytes"));

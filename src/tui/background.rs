@@ -10,11 +10,9 @@ use crossterm::event::{self, Event, MouseEventKind};
 
 use super::update::Message;
 use crate::host::stack::roomy_thread;
+use crate::host::watch::Watch;
 use crate::query::Settings;
 use crate::query::explore::{Answer, Evaluator, Question};
-
-/// Looking, unlike inotify, also sees saves on network file systems and renames over the file.
-const WATCH_PERIOD: Duration = Duration::from_millis(300);
 
 pub(super) fn read_terminal(sender: Sender<Message>) {
     thread::spawn(move || {
@@ -29,24 +27,15 @@ pub(super) fn read_terminal(sender: Sender<Message>) {
 }
 
 pub(super) fn watch(mut paths: Vec<PathBuf>, sender: Sender<Message>) {
-    paths.retain(|path| path.is_file());
+    paths.retain(|path| path.is_file() || path.is_dir());
     if paths.is_empty() {
         return;
     }
-    // A file is missing for a moment while some editors save it.
-    let stamps = move || -> Option<Vec<_>> {
-        let stamp = |path: &PathBuf| path.metadata().ok().map(|it| (it.modified().ok(), it.len()));
-        paths.iter().map(stamp).collect()
-    };
-    let mut known = stamps();
+    let mut watch = Watch::of(paths);
     thread::spawn(move || {
         loop {
-            thread::sleep(WATCH_PERIOD);
-            let now = stamps();
-            if now.is_some() && now != known {
-                known = now;
-                let Ok(()) = sender.send(Message::FilesChanged) else { return };
-            }
+            watch.until_changed();
+            let Ok(()) = sender.send(Message::FilesChanged) else { return };
         }
     });
 }

@@ -51,6 +51,8 @@ pub(super) enum Context {
     Editor,
     /// In the editor and in prompts.
     Typing,
+    /// On the screen of an audit, which has no panes.
+    Audit,
     Always,
 }
 
@@ -64,6 +66,7 @@ impl Context {
             Context::List => "Lists and pages",
             Context::Editor => "Editor",
             Context::Typing => "Editor and prompts",
+            Context::Audit => "An audit",
             Context::Always => "Anywhere",
         }
     }
@@ -97,7 +100,7 @@ const fn bind(
 }
 
 use Action::*;
-use Context::{Always, Banks, Editor, Grid, Lab, List, Panes, Typing};
+use Context::{Always, Audit, Banks, Editor, Grid, Lab, List, Panes, Typing};
 
 const VERTICAL: &[(&str, Action)] =
     &[("↑", Down(-1)), ("↓", Down(1)), ("k", Down(-1)), ("j", Down(1))];
@@ -166,6 +169,10 @@ pub(super) const BINDINGS: &[Binding] = &[
     bind(Typing, &[("Ctrl-W", Edit(Edit::DeletePrevWord))], "delete a word"),
     bind(Typing, &[("Ctrl-K", Edit(Edit::DeleteTillEnd))], "delete all that follows"),
     bind(Typing, &[("Ctrl-U", Edit(Edit::DeleteLine))], "delete everything").hint("clear"),
+
+    bind(Audit, VERTICAL, "previous or next site").hint("site"),
+    bind(Audit, &[("f", Phase(1)), ("F", Phase(-1))], "later or earlier lanes").hint("lanes"),
+    bind(Audit, &[("q", Quit)], "quit").hint("quit"),
 
     bind(Always, &[("Esc", Close)], "close what is open, or go back to the grid"),
     bind(Always, &[("Ctrl-C", Quit)], "quit"),

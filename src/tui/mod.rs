@@ -4,6 +4,7 @@
 //! effects; `view` draws the state. This file is the loop between them. It sleeps until a message
 //! comes, and hands everything slow to other threads.
 
+mod audit;
 mod background;
 mod editor;
 mod gallery;
@@ -29,6 +30,7 @@ use std::path::PathBuf;
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
+pub(crate) use audit::explore_audit;
 pub(crate) use terminal::is_available;
 
 use crate::query::Settings;

@@ -158,7 +158,7 @@ fn range_under(swizzles: &[Swizzle], base: &Tile, own: Range<i64>) -> (i64, i64)
 }
 
 /// Every `Swizzle<B,M,S>` that reads and changes only these bits.
-fn all_swizzles(free: Range<u32>) -> impl Iterator<Item = Swizzle> {
+pub(super) fn all_swizzles(free: Range<u32>) -> impl Iterator<Item = Swizzle> {
     let (low, end) = (i64::from(free.start), i64::from(free.end));
     let triples = (low..end).flat_map(move |base| {
         (1..end)

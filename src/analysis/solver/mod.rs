@@ -7,6 +7,7 @@ mod candidates;
 mod chain;
 mod confirm;
 mod obstacles;
+pub(crate) mod offsets;
 pub(crate) mod padding;
 mod paging;
 mod phases;

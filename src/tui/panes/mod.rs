@@ -1,5 +1,6 @@
 //! One file for each part of the screen, and `cells`, `list` and `style`, which they share.
 
+pub(super) mod audit;
 mod cells;
 pub(super) mod editor;
 pub(super) mod footer;

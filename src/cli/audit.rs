@@ -1,0 +1,203 @@
+//! `cute-viz audit`, and the flags by which other commands take a site of an audit.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::input::definition;
+use super::{Outcome, Status, output};
+use crate::host::watch::Watch;
+use crate::query::audit::{
+    self, AuditReport, AuditRequest, Compilation, Extents, MAX_BLOCK_THREADS, Parameter,
+};
+use crate::query::{Arch, Report};
+use crate::source::{Result, Severity, printable};
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  cute-viz audit transpose.cu --block 32,8
+  cute-viz audit ~/.triton/cache --deny
+  cute-viz audit flash_fwd.ptx --block 128
+  cute-viz audit libkernels.so --block 256 --baseline audit.json")]
+pub(super) struct Args {
+    /// A .ptx or .cu file; an object, program or library; or a folder of .ptx files. `-` reads PTX
+    /// from standard input
+    #[arg(value_name = "FILE", required = true)]
+    paths: Vec<PathBuf>,
+    /// Exit with status 1 unless every site is conflict-free
+    #[arg(long)]
+    deny: bool,
+    /// Exit with status 1 only for what is worse than in this saved --json report
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// Audit again whenever a file is saved
+    #[arg(long)]
+    watch: bool,
+    /// Also time each distinct pattern of addresses on a GPU; the kernel is not run
+    #[arg(long)]
+    gpu: bool,
+    /// Which GPU, from 0
+    #[arg(long, value_name = "N", requires = "gpu")]
+    device: Option<usize>,
+    /// Write one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    launch: LaunchArgs,
+    #[command(flatten)]
+    compiler: CompilerArgs,
+}
+
+#[derive(clap::Args, Default)]
+#[command(next_help_heading = "Launch")]
+struct LaunchArgs {
+    /// Only the kernels with this mangled name, or with this in their readable one
+    #[arg(long, value_name = "NAME")]
+    kernel: Option<String>,
+    /// The threads of a block, unless the kernel requires a size of its own
+    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = block)]
+    block: Option<Extents>,
+    /// The blocks to sum the counts over [default: any one block]
+    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = grid)]
+    grid: Option<Extents>,
+    /// A parameter, by its index from 0: a number, or `hex:` and little-endian bytes (repeatable)
+    #[arg(long = "param", value_name = "INDEX=VALUE")]
+    parameters: Vec<Parameter>,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Compiling")]
+struct CompilerArgs {
+    /// Where nvcc looks for headers (repeatable)
+    #[arg(short = 'I', value_name = "DIR")]
+    includes: Vec<PathBuf>,
+    /// Define a macro for nvcc (repeatable)
+    #[arg(short = 'D', value_name = "NAME[=VALUE]", value_parser = definition)]
+    defines: Vec<String>,
+    /// What nvcc compiles for [default: 90], or which of a binary's PTX is read [default: all]
+    #[arg(long, value_name = "SM")]
+    arch: Option<Arch>,
+}
+
+// An audit in place of an expression.
+#[derive(clap::Args, Default)]
+#[command(next_help_heading = "A kernel's sites, in place of a value")]
+#[command(mut_group("LaunchArgs", |launch| launch.requires("audit")))]
+pub(super) struct SiteArgs {
+    /// Audit this file or folder, as `cute-viz audit` does
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["expression", "files", "read", "write", "dtype", "predicated", "tile"])]
+    audit: Option<PathBuf>,
+    /// Which site, by its number in the report [default: 1, the costliest]
+    #[arg(long, value_name = "N", requires = "audit")]
+    site: Option<usize>,
+    #[command(flatten)]
+    launch: LaunchArgs,
+}
+
+fn extents(text: &str) -> Option<Extents> {
+    let (mut extents, mut given) = ([1; 3], text.split([',', 'x']));
+    for (extent, text) in extents.iter_mut().zip(given.by_ref()) {
+        *extent = text.trim().parse().ok().filter(|&extent| extent > 0)?;
+    }
+    given.next().is_none().then_some(extents)
+}
+
+fn block(text: &str) -> std::result::Result<Extents, String> {
+    let fits = |it: &Extents| {
+        it.iter().map(|&it| u128::from(it)).product::<u128>() <= MAX_BLOCK_THREADS.into()
+    };
+    let expected = || {
+        format!(
+            "expected up to three extents such as 32,8, with at most {MAX_BLOCK_THREADS} threads in all"
+        )
+    };
+    extents(text).filter(fits).ok_or_else(expected)
+}
+
+fn grid(text: &str) -> std::result::Result<Extents, &'static str> {
+    let fits = |&[x, y, z]: &Extents| x >> 31 == 0 && (y | z) >> 16 == 0;
+    extents(text)
+        .filter(fits)
+        .ok_or("expected up to three extents such as 64,64: X below 2^31, Y and Z below 65536")
+}
+
+impl LaunchArgs {
+    fn request(&self, paths: Vec<PathBuf>, compilation: Compilation) -> AuditRequest {
+        let LaunchArgs { kernel, block, grid, parameters } = self;
+        let (kernel, parameters) = (kernel.clone(), parameters.clone());
+        AuditRequest {
+            paths,
+            compilation,
+            kernel,
+            block: *block,
+            grid: *grid,
+            parameters,
+            ..AuditRequest::default()
+        }
+    }
+}
+
+impl SiteArgs {
+    /// With the number of the site, if an audit is asked for.
+    pub fn request(&self, compilation: Compilation) -> Option<(AuditRequest, usize)> {
+        Some((self.launch.request(vec![self.audit.clone()?], compilation), self.site.unwrap_or(1)))
+    }
+}
+
+/// Shows a progress bar from the second kernel on, and then the warnings.
+pub(super) fn audited(request: &AuditRequest) -> Result<AuditReport> {
+    const LENGTH: u64 = 1000;
+    let style = ProgressStyle::with_template("{bar:30} {percent:>3}% {wide_msg}")
+        .expect("a valid template");
+    let bar = ProgressBar::new(LENGTH).with_style(style);
+    let report = audit::of_files(request, &|done, kernel| {
+        if done > 0.0 {
+            bar.set_position((done * LENGTH as f64) as u64);
+            bar.set_message(printable(kernel));
+        }
+    });
+    bar.finish_and_clear();
+    report.inspect(|report| output::warn(report.warnings()))
+}
+
+pub(super) fn run(args: &Args) -> Outcome {
+    let CompilerArgs { includes, defines, arch } = &args.compiler;
+    let target = arch.map(|arch| arch.to_string());
+    let compilation = Compilation { includes: includes.clone(), defines: defines.clone(), target };
+    let request = AuditRequest {
+        baseline: args.baseline.clone(),
+        device: args.gpu.then(|| args.device.unwrap_or(0)),
+        ..args.launch.request(args.paths.clone(), compilation)
+    };
+    if args.watch {
+        return watch(&request, args.json);
+    }
+    let report = audited(&request)?;
+    output::report(&report, args.json, report.warnings())?;
+    let is_strict = args.deny || args.baseline.is_some() || report.is_refuted();
+    Ok(Status::of_check(report.is_ok() || !is_strict))
+}
+
+/// Until it is interrupted. An error is shown, and waits for the next save too.
+fn watch(request: &AuditRequest, as_json: bool) -> Outcome {
+    let mut watch = Watch::of(request.watched()?);
+    loop {
+        match audited(request) {
+            Ok(report) => {
+                output::report(&report, as_json, report.warnings())?;
+                watch.add(report.inputs);
+            }
+            Err(error) => {
+                output::complain(Severity::Error, &error);
+                if as_json {
+                    output::refusal(&error, &[]);
+                }
+            }
+        }
+        // With standard error closed, the reports still tell.
+        let _ = writeln!(io::stderr(), "\nwatching for changes; Ctrl-C stops\n");
+        watch.until_changed();
+    }
+}

@@ -1,0 +1,158 @@
+//! The instructions that ptxas makes of `ld.shared` and `st.shared`.
+//!
+//! It splits each access into elements, drops loaded ones that nothing uses, and joins neighbours
+//! again where it can prove that they are aligned. So `s[4*t]` to `s[4*t+3]` are one load of 16
+//! bytes with no conflict, and not four of 4 bytes with a 4-way conflict each.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::flow::Flow;
+use super::forms::{Addressed, Form};
+use crate::ptx::module::{Function, Operand, Statement};
+use crate::ptx::opcode::{Op, Space};
+
+const WIDEST_BYTES: u32 = 16;
+
+/// One instruction that a statement becomes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::ptx) struct Piece {
+    /// From the statement's own address.
+    pub offset: u32,
+    pub width_bytes: u32,
+}
+
+#[derive(Clone, Copy)]
+struct Element {
+    statement: usize,
+    /// Of the whole access that it is written in, which is aligned if the program is right.
+    start: u32,
+    width_bytes: u32,
+}
+
+/// Elements of one size at constant distances, by offset.
+type Group = BTreeMap<u32, Element>;
+
+#[derive(Default)]
+struct Merger {
+    /// By base, its zeros, and the size of an element.
+    groups: BTreeMap<(u64, u32, u32), Group>,
+    are_loads: bool,
+    pieces: HashMap<usize, Vec<Piece>>,
+}
+
+/// What becomes of each statement that ptxas may change. The others stay as they are written.
+pub(super) fn pieces(
+    function: &Function,
+    flow: &Flow,
+    addresses: &HashMap<usize, Addressed>,
+    live: &[bool],
+) -> HashMap<usize, Vec<Piece>> {
+    let mut merger = Merger::default();
+    for block in flow.blocks() {
+        for at in block {
+            merger.meet(at, &function.statements[at], addresses.get(&at), live);
+        }
+        merger.end_groups();
+    }
+    merger.pieces
+}
+
+impl Merger {
+    fn meet(
+        &mut self,
+        at: usize,
+        statement: &Statement,
+        addressed: Option<&Addressed>,
+        live: &[bool],
+    ) {
+        let opcode = &statement.opcode;
+        let is_wall = matches!(
+            opcode.op,
+            Op::Fence | Op::BlockVote | Op::Wait | Op::Call | Op::Engine(_) | Op::Unknown
+        );
+        if is_wall || opcode.is_subroutine {
+            return self.end_groups();
+        } else if !opcode.op.is_access() || !opcode.space.may_be_shared() {
+            return;
+        }
+        let is_load = opcode.op.only_reads();
+        let data = statement.operands.get(usize::from(!is_load)).map_or(&[][..], Operand::members);
+        let is_used = |member: &Operand| match *member {
+            Operand::Register(register) => !is_load || live[register as usize],
+            Operand::Sink => false,
+            _ => true,
+        };
+        let bytes = opcode.source.bytes() as u32;
+        let width_bytes = bytes * opcode.length as u32;
+        let is_plain = opcode.space != Space::Cluster && !opcode.is_ordered;
+        let addressed = addressed.filter(|_| is_plain && data.len() == opcode.length);
+        if addressed.is_some() && !data.iter().any(is_used) {
+            self.pieces.insert(at, Vec::new());
+            return;
+        }
+        let addressed =
+            addressed.filter(|_| bytes > 1 && opcode.length <= 4 && width_bytes <= WIDEST_BYTES);
+        let key = addressed.map(|it| (it.address.base, it.address.zeros, bytes));
+        let stands_alone = addressed.is_none_or(|it| it.is_guarded);
+        let is_elsewhere = stands_alone || self.groups.keys().any(|&open| Some(open) != key);
+        if is_load != self.are_loads || !is_load && is_elsewhere {
+            self.end_groups();
+        }
+        self.are_loads = is_load;
+        let Some((key, &Addressed { address, .. })) = key.zip(addressed) else { return };
+        self.pieces.insert(at, Vec::new());
+        let element = Element { statement: at, start: address.offset, width_bytes };
+        let used = (0..).zip(data).filter(|(_, member)| is_used(member));
+        let elements = used.map(|(place, _)| (address.offset.wrapping_add(place * bytes), element));
+        if stands_alone {
+            return self.join(Form { zeros: 0, ..address }, bytes, elements.collect());
+        }
+        let group = self.groups.entry(key).or_default();
+        for (offset, element) in elements {
+            // The first load of an address serves the others, and the last store is the one to stay.
+            if !is_load || !group.contains_key(&offset) {
+                group.insert(offset, element);
+            }
+        }
+    }
+
+    fn end_groups(&mut self) {
+        for ((base, zeros, bytes), group) in std::mem::take(&mut self.groups) {
+            self.join(Form { base, zeros, offset: 0 }, bytes, group);
+        }
+    }
+
+    fn join(&mut self, base: Form, bytes: u32, mut group: Group) {
+        while let Some((&offset, &element)) = group.first_key_value() {
+            let run = |length: u32| {
+                let width_bytes = length * bytes;
+                let origin = if element.width_bytes >= width_bytes {
+                    element.start
+                } else if base.zeros >= width_bytes.ilog2() {
+                    0
+                } else {
+                    return None;
+                };
+                let start = offset.wrapping_sub(offset.wrapping_sub(origin) % width_bytes);
+                let places = (0..length).map(|place| start.wrapping_add(place * bytes));
+                let members: Vec<u32> = places.filter(|place| group.contains_key(place)).collect();
+                let needed = if self.are_loads && length == 4 { 3 } else { length };
+                (width_bytes <= WIDEST_BYTES
+                    && members.len() as u32 >= needed
+                    && members[0] == offset)
+                    .then_some((start, width_bytes, members))
+            };
+            let (start, width_bytes, members) =
+                run(4).or_else(|| run(2)).unwrap_or((offset, bytes, vec![offset]));
+            let members = members.iter().filter_map(|member| group.remove(member));
+            let leader = if self.are_loads {
+                members.min_by_key(|it| it.statement)
+            } else {
+                members.max_by_key(|it| it.statement)
+            };
+            let leader = leader.unwrap_or(element);
+            let piece = Piece { offset: start.wrapping_sub(leader.start), width_bytes };
+            self.pieces.entry(leader.statement).or_default().push(piece);
+        }
+    }
+}

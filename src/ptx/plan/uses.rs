@@ -1,0 +1,94 @@
+//! Which registers matter: to the program at all, and to its shared addresses.
+
+use crate::ptx::module::{Function, Operand, Statement};
+use crate::ptx::opcode::{Op, Space};
+
+pub(super) struct Uses<'a> {
+    statements: &'a [Statement],
+    /// The statements that write each register.
+    pub writers: Vec<Vec<usize>>,
+}
+
+/// Whether it does more than write its results.
+fn has_effect(statement: &Statement) -> bool {
+    match statement.opcode.op {
+        Op::Load => statement.opcode.is_ordered,
+        Op::Call | Op::Unknown | Op::Engine(_) | Op::Wait | Op::BlockVote => true,
+        op => op.is_access() || statement.results().is_empty(),
+    }
+}
+
+/// Whether it has to run even if its results do not matter.
+pub(super) fn is_followed(statement: &Statement) -> bool {
+    let opcode = &statement.opcode;
+    match opcode.op {
+        // A pointer to shared memory may be left there.
+        op if op.is_access() && opcode.space == Space::Global => {
+            !op.only_reads() && opcode.source.bits >= 64 && opcode.source.is_integer()
+        }
+        op if op.is_access() => opcode.space.may_be_shared() || !op.only_reads(),
+        op => op.ends_block() || matches!(op, Op::Call | Op::Unknown | Op::Engine(_)),
+    }
+}
+
+impl<'a> Uses<'a> {
+    pub fn new(function: &'a Function) -> Uses<'a> {
+        let mut writers = vec![Vec::new(); function.registers];
+        for (at, statement) in function.statements.iter().enumerate() {
+            for result in statement.results() {
+                result.each_register(|register| writers[register].push(at));
+            }
+        }
+        Uses { statements: &function.statements, writers }
+    }
+
+    /// The registers that some effect depends on. ptxas drops the others.
+    pub fn live(&self) -> Vec<bool> {
+        let roots = self.statements.iter().filter(|it| has_effect(it));
+        self.closure(roots.flat_map(|it| it.sources().iter().chain(&it.guard)), |_| true)
+    }
+
+    /// The registers that branches and shared addresses depend on. What is stored in shared memory
+    /// counts only `with_contents`.
+    pub fn relevant(&self, with_contents: bool) -> Vec<bool> {
+        let needed = |statement: &'a Statement| {
+            let Statement { opcode, operands, guard, .. } = statement;
+            let operands: &[Operand] = match opcode.op {
+                Op::Store if opcode.space == Space::Shared && !with_contents => &operands[..1],
+                _ => statement.sources(),
+            };
+            // The lists of the others hold numbers to compute with.
+            let takes_lists = matches!(opcode.op, Op::Store | Op::Call | Op::Unknown);
+            let is_needed = move |it: &&Operand| takes_lists || !matches!(it, Operand::List(_));
+            operands.iter().filter(is_needed).chain(guard)
+        };
+        let roots = self.statements.iter().filter(|it| is_followed(it)).flat_map(needed);
+        self.closure(roots, |op| !matches!(op, Op::Varying | Op::Engine(_) | Op::Wait))
+    }
+
+    fn closure<'o>(
+        &self,
+        roots: impl Iterator<Item = &'o Operand>,
+        reads_sources: impl Fn(Op) -> bool,
+    ) -> Vec<bool> {
+        let (mut marked, mut waiting) = (vec![false; self.writers.len()], Vec::new());
+        let mut is_visited = vec![false; self.statements.len()];
+        roots.for_each(|root| root.each_register(|register| waiting.push(register)));
+        while let Some(register) = waiting.pop() {
+            if std::mem::replace(&mut marked[register], true) {
+                continue;
+            }
+            for &writer in &self.writers[register] {
+                let statement = &self.statements[writer];
+                if !std::mem::replace(&mut is_visited[writer], true) {
+                    let reads = reads_sources(statement.opcode.op);
+                    let sources = if reads { statement.sources() } else { &[] };
+                    for source in sources.iter().chain(&statement.guard) {
+                        source.each_register(|register| waiting.push(register));
+                    }
+                }
+            }
+        }
+        marked
+    }
+}

@@ -1,0 +1,238 @@
+//! Loads and stores: which memory a pointer leads to, and what is found there.
+
+use super::compute::{Running, in_register};
+use super::state::State;
+use super::{Frame, Warp};
+use crate::ptx::arithmetic::binary;
+use crate::ptx::ledger::Spot;
+use crate::ptx::module::{Home, Operand, Statement};
+use crate::ptx::opcode::{Engine, Op, Opcode, Space, Type};
+use crate::ptx::origin::{Cause, Origin};
+use crate::ptx::scalar::Binary;
+use crate::ptx::value::{Lanes, Value, identity, those};
+
+// Addresses of our own choosing. Only those in shared memory reach a result.
+pub(super) const STACK_START: u64 = 1 << 24;
+const PARAMETERS_START: u64 = 1 << 30;
+const CONSTANTS_START: u64 = 1 << 31;
+/// The room that each parameter and each constant gets.
+const STRIDE: u64 = 1 << 16;
+const SHARED_WINDOW: u64 = 0x7a << 32;
+
+pub(super) fn parameter_address(number: usize) -> u64 {
+    PARAMETERS_START + number as u64 * STRIDE
+}
+
+pub(super) fn plus(address: &Value, bytes: u64, lanes: Lanes) -> Value {
+    let of = Type::unsigned(address.bits);
+    binary(Binary::Add, of, lanes, address, &Value::constant(of.bits, bytes))
+}
+
+/// `cvta`.
+pub(super) fn recast(opcode: &Opcode, lanes: Lanes, pointer: Value) -> Value {
+    let origin = pointer.origin;
+    match (opcode.op, opcode.space) {
+        (Op::ToGeneric, Space::Shared | Space::Cluster) => {
+            let remote = if opcode.space == Space::Cluster { Origin::REMOTE } else { Origin::NONE };
+            plus(&pointer, SHARED_WINDOW, lanes)
+                .from(origin.without(Origin::MIXED) | Origin::SHARED | remote)
+        }
+        (_, Space::Shared | Space::Cluster) => {
+            plus(&pointer, SHARED_WINDOW.wrapping_neg(), lanes).from(origin.without(Origin::SHARED))
+        }
+        (Op::ToGeneric, Space::Local) => pointer.from(origin | Origin::LOCAL),
+        (_, Space::Global) => pointer.from(origin.causes()),
+        _ => pointer,
+    }
+}
+
+/// The lanes of an access that may be in shared memory, and whether they all are.
+fn shared_lanes(space: Space, address: &Value, lanes: Lanes) -> (Lanes, bool) {
+    match space {
+        Space::Shared | Space::Cluster => (lanes, true),
+        Space::Generic if address.origin.has(Origin::SHARED) => {
+            let known = if address.origin.has(Origin::MIXED) { address.known(lanes) } else { 0 };
+            let inside = those(known, |lane| address.number(lane) >> 32 == SHARED_WINDOW >> 32);
+            (inside | lanes & !known, known == lanes || !address.origin.has(Origin::MIXED))
+        }
+        _ => (0, true),
+    }
+}
+
+impl Warp<'_, '_> {
+    pub(super) fn address_of(&self, frame: &Frame, variable: usize, offset: u64) -> Value {
+        let (start, origin) = match self.machine.module.variables[variable].home {
+            Home::Frame(start) => (frame.start + start, Origin::LOCAL),
+            Home::Formal(number) => {
+                let origin = if frame.depth == 0 { Origin::CONSTANT } else { Origin::LOCAL };
+                (frame.formals.get(number).copied().unwrap_or(0), origin)
+            }
+            Home::In(Space::Const) => {
+                (CONSTANTS_START + variable as u64 * STRIDE, Origin::CONSTANT)
+            }
+            Home::In(_) => match self.machine.layout.array_of(variable) {
+                Some((number, array)) => (array.start, Origin::array(number)),
+                None => return Value::common(64, identity((variable, offset)), Origin::DATA),
+            },
+        };
+        Value::constant(64, start.wrapping_add(offset)).from(origin)
+    }
+
+    /// The origin of what comes out of memory that is not followed.
+    pub(super) fn loaded(&self) -> Origin {
+        let escaped = self.machine.escaped;
+        Origin::DATA | if escaped == Origin::NONE { escaped } else { escaped | Origin::MIXED }
+    }
+
+    /// Notes an instruction that may do anything to shared memory.
+    pub(super) fn refuse(&mut self, frame: &Frame, at: usize, cause: Cause) {
+        self.tables.spoil(Origin::NONE);
+        self.ledger.refuse(Spot { call: frame.call, statement: at }, Origin::NONE, cause);
+    }
+
+    pub(super) fn use_engine(&mut self, running: &Running, state: &mut State, engine: Engine) {
+        let Statement { opcode, operands, .. } = running.statement;
+        // The operand that is sure to be in shared memory. Others count if they come from an array.
+        let principal = match engine {
+            Engine::Tma => usize::from(opcode.space == Space::Global),
+            Engine::TensorCore => 2.min(operands.len().saturating_sub(1)),
+            Engine::Barrier => running.statement.results().len(),
+        };
+        for (place, operand) in
+            operands.iter().enumerate().filter(|it| !matches!(it.1, Operand::List(_)))
+        {
+            let origin = self.read(running.frame, state, operand, 64).origin.targets();
+            if place == principal || origin.has_array() {
+                self.tables.spoil(origin);
+                self.ledger.engines.insert((engine, origin));
+            }
+        }
+        for result in running.statement.results().iter().flat_map(Operand::members) {
+            Self::write(running, state, result, Value::unknown(64, Origin::DATA));
+        }
+    }
+
+    pub(super) fn access(&mut self, running: &Running, state: &mut State) {
+        let Running { frame, statement, .. } = *running;
+        let (opcode, lanes) = (&*statement.opcode, running.guard.yes);
+        let Some(operand @ Operand::Address(parts, _)) = statement.address() else { return };
+        let mut address =
+            self.read(frame, state, operand, if opcode.space == Space::Shared { 32 } else { 64 });
+        let mut space = opcode.space;
+        if matches!(parts[0], Operand::Variable(it, _) if self.machine.layout.array_of(it).is_some())
+        {
+            space = Space::Shared;
+        }
+        let (shared, is_surely_shared) = shared_lanes(space, &address, lanes);
+        if shared != 0 {
+            self.issue(running, state, &address.cut(32, state.lanes), shared, is_surely_shared);
+        }
+        if space != Space::Generic {
+            let memories = Origin::SHARED | Origin::MIXED;
+            address.origin = address.origin.without(memories);
+        }
+        let origin = address.origin;
+        let is_local = space == Space::Local
+            || matches!(space, Space::Param | Space::Generic) && origin.has(Origin::LOCAL);
+        let is_mixed = origin.has(Origin::MIXED);
+        let (bytes, bits) = (opcode.source.bytes(), 8 * opcode.source.bytes() as u32);
+        let elements = (0..).map(|place| plus(&address, place * bytes, lanes));
+
+        if opcode.op == Op::Store && bits <= 64 {
+            for (at, member) in elements.zip(statement.operands[1].members()) {
+                let value = self.read(frame, state, member, bits);
+                if is_local && !is_mixed {
+                    let sure = lanes & !running.guard.no;
+                    state.stack.store(&at, &value, [state.lanes, lanes, sure], running.doubt);
+                    continue;
+                } else if is_local {
+                    state.stack.forget(value.origin | Origin::DATA);
+                }
+                self.let_escape(value.origin);
+                if shared != 0 && frame.plan.follows_contents {
+                    self.tables.store(&at, &value, shared);
+                }
+            }
+            return;
+        } else if !opcode.op.only_reads() {
+            for operand in
+                statement.sources().iter().filter(|it| !matches!(it, Operand::Address(..)))
+            {
+                operand
+                    .each_leaf(&mut |it| self.let_escape(self.read(frame, state, it, 64).origin));
+            }
+            if shared != 0 {
+                self.tables.spoil(origin);
+            }
+            if is_local {
+                state.stack.forget(self.loaded());
+            }
+        }
+        let results = statement.results().iter().flat_map(Operand::members);
+        for (at, result) in elements.zip(results).filter(|(_, it)| Self::is_wanted(frame, it)) {
+            let is_followed = opcode.op == Op::Load && bits <= 64;
+            let found = match space {
+                _ if !is_followed || is_mixed || space == Space::Cluster => None,
+                _ if is_local => Some(state.stack.load(&at, bits, lanes)),
+                _ if shared == lanes => self.tables.load(&at, bits, lanes),
+                _ if origin.has(Origin::CONSTANT) => self.constant(&at, bits, lanes),
+                _ => None,
+            };
+            let value = found.unwrap_or_else(|| {
+                // Only what is as wide as a pointer, or half of one, is taken for one.
+                let held =
+                    if is_local { state.stack.origin() | Origin::MIXED } else { Origin::NONE };
+                let origin = held | if bits >= 32 { self.loaded() } else { Origin::DATA };
+                if is_followed && !is_local && at.uniform(lanes).is_some() {
+                    Value::common(bits, self.machine.new_name(), origin)
+                } else {
+                    Value::unknown(bits.min(64), origin)
+                }
+            });
+            Self::write(running, state, result, in_register(value, opcode.source, lanes));
+        }
+    }
+
+    fn let_escape(&mut self, origin: Origin) {
+        if origin.has(Origin::SHARED | Origin::LOCAL) {
+            self.machine.escaped |= origin.targets();
+        }
+    }
+
+    /// From a kernel's parameter, or from a constant that has an initialiser.
+    fn constant(&self, address: &Value, bits: u32, lanes: Lanes) -> Option<Value> {
+        let number_in = |bytes: &[u8], offset: u64, rest: Option<u8>| {
+            (0..u64::from(bits / 8)).try_fold(0, |number, place| {
+                let byte = bytes.get((offset + place) as usize).copied().or(rest)?;
+                Some(number | u64::from(byte) << (8 * place))
+            })
+        };
+        let parameter = |at: u64| {
+            (PARAMETERS_START..CONSTANTS_START)
+                .contains(&at)
+                .then(|| ((at - PARAMETERS_START) / STRIDE) as usize)
+        };
+        let value =
+            Value::of_numbers(bits, address.known(lanes), [address], |[at]| match parameter(at) {
+                Some(number) => number_in(self.machine.parameters.get(&number)?, at % STRIDE, None),
+                None => {
+                    let number = (at.checked_sub(CONSTANTS_START)? / STRIDE) as usize;
+                    number_in(
+                        self.machine.module.variables.get(number)?.initial.as_ref()?,
+                        at % STRIDE,
+                        Some(0),
+                    )
+                }
+            });
+        if value.unknown & lanes == 0 {
+            return Some(value.from(Origin::NONE));
+        }
+        let at = address.as_constant(lanes);
+        let missing = at.and_then(parameter).map(Origin::parameter);
+        let origin = missing.or((address.known(lanes) != lanes).then(|| address.origin.causes()))?;
+        Some(match address.uniform(lanes) {
+            Some(at) => Value::common(bits, identity((at, bits)), origin),
+            None => Value::unknown(bits, origin),
+        })
+    }
+}

@@ -1,0 +1,198 @@
+//! A site: all the instructions of one kind that one place in the source issues to one array.
+
+use std::collections::HashMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::measure::Timed;
+use super::names::{self, Lines};
+use super::reasons::{self, Open};
+use crate::analysis::faults::{Fault, FaultKind, Frame};
+use crate::analysis::verdict;
+use crate::hardware::Memory;
+use crate::ptx::{Access, ArrayUse, Kind, Tally};
+use crate::render::{self, Scene};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Verdict {
+    Conflicts,
+    Unknown,
+    ConflictFree,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Site {
+    /// From 1, through the whole report.
+    pub number: usize,
+    pub(super) instruction: String,
+    pub(super) width: Option<i64>,
+    pub(super) array: Option<String>,
+    pub verdict: Verdict,
+    pub(super) worst_ways: Option<i64>,
+    pub(super) conflicts: Option<i64>,
+    pub(super) wavefronts: Option<i64>,
+    /// For conflicts: whether the launch is sure to meet them.
+    pub(super) certain: Option<bool>,
+    pub(super) rests_on_merge: bool,
+    pub(super) why: Option<String>,
+    pub(super) help: Option<String>,
+    pub(super) frames: Vec<Frame>,
+    /// The user's own frame, or with none the line of the PTX.
+    pub(super) place: Frame,
+    pub(super) source: Option<String>,
+    ptx_line: usize,
+    pub(super) worse: Option<bool>,
+    pub(super) gpu: Option<Timed>,
+    #[serde(skip)]
+    pub(super) kind: Option<Kind>,
+    #[serde(skip)]
+    pub(super) tally: Tally,
+    #[serde(skip)]
+    pub(super) has_line: bool,
+}
+
+/// Costliest first. `file` is that of the PTX.
+pub(super) fn of_accesses(
+    accesses: Vec<Access>,
+    arrays: &[ArrayUse],
+    file: &str,
+    lines: &mut Lines,
+) -> Vec<Site> {
+    let (mut grouped, mut numbers) = (Vec::<Access>::new(), HashMap::new());
+    for access in accesses {
+        let Access { frames, ptx_line, mnemonic, kind, array, tally, .. } = &access;
+        let alone = frames.iter().all(|frame| frame.1 == 0).then_some(*ptx_line);
+        let what = kind.ok_or_else(|| mnemonic.clone());
+        let key = (frames.clone(), alone, what, *array, tally.unknown.is_some());
+        match *numbers.entry(key).or_insert(grouped.len()) {
+            new if new == grouped.len() => grouped.push(access),
+            known => grouped[known].tally.add(access.tally, 1),
+        }
+    }
+    let mut sites: Vec<_> =
+        grouped.into_iter().map(|it| Site::new(it, arrays, file, lines)).collect();
+    sites.sort_by_key(Site::rank);
+    sites
+}
+
+impl Site {
+    fn new(access: Access, arrays: &[ArrayUse], file: &str, lines: &mut Lines) -> Site {
+        let Access { frames, ptx_line, mnemonic, kind, array, tally, .. } = access;
+        let frames: Vec<_> = frames
+            .iter()
+            .map(|(file, line)| Frame { file: file.to_string(), line: *line })
+            .collect();
+        let own = names::own_frame(&frames).cloned();
+        let verdict = match (tally.cost.conflicts, &tally.unknown) {
+            (1.., _) => Verdict::Conflicts,
+            (_, Some(_)) => Verdict::Unknown,
+            (_, None) => Verdict::ConflictFree,
+        };
+        let (unknown, doubt) = (tally.unknown.as_ref(), tally.doubt.as_ref());
+        let cause = unknown.map(|it| (it, Open::Addresses)).or(doubt.map(|it| (it, Open::Count)));
+        let cost = tally.is_exact().then_some(tally.cost);
+        Site {
+            number: 0,
+            instruction: match kind {
+                Some(Kind::Lanes(instruction)) => instruction.name().to_owned(),
+                Some(Kind::Atomic { .. }) => "atom".to_owned(),
+                None => mnemonic,
+            },
+            width: kind.map(|kind| kind.instruction().width_bytes),
+            array: array.map(|number| names::of_array(&arrays[number].array.symbol)),
+            verdict,
+            worst_ways: (verdict != Verdict::Unknown).then_some(tally.cost.worst_ways),
+            conflicts: cost.map(|cost| cost.conflicts),
+            wavefronts: cost.map(|cost| cost.wavefronts),
+            certain: (verdict == Verdict::Conflicts).then_some(tally.surely_conflicts),
+            rests_on_merge: verdict == Verdict::ConflictFree && tally.rests_on_merge,
+            why: cause.map(|(cause, open)| reasons::why(cause, open)),
+            help: cause.and_then(|(cause, _)| reasons::help(cause)),
+            source: own.as_ref().and_then(|frame| lines.text(frame)),
+            has_line: own.is_some(),
+            place: own.unwrap_or_else(|| Frame { file: file.to_owned(), line: ptx_line }),
+            frames,
+            ptx_line,
+            worse: None,
+            gpu: None,
+            kind,
+            tally,
+        }
+    }
+
+    /// The least is the worst.
+    pub(super) fn rank(&self) -> (u8, i64) {
+        (self.verdict as u8, -self.tally.cost.conflicts)
+    }
+
+    pub(super) fn fault(&self) -> Option<Fault> {
+        self.tally.is_surely_misaligned.then(|| Fault {
+            kind: FaultKind::Misaligned,
+            message: format!(
+                "{}: {} is misaligned, which stops the kernel",
+                self.at(),
+                self.what()
+            ),
+            help: "keep each address a multiple of the width, or use a narrower access".to_owned(),
+            frames: self.frames.clone(),
+        })
+    }
+
+    /// `file:line`.
+    pub fn at(&self) -> String {
+        format!("{}:{}", names::shown(&self.place.file), self.place.line)
+    }
+
+    /// Such as ``ld of 4 B in `tile` ``.
+    pub fn what(&self) -> String {
+        let instruction = match self.kind {
+            Some(Kind::Lanes(instruction)) => instruction.to_string(),
+            Some(Kind::Atomic { width_bytes, .. }) => format!("atom of {width_bytes} B"),
+            None => self.instruction.clone(),
+        };
+        self.array
+            .iter()
+            .fold(instruction, |what, array| format!("{what} in `{}`", names::short(array)))
+    }
+
+    /// The verdict in a word or two.
+    pub fn ways(&self) -> String {
+        match (self.verdict, self.certain) {
+            (Verdict::Unknown, _) => "cannot tell".to_owned(),
+            (_, Some(false)) => format!("possible {}", verdict::ways(self.tally.cost)),
+            _ => verdict::ways(self.tally.cost),
+        }
+    }
+
+    /// The verdict with its counts, where they are known.
+    pub fn judged(&self) -> String {
+        if self.tally.is_exact() { verdict::banks(self.tally.cost) } else { self.ways() }
+    }
+
+    /// The cause, and what to do.
+    pub fn reason(&self) -> Option<String> {
+        let why = self.why.clone()?;
+        Some(self.help.iter().fold(why, |why, help| format!("{why}; {help}")))
+    }
+
+    /// Of its costliest instruction, if the addresses of any are known.
+    pub fn picture(&self) -> Option<Scene> {
+        let (kind, (cost, pattern, warp)) = self.kind.zip(self.tally.worst.as_ref())?;
+        let mut scene = render::raw_instruction(&pattern.issued(kind, |at| at), Memory::Shared);
+        scene.title = format!("{}: {}, warp {warp}", self.at(), self.what());
+        scene.grids[0].title = verdict::ways(*cost);
+        if matches!(kind, Kind::Atomic { counts: false, .. }) {
+            scene.legend.retain(|(cell, _)| cell.paint != render::Paint::Good);
+            scene
+                .notes
+                .push("in an atomic operation, lanes that share a word take turns too".to_owned());
+        }
+        if pattern.step_bytes.is_some() {
+            scene.notes.push(
+                "all lanes may be moved by one distance, which only rotates the banks".to_owned(),
+            );
+        }
+        Some(scene)
+    }
+}

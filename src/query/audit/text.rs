@@ -1,0 +1,293 @@
+//! An audit for people.
+
+use std::io::{self, Write};
+
+use super::fix::{Fix, Swizzled};
+use super::measure::Measurement;
+use super::{AuditReport, Extents, Kernel, Site, Verdict, names};
+use crate::analysis::verdict::count;
+use crate::hardware::Operation;
+use crate::hardware::banks::Cost;
+use crate::query::Warning;
+use crate::query::report::{Report, write_headline, write_picture, write_wrapped};
+use crate::render::text::Screen;
+use crate::source::printable;
+
+/// How many places or kernels a line lists.
+const MAX_LISTED: usize = 4;
+
+const NO_LINES: &str = "Sites with no line information are named by their line in the PTX. To get \
+    it, compile with -lineinfo, set CUTE_DSL_LINEINFO=1, or unset TRITON_DISABLE_LINE_INFO.";
+
+/// As `--block` takes them.
+pub(super) fn extents(extents: Extents) -> String {
+    let rank = 1 + extents.iter().rposition(|&extent| extent > 1).unwrap_or(0);
+    extents[..rank].iter().map(u32::to_string).collect::<Vec<_>>().join(",")
+}
+
+fn sites(number: usize) -> String {
+    count(number as i64, "site")
+}
+
+/// The first few that differ.
+fn listed(items: impl Iterator<Item = String>) -> String {
+    let mut distinct = Vec::new();
+    for item in items {
+        if !distinct.contains(&item) {
+            if distinct.len() == MAX_LISTED {
+                return distinct.join(", ") + ", ...";
+            }
+            distinct.push(item);
+        }
+    }
+    distinct.join(", ")
+}
+
+/// A name or a path may hold anything.
+fn write_line(out: &mut dyn Write, line: &str) -> io::Result<()> {
+    writeln!(out, "{}", printable(line).replace('\n', " "))
+}
+
+impl AuditReport {
+    pub(super) fn headline(&self) -> String {
+        let number =
+            |is_it: &dyn Fn(&Site) -> bool| self.sites().filter(|(_, site)| is_it(site)).count();
+        let [conflicting, unknown] =
+            [Verdict::Conflicts, Verdict::Unknown].map(|it| number(&|site| site.verdict == it));
+        let all = match self.kernels.len() {
+            1 => sites(number(&|_| true)),
+            kernels => format!("{} in {kernels} kernels", sites(number(&|_| true))),
+        };
+        let is_counted = number(&|site| !site.tally.is_exact()) == 0 && self.kernels.len() == 1;
+        let total = is_counted.then(|| self.sites().map(|(_, site)| site.tally.cost).sum::<Cost>());
+        let mut line = if conflicting > 0 {
+            let possible =
+                if number(&|site| site.certain == Some(true)) == 0 { "possible " } else { "" };
+            format!("{possible}conflicts at {conflicting} of {all}")
+        } else if unknown > 0 {
+            format!("cannot tell at {unknown} of {all}")
+        } else if self.sites().next().is_none() {
+            "conflict-free: no lane accesses shared memory".to_owned()
+        } else {
+            format!("conflict-free at {all}")
+        };
+        match total {
+            Some(total) if total.conflicts > 0 => {
+                line += &format!(
+                    ": {} wavefronts where {} would do",
+                    total.wavefronts,
+                    total.ideal_wavefronts()
+                );
+            }
+            Some(total) if total.wavefronts > 0 => {
+                line += &format!(": {}", count(total.wavefronts, "wavefront"))
+            }
+            _ if conflicting > 0 && unknown > 0 => {
+                line += &format!("; cannot tell at {unknown} more")
+            }
+            _ => {}
+        }
+        if conflicting + unknown == 0 && number(&|site| site.rests_on_merge) > 0 {
+            line += ", if ptxas merges accesses as predicted";
+        }
+        match number(&|site| site.worse == Some(true)) {
+            _ if self.is_refuted() => {
+                format!("the card disagrees with the prediction, which is: {line}")
+            }
+            _ if !self.has_baseline => line,
+            0 => format!("no worse than the baseline; {line}"),
+            worse => format!("worse than the baseline at {}; {line}", sites(worse)),
+        }
+    }
+
+    /// With a baseline, only what became worse is shown.
+    fn shows(&self, site: &Site) -> bool {
+        site.worse.unwrap_or(site.verdict != Verdict::ConflictFree)
+            || site.gpu.is_some_and(|it| it.disagreements > 0)
+    }
+
+    fn write_kernel(&self, out: &mut dyn Write, screen: Screen, kernel: &Kernel) -> io::Result<()> {
+        let block =
+            kernel.block.map(|block| format!(", block {}", extents(block))).unwrap_or_default();
+        let grid = kernel
+            .grid
+            .map_or(", counts for one block".to_owned(), |it| format!(", grid {}", extents(it)));
+        let file = if self.files == 1 {
+            String::new()
+        } else {
+            format!(" in {}", names::shown(&kernel.file))
+        };
+        let launch = if block.is_empty() { block } else { block + &grid };
+        writeln!(out)?;
+        write_line(
+            out,
+            &format!("{}{file} ({}{launch})", names::short(&kernel.name), kernel.target),
+        )?;
+        for fault in &kernel.faults {
+            write_headline(out, screen, &format!("not ok: {}", fault.message), false)?;
+            write_wrapped(out, screen, 4, &fault.help)?;
+        }
+        let shown: Vec<_> = kernel.sites.iter().filter(|site| self.shows(site)).collect();
+        for (at, site) in shown.iter().enumerate() {
+            write_line(
+                out,
+                &format!(
+                    "{}: {}: {} [site {}]",
+                    site.at(),
+                    site.what(),
+                    site.judged(),
+                    site.number
+                ),
+            )?;
+            site.source.iter().try_for_each(|source| write_line(out, &format!("    {source}")))?;
+            // A reason that the next site has too is given once.
+            let reason = site.reason().filter(|it| {
+                shown.get(at + 1).is_none_or(|next| next.reason().as_ref() != Some(it))
+            });
+            reason
+                .iter()
+                .chain(&site.refutation())
+                .try_for_each(|line| write_wrapped(out, screen, 4, line))?;
+        }
+        let is_shown =
+            |fix: &&Fix| shown.iter().any(|site| site.array.as_ref() == Some(&fix.array));
+        kernel.fixes.iter().filter(is_shown).map(Fix::advice).try_for_each(|(sentence, code)| {
+            write_wrapped(out, screen, 0, &sentence)?;
+            code.iter().try_for_each(|line| write_line(out, &format!("    {line}")))
+        })
+    }
+
+    /// What holds for the sites together.
+    fn remarks(&self) -> Vec<String> {
+        let those = |is_it: &dyn Fn(&Site) -> bool| -> Vec<&Site> {
+            self.sites().map(|it| it.1).filter(|it| is_it(it)).collect()
+        };
+        let places = |sites: &[&Site]| listed(sites.iter().map(|site| site.at()));
+        let (clean, merged) =
+            (those(&|it| it.verdict == Verdict::ConflictFree), those(&|it| it.rests_on_merge));
+        let operation = |site: &Site| site.kind.map(|kind| kind.instruction().operation);
+        let copies = those(&|it| matches!(operation(it), Some(Operation::CpAsync { .. })));
+        let uncounted =
+            clean.iter().find(|site| site.why.is_some()).filter(|_| self.kernels.len() == 1);
+        let remarks = [
+            (!clean.is_empty()).then(|| format!("Conflict-free: {} at {}.", sites(clean.len()), places(&clean))),
+            (!merged.is_empty()).then(|| {
+                format!("That rests on ptxas merging or narrowing accesses, as predicted at {}.", places(&merged))
+            }),
+            uncounted.and_then(|site| Some(format!("At {}, {}.", site.at(), site.reason()?))),
+            (!copies.is_empty()).then(|| {
+                "cp.async is judged as a store. The source of .ca can add wavefronts, and no counter confirms those of .cg.".to_owned()
+            }),
+            self.sites().any(|(_, site)| !site.has_line).then(|| NO_LINES.to_owned()),
+            self.gpu.as_ref().map(Measurement::sentence),
+        ];
+        remarks.into_iter().flatten().collect()
+    }
+}
+
+impl Report for AuditReport {
+    fn write_text(&self, out: &mut dyn Write, screen: Screen) -> io::Result<()> {
+        write_headline(out, screen, &self.verdict, self.ok)?;
+        for kernel in
+            self.kernels.iter().filter(|kernel| kernel.sites.iter().any(|it| self.shows(it)))
+        {
+            self.write_kernel(out, screen, kernel)?;
+        }
+        let remarks = self.remarks();
+        if !remarks.is_empty() {
+            writeln!(out)?;
+        }
+        remarks.iter().try_for_each(|remark| write_wrapped(out, screen, 0, remark))?;
+        let worst =
+            self.sites().find(|(_, site)| site.verdict == Verdict::Conflicts && self.shows(site));
+        write_picture(out, screen, worst.and_then(|(_, site)| site.picture()).as_ref())
+    }
+
+    fn is_ok(&self) -> bool {
+        self.ok
+    }
+
+    fn warnings(&self) -> &[Warning] {
+        &self.warnings
+    }
+}
+
+impl Measurement {
+    fn sentence(&self) -> String {
+        let Measurement { card, patterns, measured, disagreements } = self;
+        let untimed = match patterns - measured {
+            0 => String::new(),
+            untimed => format!(", and {untimed} could not be timed"),
+        };
+        format!(
+            "On the {}, {} of {} took the predicted wavefronts{untimed}. This confirms what the \
+             addresses cost, not that the kernel issues them: the kernel was not run.",
+            card.name,
+            measured - disagreements,
+            count(*patterns as i64, "distinct address pattern")
+        )
+    }
+}
+
+impl Site {
+    fn refutation(&self) -> Option<String> {
+        let timed = self.gpu.filter(|timed| timed.disagreements > 0)?;
+        Some(format!(
+            "on the card, {} of its {} patterns took other wavefronts",
+            timed.disagreements, timed.patterns
+        ))
+    }
+}
+
+impl Kernel {
+    /// All that the report says of a site below its verdict, for the explorer.
+    pub fn details(&self, site: &Site) -> Vec<String> {
+        let merge = site
+            .rests_on_merge
+            .then(|| "that rests on ptxas merging accesses as predicted".to_owned());
+        let fixes = self.fixes.iter().filter(|fix| {
+            site.verdict == Verdict::Conflicts && site.array.as_ref() == Some(&fix.array)
+        });
+        let own = [site.source.clone(), site.reason(), merge, site.refutation()];
+        own.into_iter()
+            .flatten()
+            .chain(
+                fixes
+                    .map(Fix::advice)
+                    .flat_map(|(sentence, code)| [sentence].into_iter().chain(code)),
+            )
+            .collect()
+    }
+}
+
+impl Fix {
+    /// A sentence, and lines of code.
+    fn advice(&self) -> (String, Vec<String>) {
+        let array = names::short(&self.array);
+        let Some(swizzle) = &self.swizzle else {
+            return (
+                format!("no fix for `{array}`: {}", self.why.as_deref().unwrap_or_default()),
+                Vec::new(),
+            );
+        };
+        let Swizzled {
+            index, cute, element_bytes, vector_bytes, bytes, worst_ways, conflicts, ..
+        } = swizzle;
+        let left = match *conflicts {
+            Some(0) => "no conflicts".to_owned(),
+            Some(conflicts) => {
+                format!("{}, at worst {worst_ways}-way", count(conflicts, "conflict"))
+            }
+            None => format!("at worst {worst_ways}-way conflicts"),
+        };
+        let whole = (vector_bytes > element_bytes)
+            .then(|| format!(", and keep each access of {vector_bytes} bytes one vector"));
+        let grown = bytes.map(|bytes| format!(", and give it {bytes} bytes"));
+        let sentence = format!(
+            "fix for `{array}`, which leaves {left}: wherever it is accessed, swizzle the flat index i of its {element_bytes}-byte elements{}{}",
+            whole.unwrap_or_default(),
+            grown.unwrap_or_default()
+        );
+        (sentence, vec![index.clone(), cute.clone()])
+    }
+}
