@@ -1,15 +1,23 @@
 #!/usr/bin/env bash
-# Fuzzes the parser and the evaluator for SECONDS (default 600). Needs `cargo install cargo-fuzz`.
+# Fuzzes TARGET for SECONDS (default 600): `evaluate` (the default) is the parser and the evaluator,
+# and `audit` the parser and the interpreter of PTX. Needs `cargo install --locked cargo-fuzz`.
+#
+# Usage: fuzz/run.sh [SECONDS [TARGET]]
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-# The seeds are the examples of every function, the pasted texts and the example files.
-corpus=fuzz/corpus/evaluate
+target=${2:-evaluate}
+corpus=fuzz/corpus/$target
 mkdir -p "$corpus"
-awk -F' [|] ' -v corpus="$corpus" '/^[|] `/ { gsub(/`/, "", $3); print $3 > (corpus "/function-" NR) }' docs/functions.md
-awk -v corpus="$corpus" '/^== / { file = corpus "/pasted-" NR; next } !/^(=>|!!) / { print > file }' tests/inputs/pasted.txt
-cp examples/layouts/*.cute tests/inputs/tiles.h "$corpus"
+if [[ $target == audit ]]; then
+    cp examples/kernels/*.ptx tests/inputs/*.ptx "$corpus"
+else
+    # The seeds are the examples of every function, the pasted texts and the example files.
+    awk -F' [|] ' -v corpus="$corpus" '/^[|] `/ { gsub(/`/, "", $3); print $3 > (corpus "/function-" NR) }' docs/functions.md
+    awk -v corpus="$corpus" '/^== / { file = corpus "/pasted-" NR; next } !/^(=>|!!) / { print > file }' tests/inputs/pasted.txt
+    cp examples/layouts/*.cute tests/inputs/tiles.h "$corpus"
+fi
 
 # The crate's only unsafe code is the GPU driver, so no sanitizer is needed, and stable Rust will do.
-cargo fuzz run --sanitizer none --debug-assertions evaluate -- \
+cargo fuzz run --sanitizer none --debug-assertions "$target" -- \
     -max_total_time="${1:-600}" -timeout=5 -max_len=4096

@@ -109,6 +109,8 @@ pub(crate) struct Tally {
     pub worst: Option<(Cost, Pattern, u32)>,
     /// The narrowest type that it is written with.
     pub element_bytes: Option<u64>,
+    /// Its width in the PTX, if ptxas may change that.
+    pub written_bytes: Option<i64>,
 }
 
 fn most_telling(own: Option<Cause>, other: Option<Cause>) -> Option<Cause> {
@@ -144,6 +146,7 @@ impl Tally {
         self.is_surely_misaligned |= other.is_surely_misaligned;
         self.rests_on_merge |= other.rests_on_merge;
         self.lacks_patterns |= other.lacks_patterns;
+        self.written_bytes = self.written_bytes.max(other.written_bytes);
         self.element_bytes = self.element_bytes.into_iter().chain(other.element_bytes).min();
         for (pattern, count) in other.patterns {
             let total = self.patterns.entry(pattern).or_default();
@@ -206,7 +209,7 @@ impl Ledger {
         let array = address.origin.only_array().or(only).or_else(by_address);
         self.strays.extend(array.is_none().then(|| address.origin.targets()));
         let mut tally = Tally { element_bytes: Some(issue.element_bytes), ..Tally::default() };
-        tally.doubt = doubt.map(Origin::cause);
+        (tally.doubt, tally.written_bytes) = (doubt.map(Origin::cause), issue.written_bytes);
 
         // One lane has the banks to itself, wherever it goes.
         let anywhere = Value::common(32, 0, address.origin);

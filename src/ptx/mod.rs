@@ -89,9 +89,13 @@ impl<'a> Kernel<'a> {
         &self.module.functions[self.number].name
     }
 
-    pub fn parameter_bytes(self) -> Vec<u64> {
+    /// The bytes of each, and whether it is declared a float.
+    pub fn parameters(self) -> Vec<(u64, bool)> {
         let formals = self.module.functions[self.number].formals.iter();
-        formals.map(|&formal| self.module.variables[formal].bytes.unwrap_or(0)).collect()
+        formals
+            .map(|&it| &self.module.variables[it])
+            .map(|it| (it.bytes.unwrap_or(0), it.is_float))
+            .collect()
     }
 
     /// A block size that the kernel itself requires comes before the launch's. `patience` is in

@@ -36,6 +36,7 @@ pub(super) struct Variable {
     pub name: String,
     pub home: Home,
     pub alignment: u64,
+    pub is_float: bool,
     /// Nothing for an array that the launch gives a size.
     pub bytes: Option<u64>,
     /// The first bytes of a constant whose initialiser is all integers. Zeros follow.

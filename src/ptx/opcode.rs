@@ -319,10 +319,10 @@ fn access(name: &str, rest: &[&str], types: &[Type], space: Space, whole: &str) 
         }
         ("ld" | "ldu", _) => Op::Load,
         ("st", _) => Op::Store,
-        ("atom" | "red", _) if has("async") || types.is_empty() => Op::Unmeasured,
+        ("atom" | "red", _) if has("async") || has("cas") || types.is_empty() => Op::Unmeasured,
         ("atom" | "red", _) => {
             let is_word = types[0].is_integer() && types[0].bits == 32;
-            Op::Atomic { is_native: is_word || has("exch") || has("cas"), adds: has("add") }
+            Op::Atomic { is_native: is_word || has("exch"), adds: has("add") }
         }
         ("ldmatrix" | "stmatrix", _) => {
             let matrices = [("x1", 1), ("x2", 2), ("x4", 4)].into_iter().find(|it| has(it.0));

@@ -136,15 +136,29 @@ pub(super) enum Scalar {
     CountOnes,
     LeadingZeros,
     Reverse,
-    HighestBit { as_shift: bool },
-    Mask { clamps: bool },
-    Funnel { is_left: bool, clamps: bool },
+    HighestBit {
+        as_shift: bool,
+    },
+    Mask {
+        clamps: bool,
+    },
+    Funnel {
+        is_left: bool,
+        clamps: bool,
+    },
     Permute,
     Logic,
     Product24,
     Sum24,
+    /// `dp4a`, or `dp2a` from this byte of its second operand.
+    Dot {
+        parts: u32,
+        first_byte: u32,
+    },
     ToFloat,
-    ToInteger { floors: bool },
+    ToInteger {
+        floors: bool,
+    },
     FloatProduct,
     FusedSum,
 }
@@ -165,6 +179,9 @@ impl Scalar {
             ("lop3", []) => Scalar::Logic,
             ("mul24", ["lo"]) => Scalar::Product24,
             ("mad24", ["lo"]) => Scalar::Sum24,
+            ("dp4a", []) => Scalar::Dot { parts: 4, first_byte: 0 },
+            ("dp2a", ["lo"]) => Scalar::Dot { parts: 2, first_byte: 0 },
+            ("dp2a", ["hi"]) => Scalar::Dot { parts: 2, first_byte: 2 },
             _ => return None,
         })
     }
@@ -172,6 +189,7 @@ impl Scalar {
     pub fn arity(self) -> usize {
         match self {
             Scalar::Logic => 4,
+            Scalar::Dot { .. } => 3,
             Scalar::Funnel { .. } | Scalar::Permute | Scalar::Sum24 | Scalar::FusedSum => 3,
             Scalar::Mask { .. } | Scalar::Product24 | Scalar::FloatProduct => 2,
             _ => 1,
@@ -217,6 +235,11 @@ impl Scalar {
             }),
             Scalar::Product24 => (short(a) * short(b)) as u64,
             Scalar::Sum24 => (short(a) * short(b) + i128::from(c)) as u64,
+            Scalar::Dot { parts, first_byte } => (0..parts).fold(c, |sum, part| {
+                let left = widened(a >> (32 / parts * part), Type { bits: 32 / parts, ..result });
+                let right = widened(b >> (8 * (first_byte + part)), Type { bits: 8, ..source });
+                sum.wrapping_add((left * right) as u64)
+            }),
             Scalar::ToFloat => float(number as f32)?,
             Scalar::ToInteger { floors } => {
                 let whole = if floors { single(a).floor() } else { single(a) } as i128;

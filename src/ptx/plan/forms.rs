@@ -66,8 +66,7 @@ impl Form {
         };
         match (op, a.as_constant(), b.as_constant()) {
             (Binary::Add, ..) => a.plus(b),
-            (Binary::Sub, _, Some(_)) => a.plus(b.times(u32::MAX)),
-            (Binary::Sub, None, None) => a.plus(Form::unknown((op, b), b.own_zeros())),
+
             (Binary::Mul, _, Some(factor)) => a.times(factor),
             (Binary::Mul, Some(factor), _) => b.times(factor),
             (Binary::Shl, _, Some(shift)) => a.times(1_u32.checked_shl(shift).unwrap_or(0)),
@@ -76,8 +75,9 @@ impl Form {
             }
             (Binary::Or, _, Some(small)) if fits_below(small, a) => a.plus(b),
             (Binary::Or, Some(small), _) if fits_below(small, b) => a.plus(b),
-            (Binary::Sub | Binary::Or | Binary::Xor, ..) => unknown(least),
+            (Binary::Or | Binary::Xor, ..) => unknown(least),
             (Binary::And, ..) => unknown(most),
+            (Binary::Rem, _, Some(modulus)) if modulus.is_power_of_two() => unknown(least),
             (Binary::Mul, ..) => unknown(least + most),
             (Binary::Shl, ..) => unknown(a.own_zeros()),
             _ => unknown(0),
@@ -146,7 +146,8 @@ impl Walk<'_> {
             Operand::Integer(number) => Form::constant(number),
             Operand::Special(special) => Form::unknown(special, 0),
             Operand::Variable(number, offset) => match self.layout.array_of(number) {
-                Some((_, array)) => Form::constant(array.start.wrapping_add(offset)),
+                Some((number, array)) => Form::unknown((number, ()), array.start.trailing_zeros())
+                    .plus(Form::constant(offset)),
                 None => Form::unknown(number, 0).plus(Form::constant(offset)),
             },
             Operand::Address(ref parts, offset) => {
@@ -165,6 +166,23 @@ impl Walk<'_> {
         }
     }
 
+    /// It proves nothing, unless ptxas folds it into the product that it takes away.
+    fn difference(&self, from: Form, taken: &Operand) -> Form {
+        let is_folded =
+            matches!(*taken, Operand::Register(it) if self.uses.is_lone_product(it as usize));
+        match self.read(taken) {
+            form if form.as_constant().is_some() => from.plus(form.times(u32::MAX)),
+            form => {
+                let zeros = if is_folded && from.as_constant().is_some() {
+                    from.own_zeros().min(form.own_zeros())
+                } else {
+                    0
+                };
+                Form::unknown((from, form), zeros)
+            }
+        }
+    }
+
     fn step(&mut self, at: usize, statement: &Statement) {
         let Some(result) = statement.results().first() else { return };
         let (opcode, source) = (&statement.opcode, |n: usize| self.read(&statement.operands[n]));
@@ -175,8 +193,13 @@ impl Walk<'_> {
             Op::ToGeneric | Op::FromGeneric if opcode.space == Space::Shared => Some(source(1)),
             Op::Convert if opcode.source.bits.min(opcode.result.bits) >= 32 => Some(source(1)),
             Op::Convert => Some(Form::unknown((opcode.source, source(1)), source(1).own_zeros())),
+            Op::Binary(Binary::Sub) => Some(self.difference(source(1), &statement.operands[2])),
+            Op::Negate => Some(self.difference(Form::constant(0), &statement.operands[1])),
             Op::Binary(op) => Some(combined(op, source(1), source(2))),
-            Op::Negate => Some(combined(Binary::Sub, Form::constant(0), source(1))),
+            Op::Insert => {
+                let field = combined(Binary::Shl, source(1), source(3));
+                Some(Form::unknown(at, field.own_zeros().min(source(2).own_zeros())))
+            }
             Op::Product { half, .. } => {
                 let addend =
                     statement.operands.get(3).map_or(Form::constant(0), |it| self.read(it));

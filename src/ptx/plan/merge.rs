@@ -19,6 +19,8 @@ pub(in crate::ptx) struct Piece {
     /// From the statement's own address.
     pub offset: u32,
     pub width_bytes: u32,
+    /// The widest access in the PTX that it serves.
+    pub written_bytes: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -34,8 +36,8 @@ type Group = BTreeMap<u32, Element>;
 
 #[derive(Default)]
 struct Merger {
-    /// By base, its zeros, and the size of an element.
-    groups: BTreeMap<(u64, u32, u32), Group>,
+    /// By base, its zeros, the size of an element, and for stores the vector that they lie in.
+    groups: BTreeMap<(u64, u32, u32, u32), Group>,
     are_loads: bool,
     pieces: HashMap<usize, Vec<Piece>>,
 }
@@ -92,7 +94,12 @@ impl Merger {
         }
         let addressed =
             addressed.filter(|_| bytes > 1 && opcode.length <= 4 && width_bytes <= WIDEST_BYTES);
-        let key = addressed.map(|it| (it.address.base, it.address.zeros, bytes));
+        // Only stores that follow each other into one vector are joined.
+        let vector = |Form { zeros, offset, .. }| {
+            if is_load { 0 } else { offset >> zeros.min((4 * bytes).min(WIDEST_BYTES).ilog2()) }
+        };
+        let key =
+            addressed.map(|it| (it.address.base, it.address.zeros, bytes, vector(it.address)));
         let stands_alone = addressed.is_none_or(|it| it.is_guarded);
         let is_elsewhere = stands_alone || self.groups.keys().any(|&open| Some(open) != key);
         if is_load != self.are_loads || !is_load && is_elsewhere {
@@ -117,7 +124,7 @@ impl Merger {
     }
 
     fn end_groups(&mut self) {
-        for ((base, zeros, bytes), group) in std::mem::take(&mut self.groups) {
+        for ((base, zeros, bytes, _), group) in std::mem::take(&mut self.groups) {
             self.join(Form { base, zeros, offset: 0 }, bytes, group);
         }
     }
@@ -144,14 +151,18 @@ impl Merger {
             };
             let (start, width_bytes, members) =
                 run(4).or_else(|| run(2)).unwrap_or((offset, bytes, vec![offset]));
-            let members = members.iter().filter_map(|member| group.remove(member));
+            let members: Vec<_> =
+                members.iter().filter_map(|member| group.remove(member)).collect();
+            let written_bytes = members.iter().fold(bytes, |widest, it| widest.max(it.width_bytes));
+            let members = members.into_iter();
             let leader = if self.are_loads {
                 members.min_by_key(|it| it.statement)
             } else {
                 members.max_by_key(|it| it.statement)
             };
             let leader = leader.unwrap_or(element);
-            let piece = Piece { offset: start.wrapping_sub(leader.start), width_bytes };
+            let piece =
+                Piece { offset: start.wrapping_sub(leader.start), width_bytes, written_bytes };
             self.pieces.entry(leader.statement).or_default().push(piece);
         }
     }

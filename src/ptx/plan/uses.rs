@@ -2,11 +2,14 @@
 
 use crate::ptx::module::{Function, Operand, Statement};
 use crate::ptx::opcode::{Op, Space};
+use crate::ptx::scalar::Binary;
 
 pub(super) struct Uses<'a> {
     statements: &'a [Statement],
     /// The statements that write each register.
     pub writers: Vec<Vec<usize>>,
+    /// How often each is read.
+    reads: Vec<u32>,
 }
 
 /// Whether it does more than write its results.
@@ -34,12 +37,28 @@ pub(super) fn is_followed(statement: &Statement) -> bool {
 impl<'a> Uses<'a> {
     pub fn new(function: &'a Function) -> Uses<'a> {
         let mut writers = vec![Vec::new(); function.registers];
+        let mut reads = vec![0; function.registers];
         for (at, statement) in function.statements.iter().enumerate() {
+            statement
+                .sources()
+                .iter()
+                .for_each(|it| it.each_register(|register| reads[register] += 1));
             for result in statement.results() {
                 result.each_register(|register| writers[register].push(at));
             }
         }
-        Uses { statements: &function.statements, writers }
+        Uses { statements: &function.statements, writers, reads }
+    }
+
+    /// Whether it holds a product or a left shift that is read in one place.
+    pub fn is_lone_product(&self, register: usize) -> bool {
+        let scales = |&writer: &usize| {
+            matches!(
+                self.statements[writer].opcode.op,
+                Op::Product { .. } | Op::Binary(Binary::Shl)
+            )
+        };
+        self.reads[register] == 1 && self.writers[register].iter().all(scales)
     }
 
     /// The registers that some effect depends on. ptxas drops the others.

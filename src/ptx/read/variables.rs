@@ -2,7 +2,7 @@
 
 use super::Reader;
 use crate::ptx::module::{Home, Operand, Variable};
-use crate::ptx::opcode::{Space, Type};
+use crate::ptx::opcode::{Number, Space, Type};
 use crate::source::Result;
 
 /// More than any memory holds, and small enough to add and multiply.
@@ -14,6 +14,7 @@ pub(super) struct Element {
     number_bytes: u64,
     bytes: u64,
     alignment: u64,
+    is_float: bool,
 }
 
 impl Reader<'_> {
@@ -82,7 +83,7 @@ impl Reader<'_> {
     }
 
     pub(super) fn element(&mut self) -> Result<Element> {
-        let (mut number_bytes, mut length, mut alignment) = (None, 1, 1);
+        let (mut number, mut length, mut alignment) = (None, 1, 1);
         while self.tokens.is_at_directive() {
             match self.tokens.next {
                 ".attribute" => self.attribute()?,
@@ -93,14 +94,15 @@ impl Reader<'_> {
                 _ => match &self.tokens.take()[1..] {
                     "v2" => length = 2,
                     "v4" => length = 4,
-                    "texref" | "samplerref" | "surfref" => number_bytes = Some(8),
-                    word => number_bytes = Type::named(word).map(Type::bytes).or(number_bytes),
+                    "texref" | "samplerref" | "surfref" => number = Some(Type::unsigned(64)),
+                    word => number = Type::named(word).or(number),
                 },
             }
         }
-        let number_bytes = number_bytes.ok_or_else(|| self.tokens.expected("a type"))?;
+        let number = number.ok_or_else(|| self.tokens.expected("a type"))?;
+        let (number_bytes, is_float) = (number.bytes(), number.number == Number::Float);
         let bytes = number_bytes * length;
-        Ok(Element { number_bytes, bytes, alignment: alignment.max(bytes) })
+        Ok(Element { number_bytes, bytes, alignment: alignment.max(bytes), is_float })
     }
 
     /// Declares it in the innermost scope, and gives its number.
@@ -127,6 +129,7 @@ impl Reader<'_> {
             name: name.to_owned(),
             home: Home::In(space),
             alignment: element.alignment,
+            is_float: element.is_float,
             bytes: bytes.filter(|&bytes| bytes > 0),
             initial,
         });

@@ -6,7 +6,7 @@ use crate::ptx::arithmetic::{Split, binary, converted, exact, opaque, selected};
 use crate::ptx::module::{Operand, Statement};
 use crate::ptx::opcode::{Number, Op, Opcode, Type};
 use crate::ptx::origin::{Cause, Origin};
-use crate::ptx::scalar::{Binary, ones, widened};
+use crate::ptx::scalar::{Binary, Scalar, ones, widened};
 use crate::ptx::value::{Choice, Lanes, Value};
 
 /// A statement that some lanes are running.
@@ -218,7 +218,13 @@ impl<'m> Warp<'_, 'm> {
                 apply(Binary::Add, &field, &apply(Binary::And, &read(2, source.bits), &not(&mask)))
             }
             Op::Scalar(scalar) => {
-                let operands = [1, 2, 3, 4].map(|n| read(n.min(scalar.arity()), source.bits));
+                let operands = [1, 2, 3, 4].map(|n| {
+                    let value = read(n.min(scalar.arity()), source.bits);
+                    // nvcc fills the bytes that it does not need from registers that it never writes.
+                    let is_filler =
+                        scalar == Scalar::Permute && value == Value::unknown(32, Origin::UNSET);
+                    if is_filler { constant(0) } else { value }
+                });
                 let (bits, compute) =
                     (scalar.result_bits(result), |it| scalar.of(it, result, source));
                 in_register(

@@ -34,7 +34,7 @@ impl Warp<'_, '_> {
         let doubt = doubts.into_iter().filter(|it| it.0).map(|it| it.1).reduce(|a, b| a | b);
         let written_bytes = opcode.source.bytes() * opcode.length as u64;
         let of = |operation, bytes: u64| Instruction { operation, width_bytes: bytes as i64 };
-        let mut issues = Vec::with_capacity(1);
+        let (mut issues, mut widths) = (Vec::with_capacity(1), Vec::new());
         let mut element_bytes = opcode.source.bytes();
         let unmeasured = || Cause::Unmeasured(opcode.mnemonic.clone());
         let refusal = match opcode.op {
@@ -44,9 +44,11 @@ impl Warp<'_, '_> {
             Op::Load | Op::Store if written_bytes <= 16 => {
                 let operation =
                     if opcode.op == Op::Load { Operation::Load } else { Operation::Store };
-                let whole = [Piece { offset: 0, width_bytes: written_bytes as u32 }];
+                let width_bytes = written_bytes as u32;
+                let whole = [Piece { offset: 0, width_bytes, written_bytes: width_bytes }];
                 for piece in frame.plan.pieces.get(&at).map_or(&whole[..], Vec::as_slice) {
                     let kind = Kind::Lanes(of(operation, piece.width_bytes.into()));
+                    widths.push(piece.written_bytes.into());
                     issues.push((kind, plus(address, piece.offset.into(), lanes)));
                 }
                 None
@@ -101,9 +103,8 @@ impl Warp<'_, '_> {
         if let Some(cause) = refusal {
             self.ledger.refuse(spot, address.origin, cause);
         }
-        let written_bytes =
-            matches!(opcode.op, Op::Load | Op::Store).then_some(written_bytes as i64);
-        for (kind, address) in &issues {
+        for (number, (kind, address)) in issues.iter().enumerate() {
+            let written_bytes = widths.get(number).copied();
             self.machine.steps += 4;
             let (kind, warp) = (*kind, self.position.warp);
             let issue =

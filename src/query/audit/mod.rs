@@ -8,6 +8,7 @@ mod names;
 mod parameters;
 mod reasons;
 mod site;
+mod swizzle;
 mod text;
 
 use std::path::PathBuf;
@@ -163,7 +164,7 @@ impl Auditor<'_> {
         target: &str,
     ) -> Result<()> {
         let AuditRequest { block, grid, ref parameters, .. } = *self.request;
-        let parameters = parameters::bytes(parameters, &kernel.parameter_bytes(), &name)?;
+        let parameters = parameters::bytes(parameters, &kernel.parameters(), &name)?;
         let mut trace = kernel.trace(&Launch { block, grid, parameters }, self.patience);
         if let Some((given, own)) = block.zip(trace.block).filter(|(given, own)| given != own) {
             let [given, own] = [given, own].map(text::extents);

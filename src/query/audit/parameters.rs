@@ -45,10 +45,11 @@ impl FromStr for Parameter {
     }
 }
 
-/// The bytes of each that is given, for a kernel whose parameters have these `sizes`.
+/// The bytes of each that is given, for a kernel whose parameters have these `sizes`, and
+/// are floats or not.
 pub(super) fn bytes(
     given: &[Parameter],
-    sizes: &[u64],
+    sizes: &[(u64, bool)],
     kernel: &str,
 ) -> Result<BTreeMap<usize, Vec<u8>>> {
     let of_one = |Parameter { index, value }: &Parameter| {
@@ -60,10 +61,14 @@ pub(super) fn bytes(
             .of_kind(ErrorKind::Usage)
             .help("--param counts from 0 and goes to every kernel; --kernel picks one")
         };
-        let size = sizes
+        let &(size, is_float) = sizes
             .get(*index)
             .ok_or_else(|| refusal(format!("it has {}", count(sizes.len() as i64, "parameter"))))?;
-        let bytes = match (value, *size as usize) {
+        let value = match *value {
+            Given::Integer(number) if is_float => &Given::Float(number as f64),
+            _ => value,
+        };
+        let bytes = match (value, size as usize) {
             (&Given::Integer(number), size @ 1..=8)
                 if (-1 << (8 * size - 1)..1 << (8 * size)).contains(&number) =>
             {

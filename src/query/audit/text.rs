@@ -2,8 +2,9 @@
 
 use std::io::{self, Write};
 
-use super::fix::{Fix, Swizzled};
+use super::fix::Fix;
 use super::measure::Measurement;
+use super::swizzle::Swizzled;
 use super::{AuditReport, Extents, Kernel, Site, Verdict, names};
 use crate::analysis::verdict::count;
 use crate::hardware::Operation;
@@ -170,9 +171,9 @@ impl AuditReport {
         let uncounted =
             clean.iter().find(|site| site.why.is_some()).filter(|_| self.kernels.len() == 1);
         let remarks = [
-            (!clean.is_empty()).then(|| format!("Conflict-free: {} at {}.", sites(clean.len()), places(&clean))),
+            (!clean.is_empty()).then(|| format!("Conflict-free: {}, at {}", sites(clean.len()), places(&clean))),
             (!merged.is_empty()).then(|| {
-                format!("That rests on ptxas merging or narrowing accesses, as predicted at {}.", places(&merged))
+                format!("That rests on ptxas merging or narrowing accesses as predicted, at {}", places(&merged))
             }),
             uncounted.and_then(|site| Some(format!("At {}, {}.", site.at(), site.reason()?))),
             (!copies.is_empty()).then(|| {
@@ -263,10 +264,12 @@ impl Kernel {
 impl Fix {
     /// A sentence, and lines of code.
     fn advice(&self) -> (String, Vec<String>) {
-        let array = names::short(&self.array);
+        let part =
+            self.end.map(|end| format!("bytes {}..{end} of ", self.start)).unwrap_or_default();
+        let array = format!("{part}`{}`", names::short(&self.array));
         let Some(swizzle) = &self.swizzle else {
             return (
-                format!("no fix for `{array}`: {}", self.why.as_deref().unwrap_or_default()),
+                format!("no fix for {array}: {}", self.why.as_deref().unwrap_or_default()),
                 Vec::new(),
             );
         };
@@ -284,7 +287,7 @@ impl Fix {
             .then(|| format!(", and keep each access of {vector_bytes} bytes one vector"));
         let grown = bytes.map(|bytes| format!(", and give it {bytes} bytes"));
         let sentence = format!(
-            "fix for `{array}`, which leaves {left}: wherever it is accessed, swizzle the flat index i of its {element_bytes}-byte elements{}{}",
+            "fix for {array}, which leaves {left}: wherever it is accessed, swizzle the flat index i of its {element_bytes}-byte elements{}{}",
             whole.unwrap_or_default(),
             grown.unwrap_or_default()
         );
