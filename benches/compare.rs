@@ -3,7 +3,9 @@
 //! Every comparison first checks that both sides give the same answer. The exit status is 1 if a
 //! target is missed.
 
+use std::fs::{self, File};
 use std::hint::black_box;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 use std::time::Instant;
@@ -24,7 +26,7 @@ fn main() -> ExitCode {
     // A child's peak memory starts at its parent's, so memory is measured while this process is
     // small.
     growth();
-    let met = [memory(), processes(&peers), offsets(&peers)];
+    let met = [memory(), audit(&peers), processes(&peers), offsets(&peers)];
     if met.contains(&false) { ExitCode::FAILURE } else { ExitCode::SUCCESS }
 }
 
@@ -179,6 +181,51 @@ fn offsets(peers: &Peers) -> bool {
         cpp_seconds.parse().unwrap(),
         0.5,
     )
+}
+
+/// An attention kernel's PTX beside ptxas, and then a module with ten such kernels.
+fn audit(peers: &Peers) -> bool {
+    const MAX_AUDIT_MIB: f64 = 100.0;
+    const MAX_GROWTH: f64 = 11.0;
+    let programs = PathBuf::from(output(&mut Command::new("scripts/fetch-toolkit.sh")).trim());
+    let [one, ten, cubin] =
+        ["one.ptx", "ten.ptx", "one.cubin"].map(|it| peers.scratch.path().join(it));
+    let mut nvcc = Command::new(programs.join("nvcc"));
+    nvcc.args([
+        "-ptx",
+        "-lineinfo",
+        "-arch=sm_90",
+        "--expt-relaxed-constexpr",
+        "benches/peers/attention.cu",
+    ]);
+    output(
+        nvcc.arg("-I").arg(peers.folder.join("cutlass_library/source/include")).arg("-o").arg(&one),
+    );
+    let ptx = fs::read_to_string(&one).unwrap();
+    let (header, kernel) = ptx.split_at(ptx.find(".visible .entry").unwrap());
+    let mut file = File::create(&ten).unwrap();
+    file.write_all(header.as_bytes()).unwrap();
+    for number in 0..10 {
+        let renamed = kernel.replace(".entry attention", &format!(".entry attention{number}"));
+        file.write_all(renamed.as_bytes()).unwrap();
+    }
+    let [mut of_one, mut of_ten] = [one.as_path(), &ten]
+        .map(|it| cute_viz(&["audit", it.to_str().unwrap(), "--block", "128", "--deny"]));
+    assert!(output(&mut of_ten).contains("in 10 kernels"));
+    let [mib, mib_of_ten] = [&mut of_one, &mut of_ten].map(|command| measure(command, 1).1);
+    let mut ptxas = Command::new(programs.join("ptxas"));
+    ptxas.arg("-arch=sm_90").arg(&one).arg("-o").arg(cubin);
+
+    let [small, large, ptxas] = in_turns([(of_one, 5), (of_ten, 1), (ptxas, 1)]);
+    println!("| Work | cute-viz | Beside | Time | Ratio | Target |\n|{}", " --- |".repeat(6));
+    let is_fast =
+        compare(&format!("`audit`, {} KB of PTX", ptx.len() / 1000), small, "`ptxas`", ptxas, 10.0);
+    println!(
+        "\nThat takes {mib:.1} MiB; the target is under {MAX_AUDIT_MIB}. Ten such kernels take {:.1} times \
+         as long, and {mib_of_ten:.1} MiB; the target is {MAX_GROWTH} times.\n",
+        large / small
+    );
+    is_fast && mib < MAX_AUDIT_MIB && large / small <= MAX_GROWTH
 }
 
 const COMMANDS: [&str; 10] =

@@ -93,3 +93,13 @@ fn compute_sanitizer_finds_nothing() {
         assert!(output.status.success(), "{tool}: {}", String::from_utf8_lossy(&output.stdout));
     }
 }
+
+#[test]
+#[ignore = "needs a GPU"]
+fn the_addresses_of_an_audit_cost_what_is_predicted() {
+    let arguments = ["audit", "examples/kernels", "--block", "32,8", "--gpu"];
+    let gpu = &run(&[&arguments[..], &["--json"]].concat()).json()["gpu"];
+    assert!(gpu["measured"].as_u64().unwrap() > 50, "{gpu}");
+    assert_eq!((&gpu["measured"], &gpu["disagreements"]), (&gpu["patterns"], &0.into()));
+    assert!(run(&arguments).output().contains("not that the kernel issues them"));
+}

@@ -81,16 +81,20 @@ struct CompilerArgs {
     arch: Option<Arch>,
 }
 
+/// Those that say what else to show.
+const VALUE_FLAGS: [&str; 7] =
+    ["expression", "files", "read", "write", "dtype", "predicated", "tile"];
+
 // An audit in place of an expression.
 #[derive(clap::Args, Default)]
 #[command(next_help_heading = "A kernel's sites, in place of a value")]
-#[command(mut_group("LaunchArgs", |launch| launch.requires("audit")))]
+#[command(mut_group("LaunchArgs", |launch| launch.requires("audit").conflicts_with_all(VALUE_FLAGS)))]
 pub(super) struct SiteArgs {
     /// Audit this file or folder, as `cute-viz audit` does
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["expression", "files", "read", "write", "dtype", "predicated", "tile"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = VALUE_FLAGS)]
     audit: Option<PathBuf>,
     /// Which site, by its number in the report [default: 1, the costliest]
-    #[arg(long, value_name = "N", requires = "audit")]
+    #[arg(long, value_name = "N", requires = "audit", conflicts_with_all = VALUE_FLAGS)]
     site: Option<usize>,
     #[command(flatten)]
     launch: LaunchArgs,

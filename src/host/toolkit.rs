@@ -37,13 +37,18 @@ pub(crate) fn compile(
     let flags = ["-ptx", "-lineinfo", "--expt-relaxed-constexpr", "-arch", target];
     let mut arguments = Vec::from(flags.map(OsString::from));
     for folder in &compilation.includes {
-        arguments.extend(["-I".into(), listed(&whole(folder)?.to_string_lossy())?]);
+        let folder = whole(folder)?.to_string_lossy().into_owned();
+        // In a folder, and only there, nvcc also rewrites an apostrophe.
+        require_inert(&folder, &['\''])?;
+        // nvcc splits a value at its commas. A folder is saved by quotes, and a macro by backslashes.
+        arguments.extend(["-I".into(), format!("\"{folder}\"").into()]);
     }
     for define in &compilation.defines {
-        arguments.extend(["-D".into(), listed(define)?]);
+        require_inert(define, &[])?;
+        arguments.extend(["-D".into(), define.replace(',', "\\,").into()]);
     }
     let path = whole(source)?;
-    require_inert(&path.to_string_lossy())?;
+    require_inert(&path.to_string_lossy(), &[])?;
     arguments.extend([path.into(), "-o".into(), "kernels.ptx".into()]);
     let help = "-I, -D and --arch go to nvcc, and NVCC_APPEND_FLAGS gives it any other flag";
     run("nvcc", &arguments, source, help)
@@ -60,19 +65,16 @@ fn whole(path: &Path) -> Result<PathBuf> {
 }
 
 /// nvcc puts its arguments between double quotes, and hands them to a shell.
-fn require_inert(argument: &str) -> Result<()> {
-    let is_active = |c: &char| matches!(c, '$' | '`' | '"' | '\n') || cfg!(unix) && *c == '\\';
+fn require_inert(argument: &str, also: &[char]) -> Result<()> {
+    let is_active = |c: &char| {
+        matches!(c, '$' | '`' | '"' | '\n') || also.contains(c) || cfg!(unix) && *c == '\\'
+    };
     argument.chars().find(is_active).map_or(Ok(()), |active| {
         let message = format!("nvcc would let a shell interpret the {active:?} in {argument}");
         let help =
             "do without that character, or run `nvcc -ptx -lineinfo` yourself and audit its output";
         Err(Diagnostic::new(message).of_kind(ErrorKind::Usage).help(help))
     })
-}
-
-/// For a flag at whose commas nvcc would split the value.
-fn listed(value: &str) -> Result<OsString> {
-    require_inert(value).map(|()| value.replace(',', "\\,").into())
 }
 
 fn run(program: &str, arguments: &[OsString], input: &Path, help: &str) -> Result<Extracted> {

@@ -97,7 +97,7 @@ pub(super) enum Op {
     /// An access by lanes whose cost has not been measured.
     Unmeasured,
     Engine(Engine),
-    /// A test of an `mbarrier`, which succeeds in the end.
+    /// A test of an `mbarrier`.
     Wait,
     /// `bar.red`.
     BlockVote,
@@ -352,6 +352,8 @@ const PURE: &str = "abs add and bfe bfi bfind bmsk brev clz cnot copysign cos cr
     vabsdiff vabsdiff2 vabsdiff4 vadd vadd2 vadd4 vavrg2 vavrg4 vmad vmax vmax2 vmax4 vmin vmin2 \
     vmin4 vset vset2 vset4 vshl vshr vsub vsub2 vsub4 xor";
 
+const ONLY_TENSOR_MEMORY: [&str; 6] = ["st", "shift", "dealloc", "relinquish", "wait::", "fence::"];
+
 fn other(name: &str, rest: &[&str]) -> Op {
     let has = |word| rest.contains(&word);
     let exchanges = [
@@ -387,7 +389,13 @@ fn other(name: &str, rest: &[&str]) -> Op {
         "tcgen05" if has("mma") || has("cp") => Op::Engine(Engine::TensorCore),
         "tcgen05" if has("alloc") || has("commit") => Op::Engine(Engine::Barrier),
         "tcgen05" if has("ld") => Op::Varying,
-        "tcgen05" => Op::Fence,
+        "tcgen05"
+            if rest
+                .first()
+                .is_some_and(|it| ONLY_TENSOR_MEMORY.iter().any(|known| it.starts_with(known))) =>
+        {
+            Op::Fence
+        }
         "cp" if has("mbarrier") => Op::Engine(Engine::Barrier),
         "mbarrier" | "tensormap" | "clusterlaunchcontrol" => Op::Engine(Engine::Barrier),
         "prefetch" | "prefetchu" | "nanosleep" | "setmaxnreg" | "griddepcontrol" | "pmevent"

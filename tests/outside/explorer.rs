@@ -183,3 +183,20 @@ fn typing_goes_on_during_a_slow_analysis() {
         .wait_for("evaluating");
     terminal.keys(&["C-c"]).is_restored();
 }
+
+#[test]
+#[ignore = "needs tmux"]
+fn an_audit_is_browsed_by_site_and_follows_its_file() {
+    let (terminal, ptx) = (Terminal::new(), include_str!("../../examples/kernels/transpose.ptx"));
+    terminal.write("k.ptx", ptx);
+    terminal
+        .run("viz explore --audit k.ptx --block 32,8")
+        .wait_for("1 of 2")
+        .wait_for("─ 32-way conflict");
+    terminal.keys(&["j"]).wait_for("─ conflict-free");
+    terminal.write("k.ptx", "half saved");
+    terminal.wait_for("out of date");
+    terminal.write("k.ptx", &ptx.replace("ld.shared", "ld.global"));
+    terminal.wait_for("conflict-free at 1 site").keys(&["q"]).wait_for("ready$");
+    terminal.run("same_tty").wait_for("tty is as before");
+}

@@ -4,6 +4,9 @@
 #[path = "../suite/support.rs"]
 mod support;
 
+#[path = "../suite/counts.rs"]
+mod counts;
+
 mod completion;
 mod differential;
 mod differential_cases;
@@ -12,3 +15,4 @@ mod explorer;
 mod figures;
 mod ptxas;
 mod solutions;
+mod toolkit;

@@ -1,7 +1,9 @@
 //! The tests that need nothing but Rust, in one binary so that they link once.
 
 mod atoms;
+mod audit;
 mod banks;
+mod counts;
 mod docs;
 mod facts;
 mod figures;

@@ -47,7 +47,7 @@ struct Graph {
 const UNSEEN: usize = usize::MAX - 1;
 const FINISHED: usize = usize::MAX;
 
-fn labels(statement: &Statement) -> impl Iterator<Item = usize> {
+pub(super) fn labels(statement: &Statement) -> impl Iterator<Item = usize> {
     statement.operands.iter().filter_map(|operand| match operand {
         Operand::Label(target) => Some(*target),
         _ => None,

@@ -3,9 +3,10 @@
 pub(super) mod flow;
 mod forms;
 pub(super) mod merge;
+mod spins;
 mod uses;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::layout::Layout;
 use super::module::{Function, Module, Operand};
@@ -24,6 +25,7 @@ pub(super) struct Plan {
     /// The registers that the program uses.
     pub live: Vec<bool>,
     pub pieces: HashMap<usize, Vec<Piece>>,
+    pub spins: HashSet<usize>,
     /// Whether what is stored in shared memory may come to matter.
     pub follows_contents: bool,
 }
@@ -68,6 +70,7 @@ impl Plan {
             merge::pieces(function, &flow, &addresses, &live)
         };
         let slot_count = numbers.start as usize;
-        Some(Plan { flow, steps, slots, slot_count, live, pieces, follows_contents })
+        let spins = spins::spins(statements);
+        Some(Plan { flow, steps, slots, slot_count, live, pieces, spins, follows_contents })
     }
 }

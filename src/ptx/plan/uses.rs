@@ -82,7 +82,7 @@ impl<'a> Uses<'a> {
             operands.iter().filter(is_needed).chain(guard)
         };
         let roots = self.statements.iter().filter(|it| is_followed(it)).flat_map(needed);
-        self.closure(roots, |op| !matches!(op, Op::Varying | Op::Engine(_) | Op::Wait))
+        self.closure(roots, |op| !matches!(op, Op::Varying | Op::Engine(_)))
     }
 
     fn closure<'o>(

@@ -81,7 +81,9 @@ impl<'a> Reader<'a> {
                 ".target" => self.target()?,
                 ".address_size" => {
                     self.tokens.take();
-                    self.tokens.integer()?;
+                    self.tokens
+                        .expect("64")
+                        .map_err(|error| error.help("compile for a 64-bit host"))?;
                 }
                 ".visible" | ".extern" | ".weak" | ".common" | ";" => drop(self.tokens.take()),
                 ".entry" | ".func" => self.function()?,
@@ -150,7 +152,7 @@ impl<'a> Reader<'a> {
             return Ok(());
         }
         while !self.tokens.eat(")") {
-            if self.tokens.eat(".reg") {
+            if !self.function.is_kernel && self.tokens.eat(".reg") {
                 self.function.can_run = false;
                 self.skip_attributes()?;
                 self.register(false)?;

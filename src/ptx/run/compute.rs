@@ -252,7 +252,11 @@ impl<'m> Warp<'_, 'm> {
                 }
                 return;
             }
-            Op::Wait => Value::constant(1, 1),
+            Op::Wait if frame.plan.spins.contains(&running.at) => Value::constant(1, 1),
+            Op::Wait => {
+                let barrier = read(1, 64);
+                opaque((self.machine.steps, running.at), 1, lanes, &[&barrier]).from(Origin::DATA)
+            }
             Op::BlockVote => Value::common(result.bits, self.machine.new_name(), Origin::DATA),
             _ => {
                 let spoilt = Value::unknown(64, self.loaded());

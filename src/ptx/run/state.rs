@@ -14,7 +14,8 @@ pub(super) struct Registers(Vec<Rc<[Value; RUN]>>);
 
 impl Registers {
     pub fn unset(count: usize) -> Registers {
-        Registers(vec![Rc::new([Value::UNSET; RUN]); count.div_ceil(RUN)])
+        let shared = Rc::new([Value::UNSET; RUN]);
+        Registers(vec![shared; count.div_ceil(RUN)])
     }
 
     pub fn get(&self, slot: u32) -> &Value {

@@ -16,10 +16,10 @@ pub(super) fn why(cause: &Cause, open: Open) -> String {
     };
     match cause {
         Cause::Block { most_threads: None } => {
-            "the block size is needed, and the PTX does not state it".to_owned()
+            "it needs a block size, and the PTX states none".to_owned()
         }
         Cause::Block { most_threads: Some(most) } => {
-            format!("the block size is needed, and the PTX only limits it to {most} threads")
+            format!("it needs a block size, of at most {most} threads")
         }
         Cause::Limit => "the kernel runs too long or nests too deep to be followed".to_owned(),
         Cause::UnknownOpcode(mnemonic) => format!("`{mnemonic}` is not known, and may do anything"),

@@ -1,0 +1,76 @@
+//! What ptxas makes of neighbouring accesses. Each expectation is read off its machine code.
+
+use super::{audit, kernel, sites};
+
+/// The widths of the instructions, for words at these distances from `a` plus `offset`.
+#[track_caller]
+fn widths(offset: &str, accesses: &str) -> Vec<i64> {
+    let mut body = format!("{offset} add.s32 a, a, x; ld.global.v4.b32 {{v0, v1, v2, v3}}, [g];\n");
+    for (number, access) in accesses.split(' ').enumerate() {
+        let (value, bytes) = (number % 4, 4 * access[1..].parse().unwrap_or(0));
+        body += &match &access[..1] {
+            "l" => format!(
+                "ld.shared.b32 v{value}, [a+{bytes}]; st.global.b32 [g+{bytes}], v{value};\n"
+            ),
+            "s" => format!("st.shared.b32 [a+{bytes}], v{value};\n"),
+            _ => "bar.sync 0;\n".to_owned(),
+        };
+    }
+    let mut widths: Vec<_> =
+        sites(&body, "").iter().map(|it| it["width"].as_i64().unwrap()).collect();
+    widths.sort_unstable();
+    widths
+}
+
+const ALIGNED: &str = "shl.b32 x, t, 6;";
+
+#[test]
+fn neighbours_merge_into_aligned_vectors() {
+    assert_eq!(widths(ALIGNED, "l0 l1 l2 l3"), [16]);
+    assert_eq!(widths(ALIGNED, "l3 l0 l2"), [16]);
+    assert_eq!(widths(ALIGNED, "l1 l2 l3 l4 l0"), [4, 16]);
+    assert_eq!(widths(ALIGNED, "l0 l4 l1 l5"), [8, 8]);
+    assert_eq!(widths(ALIGNED, "s3 s1 s2 s0"), [16]);
+    assert_eq!(widths(ALIGNED, "s0 s2 s1"), [4, 8]);
+    assert_eq!(widths("mul.lo.s32 x, t, 24;", "l0 l1 l2 l3"), [8, 8]);
+}
+
+#[test]
+fn a_barrier_or_another_access_comes_between() {
+    assert_eq!(widths(ALIGNED, "l0 | l1"), [4, 4]);
+    assert_eq!(widths(ALIGNED, "l0 s8 l1"), [4, 4, 4]);
+    assert_eq!(widths(ALIGNED, "s0 s4 s1 s5"), [4, 4, 4, 4]);
+    assert_eq!(widths(ALIGNED, "s0 s1 s4 s2 s3"), [4, 8, 8]);
+}
+
+#[test]
+fn alignment_must_be_proved_and_not_only_true() {
+    for offset in [
+        "shl.b32 v7, t, 8; shr.u32 x, v7, 2;",
+        "shl.b32 v7, t, 6; shl.b32 v6, n, 4; sub.s32 x, v7, v6;",
+        "shl.b32 v7, t, 6; add.s32 x, v7, n;",
+    ] {
+        assert_eq!(widths(offset, "l0 l1"), [4, 4], "{offset}");
+    }
+}
+
+#[test]
+fn a_load_shrinks_to_what_is_used_and_a_verdict_says_when_it_needs_that() {
+    let narrowed =
+        "mad.lo.s32 a, t, 16, a; ld.shared.v4.b32 {v0, v1, v2, v3}, [a]; st.global.b32 [g], v2;";
+    let site = &sites(narrowed, "")[0];
+    assert_eq!((&site["width"], &site["worst_ways"]), (&4.into(), &4.into()));
+
+    let merged = "mad.lo.s32 a, t, 8, a; st.shared.b32 [a], t; st.shared.b32 [a+4], n;";
+    let verdict = |ptx: &str| audit(ptx, "").output().lines().next().unwrap().to_owned();
+    assert_eq!(
+        verdict(&kernel(merged)),
+        "conflict-free at 1 site: 2 wavefronts, if ptxas merges accesses as predicted"
+    );
+    for unmerged in [
+        kernel(merged).replace("sm_90", "sm_90, debug"),
+        kernel(&merged.replace("st.", "st.volatile.")),
+    ] {
+        assert_eq!(verdict(&unmerged), "conflicts at 1 of 1 site: 4 wavefronts where 2 would do");
+    }
+}
