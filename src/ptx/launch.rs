@@ -10,7 +10,7 @@ use super::run::tables::Tables;
 use super::run::{GaveUp, Machine, Position, Warp};
 use crate::hardware::WARP_LANES;
 
-/// A step is about one instruction of one warp. FlashAttention takes a hundredth of these.
+/// A step is about one instruction of one warp.
 pub(crate) const PATIENCE_STEPS: u64 = 20_000_000;
 /// How often a block is run, if each run finds more of the tables that its addresses come from.
 const MAX_RUNS: usize = 4;

@@ -227,7 +227,7 @@ impl Statement {
 impl Module {
     /// The file and line of a place and of each of its callers, innermost first.
     pub(super) fn frames(&self, place: Option<usize>) -> impl Iterator<Item = (Rc<str>, usize)> {
-        /// Real chains are a quarter as long.
+        /// Several times as many as CUTLASS's deepest inlining has.
         const MAX_FRAMES: usize = 128;
         let chain = std::iter::successors(place, |&place| self.places[place].caller);
         chain.take(MAX_FRAMES).filter_map(|place| {

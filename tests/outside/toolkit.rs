@@ -9,7 +9,7 @@ use crate::support::run;
 #[test]
 #[ignore = "needs nvcc 13.0 on the PATH"]
 fn sources_have_the_counts_of_nsight_compute() {
-    assert!(counts::all().inspect(|it| it.assert_holds_for(it.file)).count() > 10);
+    assert!(counts::all().inspect(|it| it.assert_holds_for(it.file)).count() > 15);
 }
 
 #[test]

@@ -21,6 +21,7 @@ pub(super) fn why(cause: &Cause, open: Open) -> String {
         Cause::Block { most_threads: Some(most) } => {
             format!("it needs a block size, of at most {most} threads")
         }
+        Cause::Limit if open == Open::Count => "the launch runs too long to be counted".to_owned(),
         Cause::Limit => "the kernel runs too long or nests too deep to be followed".to_owned(),
         Cause::UnknownOpcode(mnemonic) => format!("`{mnemonic}` is not known, and may do anything"),
         Cause::Call => {
