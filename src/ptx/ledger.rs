@@ -209,7 +209,7 @@ impl Ledger {
         let array = address.origin.only_array().or(only).or_else(by_address);
         self.strays.extend(array.is_none().then(|| address.origin.targets()));
         let mut tally = Tally { element_bytes: Some(issue.element_bytes), ..Tally::default() };
-        (tally.doubt, tally.written_bytes) = (doubt.map(Origin::cause), issue.written_bytes);
+        (tally.doubt, tally.written_bytes) = (doubt.map(Origin::doubt), issue.written_bytes);
 
         // One lane has the banks to itself, wherever it goes.
         let anywhere = Value::common(32, 0, address.origin);

@@ -117,6 +117,17 @@ impl Origin {
         self.arrays == 0 || self.arrays & Origin::array(array).arrays != 0
     }
 
+    /// Why a count is open. What the launch leaves out comes first, since the branches that
+    /// depend on data may all have met again.
+    pub fn doubt(self) -> Cause {
+        let is_of_launch = self.parameters != 0 || self.has(Origin::GRID | Origin::CLUSTER);
+        if is_of_launch {
+            self.without(Origin::DATA | Origin::NOT_COMPUTED).cause()
+        } else {
+            self.cause()
+        }
+    }
+
     pub fn cause(self) -> Cause {
         let parameters: Vec<_> = (0..64).filter(|bit| self.parameters >> bit & 1 == 1).collect();
         let grid = self.has(Origin::GRID);

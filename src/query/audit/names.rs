@@ -64,7 +64,7 @@ pub(super) fn short(text: &str) -> String {
         .map_or(text.to_owned(), |(end, _)| format!("{}...", &text[..end]))
 }
 
-/// The innermost that is no library's, or else the outermost.
+/// The innermost that is no library's, if there is one.
 pub(super) fn own_frame(frames: &[Frame]) -> Option<&Frame> {
     let is_own = |frame: &&Frame| {
         let path = format!("/{}", frame.file.replace('\\', "/"));
@@ -72,7 +72,7 @@ pub(super) fn own_frame(frames: &[Frame]) -> Option<&Frame> {
     };
     // Line 0 is that of code which the compiler made from several lines.
     let lined = || frames.iter().filter(|frame| frame.line > 0);
-    lined().find(is_own).or_else(|| lined().next_back())
+    lined().find(is_own).or_else(|| lined().next())
 }
 
 /// From the working folder, if it lies there.

@@ -110,6 +110,10 @@ fn the_shape_of_a_cluster_matters_only_if_it_changes_the_counts() {
     };
     assert_eq!(strided("mad.lo.s32 x, x, 8, 4;"), Some(2));
     assert_eq!(strided("mad.lo.s32 x, x, 4, 4;"), None);
+    let after_a_wait = "mov.u32 x, %cluster_ctarank; setp.gt.u32 p, x, 7; @p bra end;
+        mbarrier.test_wait.parity.shared.b64 p, [a], 0; @p bra on; nanosleep.u32 9;
+        on: st.shared.b32 [a+8], t; end:";
+    assert_eq!(sites(after_a_wait, "--grid 2")[0]["wavefronts"], 2);
 }
 
 #[test]
