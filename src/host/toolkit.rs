@@ -49,17 +49,23 @@ pub(crate) fn compile(
     }
     let path = whole(source)?;
     require_inert(&path.to_string_lossy(), &[])?;
-    arguments.extend([path.into(), "-o".into(), "kernels.ptx".into()]);
+    arguments.push(path.into());
     let help = "-I, -D and --arch go to nvcc, and NVCC_APPEND_FLAGS gives it any other flag";
-    run("nvcc", &arguments, source, help)
+    // It stays in the working folder, which paths in NVCC_APPEND_FLAGS may start from.
+    run("nvcc", source, help, |nvcc, folder| {
+        nvcc.args(arguments).arg("-o").arg(folder.join("kernels.ptx"))
+    })
 }
 
 pub(crate) fn extract(binary: &Path) -> Result<Extracted> {
     let help = "`audit` reads .ptx and .cu files, folders, and objects, programs and libraries that hold PTX";
-    run("cuobjdump", &["-xptx".into(), "all".into(), whole(binary)?.into()], binary, help)
+    let path = whole(binary)?;
+    run("cuobjdump", binary, help, |it, folder| {
+        it.args(["-xptx", "all"]).arg(path).current_dir(folder)
+    })
 }
 
-/// The programs run in a folder of their own, and no whole path can be taken for a flag.
+/// No whole path can be taken for a flag.
 fn whole(path: &Path) -> Result<PathBuf> {
     std::path::absolute(path).map_err(|error| files::unreadable(path.display(), &error))
 }
@@ -77,12 +83,18 @@ fn require_inert(argument: &str, also: &[char]) -> Result<()> {
     })
 }
 
-fn run(program: &str, arguments: &[OsString], input: &Path, help: &str) -> Result<Extracted> {
+/// `prepare` has the program write into a new folder.
+fn run(
+    program: &str,
+    input: &Path,
+    help: &str,
+    prepare: impl for<'a> FnOnce(&'a mut Command, &Path) -> &'a mut Command,
+) -> Result<Extracted> {
     let failed = |message: String| Diagnostic::new(message).of_kind(ErrorKind::Toolkit);
     let folder = tempfile::tempdir()
         .map_err(|error| failed(format!("cannot make a temporary folder: {error}")))?;
     let mut command = Command::new(program);
-    let output = command.args(arguments).current_dir(&folder).stdin(Stdio::null()).output();
+    let output = prepare(&mut command, folder.path()).stdin(Stdio::null()).output();
     let output = output.map_err(|error| match error.kind() {
         io::ErrorKind::NotFound => failed(format!("{} needs {program}, which is not on the PATH", input.display()))
             .help("add the CUDA toolkit's bin folder to the PATH, or pass a .ptx file, which needs no program"),
