@@ -26,15 +26,15 @@ mod analysis;
 mod atoms;
 #[cfg(feature = "cli")]
 mod cli;
-mod eval;
 mod gpu;
 mod hardware;
 mod host;
+mod library;
 mod ptx;
 mod query;
+mod read;
 mod render;
 mod source;
-mod syntax;
 #[cfg(feature = "tui")]
 mod tui;
 
@@ -43,7 +43,8 @@ pub use cli::run;
 pub use source::Diagnostic;
 
 use algebra::{AnyLayout, Layout};
-use eval::{Evaluated, Marks, Session, Settings};
+use library::Marks;
+use read::{Evaluated, Session, Settings};
 
 fn evaluate_program(text: &str) -> Result<(Evaluated, Marks), Diagnostic> {
     let evaluation = || {
@@ -58,6 +59,28 @@ fn evaluate_program(text: &str) -> Result<(Evaluated, Marks), Diagnostic> {
 /// What `cute-viz eval` prints for `text`, without its warnings.
 pub fn evaluate(text: &str) -> Result<String, Diagnostic> {
     evaluate_program(text).map(|(evaluated, marks)| marks.spell(evaluated.value))
+}
+
+/// For the fuzzer: everything that a file of this name declares, and its errors, as they would be shown.
+#[cfg(fuzzing)]
+#[doc(hidden)]
+pub fn read_file(name: &str, text: &str) -> String {
+    let read = |scope: Option<String>| {
+        let files = vec![source::Source::new(name, text)];
+        let mut session = Session::new(Settings { files, scope, ..Settings::default() })?;
+        let mut values: Vec<_> =
+            session.declarations().into_iter().map(|(_, value)| value).collect();
+        values.push(session.evaluate(source::Source::new("<text>", "R0")).map(|it| it.value));
+        let shown = |value: Result<_, Diagnostic>| {
+            value.map_or_else(|it| it.to_string(), |it: library::Value| it.to_string())
+        };
+        Ok::<_, Diagnostic>((
+            values.into_iter().map(shown).collect::<String>(),
+            session.declared_scopes().pop(),
+        ))
+    };
+    let both = || read(None).and_then(|(shown, scope)| Ok(shown + &read(scope)?.0));
+    host::stack::with_room(both).flatten().unwrap_or_else(|error| error.to_string())
 }
 
 /// For the fuzzer: the report that `cute-viz audit` gives on some PTX.

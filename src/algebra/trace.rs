@@ -104,6 +104,13 @@ fn with_recording<T>(change: impl FnOnce(&mut Recording) -> T) -> Option<T> {
     RECORDING.with_borrow_mut(|recording| recording.as_mut().map(change))
 }
 
+/// Adds steps that were recorded earlier.
+pub(crate) fn replay(steps: &[Step]) {
+    for step in steps {
+        push(|depth| Step { depth: depth + step.depth, ..step.clone() });
+    }
+}
+
 pub(crate) fn remark(sentence: impl FnOnce() -> String) {
     push(|depth| Step { depth, text: sentence(), operands: Vec::new(), outcome: Outcome::Remark });
 }

@@ -51,7 +51,7 @@ fn gcd(left: i64, right: i64) -> i64 {
     Int::fixed(left).gcd(Int::fixed(right)).value().saturating_abs()
 }
 
-fn is_static(layout: &Layout) -> bool {
+pub(crate) fn is_static(layout: &Layout) -> bool {
     require_static(layout, "").is_ok()
 }
 

@@ -60,8 +60,9 @@ pub(super) fn run(args: &Args) -> Outcome {
     let argument = args.expression.as_deref().unwrap_or(if is_piped { "-" } else { "" });
     let program = source("<argument>", argument)?.text;
     let question = Question { program, request: args.accesses.0.clone(), tile: args.tile };
-    let expression = tui::explore(args.input.settings()?, args.input.files.clone(), question)
-        .map_err(unusable)?;
+    let expression =
+        tui::explore(args.input.settings(|_| Box::new(()))?, args.input.files.clone(), question)
+            .map_err(unusable)?;
     if expression.is_empty() {
         Ok(Status::Success)
     } else {

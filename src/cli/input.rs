@@ -1,13 +1,20 @@
 //! The input flags that every command shares, and the run that they set up.
 
+use std::any::Any;
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::accesses::AccessArgs;
 use super::{Failure, Outcome, Status, output};
 use crate::host::files;
 use crate::host::toolkit::Compilation;
-use crate::query::{Arch, Evaluated, GivenTile, Input, Ints, Report, Settings, Warning};
+use crate::query::{
+    Arch, Evaluated, GivenTile, Input, Ints, Lang, Machine, Report, Settings, Waiting, Warning,
+};
 use crate::source::{Diagnostic, ErrorKind, Result, Source};
 
 #[derive(clap::Args, Clone, Debug, Default)]
@@ -22,6 +29,15 @@ pub(super) struct InputArgs {
     /// Define a macro, or give a missing name or a parameter a value (repeatable)
     #[arg(short = 'D', value_name = "NAME[=VALUE]", value_parser = definition)]
     defines: Vec<String>,
+    /// Also look for headers in this folder (repeatable)
+    #[arg(short = 'I', value_name = "DIR")]
+    pub includes: Vec<PathBuf>,
+    /// Ask a compiler for the types of C++ files: g++, clang++, nvcc, or the path of one
+    #[arg(long, value_name = "PROGRAM")]
+    compiler: Option<PathBuf>,
+    /// The language of text whose file name does not say, in place of the guess
+    #[arg(long, value_name = "LANGUAGE")]
+    lang: Option<Lang>,
     /// The GPU, for its instructions, its shared memory and __CUDA_ARCH__: 80, 90a, sm_100 [default: 90]
     #[arg(long, value_name = "SM")]
     arch: Option<Arch>,
@@ -48,6 +64,17 @@ pub(super) fn definition(text: &str) -> std::result::Result<String, String> {
     if is_name { Ok(text.to_owned()) } else { Err("expected NAME or NAME=VALUE".to_owned()) }
 }
 
+/// Turns on a terminal's standard error until it is dropped.
+fn spinner(message: String) -> Box<dyn Any> {
+    let style =
+        ProgressStyle::with_template("{spinner} {msg} {elapsed}").expect("a valid template");
+    let spinner =
+        ProgressBar::new_spinner().with_style(style).with_finish(ProgressFinish::AndClear);
+    spinner.set_message(crate::source::printable(&message));
+    spinner.enable_steady_tick(Duration::from_millis(100));
+    Box::new(spinner)
+}
+
 impl InputArgs {
     pub fn arch(&self) -> Arch {
         self.arch.unwrap_or_default()
@@ -56,11 +83,12 @@ impl InputArgs {
     /// For an audit's `.cu` file.
     pub fn compilation(&self) -> Compilation {
         let target = self.arch.map(|arch| arch.to_string());
-        Compilation { includes: Vec::new(), defines: self.defines.clone(), target }
+        Compilation { includes: self.includes.clone(), defines: self.defines.clone(), target }
     }
 
     /// Reads the files.
-    pub fn settings(&self) -> Result<Settings> {
+    pub fn settings(&self, waiting: Waiting) -> Result<Settings> {
+        let machine = Machine::new(self.includes.clone(), self.compiler.clone(), waiting);
         Ok(Settings {
             files: self.files.iter().map(|path| files::read(path)).collect::<Result<_>>()?,
             scope: self.scope.clone(),
@@ -68,13 +96,15 @@ impl InputArgs {
             arch: self.arch(),
             unknowns: self.unknowns.clone(),
             ints: self.ints,
+            lang: self.lang,
             pick: self.pick,
+            host: Some(Arc::new(machine)),
         })
     }
 
     /// Warnings are reported however the command ends, and errors are spelled like results.
     pub fn run(&self, command: impl FnOnce(&mut Run) -> Outcome) -> Outcome {
-        let input = Input::new(self.settings()?)?;
+        let input = Input::new(self.settings(spinner)?)?;
         let mut run = Run { input, args: self, other_inputs: Vec::new(), may_have_unused: true };
         let outcome = command(&mut run);
         run.may_have_unused &= outcome.is_ok();
@@ -130,7 +160,7 @@ impl Expression {
 
     /// Nothing if the files end in no expression.
     pub fn optional_value(self, input: &mut Input) -> Result<Option<Evaluated>> {
-        self.evaluated(|program| input.optional_value(program))
+        self.evaluated(|program| input.subject(program))
     }
 
     fn evaluated<T>(self, evaluate: impl FnOnce(Option<Source>) -> Result<T>) -> Result<T> {
@@ -177,8 +207,10 @@ impl Run<'_> {
 
     /// The file that an output goes to, or nothing for standard output.
     pub fn destination<'p>(&self, path: &'p Path) -> Result<Option<&'p Path>> {
-        if files::is_input(path, &[&self.args.files[..], &self.other_inputs].concat())
-            && path != Path::new("-")
+        if files::is_input(
+            path,
+            &[&self.args.files[..], &self.other_inputs, &self.input.headers()].concat(),
+        ) && path != Path::new("-")
         {
             let message =
                 format!("cannot write {}: it is an input of this command", path.display());

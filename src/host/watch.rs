@@ -39,8 +39,20 @@ impl Watch {
     }
 
     pub fn until_changed(&mut self) {
+        self.until_changed_with(Vec::new);
+    }
+
+    /// `more` gives files that join meanwhile, such as the headers that another thread reads.
+    pub fn until_changed_with(&mut self, more: impl Fn() -> Vec<PathBuf>) {
+        let started = Some(SystemTime::now());
         loop {
             thread::sleep(PERIOD);
+            let count = self.known.len();
+            self.add(more());
+            // One of those may have been saved just after it was read.
+            if self.known[count..].iter().flatten().any(|(saved, _)| *saved > started) {
+                return;
+            }
             let now: Vec<_> = self.paths.iter().map(stamps).collect();
             // A file is missing for a moment while some editors save it.
             if now.iter().zip(&self.known).any(|(now, known)| !now.is_empty() && now != known) {

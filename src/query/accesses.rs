@@ -4,8 +4,9 @@ use super::Input;
 use super::shorthand::{SHORTHANDS, shorthand};
 use crate::analysis::Pattern;
 use crate::atoms::Side;
-use crate::eval::{Evaluated, Value};
 use crate::hardware::ElementType;
+use crate::library::Value;
+use crate::read::Evaluated;
 use crate::source::{Diagnostic, ErrorKind, Result, Source, Span, nearest};
 
 const KINDS_HELP: &str = "give a TiledCopy, a plain (thread, value) layout, threads:LAYOUT, rows, \

@@ -10,9 +10,9 @@ use crate::analysis::conflicts::Fetches;
 use crate::analysis::faults::{Conditions, Fault};
 use crate::analysis::{Access, AccessError, AccessedTile, Conflicts, verdict};
 use crate::atoms::Side;
-use crate::eval::Warning;
 use crate::hardware::banks::Cost;
 use crate::hardware::{Arch, Memory, WARP_LANES, WarpInstruction};
+use crate::library::Warning;
 use crate::render::{Scene, Shown, Table, View, heatmap};
 use crate::source::Result;
 

@@ -10,7 +10,8 @@ use crate::analysis::equality::{Comparison, compare_layouts};
 use crate::analysis::facts::coordinate;
 use crate::analysis::properties::MAX_LISTED;
 use crate::atoms::{Engine, Place, Pointer};
-use crate::eval::{Evaluated, Marks, Value};
+use crate::library::{Marks, Value};
+use crate::read::Evaluated;
 use crate::render::text::Screen;
 use crate::source::{Diagnostic, Result};
 

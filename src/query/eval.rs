@@ -6,7 +6,8 @@ use serde::Serialize;
 
 use super::{Input, Report};
 use crate::algebra::{AnyLayout, Coord, Int, OffsetMap};
-use crate::eval::{Evaluated, Language, Value, WarningKind, flag_warning, to_source};
+use crate::library::{Language, Value, WarningKind, flag_warning, to_source};
+use crate::read::Evaluated;
 use crate::render::text::Screen;
 use crate::source::{Diagnostic, Result};
 
@@ -34,7 +35,7 @@ pub(crate) fn of_value(
         Some(language) => to_source(value, language).map_err(at)?,
         None => input.marks().spell(value),
     };
-    Ok(EvalReport { text, values, laws_sampled: input.session.laws_sampled })
+    Ok(EvalReport { text, values, laws_sampled: input.session.laws_sampled() })
 }
 
 impl Report for EvalReport {

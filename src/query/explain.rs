@@ -7,7 +7,8 @@ use serde::Serialize;
 
 use super::{Input, Report};
 use crate::algebra::trace::{self, MAX_STEPS, Outcome, Step};
-use crate::eval::{Evaluated, Marks};
+use crate::library::Marks;
+use crate::read::Evaluated;
 use crate::render::palette::Colors;
 use crate::render::text::Screen;
 use crate::source::{Diagnostic, Result};

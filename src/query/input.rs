@@ -1,6 +1,7 @@
 //! The files and the expressions that questions are asked about.
 
-use crate::eval::{Evaluated, Marks, Session, Settings, Warning, WarningKind};
+use crate::library::{Marks, Warning, WarningKind};
+use crate::read::{Evaluated, Session, Settings};
 use crate::source::{Diagnostic, Result, Source};
 
 #[derive(Clone, Debug)]
@@ -20,6 +21,16 @@ impl Input {
             Some(program) => self.session.evaluate_main(program).map(Some),
             None => self.session.file_value(),
         }
+    }
+
+    /// As [`Self::optional_value`], but a file's last statement counts only if it is worth describing.
+    pub fn subject(&mut self, program: Option<Source>) -> Result<Option<Evaluated>> {
+        if program.is_some() { self.optional_value(program) } else { self.session.file_subject() }
+    }
+
+    /// The files that `#include` has brought in.
+    pub fn headers(&self) -> Vec<std::path::PathBuf> {
+        self.session.settings().headers()
     }
 
     /// As [`Self::optional_value`], but with no expression the error lists what the files declare.

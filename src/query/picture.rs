@@ -3,8 +3,8 @@
 use super::audit::AuditReport;
 use super::raw::RawInstruction;
 use super::{AccessRequest, Input, Turn};
-use crate::eval::Evaluated;
 use crate::hardware::Memory;
+use crate::read::Evaluated;
 use crate::render::{self, Scene, Subject, View};
 use crate::source::{Diagnostic, Result, Source};
 

@@ -1,7 +1,7 @@
 //! What the built-in functions do, with their examples evaluated.
 
-use crate::eval::registry::{self, Function};
-use crate::eval::{Session, Settings};
+use crate::library::registry::{self, Function};
+use crate::read::{Session, Settings};
 use crate::source::{Result, Source};
 
 pub(crate) fn function(name: &str) -> Option<&'static Function> {

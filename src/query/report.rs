@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::analysis::faults::Fault;
 use crate::analysis::{Access, verdict};
-use crate::eval::Warning;
+use crate::library::Warning;
 use crate::render::Scene;
 use crate::render::palette::Colors;
 use crate::render::text::{self, Screen};

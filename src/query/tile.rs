@@ -12,8 +12,9 @@ use crate::analysis::{
     Access, AccessError, AccessedTile, GivenAccess, Pattern, Tile, Via, verdict,
 };
 use crate::atoms::{Place, Pointer, Side, Space};
-use crate::eval::{Evaluated, Marks, Value, Warning, WarningKind};
 use crate::hardware::{ElementType, Memory};
+use crate::library::{Marks, Value, Warning, WarningKind};
+use crate::read::Evaluated;
 use crate::source::{Diagnostic, Result, Source, Span, printable};
 
 /// All is evaluated, and no access is checked against the layout yet.

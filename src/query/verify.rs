@@ -10,11 +10,11 @@ use super::GivenTile;
 use crate::analysis::faults::Fault;
 use crate::analysis::{Access, verdict};
 use crate::atoms::Side;
-use crate::eval::Warning;
 use crate::gpu::{
     self, AccessOutcome, Card, Device, Disagreement, Finding, Measured, Outcome, Request, Verdict,
 };
 use crate::hardware::Memory;
+use crate::library::Warning;
 use crate::source::Result;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::{OwnedTile, Subject};
 use crate::algebra::OffsetMap;
 use crate::analysis::owners::Owners;
-use crate::eval::Marks;
+use crate::library::Marks;
 use crate::source::Result;
 
 const PICTURE: &str = "\\begin{tikzpicture}[x={(0cm,-1cm)},y={(1cm,0cm)},every \

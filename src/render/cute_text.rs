@@ -7,7 +7,7 @@ use super::view::within;
 use super::{Table, View};
 use crate::algebra::{Coord, Int, OffsetMap};
 use crate::atoms::{Engine, Tensor};
-use crate::eval::Marks;
+use crate::library::Marks;
 use crate::source::{Diagnostic, Result};
 
 /// The columns that `print_tensor` gives an integer.

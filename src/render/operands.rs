@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::{Cell, Emphasis, Grid, Paint, Subject, View};
 use crate::algebra::trace::{Outcome, Step};
 use crate::algebra::{AnyLayout, OffsetMap};
-use crate::eval::Marks;
+use crate::library::Marks;
 
 /// The cells that a larger second operand picks are not lit.
 const MAX_PICKED: i64 = 4096;

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use unicode_width::UnicodeWidthStr;
 
 use crate::algebra::Layout;
-use crate::eval::Marks;
+use crate::library::Marks;
 
 /// What a cell's colour means. The palette decides how that looks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

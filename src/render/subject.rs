@@ -6,7 +6,7 @@ use crate::algebra::{
     logical_divide, make_identity_layout, make_layout,
 };
 use crate::atoms::{CopyAtom, Operand, Side, Storage, Tensor, TiledCopy, TiledMma};
-use crate::eval::Value;
+use crate::library::Value;
 use crate::source::{Diagnostic, Result};
 
 const SIDES: [(Side, &str); 2] = [(Side::Source, "source"), (Side::Destination, "destination")];

@@ -8,8 +8,8 @@ use super::{Axis, Cell, ColorBy, Grid, Paint, Scene, Shown, View};
 use crate::algebra::{AnyLayout, Coord, Int, Kind, Layout, OffsetMap, Shape, Stage, Tree, shape};
 use crate::analysis::Tile;
 use crate::atoms::{Engine, Tensor};
-use crate::eval::Marks;
 use crate::hardware::banks::{BANKS, bank_of};
+use crate::library::Marks;
 use crate::source::{Diagnostic, Result};
 
 /// The most slices of a layout of rank 3 or more that are drawn at once.

@@ -1,8 +1,8 @@
 //! Named text, and places in it.
 
-use std::ops::Range;
+use std::ops::{Deref, Range};
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 
@@ -52,7 +52,10 @@ impl Source {
     }
 
     pub fn is_cpp_file(&self) -> bool {
-        self.has_extension(&["h", "hh", "hpp", "hxx", "cuh", "cu", "c", "cc", "cpp", "cxx", "inl"])
+        self.has_extension(&[
+            "h", "hh", "hpp", "hxx", "h++", "cuh", "cu", "c", "cc", "cpp", "cxx", "inl", "inc",
+            "ipp", "tpp",
+        ])
     }
 }
 
@@ -81,17 +84,33 @@ fn without_colour(text: &str) -> String {
     clean
 }
 
+/// A source that finds its lines once, however many errors ask.
+#[derive(Debug)]
+pub(crate) struct Lined {
+    source: Source,
+    newlines: OnceLock<Vec<u32>>,
+}
+
+impl Deref for Lined {
+    type Target = Source;
+
+    fn deref(&self) -> &Source {
+        &self.source
+    }
+}
+
 /// A range of bytes in a source.
 #[derive(Clone, Debug)]
 pub(crate) struct Span {
-    pub source: Arc<Source>,
+    pub source: Arc<Lined>,
     start: u32,
     end: u32,
 }
 
 impl Span {
     pub fn whole(source: Source) -> Span {
-        Span { start: 0, end: source.text.len() as u32, source: Arc::new(source) }
+        let end = source.text.len() as u32;
+        Span { start: 0, end, source: Arc::new(Lined { source, newlines: OnceLock::new() }) }
     }
 
     /// Another range of the same source.
@@ -115,7 +134,8 @@ impl Span {
     }
 
     pub fn line(&self) -> usize {
-        1 + self.source.text[..self.start as usize].matches('\n').count()
+        let find = || self.source.text.match_indices('\n').map(|(at, _)| at as u32).collect();
+        1 + self.source.newlines.get_or_init(find).partition_point(|&at| at < self.start)
     }
 
     /// In characters, from 1.

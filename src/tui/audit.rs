@@ -56,7 +56,7 @@ pub(crate) fn explore_audit(
 ) -> io::Result<()> {
     let (sender, messages) = mpsc::channel();
     let colors = Colors::of_terminal(terminal::wants_colour());
-    background::watch(report.inputs.clone(), sender.clone());
+    background::watch(report.inputs.clone(), Vec::new, sender.clone());
     let mut state =
         Audit { report, selected: site.saturating_sub(1), lane: 0, colors, complaint: None };
     terminal::restore_on_every_exit()?;

@@ -26,7 +26,11 @@ pub(super) fn read_terminal(sender: Sender<Message>) {
     });
 }
 
-pub(super) fn watch(mut paths: Vec<PathBuf>, sender: Sender<Message>) {
+pub(super) fn watch(
+    mut paths: Vec<PathBuf>,
+    headers: impl Fn() -> Vec<PathBuf> + Send + 'static,
+    sender: Sender<Message>,
+) {
     paths.retain(|path| path.is_file() || path.is_dir());
     if paths.is_empty() {
         return;
@@ -34,7 +38,7 @@ pub(super) fn watch(mut paths: Vec<PathBuf>, sender: Sender<Message>) {
     let mut watch = Watch::of(paths);
     thread::spawn(move || {
         loop {
-            watch.until_changed();
+            watch.until_changed_with(&headers);
             let Ok(()) = sender.send(Message::FilesChanged) else { return };
         }
     });

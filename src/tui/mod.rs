@@ -67,7 +67,8 @@ pub(crate) fn explore(
     let mut screen = FullScreen::take()?;
     state.size = screen.0.size()?;
     background::read_terminal(sender.clone());
-    background::watch(paths.clone(), sender.clone());
+    let watched = settings.clone();
+    background::watch(paths.clone(), move || watched.headers(), sender.clone());
     let mut worker = Worker::start(settings, paths, sender.clone())?;
     let mut next = worker.ask(state.question.clone(), false, FIRST_PATIENCE);
     let mut drawn_at = Instant::now();

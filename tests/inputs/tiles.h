@@ -33,7 +33,7 @@ template <int kSide_, class Element = half_t> struct Base {
 };
 
 template <int kSide, Order O = Order::Rows, typename Parent = Base<kSide>>
-struct Traits : public Parent, cutlass::NotLoaded {
+struct Traits : public Parent {
  public:
   using Tile = Layout<Square<kSide>, typename Pitch<kSide, O>::type>;
   using Vector = Layout<Shape<Int<Parent::kVector>, Int<STAGES>>>;

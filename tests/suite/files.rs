@@ -38,7 +38,7 @@ fn what_is_not_understood_fails_only_when_needed_and_says_where() {
     for (args, wanted) in [
         (&["Traits<16>::Needy"][..], &["a lambda", "tiles.h:41"][..]),
         (&["--in", "kernel", "tile"], &["`rows` has no value", "-D rows="]),
-        (&["--in", "kernel", "late"], &["`pitch`", "inside a branch or a loop", "tiles.h:51"]),
+        (&["--in", "kernel", "late"], &["`pitch`", "may be changed", "tiles.h:51"]),
         (&["--in", "launch", "tile"], &["2 overloads", "launch#2 is at", "int m, int n"]),
         (&["Page"], &["--in 'Traits<...>'"]),
         (&["Hidden"], &["`#ifdef WIDE` leaves out", "-D"]),

@@ -1,6 +1,7 @@
 //! Copy operations: the instruction of each, and which thread holds which bit (`Copy_Traits`).
 
 use std::fmt;
+use std::sync::LazyLock;
 
 use crate::algebra::Layout;
 use crate::atoms::{Listing, OpName, Result, TemplateArg, thread_values};
@@ -84,7 +85,9 @@ impl CopyOp {
                 _ => Err(name.wrong_arguments("Bits")),
             });
         }
-        let op = untemplated().into_iter().find(|op| op.name.name == name.name)?;
+        // The reader asks this of every name that a file does not declare.
+        static UNTEMPLATED: LazyLock<Vec<CopyOp>> = LazyLock::new(untemplated);
+        let op = UNTEMPLATED.iter().find(|op| op.name.name == name.name)?.clone();
         Some(name.require_no_arguments().map(|()| op))
     }
 

@@ -65,6 +65,8 @@ pub(crate) enum SmemSelector {
     Descriptor,
     /// `rs_smem_selector`, for one that goes through registers.
     Registers,
+    /// The same for a B that the kernel transposes in shared memory.
+    Transposed,
     /// `sm100_smem_selector`.
     Sm100,
 }
@@ -84,6 +86,8 @@ impl SmemSelector {
         }
         let bits = element.bits();
         let offered: &[SmemAtom] = match (self, major) {
+            (SmemSelector::Transposed, Major::Mn) if bits % 32 == 0 => &SmemAtom::USUAL[1..2],
+            (SmemSelector::Transposed, Major::Mn) if bits <= 8 => &SmemAtom::USUAL[3..],
             (SmemSelector::Registers, Major::Mn) if bits % 32 == 0 => &SmemAtom::USUAL[..2],
             (SmemSelector::Sm100, Major::Mn) if bits == 32 => &[SmemAtom::WIDE_CHUNKS],
             _ => &SmemAtom::USUAL,

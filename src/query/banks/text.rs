@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use super::{BankReport, Subject};
 use crate::analysis::conflicts::Group;
 use crate::analysis::{Access, Conflicts, verdict};
-use crate::eval::Warning;
+use crate::library::Warning;
 use crate::query::report::{Report, write_access, write_picture, write_verdict};
 use crate::render::text::Screen;
 

@@ -1,9 +1,9 @@
 //! What is known about one cell of a layout or a tensor.
 
 use crate::algebra::{Int, OffsetMap, Stage, shape};
-use crate::eval::Marks;
 use crate::hardware::WARP_LANES;
 use crate::hardware::banks::bank_of;
+use crate::library::Marks;
 use crate::render::Table;
 
 pub(crate) struct CellFacts {

@@ -2,7 +2,8 @@
 
 use crate::algebra::{Int, Shape, shape};
 use crate::analysis::search::{MAX_TRIES, index_at};
-use crate::eval::{Marks, Session, Settings};
+use crate::library::Marks;
+use crate::read::{Session, Settings};
 use crate::render::Table;
 use crate::source::{Diagnostic, Result, Source};
 

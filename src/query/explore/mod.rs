@@ -15,9 +15,10 @@ use crate::algebra::AnyLayout;
 use crate::algebra::trace::{self, Step};
 use crate::analysis::indexed::IndexedAccesses;
 use crate::atoms::{Engine, Pointer};
-use crate::eval::{Evaluated, Marks, Settings, Value, registry};
 use crate::hardware::{ElementType, Memory};
 use crate::host::files;
+use crate::library::{Marks, Value, registry};
+use crate::read::{Evaluated, Settings};
 use crate::render::{Subject, View};
 use crate::source::{Diagnostic, Result, Source};
 

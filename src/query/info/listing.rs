@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use super::summary;
-use crate::eval::Value;
+use crate::library::Value;
 use crate::query::{Input, Report};
 use crate::render::text::Screen;
 use crate::source::{Result, printable};
@@ -36,9 +36,11 @@ struct Skipped {
 
 pub(crate) fn of_files(input: &mut Input) -> Result<Listing> {
     let (mut values, mut skipped) = (Vec::new(), Vec::new());
-    for (name, value) in input.session.declarations() {
-        let value = match value {
-            Ok(value) => value,
+    let declarations = input.session.declarations();
+    input.session.compiler_failure().map_or(Ok(()), Err)?;
+    for (name, value) in declarations {
+        let (text, value) = match value.and_then(|value| Ok((summary(&value)?, value))) {
+            Ok(described) => described,
             Err(error) => {
                 skipped.push(Skipped { name, reason: input.marks().spell(error.message()) });
                 continue;
@@ -52,7 +54,7 @@ pub(crate) fn of_files(input: &mut Input) -> Result<Listing> {
             Value::MmaAtom(_) => "MMA atom",
             _ => "tiled MMA",
         };
-        values.push(Declared { name, kind, text: input.marks().spell(summary(&value)?) });
+        values.push(Declared { name, kind, text: input.marks().spell(text) });
     }
     Ok(Listing { values, skipped, scopes: input.session.declared_scopes() })
 }

@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::algebra::{AnyLayout, Swizzle};
 use crate::analysis::solver::{self, Kind, Solution};
 use crate::analysis::{AccessedTile, Tile};
-use crate::eval::{Language, Marks, to_source};
+use crate::library::{Language, Marks, to_source};
 use crate::source::Result;
 
 #[derive(Serialize)]

@@ -7,9 +7,9 @@ use crate::algebra::Cast;
 use crate::analysis::faults::{Fault, FaultKind};
 use crate::analysis::solver::Kind;
 use crate::analysis::verdict;
-use crate::eval::Warning;
 use crate::hardware::SwizzleMode;
 use crate::hardware::banks::Cost;
+use crate::library::Warning;
 use crate::query::report::{Report, write_picture, write_verdict, write_wrapped};
 use crate::render::text::Screen;
 

@@ -1,8 +1,8 @@
 //! The built-in copies: every instruction and swizzle mode, with and without conflicts.
 
 use crate::atoms::Side;
-use crate::eval::Settings;
 use crate::query::{AccessRequest, GivenTile, Input};
+use crate::read::Settings;
 use crate::source::{Result, Source};
 
 /// One copy, in the words of the command line.

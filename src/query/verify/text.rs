@@ -6,8 +6,8 @@ use unicode_width::UnicodeWidthStr;
 
 use super::VerifyReport;
 use crate::analysis::faults::FaultKind;
-use crate::eval::Warning;
 use crate::gpu::{AccessOutcome, Verdict};
+use crate::library::Warning;
 use crate::query::report::{Report, write_headline, write_picture, write_wrapped};
 use crate::render::text::Screen;
 

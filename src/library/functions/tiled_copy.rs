@@ -1,0 +1,164 @@
+//! Building a tiled copy, and asking what each thread moves.
+
+use super::tiled_mma::{operand, warn_if_ragged};
+use super::with_layout;
+use crate::algebra::Layout;
+use crate::atoms::{CheckedCopy, CopyAtom, CopyInstruction, Side, Tensor, ThrCopy, TiledCopy};
+use crate::library::call::Call;
+use crate::library::registry::Function;
+use crate::library::{Result, Value, WarningKind};
+use crate::source::Diagnostic;
+
+/// Declares `tc` for an example.
+macro_rules! with_copy {
+    ($example:literal) => {
+        concat!(
+            "auto tc = make_tiled_copy(Copy_Atom<UniversalCopy<uint64_t>, float>{}, \
+             (_4,_2):(_2,_1), (_1,_2):(_0,_1)); ",
+            $example
+        )
+    };
+}
+
+pub(super) const FUNCTIONS: &[Function] = &[
+    Function::new(
+        "make_tiled_copy(atom, thr_layout, val_layout?)",
+        "Gives each thread of a grid one block of values.",
+        with_copy!("tc.TiledLayout_TV"),
+        |call| {
+            let values = call.optional(2)?.unwrap_or_else(Layout::unit);
+            Ok(TiledCopy::from_grid(call.arg(0)?, &call.arg(1)?, &values)?.into())
+        },
+    )
+    .aliases(&["make_tiled_copy_tv"]),
+    Function::new(
+        "make_layout_tv(thr_layout, val_layout)",
+        "The Python DSL's name for the tiler and the thread-value layout of such a grid.",
+        "make_layout_tv((4,2):(2,1), (1,2):(0,1))",
+        |call| {
+            let (tile, thread_values) = TiledCopy::grid(&call.arg(0)?, &call.arg(1)?)?;
+            Ok(Value::Tuple(vec![tile.into(), thread_values.into()]))
+        },
+    ),
+    Function::new(
+        "TiledCopy<atom, layout_tv, tiler>",
+        "A tiled copy from its parts, which are its members `TiledLayout_TV` and `Tiler_MN`.",
+        "TiledCopy<Copy_Atom<DefaultCopy, float>, Layout<Shape<_8,_2>>, Shape<_4,_4>>::Tiler_MN{}",
+        |call| Ok(TiledCopy::new(call.arg(0)?, call.arg(1)?, call.arg(2)?)?.into()),
+    )
+    .aliases(&["make_tiled_copy_impl"]),
+    Function::new(
+        "make_tiled_copy_A(atom, mma)",
+        "Gives each thread the elements of A, B or C that the MMA wants in its registers.",
+        "make_tiled_copy_A(Copy_Atom<SM75_U32x4_LDSM_N, half_t>{}, \
+         make_tiled_mma(SM80_16x8x16_F32F16F16F32_TN{})).get_layoutS_TV()",
+        |call| Ok(TiledCopy::for_operand(call.arg(0)?, &call.arg(1)?, operand(call))?.into()),
+    )
+    .aliases(&["make_tiled_copy_B", "make_tiled_copy_C"]),
+    Function::new(
+        "make_tiled_copy_C_atom(atom, mma)",
+        "The same for just as much of C as one instruction of each thread moves.",
+        "make_tiled_copy_C_atom(Copy_Atom<SM90_U32x1_STSM_N, half_t>{}, \
+         make_tiled_mma(SM80_16x8x16_F32F16F16F32_TN{})).Tiler_MN",
+        |call| Ok(TiledCopy::for_one_instruction(call.arg(0)?, &call.arg(1)?)?.into()),
+    ),
+    Function::new(
+        "make_tiled_copy_S(atom, tiled_copy)",
+        "Gives each thread what it has in the source, or the destination, of another copy.",
+        with_copy!("make_tiled_copy_S(Copy_Atom<DefaultCopy, float>{}, tc).TiledLayout_TV"),
+        |call| Ok(TiledCopy::matching(call.arg(0)?, &call.arg(1)?, side(call))?.into()),
+    )
+    .aliases(&["make_tiled_copy_D"]),
+    Function::new(
+        "make_cotiled_copy(atom, atom_layout_tv, data_layout)",
+        "Gives the threads these offsets of a tensor with that layout.",
+        "make_cotiled_copy(Copy_Atom<DefaultCopy, float>{}, (_8,_2):(_2,_1), \
+         (_8,_8):(_8,_1)).Tiler_MN",
+        |call| Ok(TiledCopy::cotiled(call.arg(0)?, &call.arg(1)?, &call.arg(2)?)?.into()),
+    ),
+    Function::new(
+        "get_layoutS_TV(tiled_copy)",
+        "From (thread, value) to the column-major index in a tile of the source or the \
+         destination.",
+        with_copy!("tc.get_layoutS_TV()"),
+        |call| Ok(call.arg::<TiledCopy>(0)?.layout_tv(side(call))?.into()),
+    )
+    .aliases(&["get_layoutD_TV"]),
+    Function::new(
+        "tidfrg_S(tiled_copy, layout)",
+        "A layout as (thread, values, which tile).",
+        with_copy!("tc.tidfrg_S((_8,_8):(_8,_1))"),
+        |call| {
+            let copy: TiledCopy = call.arg(0)?;
+            with_layout(call, 1, |layout| Ok(copy.thread_fragments(side(call), layout)?))
+        },
+    )
+    .aliases(&["tidfrg_D"]),
+    Function::new(
+        "partition_S(thr_copy, tensor)",
+        "One thread's part of the source or the destination: (values, which tile...).",
+        with_copy!("tc.get_slice(3).partition_S(make_identity_tensor((_8,_8)))"),
+        |call| {
+            let ThrCopy { copy, thread } = call.arg(0)?;
+            warn_if_ragged(call, &copy.tiler)?;
+            Ok(copy.partition(side(call), &call.arg(1)?, thread)?.into())
+        },
+    )
+    .aliases(&["partition_D"]),
+    Function::new(
+        "retile(tiled_copy, fragment)",
+        "Regroups a thread's registers into the modes that this copy's partitions have.",
+        with_copy!("tc.retile_D(make_tensor<float>((_1,_2,_4))).layout()"),
+        |call| {
+            let copy: TiledCopy = call.arg(0)?;
+            with_layout(call, 1, |layout| Ok(copy.retile(layout)?))
+        },
+    )
+    .aliases(&["retile_S", "retile_D"]),
+    Function::new(
+        "copy(atom, src, dst?)",
+        "Checks a copy as CuTe does, and says what it compiles to. With no atom, the layouts \
+         decide the width.",
+        "copy(make_tensor<half_t>((_4,_4):(_1,_4)), make_tensor<half_t>((_4,_4):(_1,_8)))",
+        copy,
+    )
+    .aliases(&["copy_aligned"]),
+];
+
+/// The side that the function's name mentions.
+fn side(call: &Call) -> Side {
+    if call.name.contains('S') { Side::Source } else { Side::Destination }
+}
+
+fn copy(call: &Call) -> Result<Value> {
+    let first = call.arguments.len() - 2;
+    let (source, destination): (Tensor, Tensor) = (call.arg(first)?, call.arg(first + 1)?);
+    let checked = match call.arg(0)? {
+        _ if first == 0 => CheckedCopy::automatic(
+            &source,
+            &destination,
+            (call.name == "copy_aligned").then_some(128),
+        ),
+        Value::CopyOp(op) => match op.instruction {
+            CopyInstruction::AutoVectorizing { assumed_alignment_bits } => {
+                CheckedCopy::automatic(&source, &destination, Some(assumed_alignment_bits))
+            }
+            _ => {
+                return Err(Diagnostic::new(format!(
+                    "copy needs an atom, not the bare operation {op}"
+                ))
+                .help(format!("write Copy_Atom<{op}, TYPE>{{}}")));
+            }
+        },
+        Value::ThrCopy(_) => {
+            return Err(Diagnostic::new(
+                "CuTe's copy takes the tiled copy, not one thread's slice of it",
+            ));
+        }
+        _ => CheckedCopy::new(&call.arg::<CopyAtom>(0)?, &source, &destination),
+    }?;
+    for hazard in &checked.hazards {
+        call.warn(WarningKind::Surprise, Diagnostic::new(hazard));
+    }
+    Ok(Value::Report(checked.to_string()))
+}

@@ -1,0 +1,135 @@
+//! Pointers as CuTe prints them, and as C++ spells their types.
+
+use super::call::Call;
+use super::functions::flag;
+use super::registry::Function;
+use super::{Result, Value};
+use crate::algebra::{AnyLayout, Point, Swizzle};
+use crate::atoms::{Engine, Place, Pointer, Space, Tensor};
+use crate::hardware::ElementType;
+use crate::source::Diagnostic;
+
+/// A pointer as CuTe or the Python DSL prints it: `smem_ptr[16b](0x7f00)`.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct PrintedPointer {
+    /// `gmem`, `smem`, `rmem`, `tmem`, or empty.
+    pub space: &'static str,
+    pub element_bits: i64,
+    pub sparsity: Option<i64>,
+    pub address: Option<i64>,
+    /// The bit of its byte at which a narrow element starts.
+    pub bit: i64,
+    /// What the DSL prints in place of an address.
+    pub alignment: Option<i64>,
+    /// `(unset)`: a layout's flag, and not a tensor's pointer.
+    pub is_flag: bool,
+}
+
+/// The types that compilers print for a tensor.
+pub(super) const TYPES: &[Function] = &[
+    Function::new(
+        "Tensor<engine, layout>",
+        "A tensor's type, as in a compiler's message.",
+        "Tensor<ViewEngine<smem_ptr<float*>>, Layout<_8>>",
+        |call| Ok(Tensor::new(call.arg(0)?, call.arg(1)?)?.into()),
+    ),
+    Function::new(
+        "ViewEngine<iterator>",
+        "The iterator itself.",
+        "ViewEngine<gmem_ptr<float*>>",
+        |call| call.arg::<Engine>(0).map(Value::from),
+    )
+    .aliases(&["ConstViewEngine"]),
+    Function::new(
+        "ArrayEngine<type, count?>",
+        "Registers of this type.",
+        "ArrayEngine<float, 8>",
+        |call| Ok(Engine::Pointer(Pointer::new(Space::Generic, call.arg(0)?)).into()),
+    )
+    .aliases(&["subbyte_iterator"]),
+    Function::new(
+        "smem_ptr<pointer>",
+        "A pointer to shared memory, or with the other names to global memory or registers.",
+        "smem_ptr<half_t*>",
+        |call| Ok(Engine::Pointer(Pointer { space: space(call.name), ..pointer(call, 0)? }).into()),
+    )
+    .aliases(&["gmem_ptr", "rmem_ptr"]),
+    Function::new(
+        "swizzle_ptr<swizzle, pointer>",
+        "A pointer whose byte addresses are swizzled.",
+        "swizzle_ptr<Swizzle<3,4,3>, smem_ptr<half_t*>>",
+        |call| Ok(Engine::Pointer(pointer(call, 1)?.swizzled(call.arg(0)?)).into()),
+    ),
+    Function::new(
+        "ArithmeticTupleIterator<start>",
+        "The iterator of a tensor of coordinates.",
+        "ArithmeticTupleIterator<ArithmeticTuple<_0,_8>>",
+        |call| Ok(Engine::Coordinates(call.arg::<Point>(0)?).into()),
+    ),
+    Function::new(
+        "GMMA::DescriptorIterator<address?>",
+        "The iterator of a wgmma or UMMA operand, which steps 16 bytes at a time.",
+        "GMMA::DescriptorIterator o (1,4):(0,2)",
+        |call| {
+            Ok(Engine::Descriptor(if call.name.starts_with("UMMA") { "UMMA" } else { "GMMA" })
+                .into())
+        },
+    )
+    .aliases(&["UMMA::DescriptorIterator"]),
+    Function::of_cpp(
+        "void",
+        "The type behind a pointer to anything.",
+        "make_gmem_ptr<float>((void*) nullptr)",
+    ),
+];
+
+fn space(name: &str) -> Space {
+    match name.get(..4) {
+        Some("gmem") => Space::Global,
+        Some("smem") => Space::Shared,
+        Some("rmem") => Space::Register,
+        _ => Space::Generic,
+    }
+}
+
+fn pointer(call: &Call, position: usize) -> Result<Pointer> {
+    let value: Value = call.arg(position)?;
+    value
+        .to::<Engine>()?
+        .as_pointer()
+        .cloned()
+        .ok_or_else(|| value.mismatch("a pointer type such as half_t*"))
+}
+
+pub(crate) fn printed(printed: &PrintedPointer, swizzle: Option<Swizzle>) -> Result<Value> {
+    let bits = printed.element_bits;
+    if printed.is_flag {
+        return flag(bits, printed.sparsity).map(Value::from);
+    }
+    let element = ElementType::unsigned(bits).filter(|_| printed.sparsity.is_none());
+    let unmodelled = || {
+        Diagnostic::new("cute-viz has no tensors of sparse elements, or of this width")
+            .help("paste the layout after the `o` alone")
+    };
+    let place = match (printed.address, printed.alignment) {
+        (Some(address), _) => Place::At(address),
+        (_, Some(bytes)) if bytes > 0 && bytes.count_ones() == 1 => Place::Aligned(bytes),
+        (_, Some(bytes)) => {
+            return Err(Diagnostic::new(format!(
+                "an alignment is a power of two, and {bytes} is not"
+            )));
+        }
+        _ => Place::Unknown,
+    };
+    let pointer = Pointer::new(space(printed.space), element.ok_or_else(unmodelled)?);
+    let pointer = Pointer { place, offset_bits: printed.bit, ..pointer };
+    Ok(Engine::Pointer(swizzle.into_iter().fold(pointer, Pointer::swizzled)).into())
+}
+
+/// `pointer o layout`, if `pointer` is one.
+pub(crate) fn tensor(pointer: &Value, layout: &Value) -> Option<Result<Value>> {
+    let Value::Engine(engine) = pointer else { return None };
+    Some(
+        layout.to::<AnyLayout>().and_then(|layout| Ok(Tensor::new(engine.clone(), layout)?.into())),
+    )
+}

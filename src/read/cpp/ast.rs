@@ -1,0 +1,121 @@
+//! The syntax tree of an expression or of a type.
+
+use super::number::IntType;
+use crate::library::pointers::PrintedPointer;
+use crate::source::Span;
+
+#[derive(Clone, Debug)]
+pub(super) struct Expr {
+    pub kind: ExprKind,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum ExprKind {
+    Int(u64, IntType),
+    Static(i64),
+    /// `M_0|(16&400)=16`.
+    MixedBits {
+        value: i64,
+        runtime_mask: i64,
+    },
+    /// The Python DSL's `?`, or `?{div=8}` for a multiple of 8.
+    Unknown {
+        divisor: i64,
+    },
+    /// A string or a floating-point number.
+    Unusable,
+    IntegerType(IntType),
+    Name(String),
+    /// `::name`.
+    Global(String),
+    /// `of::name`, `of.name` or `of->name`.
+    Member {
+        of: Box<Expr>,
+        name: String,
+    },
+    /// `callee<templates>(arguments)`, with either list or both.
+    Apply {
+        callee: Box<Expr>,
+        templates: Option<Vec<Expr>>,
+        arguments: Option<Vec<Argument>>,
+    },
+    Index {
+        of: Box<Expr>,
+        index: Box<Expr>,
+    },
+    Tuple(Vec<Expr>),
+    /// `shape:stride`.
+    Layout(Box<[Expr; 2]>),
+    /// `scale@mode`.
+    Basis {
+        scale: Box<Expr>,
+        mode: i64,
+    },
+    /// `a o b o c`.
+    Composition(Vec<Expr>),
+    /// `{4}`, an offset between two `o`.
+    Offset(Box<Expr>),
+    /// With its swizzle.
+    Pointer(Box<PrintedPointer>, Option<Box<Expr>>),
+    /// A type with `*`, `&`, `&&`, `const`, `volatile` or `...`.
+    Decorated(&'static str, Box<Expr>),
+    Unary(&'static str, Box<Expr>),
+    /// Operators that apply from left to right. The list is flat, so a long sum is not deep.
+    Chain(Box<Expr>, Vec<(&'static str, Expr)>),
+    /// The condition, then the two values.
+    Choice(Box<[Expr; 3]>),
+    /// An assignment of any kind, `++` or `--`.
+    Change {
+        target: Box<Expr>,
+        value: Option<Box<Expr>>,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Argument {
+    pub keyword: Option<String>,
+    pub value: Expr,
+}
+
+impl Expr {
+    /// The `c` of `a::b::c`, or nothing.
+    pub fn last_name(&self) -> &str {
+        match &self.kind {
+            ExprKind::Name(name) | ExprKind::Global(name) | ExprKind::Member { name, .. } => name,
+            _ => "",
+        }
+    }
+
+    pub fn children(&self) -> Vec<&Expr> {
+        match &self.kind {
+            ExprKind::Member { of: only, .. }
+            | ExprKind::Basis { scale: only, .. }
+            | ExprKind::Offset(only)
+            | ExprKind::Pointer(_, Some(only))
+            | ExprKind::Decorated(_, only)
+            | ExprKind::Unary(_, only) => vec![only],
+            ExprKind::Apply { callee, templates, arguments } => {
+                let arguments = arguments.iter().flatten().map(|argument| &argument.value);
+                [&**callee].into_iter().chain(templates.iter().flatten()).chain(arguments).collect()
+            }
+            ExprKind::Index { of, index } => vec![of, index],
+            ExprKind::Tuple(items) | ExprKind::Composition(items) => items.iter().collect(),
+            ExprKind::Layout(parts) => parts.iter().collect(),
+            ExprKind::Choice(parts) => parts.iter().collect(),
+            ExprKind::Chain(first, rest) => {
+                [&**first].into_iter().chain(rest.iter().map(|(_, it)| it)).collect()
+            }
+            ExprKind::Change { target, value } => {
+                [target].into_iter().chain(value).map(|it| &**it).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// Whether the unqualified `name` occurs anywhere.
+    pub fn mentions(&self, name: &str) -> bool {
+        matches!(&self.kind, ExprKind::Name(own) if own == name)
+            || self.children().iter().any(|child| child.mentions(name))
+    }
+}

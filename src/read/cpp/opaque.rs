@@ -1,0 +1,55 @@
+//! What a statement that is not understood could declare.
+
+use super::Dialect;
+use super::declaration::starts_with_keyword;
+use super::items::{Item, Kind};
+use super::lexer::{Token, TokenKind, lex};
+use super::scan::is_macro_name;
+use super::tokens::Tokens;
+
+/// The tokens, with each `#if` that cannot be decided spelled out.
+pub(super) fn spelled_out(tokens: &Tokens) -> Vec<Token> {
+    let spell = |token: &Token| match token.kind {
+        TokenKind::Undecided => lex(&token.span, Dialect::Cpp).unwrap_or_default(),
+        _ => vec![token.clone()],
+    };
+    tokens.all().iter().flat_map(spell).collect()
+}
+
+/// A declared name follows the end of a type, or stands in a list that a keyword or a macro opens.
+pub(super) fn opaque(tokens: &Tokens) -> Item {
+    let all = spelled_out(tokens);
+    let is_whole_group = all.len() != tokens.len();
+    let starts_list = starts_with_keyword(tokens) || is_macro_name(tokens.text(0));
+    // The names inside other braces are not seen from outside.
+    let opens_scope =
+        !all.iter().any(|it| matches!(it.text(), "enum" | "union" | "namespace" | "extern"));
+    let (mut declares, mut braces, mut in_value) = (Vec::new(), 0, false);
+    for (at, pair) in all.windows(2).enumerate() {
+        let (before, next) = (pair[0].text(), all.get(at + 2).map_or("", Token::text));
+        braces += i32::from(before == "{") - i32::from(before == "}");
+        in_value = before == "=" || (in_value && !matches!(before, ";" | "," | "}"));
+        let is_specifier = matches!(before, "const" | "constexpr" | "static" | "inline");
+        let starts_type = matches!(next, "<" | "*" | "&")
+            || all.get(at + 2).is_some_and(|it| it.name().is_some());
+        let follows_type = matches!(before, ">" | "*" | "&" | "&&" | ")" | "}" | "...")
+            || (pair[0].name().is_some()
+                && !matches!(before, "typename" | "return")
+                && !(is_specifier && starts_type));
+        let is_listed = matches!(before, "(" | "," | "[" | "{")
+            && next != "<"
+            && (starts_list || (is_whole_group && before != "("));
+        let is_imported = before == "::"
+            && matches!(next, "" | ";" | "," | "<" | "(" | "=" | "{")
+            && !is_whole_group
+            && (starts_list || tokens.text(0) == "template");
+        let is_hidden =
+            (braces > 0 && opens_scope) || (in_value && !is_whole_group) || next == "::";
+        if (follows_type || is_listed || is_imported) && !is_hidden {
+            declares.extend(pair[1].name().map(str::to_owned));
+        }
+    }
+    declares.sort_unstable();
+    declares.dedup();
+    Item::statement(tokens, Kind::Opaque { declares })
+}

@@ -1,0 +1,364 @@
+//! The ways to only read a variable. Any other mention of it may change it.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use super::Dialect;
+use super::ast::{Expr, ExprKind};
+use super::index::Index;
+use super::instance::is_pack;
+use super::items::{Base, Block, Control, Declared, Function, Init, Item, Kind};
+use super::number::{INTEGER_WORDS, IntType};
+use super::opaque::spelled_out;
+use super::parser::parse;
+use super::tokens::Tokens;
+use crate::library::registry;
+use crate::source::Span;
+
+/// The built-in functions that give a reference to part of an argument.
+const FORWARDING: &[&str] = &[
+    "get",
+    "shape",
+    "stride",
+    "layout",
+    "data",
+    "tensor",
+    "min",
+    "max",
+    "layout_a",
+    "layout_b",
+    "offset",
+    "conditional_return",
+    "static_cast",
+    "reinterpret_cast",
+    "flatten",
+];
+
+/// Names that are not built in, and are known to change no variable that they are given.
+const READING: &[&str] = &[
+    "printf", "assert", "gemm", "clear", "fill", "axpby", "copy_if", "cute", "cutlass", "std",
+    "get", "begin",
+];
+
+/// Through how many functions a reference is followed.
+const MAX_CALLS: usize = 8;
+
+/// The first place from which a variable may have another value.
+#[derive(Clone, Debug)]
+pub(super) struct Change {
+    pub at: usize,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Changes {
+    /// Of the variables that the block declares.
+    pub own: HashMap<String, Change>,
+    /// Of those from outside. A member's name starts with `::`.
+    pub free: HashMap<String, Change>,
+    /// A `goto`, after which the order of statements says nothing.
+    pub jump: Option<Span>,
+}
+
+pub(super) struct Reads<'a> {
+    index: &'a Index,
+    /// Whether a name can only give numbers and CuTe's own values, which keep no references.
+    plain: HashMap<String, bool>,
+    /// Whether a function only reads its argument of this position.
+    readers: HashMap<(String, usize), bool>,
+    calls: usize,
+}
+
+type Found = Vec<(String, Change)>;
+
+impl<'a> Reads<'a> {
+    pub fn new(index: &'a Index) -> Self {
+        Reads { index, plain: HashMap::new(), readers: HashMap::new(), calls: 0 }
+    }
+
+    /// `is_local` says that the block's variables are its own, as a function's are.
+    pub fn changes(&mut self, block: &Block, is_local: bool) -> Rc<Changes> {
+        if let Some(known) = block.changes.get() {
+            return known.clone();
+        }
+        let mut changes = Changes::default();
+        for item in &block.items {
+            for (name, change) in self.of_item(item) {
+                let is_variable = |it: &Rc<Item>| !matches!(it.kind, Kind::Opaque { .. });
+                let is_own = is_local && block.visible(&name, change.at).iter().any(is_variable);
+                if name == "goto" {
+                    changes.jump = Some(change.span.clone());
+                }
+                let first = if is_own { &mut changes.own } else { &mut changes.free }
+                    .entry(name)
+                    .or_insert(change.clone());
+                if change.at < first.at {
+                    *first = change;
+                }
+            }
+        }
+        block.changes.get_or_init(|| Rc::new(changes)).clone()
+    }
+
+    fn of_item(&mut self, item: &Item) -> Found {
+        let mut found = Found::new();
+        match &item.kind {
+            Kind::Variable {
+                ty,
+                init: Init::Value(tokens) | Init::Arguments(tokens) | Init::Part(tokens, _),
+                ..
+            } => {
+                if ty.is_reference() {
+                    everything(tokens, &mut found);
+                }
+                let is_read = self.is_plain_type(ty, 0);
+                let is_list = matches!(item.kind, Kind::Variable { init: Init::Arguments(_), .. });
+                for tokens in if is_list { tokens.split_list() } else { vec![tokens.clone()] } {
+                    self.of_tokens(&tokens, is_read, &mut found);
+                }
+            }
+            Kind::Assignment(tokens) | Kind::Return(tokens) if !tokens.is_empty() => {
+                self.of_tokens(tokens, true, &mut found)
+            }
+            Kind::Expression { .. } => self.of_tokens(&item.tokens, true, &mut found),
+            Kind::Opaque { .. } => everything(&item.tokens, &mut found),
+            Kind::Branch { control, arms, .. } => {
+                if let Control::If(condition) = control {
+                    self.of_tokens(condition, true, &mut found);
+                }
+                for arm in arms {
+                    // What a loop changes has changed when its next round starts.
+                    let at = matches!(control, Control::Other).then(|| item.tokens.order(0));
+                    let hoisted = |(name, it): (String, Change)| {
+                        (name, Change { at: at.unwrap_or(it.at), ..it })
+                    };
+                    found.extend(self.changes(arm, true).free.clone().into_iter().map(hoisted));
+                }
+            }
+            Kind::Function(function) => {
+                let outside = |(name, _): &(String, Change)| {
+                    name != "goto" && function.parameters.named(name).is_empty()
+                };
+                if let Some(body) = &function.body {
+                    found.extend(self.changes(body, true).free.clone().into_iter().filter(outside));
+                }
+                found.extend(self.changes(&function.parameters, false).free.clone());
+                // It may hand out a reference to anything that it names.
+                if function.result.is_reference() || !self.is_plain_type(&function.result, 0) {
+                    let mut named = Found::new();
+                    everything(&item.tokens, &mut named);
+                    found.extend(named.into_iter().filter(outside));
+                }
+            }
+            _ => item
+                .blocks()
+                .into_iter()
+                .for_each(|inner| found.extend(self.changes(inner, false).free.clone())),
+        }
+        found
+    }
+
+    fn of_tokens(&mut self, tokens: &Tokens, is_read: bool, found: &mut Found) {
+        match parse(tokens, &|name| self.index.is_variable(name, false)) {
+            Ok(expr) => self.of_expr(&expr, is_read, tokens, found),
+            Err(_) => everything(tokens, found),
+        }
+    }
+
+    /// `is_read` says that nothing is done to the result but to copy it.
+    fn of_expr(&mut self, expr: &Expr, is_read: bool, whole: &Tokens, found: &mut Found) {
+        let mut note = |name: String| {
+            found.push((name, Change { at: whole.order(0), span: expr.span.clone() }))
+        };
+        let dialect = whole.style().dialect;
+        let parts: Vec<(&Expr, bool)> = match &expr.kind {
+            ExprKind::Name(name) if !is_read => return note(name.clone()),
+            ExprKind::Global(name) if !is_read => return note(format!("::{name}")),
+            ExprKind::Member { of, name } => {
+                if !is_read {
+                    note(format!("::{name}"));
+                }
+                vec![(of, is_read)]
+            }
+            ExprKind::Change { target, value } => [(&**target, false)]
+                .into_iter()
+                .chain(value.iter().map(|it| (&**it, true)))
+                .collect(),
+            ExprKind::Unary(operator, operand) => vec![(operand, *operator != "&")],
+            ExprKind::Index { of, index } => {
+                vec![(of, is_read || dialect == Dialect::Cpp), (index, true)]
+            }
+            // A stream reads into what follows its `>>`.
+            ExprKind::Chain(first, rest) => {
+                let is_number = matches!(first.kind, ExprKind::Int(..) | ExprKind::Chain(..))
+                    || self.is_plain(first.last_name(), 0);
+                [(&**first, true)]
+                    .into_iter()
+                    .chain(rest.iter().map(|(operator, it)| (it, *operator != ">>" || is_number)))
+                    .collect()
+            }
+            ExprKind::Apply { callee, templates, arguments } => {
+                let name = callee.last_name();
+                let has_reference =
+                    |it: &Expr| matches!(it.kind, ExprKind::Decorated("&" | "&&", _));
+                let takes_copies = !templates.iter().flatten().any(has_reference)
+                    && (is_read || !FORWARDING.contains(&name));
+                let mut parts = vec![match &callee.kind {
+                    ExprKind::Member { of, .. } => (&**of, takes_copies && is_library(name)),
+                    _ => (&**callee, true),
+                }];
+                for (position, argument) in arguments.iter().flatten().enumerate() {
+                    argument
+                        .keyword
+                        .iter()
+                        .filter(|_| dialect != Dialect::Notation)
+                        .for_each(|name| note(name.clone()));
+                    let is_reader = if name.is_empty() {
+                        self.is_plain_expr(callee)
+                    } else {
+                        self.is_reader(name, position)
+                    };
+                    parts.push((&argument.value, takes_copies && is_reader));
+                }
+                parts
+            }
+            ExprKind::Choice(_) | ExprKind::Tuple(_) => {
+                expr.children().into_iter().map(|it| (it, is_read)).collect()
+            }
+            _ => expr.children().into_iter().map(|it| (it, true)).collect(),
+        };
+        parts.into_iter().for_each(|(part, is_read)| self.of_expr(part, is_read, whole, found));
+    }
+
+    fn is_reader(&mut self, function: &str, position: usize) -> bool {
+        if let Some(&known) = self.readers.get(&(function.to_owned(), position)) {
+            return known;
+        }
+        // A function that calls itself is taken to change the argument.
+        self.readers.insert((function.to_owned(), position), false);
+        let all = self.index.declarations(function);
+        let is_reader = (!all.is_empty() || is_library(function)) && all.iter().all(|item| {
+            let Kind::Function(it) = &item.kind else { return self.is_plain_item(item, 0) };
+            let parameters = &it.parameters.items;
+            match parameters.get(position).or(parameters.last()).map(|parameter| &parameter.kind) {
+                None => true,
+                Some(Kind::Variable { ty, .. }) if ty.is_reference() => (ty.is_const() && !self.index.has_const_cast) || self.leaves_alone(it, position),
+                Some(Kind::Variable { ty, .. }) => {
+                    let is_deduced = matches!((&ty.base, &item.template), (Base::Spelled(base), Some(own)) if base.len() == 1 && !own.named(base.text(0)).is_empty());
+                    is_deduced || self.is_plain_type(ty, 0)
+                }
+                _ => false,
+            }
+        });
+        self.readers.insert((function.to_owned(), position), is_reader);
+        is_reader
+    }
+
+    /// Whether a function's body only reads the parameter of this position.
+    fn leaves_alone(&mut self, function: &Function, position: usize) -> bool {
+        let (Some(body), Some(parameter)) =
+            (&function.body, function.parameters.items.get(position))
+        else {
+            return false;
+        };
+        if self.calls == MAX_CALLS
+            || function.is_virtual
+            || is_pack(parameter)
+            || function.result.is_reference()
+            || !self.is_plain_type(&function.result, 0)
+        {
+            return false;
+        }
+        self.calls += 1;
+        let changes = self.changes(body, true);
+        self.calls -= 1;
+        !changes.free.contains_key(&parameter.name)
+    }
+
+    fn is_plain_expr(&mut self, expr: &Expr) -> bool {
+        (expr.last_name().is_empty() || self.is_plain(expr.last_name(), 0))
+            && expr.children().into_iter().all(|it| self.is_plain_expr(it))
+    }
+
+    fn is_plain(&mut self, name: &str, depth: usize) -> bool {
+        if let Some(&known) = self.plain.get(name) {
+            return known;
+        }
+        // A name that is bound anew from itself is as plain as its first value.
+        self.plain.insert(name.to_owned(), true);
+        let all = self.index.declarations(name);
+        let is_plain = depth < 64
+            && (!all.is_empty() || is_library(name))
+            && all.iter().all(|item| self.is_plain_item(item, depth + 1));
+        self.plain.insert(name.to_owned(), is_plain);
+        is_plain
+    }
+
+    fn is_plain_item(&mut self, item: &Item, depth: usize) -> bool {
+        match &item.kind {
+            Kind::Variable {
+                ty: Declared { base: Base::Auto, .. },
+                init: Init::Value(tokens) | Init::Part(tokens, _),
+                ..
+            }
+            | Kind::Assignment(tokens) => self.is_plain_text(tokens, depth),
+            Kind::Variable { ty: Declared { base: Base::Auto, .. }, .. } => false,
+            Kind::Variable { ty, storage, .. } => {
+                storage.is_constexpr && storage.is_parameter || self.is_plain_type(ty, depth)
+            }
+            Kind::Alias(Some(ty)) => {
+                !ty.is_reference()
+                    && !matches!(&ty.base, Base::Spelled(it) if it.mentions("&"))
+                    && self.is_plain_type(ty, depth)
+            }
+            Kind::Enumerator(_)
+            | Kind::Unscoped(_)
+            | Kind::Enumeration { .. }
+            | Kind::Namespace { .. } => true,
+            Kind::Import(_) => is_library(&item.name),
+            _ => false,
+        }
+    }
+
+    fn is_plain_type(&mut self, ty: &Declared, depth: usize) -> bool {
+        match &ty.base {
+            _ if ty.decorations.contains(&"*") => true,
+            Base::Spelled(tokens) if tokens.text(0) == "decltype" && tokens.text(3) == ")" => false,
+            Base::Spelled(tokens) => {
+                matches!(tokens.text(0), "Tensor" | "Layout") || self.is_plain_text(tokens, depth)
+            }
+            Base::Auto => true,
+            Base::Defined(item) => matches!(item.kind, Kind::Enumeration { .. }),
+        }
+    }
+
+    fn is_plain_text(&mut self, tokens: &Tokens, depth: usize) -> bool {
+        let has_lambda = tokens.style().dialect != Dialect::Notation && tokens.mentions("[");
+        let mut names = tokens.all().iter().filter_map(|token| token.name());
+        !has_lambda
+            && names.all(|name| {
+                matches!(name, "o" | "typename" | "const") || self.is_plain(name, depth)
+            })
+    }
+}
+
+fn is_library(name: &str) -> bool {
+    READING.contains(&name)
+        || INTEGER_WORDS.contains(&name)
+        || IntType::named(name).is_some()
+        || registry::is_known(name)
+}
+
+/// Every name in code that is not understood.
+fn everything(tokens: &Tokens, found: &mut Found) {
+    let all = spelled_out(tokens);
+    for (at, token) in all.iter().enumerate() {
+        let is_member = at > 0 && matches!(all[at - 1].text(), "." | "->" | "::");
+        let change = || Change { at: tokens.order(0), span: token.span.clone() };
+        found.extend(
+            token.name().map(|name| {
+                (if is_member { format!("::{name}") } else { name.to_owned() }, change())
+            }),
+        );
+    }
+}

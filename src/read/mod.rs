@@ -1,0 +1,11 @@
+//! From text to a value. A reader gives the value that the language itself would, or refuses.
+
+mod cpp;
+mod guess;
+mod paste;
+mod python;
+mod session;
+mod settings;
+
+pub(crate) use session::{Evaluated, Session};
+pub(crate) use settings::{Host, Lang, Probe, Settings};

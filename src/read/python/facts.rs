@@ -1,0 +1,194 @@
+//! What a piece of code could do, by its text alone.
+
+use std::collections::{BTreeSet, HashSet};
+
+use ruff_python_ast::visitor::{Visitor, walk_except_handler, walk_expr, walk_pattern, walk_stmt};
+use ruff_python_ast::{Comprehension, ExceptHandler, Expr, ExprContext, Pattern, Stmt};
+
+#[derive(Debug, Default)]
+pub(super) struct Facts {
+    /// The names that it binds or deletes.
+    pub stored: BTreeSet<String>,
+    pub globals: HashSet<String>,
+    pub nonlocals: HashSet<String>,
+    /// Each `a.b.c` that it reads.
+    pub paths: BTreeSet<Vec<String>>,
+    /// Each `a.b.c` that it sets.
+    pub set_paths: BTreeSet<Vec<String>>,
+    /// The attributes that it or a function in it sets, on anything.
+    pub attributes: HashSet<String>,
+    /// The names that functions in it read, and those that they may bind outside themselves.
+    pub captured: BTreeSet<String>,
+    pub rebound: BTreeSet<String>,
+    /// Whether it has a `return`, or a `break` or `continue` of a loop around it.
+    pub returns: bool,
+    pub breaks: bool,
+    pub yields: bool,
+    pub imports_star: bool,
+    functions: usize,
+    loops: usize,
+}
+
+/// The names of `a.b.c`.
+pub(super) fn path_of(expr: &Expr) -> Option<Vec<String>> {
+    match expr {
+        Expr::Name(name) => Some(vec![name.id.to_string()]),
+        Expr::Attribute(it) => path_of(&it.value).map(|mut path| {
+            path.push(it.attr.to_string());
+            path
+        }),
+        _ => None,
+    }
+}
+
+impl Facts {
+    pub fn of(body: &[Stmt]) -> Facts {
+        let mut facts = Facts::default();
+        facts.visit_body(body);
+        facts
+    }
+
+    pub fn of_exprs<'a>(exprs: impl IntoIterator<Item = &'a Expr>) -> Facts {
+        let mut facts = Facts::default();
+        exprs.into_iter().for_each(|expr| facts.visit_expr(expr));
+        facts
+    }
+
+    pub fn is_outer(&self, name: &str) -> bool {
+        self.globals.contains(name) || self.nonlocals.contains(name)
+    }
+
+    /// Every name that is read.
+    pub fn loaded(&self) -> impl Iterator<Item = &String> {
+        self.paths.iter().chain(&self.set_paths).map(|path| &path[0]).chain(&self.captured)
+    }
+
+    fn store(&mut self, name: &str) {
+        if self.functions == 0 {
+            self.stored.insert(name.to_owned());
+        }
+    }
+
+    fn note_path(&mut self, path: Vec<String>, is_set: bool) {
+        if self.functions > 0 {
+            self.captured.insert(path[0].clone());
+        } else if is_set {
+            self.set_paths.insert(path);
+        } else {
+            self.paths.insert(path);
+        }
+    }
+
+    fn inside_function(&mut self, walk: impl FnOnce(&mut Self)) {
+        self.functions += 1;
+        walk(self);
+        self.functions -= 1;
+    }
+}
+
+impl<'a> Visitor<'a> for Facts {
+    fn visit_stmt(&mut self, stmt: &'a Stmt) {
+        let is_own = self.functions == 0;
+        match stmt {
+            Stmt::FunctionDef(ruff_python_ast::StmtFunctionDef { name, .. })
+            | Stmt::ClassDef(ruff_python_ast::StmtClassDef { name, .. }) => {
+                self.store(name);
+                return self.inside_function(|it| walk_stmt(it, stmt));
+            }
+            Stmt::For(ruff_python_ast::StmtFor { orelse, .. })
+            | Stmt::While(ruff_python_ast::StmtWhile { orelse, .. }) => {
+                // A `break` in the `else` is the outer loop's.
+                self.breaks |=
+                    is_own && self.loops == 0 && !orelse.is_empty() && Facts::of(orelse).breaks;
+                self.loops += 1;
+                walk_stmt(self, stmt);
+                self.loops -= 1;
+                return;
+            }
+            Stmt::Global(ruff_python_ast::StmtGlobal { names, .. })
+            | Stmt::Nonlocal(ruff_python_ast::StmtNonlocal { names, .. }) => {
+                let names = names.iter().map(|name| name.to_string());
+                match stmt {
+                    _ if !is_own => self.rebound.extend(names),
+                    Stmt::Global(_) => self.globals.extend(names),
+                    _ => self.nonlocals.extend(names),
+                }
+            }
+            Stmt::Import(ruff_python_ast::StmtImport { names, .. })
+            | Stmt::ImportFrom(ruff_python_ast::StmtImportFrom { names, .. }) => {
+                for alias in names {
+                    self.imports_star |= alias.name.as_str() == "*";
+                    self.store(
+                        alias
+                            .asname
+                            .as_ref()
+                            .unwrap_or(&alias.name)
+                            .split('.')
+                            .next()
+                            .unwrap_or_default(),
+                    );
+                }
+            }
+            Stmt::AugAssign(it) => {
+                path_of(&it.target).into_iter().for_each(|path| self.note_path(path, false))
+            }
+            Stmt::Return(_) => self.returns |= is_own,
+            Stmt::Break(_) | Stmt::Continue(_) => self.breaks |= is_own && self.loops == 0,
+            _ => {}
+        }
+        walk_stmt(self, stmt);
+    }
+
+    fn visit_expr(&mut self, expr: &'a Expr) {
+        match expr {
+            Expr::Name(name) if name.ctx != ExprContext::Load => return self.store(&name.id),
+            Expr::Attribute(it) if it.ctx != ExprContext::Load => {
+                self.attributes.insert(it.attr.to_string());
+            }
+            Expr::Lambda(_) => return self.inside_function(|it| walk_expr(it, expr)),
+            // A generator runs when it is asked to, as a function does.
+            Expr::Generator(_) => self.inside_function(|it| walk_expr(it, expr)),
+            Expr::Named(it) if self.functions > 0 => {
+                self.rebound.extend(path_of(&it.target).into_iter().flatten())
+            }
+            Expr::Yield(_) | Expr::YieldFrom(_) | Expr::Await(_) => {
+                self.yields |= self.functions == 0
+            }
+            _ => {}
+        }
+        match (path_of(expr), expr) {
+            (Some(path), _) => self.note_path(
+                path,
+                matches!(expr, Expr::Attribute(it) if it.ctx != ExprContext::Load),
+            ),
+            (_, Expr::Generator(_)) => {}
+            _ => walk_expr(self, expr),
+        }
+    }
+
+    /// Its variables are its own.
+    fn visit_comprehension(&mut self, comprehension: &'a Comprehension) {
+        self.inside_function(|it| it.visit_expr(&comprehension.target));
+        [&comprehension.iter]
+            .into_iter()
+            .chain(&comprehension.ifs)
+            .for_each(|expr| self.visit_expr(expr));
+    }
+
+    fn visit_except_handler(&mut self, handler: &'a ExceptHandler) {
+        let ExceptHandler::ExceptHandler(it) = handler;
+        it.name.iter().for_each(|name| self.store(name));
+        walk_except_handler(self, handler);
+    }
+
+    fn visit_pattern(&mut self, pattern: &'a Pattern) {
+        let name = match pattern {
+            Pattern::MatchAs(it) => &it.name,
+            Pattern::MatchStar(it) => &it.name,
+            Pattern::MatchMapping(it) => &it.rest,
+            _ => &None,
+        };
+        name.iter().for_each(|name| self.store(name));
+        walk_pattern(self, pattern);
+    }
+}

@@ -1,0 +1,199 @@
+//! Code that is not run: all that it could bind or reach becomes unknown.
+
+use super::Interpreter;
+use super::facts::Facts;
+use super::frame::{FrameId, Role};
+use super::object::{Content, Object, Why};
+
+/// With these, code can reach a variable without naming it.
+const REFLECTION: &[&str] = &["globals", "locals", "vars", "exec", "eval", "setattr", "delattr"];
+
+/// The entry of `doubtful_attributes` that stands for all.
+pub(super) const ANY_ATTRIBUTE: &str = "*";
+
+impl Interpreter<'_> {
+    /// The result of something that is not known, and that could keep or change these operands.
+    pub(super) fn unknown<'o>(
+        &mut self,
+        why: Why,
+        operands: impl IntoIterator<Item = &'o Object>,
+    ) -> Object {
+        let operands: Vec<_> = operands.into_iter().collect();
+        let first = operands.iter().find_map(|operand| self.python.doubt(operand));
+        operands.into_iter().for_each(|operand| self.escape(operand, &why));
+        Object::Unknown(first.unwrap_or(why))
+    }
+
+    pub(super) fn forget(&mut self, facts: &Facts, why: &Why) {
+        let (frame, span) = (self.frame, self.python.frames[self.frame].whole.clone());
+        let _ = self.work.spend(facts.paths.len() + facts.stored.len());
+        for path in &facts.paths {
+            let reached = self.reach(path, why);
+            self.escape(&reached, why);
+        }
+        for (attribute, owner) in facts.set_paths.iter().filter_map(|path| path.split_last()) {
+            let owner = self.reach(owner, why);
+            let old = self.plain_attribute(&owner, attribute);
+            old.iter().for_each(|old| self.escape(old, why));
+            self.set_attribute(&owner, attribute, Object::Unknown(why.clone()), &span);
+        }
+        self.release(frame, facts, false, why);
+        let names: Vec<_> =
+            if facts.imports_star { self.python.frames[frame].order.clone() } else { Vec::new() };
+        for name in facts.stored.iter().chain(&names) {
+            // The old object may still be there, under a name that is now unknown.
+            let old = self.reach(std::slice::from_ref(name), why);
+            self.escape(&old, why);
+            self.bind(name, Object::Unknown(why.clone()));
+        }
+        if facts.imports_star {
+            self.python.frames[frame].starred = Some(why.clone());
+        }
+    }
+
+    /// The object at the end of `a.b.c`, or the last one on the way that is known without running code.
+    fn reach(&mut self, path: &[String], why: &Why) -> Object {
+        if REFLECTION.contains(&path[0].as_str()) {
+            self.wipe(self.frame, why);
+        } else if path[0] == "super"
+            && let Some((_, receiver)) =
+                self.enclosing(self.frame).find_map(|id| self.python.frames[id].method.clone())
+        {
+            return receiver;
+        }
+        let slot = self
+            .home(self.frame, &path[0])
+            .and_then(|home| self.python.frames[home].variables.get(&path[0]));
+        let mut object = slot.map_or(Object::None, |slot| slot.object.clone());
+        for name in &path[1..] {
+            match self.plain_attribute(&object, name) {
+                Some(next) => object = next,
+                None => {
+                    self.escape(&object, why);
+                    return Object::Unknown(why.clone());
+                }
+            }
+        }
+        object
+    }
+
+    /// For code in `frame` that may run at any later time. `is_whole` says that this goes for all of
+    /// it, and not only for the functions in it.
+    fn release(&mut self, frame: FrameId, facts: &Facts, is_whole: bool, why: &Why) {
+        let mut reached = Vec::new();
+        self.release_into(frame, facts, is_whole, why, &mut reached);
+        reached.iter().for_each(|object| self.escape(object, why));
+    }
+
+    fn release_into(
+        &mut self,
+        frame: FrameId,
+        facts: &Facts,
+        is_whole: bool,
+        why: &Why,
+        reached: &mut Vec<Object>,
+    ) {
+        for attribute in &facts.attributes {
+            self.python.doubtful_attributes.entry(attribute.clone()).or_insert_with(|| why.clone());
+        }
+        let outer = facts
+            .globals
+            .iter()
+            .chain(&facts.nonlocals)
+            .filter(|name| is_whole && facts.stored.contains(*name));
+        let rebound: Vec<_> = outer.chain(&facts.rebound).collect();
+        let is_free = |name: &&String| {
+            !facts.stored.contains(*name) || facts.is_outer(name) || facts.captured.contains(*name)
+        };
+        let read: Vec<_> = if is_whole {
+            facts.loaded().filter(is_free).collect()
+        } else {
+            facts.captured.iter().collect()
+        };
+        if read.iter().any(|name| REFLECTION.contains(&name.as_str())) {
+            self.wipe(frame, why);
+        }
+        for id in self.enclosing(frame).collect::<Vec<_>>() {
+            let _ = self.work.spend(read.len());
+            let frame = &mut self.python.frames[id];
+            for &name in read.iter().chain(&rebound) {
+                frame.exposed.entry(name.clone()).or_insert_with(|| why.clone());
+                reached.extend(frame.variables.get(name).map(|slot| slot.object.clone()));
+            }
+            let holds = |name: &&&String| {
+                frame.role == Role::Module
+                    || frame.code.as_ref().is_some_and(|it| {
+                        it.facts.stored.contains(**name) || it.parameters.includes(name)
+                    })
+            };
+            let names: Vec<_> =
+                rebound.iter().filter(holds).map(|name| ((*name).clone(), why.clone())).collect();
+            frame.volatile.extend(names);
+        }
+    }
+
+    pub(super) fn wipe(&mut self, frame: FrameId, why: &Why) {
+        self.python.doubtful_attributes.insert(ANY_ATTRIBUTE.to_owned(), why.clone());
+        for id in self.enclosing(frame).collect::<Vec<_>>() {
+            if self.python.frames[id].wiped.replace(why.clone()).is_none() {
+                let objects = self.python.frames[id]
+                    .variables
+                    .values()
+                    .map(|slot| slot.object.clone())
+                    .collect();
+                self.escape_all(objects, why);
+            }
+        }
+    }
+
+    /// Code that is not run can reach this object from now on, and so all that it leads to.
+    pub(super) fn escape(&mut self, object: &Object, why: &Why) {
+        if matches!(
+            object,
+            Object::Tuple(_) | Object::Cell(_) | Object::Method(_) | Object::Wrapped(..)
+        ) {
+            self.escape_all(vec![object.clone()], why);
+        }
+    }
+
+    fn escape_all(&mut self, mut pending: Vec<Object>, why: &Why) {
+        while let Some(object) = pending.pop() {
+            let _ = self.work.spend(1);
+            let id = match object {
+                Object::Cell(id) if self.python.heap[id].escaped.is_none() => id,
+                other => {
+                    match other {
+                        Object::Tuple(tuple) => pending.extend(tuple.items.iter().cloned()),
+                        Object::Method(parts) => pending.extend(parts.iter().cloned()),
+                        Object::Wrapped(_, function) => pending.push((*function).clone()),
+                        _ => {}
+                    }
+                    continue;
+                }
+            };
+            self.python.heap[id].escaped = Some(why.clone());
+            match &self.python.heap[id].content {
+                Content::List(items) => pending.extend(items.iter().cloned()),
+                Content::Iterator { items, .. } => pending.extend(items.iter().flatten().cloned()),
+                Content::Dict(pairs) => pending.extend(pairs.iter().flatten().cloned()),
+                Content::Class { base, attributes, .. } => pending.extend(
+                    attributes.values().map(|it| it.object.clone()).chain(base.map(Object::Cell)),
+                ),
+                Content::Instance { class, attributes, .. } => pending.extend(
+                    attributes.values().map(|it| it.object.clone()).chain([Object::Cell(*class)]),
+                ),
+                Content::Function(function) => {
+                    let function = function.clone();
+                    pending.extend(function.defaults.values().cloned());
+                    self.release_into(
+                        function.closure,
+                        &function.code.facts,
+                        true,
+                        why,
+                        &mut pending,
+                    );
+                }
+            }
+        }
+    }
+}

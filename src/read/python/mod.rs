@@ -1,0 +1,335 @@
+//! Python, run in order. Nothing outside the interpreter is touched.
+//!
+//! What is not understood gives `Unknown`, a value like any other. Code that cannot be run is
+//! forgotten: all that it could bind or reach becomes unknown too.
+
+mod attribute;
+mod builtins;
+mod call;
+mod expression;
+mod facts;
+mod forget;
+mod frame;
+mod libraries;
+mod object;
+mod operators;
+mod statement;
+pub(super) mod syntax;
+
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+
+use ruff_python_ast::{Expr, Stmt};
+use ruff_text_size::Ranged;
+
+use super::{Evaluated, Settings};
+use crate::algebra::trace::{self, Step};
+use crate::library::{Ints, Value, Warning, Work};
+use crate::source::{Diagnostic, ErrorKind, Result, Span, nearest};
+use facts::Facts;
+use frame::{Frame, FrameId, Role};
+use object::{Cell, Code, Object, Why};
+
+/// The sources so far, and all that they have made.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Python {
+    heap: Vec<Cell>,
+    frames: Vec<Frame>,
+    /// Where programs are evaluated: after the files, inside `--in`, and after the main program.
+    current: Option<FrameId>,
+    /// The frame of `--in`, or those of the files.
+    listed: Vec<FrameId>,
+    /// Each class and function by the name that `--in` gives it.
+    scopes: Vec<(String, Object)>,
+    codes: HashMap<(usize, u32), Rc<Code>>,
+    /// The attributes that code which was not run may set, on any class.
+    doubtful_attributes: HashMap<String, Why>,
+    /// The attributes that any code in the sources sets.
+    assigned_attributes: HashSet<String>,
+    trails: Vec<Trail>,
+    /// What the last source's last statement gave, if it was an expression.
+    last: Option<Outcome>,
+    /// The values of `-D`s that are no Python, and of names that other sources declare.
+    pub outside: HashMap<String, Result<Value>>,
+}
+
+/// What one statement did. It is shown only if a result comes to depend on it.
+#[derive(Clone, Debug, Default)]
+struct Trail {
+    warnings: Vec<Warning>,
+    steps: Vec<Step>,
+    sources: Vec<usize>,
+}
+
+#[derive(Clone, Debug)]
+struct Outcome {
+    object: Object,
+    trail: usize,
+    span: Span,
+    is_expression: bool,
+}
+
+struct Interpreter<'a> {
+    python: &'a mut Python,
+    work: &'a mut Work,
+    settings: &'a Settings,
+    frame: FrameId,
+    trail: usize,
+    /// How many calls are under way.
+    calls: usize,
+}
+
+impl Python {
+    pub fn is_used(&self) -> bool {
+        self.current.is_some()
+    }
+
+    fn visible(&self) -> impl Iterator<Item = &Frame> {
+        std::iter::successors(self.current, |&id| self.frames[id].parent).map(|id| &self.frames[id])
+    }
+
+    /// Whether the sources give the name a meaning, other than one of the libraries'.
+    pub fn binds(&self, name: &str) -> bool {
+        let found =
+            self.visible().find_map(|frame| frame.variables.get(name).or(frame.nested.get(name)));
+        found.is_some_and(|slot| !matches!(slot.object, Object::Library(_)))
+    }
+
+    pub fn names(&self) -> Vec<String> {
+        self.visible()
+            .flat_map(|frame| frame.order.iter().filter(|name| self.binds(name)))
+            .cloned()
+            .collect()
+    }
+
+    pub fn declared_scopes(&self) -> Vec<String> {
+        self.scopes.iter().map(|(name, _)| name.clone()).collect()
+    }
+
+    /// A function that has a variable of this name.
+    pub fn holder_of(&self, name: &str) -> Option<String> {
+        let has = |object: &Object| {
+            self.function(object).is_some_and(|it| it.code.facts.stored.contains(name))
+        };
+        self.scopes.iter().find(|(_, object)| has(object)).map(|(scope, _)| scope.clone())
+    }
+
+    fn interpreter<'a>(
+        &'a mut self,
+        whole: &Span,
+        ints: Ints,
+        work: &'a mut Work,
+        settings: &'a Settings,
+    ) -> Interpreter<'a> {
+        work.refuel();
+        self.frames.push(Frame::new(
+            Role::Module,
+            self.current,
+            whole.clone(),
+            settings.ints.unwrap_or(ints),
+        ));
+        self.trails.push(Trail::default());
+        Interpreter {
+            frame: self.frames.len() - 1,
+            trail: self.trails.len() - 1,
+            calls: 0,
+            python: self,
+            work,
+            settings,
+        }
+    }
+
+    /// Runs a source, whose names are then visible to later ones.
+    pub fn run(
+        &mut self,
+        module: &syntax::Module,
+        ints: Ints,
+
+        work: &mut Work,
+        settings: &Settings,
+    ) {
+        self.assigned_attributes.extend(Facts::of(&module.body).attributes);
+        let mut interpreter = self.interpreter(&module.whole, ints, work, settings);
+        interpreter.python.last = None;
+        interpreter.run_top(&module.body);
+        let frame = interpreter.frame;
+        if !matches!(module.body.last(), Some(Stmt::Expr(_) | Stmt::Assign(_) | Stmt::AnnAssign(_)))
+        {
+            self.last = None;
+        }
+        self.current = Some(frame);
+    }
+
+    /// Lists the source that has just been run.
+    pub fn keep_as_file(&mut self) {
+        self.listed.extend(self.current);
+    }
+
+    /// Runs a function with what `-D` gives its parameters, or opens a class. False if the name is
+    /// no scope of Python's.
+    pub fn enter(&mut self, name: &Span, work: &mut Work, settings: &Settings) -> Result<bool> {
+        let wanted = name.text().trim().replace("::", ".");
+        let Some((path, scope)) = self.scopes.iter().rfind(|(own, _)| *own == wanted).cloned()
+        else {
+            let known = nearest(&wanted, self.declared_scopes());
+            let error = Diagnostic::new(format!("unknown name `{wanted}`"))
+                .of_kind(ErrorKind::UnknownName)
+                .at(name);
+            return known
+                .map_or(Ok(false), |known| Err(error.help(format!("did you mean `{known}`?"))));
+        };
+        let owner = path
+            .rsplit_once('.')
+            .and_then(|(owner, _)| self.scopes.iter().rfind(|(own, _)| own == owner));
+        let owner = owner.map(|(_, class)| class.clone());
+        let frame = self.interpreter(name, Ints::Static, work, settings).enter(&scope, owner)?;
+        (self.current, self.listed) = (Some(frame), vec![frame]);
+        Ok(true)
+    }
+
+    /// The value of the last source's last statement. `takes_bindings` lets that be an assignment.
+    pub fn result(
+        &mut self,
+        takes_bindings: bool,
+        work: &mut Work,
+        settings: &Settings,
+    ) -> Option<Result<Evaluated>> {
+        let Outcome { object, trail, span, .. } =
+            self.last.clone().filter(|last| takes_bindings || last.is_expression)?;
+        let value = self.shown(&object, trail, work, settings).map_err(|error| error.at(&span));
+        Some(value.map(|value| Evaluated { value, span }))
+    }
+
+    /// The value of part of another language's text, if that part is Python.
+    pub fn expression(
+        &mut self,
+        span: &Span,
+        work: &mut Work,
+        settings: &Settings,
+    ) -> Option<Result<Value>> {
+        let expr: Expr = syntax::expression(span).ok()?;
+        self.frames.push(Frame::new(
+            Role::Module,
+            self.current,
+            span.clone(),
+            settings.ints.unwrap_or(Ints::Static),
+        ));
+        self.trails.push(Trail::default());
+        let (frame, trail) = (self.frames.len() - 1, self.trails.len() - 1);
+        let mut interpreter = Interpreter { python: self, work, settings, frame, trail, calls: 0 };
+        let object = interpreter.on_trail(|it| Ok((it.eval(&expr)?, it.trail)));
+        let range = expr.range();
+        Some(
+            object
+                .and_then(|(object, trail)| self.shown(&object, trail, work, settings))
+                .map_err(|error| error.at(&span.at(range.start().into()..range.end().into()))),
+        )
+    }
+
+    /// The layouts, copies and MMAs by name, with an error for each variable that is unknown.
+    pub fn declarations(
+        &mut self,
+        work: &mut Work,
+        settings: &Settings,
+    ) -> Vec<(String, Result<Value>)> {
+        let mut slots = Vec::new();
+        for frame in self.listed.iter().map(|&id| &self.frames[id]) {
+            for name in &frame.order {
+                let Some(slot) = frame.nested.get(name).or(frame.variables.get(name)) else {
+                    continue;
+                };
+                match (name.as_str(), &slot.object) {
+                    ("self", Object::Cell(id)) => slots.extend(
+                        self.heap[*id]
+                            .attributes()
+                            .into_iter()
+                            .map(|(name, slot)| (format!("self.{name}"), slot)),
+                    ),
+                    _ if frame.imports.contains(name) => {}
+                    _ => slots.push((name.clone(), slot.clone())),
+                }
+            }
+        }
+        slots.retain(|(_, slot)| {
+            matches!(&slot.object, Object::Unknown(_))
+                || matches!(&slot.object, Object::Value(value, _) if value.is_drawable())
+        });
+        let mut seen = HashSet::new();
+        for (_, slot) in slots.iter().filter(|(_, slot)| !matches!(slot.object, Object::Unknown(_)))
+        {
+            self.replay(slot.trail, &mut seen, work);
+        }
+        slots
+            .into_iter()
+            .map(|(name, slot)| {
+                (name, self.to_value(&slot.object, settings.ints.unwrap_or(Ints::Static), 0, work))
+            })
+            .collect()
+    }
+
+    fn shown(
+        &self,
+        object: &Object,
+        trail: usize,
+        work: &mut Work,
+        settings: &Settings,
+    ) -> Result<Value> {
+        self.replay(trail, &mut HashSet::new(), work);
+        if work.is_exhausted() && !matches!(object, Object::Unknown(_)) {
+            work.refuel();
+        }
+        self.to_value(object, settings.ints.unwrap_or(Ints::Static), 0, work)
+    }
+
+    /// Gives the warnings and the steps of a statement, and of those that it has used.
+    fn replay(&self, trail: usize, seen: &mut HashSet<usize>, work: &mut Work) {
+        let (mut pending, mut used) = (vec![trail], Vec::new());
+        while let Some(trail) = pending.pop() {
+            if seen.insert(trail) {
+                pending.extend(&self.trails[trail].sources);
+                used.push(trail);
+            }
+        }
+        used.sort_unstable();
+        for trail in used.into_iter().map(|trail| &self.trails[trail]) {
+            work.warnings.extend(trail.warnings.iter().cloned());
+            trace::replay(&trail.steps);
+        }
+    }
+}
+
+impl Interpreter<'_> {
+    /// Runs one statement of the top level, and keeps what it does on a trail of its own.
+    fn on_trail<T>(&mut self, run: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if self.calls > 0 {
+            return run(self);
+        }
+        let (around, first) = (
+            std::mem::replace(&mut self.trail, self.python.trails.len()),
+            self.work.warnings.len(),
+        );
+        self.python.trails.push(Trail::default());
+        let (result, steps) = trace::record(|| run(self));
+        let trail = &mut self.python.trails[std::mem::replace(&mut self.trail, around)];
+        (trail.steps, trail.warnings) = (steps, self.work.warnings.split_off(first));
+        result
+    }
+
+    fn span(&self, node: impl Ranged) -> Span {
+        self.python.frames[self.frame].whole.at(node.start().into()..node.end().into())
+    }
+
+    fn ints(&self) -> Ints {
+        self.python.frames[self.frame].ints
+    }
+
+    /// The reason for what depends on a construct that is not run.
+    fn not_run(&self, construct: &str, node: impl Ranged) -> Why {
+        let span = self.span(node);
+        let start = span.at(span.range().start
+            ..span.range().start + span.text().find('\n').unwrap_or(span.text().len()));
+        Diagnostic::new(format!("cute-viz does not run {construct}, at {}", span.place()))
+            .at(&start)
+            .into()
+    }
+}

@@ -1,0 +1,357 @@
+//! Running statements.
+
+use std::collections::HashSet;
+
+use ruff_python_ast::{Alias, Expr, Stmt, StmtFor, StmtIf, StmtWhile};
+
+use super::facts::Facts;
+use super::frame::Role;
+use super::object::{Content, Object, Why};
+use super::{Interpreter, Outcome, libraries};
+use crate::source::{Diagnostic, Result};
+
+/// A loop of more rounds does work, and declares no layouts.
+pub(super) const MAX_ROUNDS: usize = 1 << 16;
+
+/// How a statement ends.
+pub(super) enum Flow {
+    Next,
+    Break,
+    Continue,
+    Return(Object),
+    /// It may have left its loop or its function.
+    Lost(Why),
+}
+
+impl Interpreter<'_> {
+    /// Runs a module, or the function that the user looks into. Its variables are those that hold
+    /// if it gets to its end.
+    pub(super) fn run_top(&mut self, body: &[Stmt]) {
+        for (position, stmt) in body.iter().enumerate() {
+            let why: Why = match self.statement(stmt) {
+                Ok(Flow::Next | Flow::Lost(_)) => continue,
+                Ok(Flow::Return(Object::Unknown(why)))
+                    if self.python.frames[self.frame].role == Role::Module =>
+                {
+                    why
+                }
+                Ok(_) => return,
+                Err(error) => error.at(&self.span(stmt)).into(),
+            };
+            // What was cut short may have held any object.
+            (0..self.python.heap.len()).for_each(|id| self.escape(&Object::Cell(id), &why));
+            self.forget(&Facts::of(&body[position..]), &why);
+            let span = self.span(&body[body.len() - 1]);
+            self.python.last = Some(Outcome {
+                object: Object::Unknown(why),
+                trail: self.trail,
+                span,
+                is_expression: true,
+            });
+            return;
+        }
+    }
+
+    pub(super) fn block(&mut self, body: &[Stmt]) -> Result<Flow> {
+        for (position, stmt) in body.iter().enumerate() {
+            match self.statement(stmt)? {
+                Flow::Next => {}
+                Flow::Lost(why) => {
+                    self.forget(&Facts::of(&body[position + 1..]), &why);
+                    return Ok(Flow::Lost(why));
+                }
+                other => return Ok(other),
+            }
+        }
+        Ok(Flow::Next)
+    }
+
+    /// Passes over code that may or may not run.
+    fn skip(&mut self, facts: &Facts, why: Why) -> Flow {
+        self.forget(facts, &why);
+        if facts.returns || facts.breaks { Flow::Lost(why) } else { Flow::Next }
+    }
+
+    /// The same for a whole statement. Where the user can look, each of its arms is then tried, for
+    /// the variables that it alone binds.
+    fn skip_arms(&mut self, stmt: &Stmt, arms: &[&[Stmt]], why: Why) -> Result<Flow> {
+        let (facts, frame) = (Facts::of(std::slice::from_ref(stmt)), self.frame);
+        let is_fresh = |name: &&String| !self.python.frames[frame].variables.contains_key(*name);
+        let mut fresh: HashSet<_> = facts.stored.iter().filter(is_fresh).cloned().collect();
+        let flow = self.skip(&facts, why.clone());
+        for arm in arms
+            .iter()
+            .filter(|_| self.python.frames[frame].is_inspected && !fresh.is_empty())
+            .collect::<Vec<_>>()
+        {
+            let trial = self.open(Role::Trial, frame, None);
+            self.within(trial, |it| arm.iter().try_for_each(|stmt| it.statement(stmt).map(drop)))?;
+            self.forget_attributes_again(&facts, &why);
+            let tried = std::mem::take(&mut self.python.frames[trial].variables);
+            let nested = std::mem::take(&mut self.python.frames[trial].nested);
+            for (name, slot) in tried {
+                let own = &mut self.python.frames[frame].nested;
+                if fresh.remove(&name) {
+                    own.insert(name.clone(), nested.get(&name).cloned().unwrap_or(slot));
+                } else {
+                    own.remove(&name);
+                }
+            }
+        }
+        Ok(flow)
+    }
+
+    /// A trial has set attributes that the real run may not.
+    fn forget_attributes_again(&mut self, facts: &Facts, why: &Why) {
+        let mut attributes = Facts::default();
+        attributes.set_paths.clone_from(&facts.set_paths);
+        self.forget(&attributes, why);
+    }
+
+    fn statement(&mut self, stmt: &Stmt) -> Result<Flow> {
+        self.work.descend()?;
+        let flow = match stmt {
+            Stmt::If(it) => self.branch(stmt, it),
+            Stmt::For(it) if !it.is_async => self.for_loop(stmt, it),
+            Stmt::While(it) => self.while_loop(stmt, it),
+            Stmt::With(it) => self.skip_arms(stmt, &[&it.body], self.not_run("a `with`", stmt)),
+            Stmt::Try(_) => self.skip_arms(stmt, &[], self.not_run("a `try`", stmt)),
+            _ => self.on_trail(|it| it.simple(stmt)),
+        };
+        self.work.ascend();
+        flow
+    }
+
+    fn simple(&mut self, stmt: &Stmt) -> Result<Flow> {
+        let object = match stmt {
+            Stmt::Expr(it) => self.eval(&it.value)?,
+            Stmt::Assign(it) => {
+                let object = self.eval(&it.value)?;
+                it.targets.iter().try_for_each(|target| self.assign(target, object.clone()))?;
+                object
+            }
+            Stmt::AnnAssign(it) => {
+                let Some(value) = &it.value else { return Ok(Flow::Next) };
+                let object = self.eval(value)?;
+                self.assign(&it.target, object.clone())?;
+                object
+            }
+            Stmt::AugAssign(it) => return self.augmented(it).map(|()| Flow::Next),
+            Stmt::Return(it) => {
+                return Ok(Flow::Return(
+                    it.value.as_ref().map_or(Ok(Object::None), |value| self.eval(value))?,
+                ));
+            }
+            Stmt::Raise(_) => {
+                let span = self.span(stmt);
+                return Ok(Flow::Return(Object::Unknown(
+                    Diagnostic::new(format!("this raises, at {}", span.place())).at(&span).into(),
+                )));
+            }
+            Stmt::Break(_) => return Ok(Flow::Break),
+            Stmt::Continue(_) => return Ok(Flow::Continue),
+            Stmt::Pass(_) | Stmt::Global(_) | Stmt::Nonlocal(_) => return Ok(Flow::Next),
+            Stmt::Assert(it) => return self.eval(&it.test).map(|_| Flow::Next),
+            Stmt::FunctionDef(it) => return self.define_function(it).map(|()| Flow::Next),
+            Stmt::ClassDef(it) => return self.define_class(it).map(|()| Flow::Next),
+            Stmt::Import(it) => {
+                return Ok(it
+                    .names
+                    .iter()
+                    .fold(Flow::Next, |_, alias| self.import(stmt, None, alias)));
+            }
+            Stmt::ImportFrom(it) => {
+                let module = it.module.as_deref().filter(|_| it.level == 0).unwrap_or(".");
+                return Ok(it
+                    .names
+                    .iter()
+                    .fold(Flow::Next, |_, alias| self.import(stmt, Some(module), alias)));
+            }
+            _ => {
+                return Ok(self.skip(
+                    &Facts::of(std::slice::from_ref(stmt)),
+                    self.not_run("this statement", stmt),
+                ));
+            }
+        };
+        if self.calls == 0 {
+            self.python.last = Some(Outcome {
+                object,
+                trail: self.trail,
+                span: self.span(stmt),
+                is_expression: stmt.is_expr_stmt(),
+            });
+        }
+        Ok(Flow::Next)
+    }
+
+    fn import(&mut self, stmt: &Stmt, module: Option<&str>, alias: &Alias) -> Flow {
+        let why = self.not_run("another module", stmt);
+        let root = alias.name.split('.').next().unwrap_or_default();
+        let bound = match (module, &alias.asname) {
+            (Some(module), _) if alias.name.as_str() == "*" => {
+                let names = libraries::exported(module);
+                let is_own = |(_, slot): &(&String, &super::frame::Slot)| {
+                    !matches!(slot.object, Object::Library(_))
+                };
+                let mut facts = Facts::default();
+                facts.stored = self.python.frames[self.frame]
+                    .variables
+                    .iter()
+                    .filter(is_own)
+                    .map(|(name, _)| name.clone())
+                    .collect();
+                facts.imports_star = names.is_empty();
+                self.forget(&facts, &why);
+                names
+                    .into_iter()
+                    .map(|name| (name.to_owned(), format!("{module}.{name}")))
+                    .collect()
+            }
+            (Some(module), name) => vec![(
+                name.as_ref().unwrap_or(&alias.name).to_string(),
+                format!("{module}.{}", alias.name),
+            )],
+            (None, Some(name)) => vec![(name.to_string(), alias.name.to_string())],
+            (None, None) => vec![(root.to_owned(), root.to_owned())],
+        };
+        for (name, path) in bound {
+            let object = if libraries::is_known(&path) {
+                self.library_object(&path)
+            } else {
+                Object::Unknown(why.clone())
+            };
+            self.bind(&name, object);
+            self.python.frames[self.frame].imports.insert(name);
+        }
+        Flow::Next
+    }
+
+    pub(super) fn assign(&mut self, target: &Expr, object: Object) -> Result<()> {
+        let targets = match target {
+            Expr::Name(name) => {
+                self.bind(&name.id, object);
+                return Ok(());
+            }
+            Expr::Attribute(it) => {
+                let owner = self.eval(&it.value)?;
+                self.set_attribute(&owner, &it.attr, object, &self.span(target));
+                return Ok(());
+            }
+            Expr::Subscript(it) if !it.slice.is_slice_expr() => {
+                let (whole, index) = (self.eval(&it.value)?, self.eval(&it.slice)?);
+                self.set_item(&whole, &index, object, target);
+                return Ok(());
+            }
+            Expr::Tuple(it) => &it.elts,
+            Expr::List(it) => &it.elts,
+            _ => &Vec::new(),
+        };
+        let star = targets.iter().position(Expr::is_starred_expr);
+        let fits = |items: &Vec<Object>| {
+            if star.is_some() {
+                items.len() + 1 >= targets.len()
+            } else {
+                items.len() == targets.len()
+            }
+        };
+        let items = if target.is_tuple_expr() || target.is_list_expr() {
+            self.iterate(&object)?
+        } else {
+            None
+        };
+        let Some(mut items) = items.clone().filter(fits) else {
+            let unknown = self.unknown(
+                self.not_run("this assignment", target),
+                items.iter().flatten().chain([&object]),
+            );
+            self.forget(
+                &Facts::of_exprs([target]),
+                &unknown.why().unwrap_or_else(|| self.not_run("this assignment", target)),
+            );
+            return Ok(());
+        };
+        if let Some(star) = star {
+            let rest = items.drain(star..star + items.len() + 1 - targets.len()).collect();
+            items.insert(star, self.python.allocate(Content::List(rest)));
+        }
+        targets.iter().zip(items).try_for_each(|(target, item)| {
+            self.assign(target.as_starred_expr().map_or(target, |it| &it.value), item)
+        })
+    }
+
+    /// Whether a condition holds, or why that is not known.
+    fn test(&mut self, condition: &Expr) -> Result<std::result::Result<bool, Why>> {
+        self.on_trail(|it| {
+            let object = it.eval(condition)?;
+            Ok(it.truth(&object, condition).map_err(|why| {
+                let place = it.span(condition).place();
+                Diagnostic::new(format!("a value is set inside a branch or a loop, at {place}, whose condition is not known: {}", why.message())).at(&it.span(condition)).into()
+            }))
+        })
+    }
+
+    fn branch(&mut self, stmt: &Stmt, it: &StmtIf) -> Result<Flow> {
+        let clauses =
+            it.elif_else_clauses.iter().map(|clause| (clause.test.as_ref(), &clause.body[..]));
+        let arms: Vec<_> = [(Some(&*it.test), &it.body[..])].into_iter().chain(clauses).collect();
+        for (position, (test, body)) in arms.iter().enumerate() {
+            match test.map_or(Ok(Ok(true)), |test| self.test(test))? {
+                Ok(true) => return self.block(body),
+                Ok(false) => {}
+                Err(why) => {
+                    return self.skip_arms(
+                        stmt,
+                        &arms[position..].iter().map(|arm| arm.1).collect::<Vec<_>>(),
+                        why,
+                    );
+                }
+            }
+        }
+        Ok(Flow::Next)
+    }
+
+    fn for_loop(&mut self, stmt: &Stmt, it: &StmtFor) -> Result<Flow> {
+        let whole = self.on_trail(|own| own.eval(&it.iter))?;
+        let versions = self.versions(&whole);
+        let Some(items) = self.iterate(&whole)? else {
+            let why =
+                self.not_run("the assignments inside a branch or a loop over unknown values", stmt);
+            self.escape(&whole, &why);
+            return self.skip_arms(stmt, &[&it.body], why);
+        };
+        for item in &items {
+            self.assign(&it.target, item.clone())?;
+            let why = match self.block(&it.body)? {
+                Flow::Next | Flow::Continue if self.is_unchanged(&versions) => continue,
+                Flow::Next | Flow::Continue => {
+                    self.not_run("a loop over a list that changes", stmt)
+                }
+                Flow::Break => return Ok(Flow::Next),
+                Flow::Lost(why) => why,
+                other => return Ok(other),
+            };
+            // The rounds that are left could reach any item.
+            self.unknown(why.clone(), items.iter().chain([&whole]));
+            return self.skip_arms(stmt, &[], why);
+        }
+        self.block(&it.orelse)
+    }
+
+    fn while_loop(&mut self, stmt: &Stmt, it: &StmtWhile) -> Result<Flow> {
+        for _ in 0..MAX_ROUNDS {
+            match self.test(&it.test)? {
+                Ok(true) => {}
+                Ok(false) => return self.block(&it.orelse),
+                Err(why) => return self.skip_arms(stmt, &[&it.body], why),
+            }
+            match self.block(&it.body)? {
+                Flow::Next | Flow::Continue => {}
+                Flow::Break => return Ok(Flow::Next),
+                Flow::Lost(why) => return self.skip_arms(stmt, &[], why),
+                other => return Ok(other),
+            }
+        }
+        self.skip_arms(stmt, &[], self.not_run("so long a loop", stmt))
+    }
+}
