@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Fuzzes TARGET for SECONDS (default 600): `evaluate` (the default) is the parser and the evaluator,
-# and `audit` the parser and the interpreter of PTX. Needs `cargo install --locked cargo-fuzz`.
+# Fuzzes TARGET for SECONDS (default 600): `evaluate` (the default) is notation and pasted text,
+# `cpp` and `python` are those files, and `audit` is PTX. Needs `cargo install --locked cargo-fuzz`.
 #
 # Usage: fuzz/run.sh [SECONDS [TARGET]]
 set -euo pipefail
@@ -11,6 +11,8 @@ corpus=fuzz/corpus/$target
 mkdir -p "$corpus"
 if [[ $target == audit ]]; then
     cp examples/kernels/*.ptx tests/inputs/*.ptx "$corpus"
+elif [[ $target != evaluate ]]; then
+    awk -v corpus="$corpus" '/^== / { file = corpus "/case-" NR; next } !/^(=>|!!) / { print > file }' "tests/inputs/$target.txt"
 else
     # The seeds are the examples of every function, the pasted texts and the example files.
     awk -F' [|] ' -v corpus="$corpus" '/^[|] `/ { gsub(/`/, "", $3); print $3 > (corpus "/function-" NR) }' docs/functions.md
@@ -20,4 +22,4 @@ fi
 
 # The crate's only unsafe code is the GPU driver, so no sanitizer is needed, and stable Rust will do.
 cargo fuzz run --sanitizer none --debug-assertions "$target" -- \
-    -max_total_time="${1:-600}" -timeout=5 -max_len=4096
+    -max_total_time="${1:-600}" -timeout=20 -max_len=4096

@@ -30,7 +30,7 @@ struct Case {
     printed: Option<String>,
 }
 
-fn setting(name: &str, default: u64) -> u64 {
+pub fn setting(name: &str, default: u64) -> u64 {
     env::var(name).map_or(default, |text| text.parse().expect("a number"))
 }
 
@@ -93,7 +93,8 @@ pub struct Cute {
 }
 
 impl Cute {
-    pub fn new() -> Cute {
+    /// The `-I` flags for CuTe and CUDA.
+    pub fn includes() -> Vec<String> {
         let root = env::var("CUTE_ROOT").expect("CUTE_ROOT must name the folder that holds CuTe");
         let packages = [
             "cutlass_library/source",
@@ -101,8 +102,11 @@ impl Cute {
             "nvidia/cuda_cccl",
             "nvidia/cuda_nvcc",
         ];
-        let includes = packages.map(|package| format!("-I{root}/{package}/include")).to_vec();
-        let cute = Cute { folder: TempDir::new().unwrap(), includes };
+        packages.map(|package| format!("-I{root}/{package}/include")).to_vec()
+    }
+
+    pub fn new() -> Cute {
+        let cute = Cute { folder: TempDir::new().unwrap(), includes: Cute::includes() };
         fs::write(
             cute.path().join("cute.hpp"),
             "#include <cute/tensor.hpp>\nusing namespace cute;\n",

@@ -164,6 +164,11 @@ fn a_saved_file_is_reloaded_and_waiting_for_that_takes_no_cpu() {
     fs::rename(terminal.folder.path().join("new.h"), terminal.folder.path().join("tile.h"))
         .unwrap();
     terminal.wait_for("2x16");
+    terminal.write("rows.h", "using Rows = _8;");
+    terminal.write("tile.h", "#include \"rows.h\"\nusing A = Layout<Shape<Rows,_16>>;");
+    terminal.wait_for("8x16");
+    terminal.write("rows.h", "using Rows = _3;");
+    terminal.wait_for("3x16");
 
     let before = terminal.cpu_ticks();
     sleep(Duration::from_secs(3));

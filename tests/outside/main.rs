@@ -7,12 +7,15 @@ mod support;
 #[path = "../suite/counts.rs"]
 mod counts;
 
+mod compiler;
 mod completion;
 mod differential;
 mod differential_cases;
 mod driver;
 mod explorer;
 mod figures;
+mod oracle;
 mod ptxas;
+mod reference;
 mod solutions;
 mod toolkit;

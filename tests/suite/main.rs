@@ -16,6 +16,7 @@ mod naive;
 mod output;
 mod pasted;
 mod pictures;
+mod readers;
 mod refusals;
 mod solver;
 mod support;

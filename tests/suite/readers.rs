@@ -1,0 +1,222 @@
+//! C++ and Python files give the language's own value, or a refusal that says where and why.
+
+use std::fs;
+
+use tempfile::TempDir;
+
+use crate::support::{Run, run, run_with_input};
+
+/// A folder with these files.
+pub fn folder(files: &[(&str, &str)]) -> TempDir {
+    let folder = TempDir::new().unwrap();
+    for (name, text) in files {
+        let path = folder.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+    folder
+}
+
+/// `%` in an argument stands for the folder.
+fn run_in(folder: &TempDir, args: &[&str]) -> Run {
+    let args: Vec<_> =
+        args.iter().map(|arg| arg.replace('%', folder.path().to_str().unwrap())).collect();
+    run(&args.iter().map(String::as_str).collect::<Vec<_>>())
+}
+
+/// Each case is `== title`, a file that binds `R0`, and then `=> value` or `!! part of the error`.
+fn check_cases(name: &str, cases: &str) {
+    for case in cases.split("\n\n== ") {
+        let (text, wanted) = case.trim_end().split_once('\n').unwrap().1.rsplit_once('\n').unwrap();
+        let answer = run_in(&folder(&[(name, text)]), &["eval", "-f", &format!("%/{name}"), "R0"]);
+        let holds = match wanted.split_at(3) {
+            ("=> ", value) => answer.stdout.trim_end() == value,
+            (_, part) => {
+                answer.status == 2
+                    && answer.stderr.contains(part)
+                    && answer.stderr.contains(&format!("{name}:"))
+            }
+        };
+        assert!(holds, "{case}\n{}{}", answer.stdout, answer.stderr);
+    }
+}
+
+#[test]
+fn cpp_is_exact_or_refused() {
+    check_cases("case.h", include_str!("../inputs/cpp.txt"));
+}
+
+#[test]
+fn python_is_exact_or_refused() {
+    check_cases("case.py", include_str!("../inputs/python.txt"));
+}
+
+#[test]
+fn headers_are_found_beside_the_file_and_in_given_folders() {
+    let files = folder(&[
+        (
+            "k.cu",
+            "#include <cute/tensor.hpp>\n#include \"a.h\"\n#include \"a.h\"\n#include <lib/b.h>\nusing L = Layout<Shape<Int<kRows>, Int<COLS>>>;",
+        ),
+        ("a.h", "#pragma once\nconstexpr int kRows = 4;"),
+        ("include/lib/b.h", "#ifndef B_H\n#define B_H\n#include \"b.h\"\n#define COLS 8\n#endif"),
+        ("include/cute/tensor.hpp", "#error never read ("),
+        ("loop.h", "#include \"loop.h\""),
+    ]);
+    assert_eq!(
+        run_in(&files, &["eval", "-f", "%/k.cu", "-I", "%/include", "L"]).output(),
+        "(_4,_8):(_1,_4)\n"
+    );
+    let error = run_in(&files, &["eval", "-f", "%/k.cu", "L"]).error();
+    assert!(error.contains("`#include <lib/b.h>`, at") && error.contains("-I DIR"), "{error}");
+    assert_eq!(run_in(&files, &["eval", "-f", "%/k.cu", "kRows"]).output(), "4\n");
+    assert!(run_in(&files, &["info", "-f", "%/loop.h"]).error().contains("includes itself"));
+    let overwrite = run_in(&files, &["print", "-f", "%/k.cu", "4:1", "-o", "%/a.h"]);
+    assert!(overwrite.error().contains("it is an input"));
+}
+
+#[test]
+fn a_definition_may_name_the_files_types_and_is_no_loose_macro() {
+    let text = "template <int N> struct Traits { using Tile = Layout<Int<N>>; };
+        template <class T> void kernel() { typename T::Tile tile; }
+        constexpr int kTriple = WIDTH * 3;";
+    let files = folder(&[("k.h", text), ("k.py", "L = cute.make_layout(N)")]);
+    let eval = |args: &[&str]| run_in(&files, &[&["eval", "-f", "%/k.h"], args].concat());
+    assert_eq!(eval(&["--in", "kernel", "-D", "T=Traits<4>", "tile"]).output(), "_4:_1\n");
+    assert_eq!(eval(&["-D", "WIDTH=(2+2)", "kTriple"]).output(), "12\n");
+    assert!(eval(&["-D", "WIDTH=2+2", "kTriple"]).error().contains("-D 'WIDTH=(2+2)'"));
+    assert_eq!(run_in(&files, &["eval", "-f", "%/k.py", "-D", "N=64//4", "L"]).output(), "16:1\n");
+}
+
+#[test]
+fn a_member_that_is_misaligned_is_refused() {
+    let kernel = |before: &str| {
+        let text = format!(
+            "struct Storage {{ {before} half_t tile[512]; }};
+            __global__ void k() {{ extern __shared__ char raw[]; Storage& s = *reinterpret_cast<Storage*>(raw);
+            Tensor sA = make_tensor(make_smem_ptr(s.tile), Layout<Shape<_64,_8>>{{}}); }}"
+        );
+        run_in(
+            &folder(&[("k.cu", &text)]),
+            &["banks", "-f", "%/k.cu", "--in", "k", "sA", "--read", "columns:16"],
+        )
+    };
+    assert!(kernel("float scale;").error().contains("misaligned"));
+    assert!(kernel("float scale[4];").output().starts_with("conflict-free"));
+}
+
+#[test]
+fn a_listing_survives_any_statement_and_reports_a_copy_that_would_not_compile() {
+    let kernel = "void k() { auto a = make_tensor<half_t>(Layout<_8,_2>{}); auto b = make_tensor<half_t>(Layout<_8>{});
+        copy(Copy_Atom<UniversalCopy<uint128_t>, half_t>{}, a, b); }
+        using L = Layout<_4>; template void run<90>(Params&);";
+    let files = folder(&[
+        ("k.cu", kernel),
+        ("k.py", "import torch\nL = cute.make_layout(4)\ntorch.cuda.synchronize()"),
+    ]);
+    for file in ["%/k.cu", "%/k.py"] {
+        assert!(run_in(&files, &["info", "-f", file]).output().starts_with("L  layout"));
+    }
+    let listing = run_in(&files, &["info", "-f", "%/k.cu", "--in", "k"]);
+    assert!(
+        listing.status == 0
+            && listing.stderr.contains("would not compile")
+            && listing.stderr.contains("k.cu:2"),
+        "{listing:?}"
+    );
+}
+
+#[test]
+fn notation_names_what_python_binds_and_only_that_is_explained_or_warned_of() {
+    let script = "bad = cute.composition(cute.make_layout((3, 5), stride=(5, 60)), cute.make_layout((2, 2), stride=(2, 1)))
+L = cute.coalesce(cute.make_layout((2, 4)))
+class Gemm:
+    def tile(self, m, n=2):
+        self.a = cute.make_layout((self.rows, n))
+        if m:
+            b = cute.make_layout(n)
+";
+    let files = folder(&[("k.py", script)]);
+    let ask = |args: &[&str]| run_in(&files, &[args, &["-f", "%/k.py"]].concat());
+    let quiet = ask(&["explain", "L o 2:2"]);
+    assert!(
+        quiet.stderr.is_empty()
+            && quiet.stdout.contains("coalesce((2,4):(1,2))")
+            && !quiet.stdout.contains("60"),
+        "{quiet:?}"
+    );
+    assert!(ask(&["eval", "bad"]).stderr.contains("breaks its law"));
+    assert_eq!(
+        ask(&["eval", "--in", "Gemm.tile", "-D", "self.rows=4", "-D", "n=3", "self.a"]).output(),
+        "(4,3):(1,4)\n"
+    );
+    assert_eq!(ask(&["eval", "--in", "Gemm.tile", "b"]).output(), "2:1\n");
+}
+
+#[test]
+fn the_language_can_be_named() {
+    for (lang, text, wanted) in [
+        ("python", "64 // 8", "8\n"),
+        ("notation", "64 // 8", "64\n"),
+        ("cpp", "make_shape((8), 010)", "(8,8)\n"),
+    ] {
+        assert_eq!(run(&["eval", "--lang", lang, text]).output(), wanted);
+    }
+}
+
+#[test]
+fn a_compiler_that_is_missing_is_a_plain_error() {
+    let files = folder(&[("k.h", "using L = Layout<_4>;")]);
+    for command in [&["eval", "L"][..], &["info"]] {
+        let error =
+            run_in(&files, &[command, &["-f", "%/k.h", "--compiler", "%/no-g++"]].concat()).error();
+        assert!(error.contains("cannot run") && error.contains("no-g++"), "{error}");
+    }
+}
+
+#[test]
+fn many_unknown_branches_cost_no_more_than_their_length() {
+    let branches: String =
+        (0..2000).map(|n| format!("if (flag{n}) {{ int m{n} = {n}; }}\n")).collect();
+    let text = format!("void k() {{ {branches} auto L = make_layout(N); }}");
+    let error = run_with_input(
+        &["eval", "-f", "/dev/stdin", "--lang", "cpp", "--in", "k", "L"],
+        text.as_bytes(),
+    )
+    .error();
+    assert!(error.contains("unknown name `N`"), "{error}");
+}
+
+#[test]
+fn saved_files_of_version_1_keep_their_meaning() {
+    for (text, wanted) in [
+        ("rows = 8 // per warp\nL = (rows,4):(4,1) // (M,K)\nL = L o (8):(1)\nL", "(8):(4)"),
+        (
+            "namespace demo { constexpr int k = 4; using T = Layout<Int<k>>; }\nint n = 3;\nT{}(n)",
+            "3",
+        ),
+        (
+            "using T = Layout<Shape<_4,_8>>;\nauto L = T{};\nint n = 5;\nauto at = L(n);\nmake_shape(n, at, (8))",
+            "(5,5,(8))",
+        ),
+        ("using S = decltype(make_layout(make_shape(4, 8)));\nS", "(4,8):(_1,4)"),
+        ("broken = no_such(1)\nn = 65536 * 65536\nn / 1024", "4194304"),
+        ("sA: smem_ptr[16b](0x7f00) o (_4,_2):(_2,_1)", "smem_ptr[16b](0x7f00) o (_4,_2):(_2,_1)"),
+        (
+            "import cutlass.cute as cute\nn = 64 // 8\na = cute.make_layout(n)\na o (2,2):(1,4)",
+            "(2,2):(1,4)",
+        ),
+        ("import cutlass\nn = 64 // 8\nn:1", "8:1"),
+        ("    self.n = 64 // 8\n    cute.make_layout(self.n)", "8:1"),
+        (
+            "#define ROWS 4\nTensor t = make_tensor<float>(Shape<Int<ROWS>>{});\nclear(t);\nt.layout()",
+            "(_4):(_1)",
+        ),
+    ] {
+        assert_eq!(
+            run_in(&folder(&[("v1.cute", text)]), &["eval", "-f", "%/v1.cute"]).output().trim_end(),
+            wanted,
+            "{text}"
+        );
+    }
+}
