@@ -23,10 +23,13 @@ const ROUNDS: usize = 7;
 
 fn main() -> ExitCode {
     let peers = Peers::fetch();
+    if std::env::args().any(|argument| argument == "reader") {
+        return if reader(&peers) { ExitCode::SUCCESS } else { ExitCode::FAILURE };
+    }
     // A child's peak memory starts at its parent's, so memory is measured while this process is
     // small.
     growth();
-    let met = [memory(), audit(&peers), processes(&peers), offsets(&peers)];
+    let met = [memory(), audit(&peers), processes(&peers), offsets(&peers), reader(&peers)];
     if met.contains(&false) { ExitCode::FAILURE } else { ExitCode::SUCCESS }
 }
 
@@ -150,6 +153,69 @@ fn processes(peers: &Peers) -> bool {
         & compare("`print`, 128x64", print, compiled, cpp, 1000.0)
         & compare("`banks`, attention tile", banks, compiled, cpp, 500.0)
         & compare("`solve`, attention tile", solve, compiled, cpp, 100.0)
+}
+
+/// `--compiler`'s cache, a real header, and how reading grows.
+fn reader(peers: &Peers) -> bool {
+    let file = |name: &str, text: String| {
+        let path = peers.scratch.path().join(name);
+        std::fs::write(&path, text).unwrap();
+        path.to_str().unwrap().to_owned()
+    };
+    let [mut compile, mut print_layout] = peers.cpp("print_layout", "-O0");
+    let includes: Vec<_> = compile.get_args().take(8).map(ToOwned::to_owned).collect();
+    let mut ask =
+        cute_viz(&["eval", "-f", "benches/peers/builder.hpp", "--in", "Mainloop", "SmemLayoutA"]);
+    ask.args(["--compiler", "g++"]).args(includes).env("XDG_CACHE_HOME", peers.scratch.path());
+    let first = measure(&mut ask, 1).0;
+    let mut met =
+        compare("`--compiler`, cached", measure(&mut ask, 11).0, "its first answer", first, 20.0);
+    if let Ok(header) = std::env::var("FLASH_TRAITS") {
+        let scope = "Flash_fwd_kernel_traits<128,128,64,4>";
+        let read = "make_tiled_copy_A(SmemCopyAtom{}, TiledMma{})";
+        let mut banks = cute_viz(&["banks", "-f", &header, "--in", scope, "SmemLayoutQ"]);
+        banks.args(["--write", "GmemTiledCopyQKV", "--read", read]);
+        output(&mut compile);
+        let run = measure(&mut print_layout, 3).0;
+        let [banks, compile] = in_turns([(banks, 11), (compile, 1)]);
+        met &= compare(
+            "`banks`, FlashAttention's header",
+            banks,
+            "compiling and running `print_layout`",
+            compile + run,
+            500.0,
+        );
+    } else {
+        println!(
+            "NOT RUN: `banks` on FlashAttention, because FLASH_TRAITS names no kernel_traits.h"
+        );
+    }
+    println!("\n| `info -f` of | 4,000 lines | 40,000 lines |\n| --- | --- | --- |");
+    for (what, name, [before, line, after]) in [
+        ("unknown names", "a.h", ["", "using A# = Other#<_4>;\n", ""]),
+        (
+            "unknown `if`s",
+            "b.h",
+            ["auto f() {\n", "if (flag#) { int n = #; }\n", "return 1; }\nauto L = f();"],
+        ),
+        ("Python's unknown calls", "c.py", ["import other\n", "a# = other.f([#])\n", ""]),
+    ] {
+        let [small, large] = [4_000, 40_000].map(|count| {
+            let lines: String = (0..count).map(|n| line.replace('#', &n.to_string())).collect();
+            1e3 * measure(
+                &mut cute_viz(&["info", "-f", &file(name, format!("{before}{lines}{after}"))]),
+                3,
+            )
+            .0
+        });
+        let is_linear = large < 25.0 * small;
+        println!(
+            "| {what} | {small:.0} ms | {large:.0} ms{} |",
+            if is_linear { "" } else { " MISSED" }
+        );
+        met &= is_linear;
+    }
+    met
 }
 
 fn offsets(peers: &Peers) -> bool {
