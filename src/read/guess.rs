@@ -79,25 +79,25 @@ pub(super) fn read(
     let code = paste::without_fences(&text);
     let tokens = if lang.is_none() { words(&code) } else { Vec::new() };
     let is_cpp = is_cpp(&tokens);
-    if is_python(&tokens) {
-        if let [Piece::Text(span)] = &code[..] {
-            let parsed = syntax::module(span);
-            // `n:1` is an annotation to Python.
-            let start =
-                parsed.as_ref().map_or_else(|error| error.span().cloned(), Module::last_annotation);
-            if let Some((module, rest)) =
-                start.filter(|_| !is_cpp).and_then(|start| split_off_notation(span, &start))
-            {
-                refuse_division(&words(&rest), &|name| span.text().contains(name))?;
-                return Ok((Text::Both(module, rest), ints(&code)));
-            }
-            // Python's calls may also stand in notation, as in `cute.size(4:1)`.
-            let has_statement = tokens
-                .iter()
-                .any(|(word, starts_line)| *starts_line && matches!(word.text(), "import" | "def"));
-            if parsed.is_ok() || (has_statement && !is_cpp) {
-                return Ok((Text::Python(parsed?), ints(&code)));
-            }
+    if is_python(&tokens)
+        && let [Piece::Text(span)] = &code[..]
+    {
+        let parsed = syntax::module(span);
+        // `n:1` is an annotation to Python.
+        let start =
+            parsed.as_ref().map_or_else(|error| error.span().cloned(), Module::last_annotation);
+        if let Some((module, rest)) =
+            start.filter(|_| !is_cpp).and_then(|start| split_off_notation(span, &start))
+        {
+            refuse_division(&words(&rest), &|name| span.text().contains(name))?;
+            return Ok((Text::Both(module, rest), ints(&code)));
+        }
+        // Python's calls may also stand in notation, as in `cute.size(4:1)`.
+        let has_statement = tokens
+            .iter()
+            .any(|(word, starts_line)| *starts_line && matches!(word.text(), "import" | "def"));
+        if parsed.is_ok() || (has_statement && !is_cpp) {
+            return Ok((Text::Python(parsed?), ints(&code)));
         }
     }
     if is_cpp {

@@ -177,10 +177,9 @@ fn gap_length(rest: &str, first: char, dialect: Dialect) -> Option<usize> {
                 .find(|&end| !is_continued(end))
                 .unwrap_or(rest.len()),
         )
-    } else if let Some(inside) = rest.strip_prefix("/*") {
-        Some(inside.find("*/").map_or(rest.len() + 1, |end| end + 4))
     } else {
-        None
+        let inside = rest.strip_prefix("/*")?;
+        Some(inside.find("*/").map_or(rest.len() + 1, |end| end + 4))
     }
 }
 
