@@ -131,7 +131,7 @@ impl Job<'_> {
                 .map_err(|error| failure(format!("cannot use -I {}: {error}", folder.display())))?;
             // nvcc hands its arguments to a shell.
             if family == Family::Nvcc
-                && folder.to_string_lossy().contains(['$', '`', '"', '\\', ',', '\n'])
+                && folder.to_string_lossy().contains(['$', '`', '"', '\'', '\\', ',', '\n'])
             {
                 return Err(failure(format!(
                     "nvcc cannot be given the folder {}",

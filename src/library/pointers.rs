@@ -9,6 +9,9 @@ use crate::atoms::{Engine, Place, Pointer, Space, Tensor};
 use crate::hardware::ElementType;
 use crate::source::Diagnostic;
 
+/// The widest virtual addresses have 57 bits.
+const ADDRESS_LIMIT: i64 = 1 << 57;
+
 /// A pointer as CuTe or the Python DSL prints it: `smem_ptr[16b](0x7f00)`.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct PrintedPointer {
@@ -101,6 +104,16 @@ fn pointer(call: &Call, position: usize) -> Result<Pointer> {
         .ok_or_else(|| value.mismatch("a pointer type such as half_t*"))
 }
 
+/// A null pointer stands for memory that is not there yet.
+pub(crate) fn place_at(address: i64) -> Result<Place> {
+    match address {
+        0 => Ok(Place::Unknown),
+        1..ADDRESS_LIMIT => Ok(Place::At(address)),
+        _ => Err(Diagnostic::new("no memory of a program lies at this address")
+            .help("an address is below 2^57; its last three digits are enough")),
+    }
+}
+
 pub(crate) fn printed(printed: &PrintedPointer, swizzle: Option<Swizzle>) -> Result<Value> {
     let bits = printed.element_bits;
     if printed.is_flag {
@@ -112,7 +125,7 @@ pub(crate) fn printed(printed: &PrintedPointer, swizzle: Option<Swizzle>) -> Res
             .help("paste the layout after the `o` alone")
     };
     let place = match (printed.address, printed.alignment) {
-        (Some(address), _) => Place::At(address),
+        (Some(address), _) => place_at(address)?,
         (_, Some(bytes)) if bytes > 0 && bytes.count_ones() == 1 => Place::Aligned(bytes),
         (_, Some(bytes)) => {
             return Err(Diagnostic::new(format!(

@@ -89,6 +89,47 @@ fn a_definition_may_name_the_files_types_and_is_no_loose_macro() {
 }
 
 #[test]
+fn a_thread_index_is_unsigned() {
+    let files = folder(&[("k.cu", "void k() { auto lane = (threadIdx.x - 1) % 32; }")]);
+    let lane =
+        run_in(&files, &["eval", "-f", "%/k.cu", "--in", "k", "-D", "threadIdx.x=0", "lane"]);
+    assert_eq!(lane.output(), "31\n");
+}
+
+#[test]
+fn an_address_is_kept_however_it_is_spelled() {
+    let banks = |pointer: &str| {
+        let text = format!(
+            "void k() {{ extern __shared__ char raw[];
+            auto t = make_tensor(make_smem_ptr({pointer}), Layout<Shape<_8,_64>, Stride<Int<72>,_1>>{{}}); }}"
+        );
+        let read = ["banks", "-f", "%/k.cu", "--in", "k", "t", "--read", "ldmatrix.x1"];
+        run_in(&folder(&[("k.cu", &text)]), &read)
+    };
+    for pointer in ["(half_t*)(8 + raw)", "(half_t*)(raw + 8)", "(half_t*)0x408"] {
+        assert!(banks(pointer).error().contains("misaligned"), "{pointer}");
+    }
+    assert!(banks("(half_t*)(16 + raw)").output().starts_with("conflict-free"));
+    let typed = "make_tensor(make_smem_ptr((half_t*)0x408), (8,64):(72,1))";
+    assert!(run(&["banks", typed, "--read", "ldmatrix.x1"]).error().contains("misaligned"));
+    let pasted = run(&["eval", "gmem_ptr[32b](0xffff800000000004) o 32:1"]);
+    assert!(pasted.error().contains("no memory of a program"));
+}
+
+#[test]
+fn a_stored_script_may_be_looser_than_cpp() {
+    for (text, value) in [
+        ("Shape s = make_shape(4,8);\ns", "(4,8)\n"),
+        ("Swizzle s = Swizzle<3,3,3>{};\ns", "Sw<3,3,3>\n"),
+        ("struct T { int n = 4; };\nT::n", "4\n"),
+        ("template<class N> using L = Layout<N>;\nL<4>", "4:_1\n"),
+    ] {
+        let answer = run_in(&folder(&[("a.cute", text)]), &["eval", "-f", "%/a.cute"]);
+        assert_eq!(answer.output(), value, "{text}");
+    }
+}
+
+#[test]
 fn a_member_that_is_misaligned_is_refused() {
     let kernel = |before: &str| {
         let text = format!(

@@ -57,6 +57,9 @@ const SHARED: &[&str] = &[
     "sm100_smem_selector",
 ];
 
+/// Those of them that give a run-time integer there, whatever they are given.
+const PLAIN: &[&str] = &["abs", "ceil_div", "round_up", "const_min", "const_max"];
+
 /// Traits that give a plain number as `name_v<..>`, and as `name<..>::value`.
 const VALUE_TRAITS: &[&str] = &["is_static", "sizeof_bits"];
 
@@ -113,10 +116,11 @@ impl Reader<'_> {
             && registry::is_known(&full_name)
         {
             let object = self.library_call(&full_name, None, usage)?;
-            if root != "cute" && matches!(name, "gcd" | "lcm") {
-                return self.number(&object).and_then(|it| {
-                    Ok(Object::Value(env.style.ints.literal(it.to_i64()?.abs()).into()))
-                });
+            let is_positive = root != "cute" && matches!(name, "gcd" | "lcm");
+            if is_positive || (matches!(root, "std" | "cutlass") && PLAIN.contains(&name)) {
+                let number = self.number(&object)?.to_i64()?;
+                let number = if is_positive { number.abs() } else { number };
+                return Ok(Object::Value(env.style.ints.literal(number).into()));
             }
             return Ok(object);
         }
@@ -247,6 +251,9 @@ impl Reader<'_> {
             },
             (Object::Stored(..), _) => {
                 return Err(not_followed("the call of an object", usage.span));
+            }
+            (Object::Value(Value::Int(int)), []) if !env.is_typed() => {
+                return self.numeric(Number::of_int(*int), env);
             }
             (_, []) => return Ok(object),
             _ => {}

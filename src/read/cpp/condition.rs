@@ -39,19 +39,31 @@ const KNOWN_ABSENT: &[&str] = &[
 const OF_LIBRARIES: &[&str] =
     &["CUTE_ARCH_", "CUTLASS_ARCH_", "CUTLASS_M", "CUTLASS_VERSION", "CUDA_VERSION", "CUDART_"];
 
+/// Starts of other names that they and the C library define.
+const OF_HEADERS: &[&str] = &[
+    "CUTE_", "CUTLASS_", "FLT_", "DBL_", "EXIT_", "SEEK_", "HUGE_VAL", "PRId", "PRIu", "PRIx",
+    "M_PI", "M_LN", "M_LOG", "M_SQRT", "M_1_PI", "M_2_", "FP_", "CLOCKS_",
+];
+
+const OF_C: &[&str] = &[
+    "CHAR_BIT", "BUFSIZ", "EOF", "NULL", "NAN", "INFINITY", "M_E", "assert", "errno", "offsetof",
+    "stdin", "stdout", "stderr", "va_start", "va_arg", "va_end", "va_copy",
+];
+
 impl Preprocessor {
     pub fn is_surely_defined(&self, name: &str) -> Option<bool> {
         let starts = |starts: &[&str]| starts.iter().any(|start| name.starts_with(start));
         let is_reserved = name
             .strip_prefix('_')
             .is_some_and(|rest| rest.starts_with(|c: char| c == '_' || c.is_uppercase()));
-        let is_limit = self.missing.has_library
-            && (name.ends_with("_MAX") || name.ends_with("_MIN") || name == "CHAR_BIT");
+        let is_limit = name.ends_with("_MAX") || name.ends_with("_MIN");
+        let is_included =
+            self.missing.has_library && (is_limit || starts(OF_HEADERS) || OF_C.contains(&name));
         match self.definitions.get(name).map(|found| &**found) {
             Some(Macro::Undecided(_)) => None,
             Some(found) => Some(!matches!(found, Macro::Removed)),
             None if starts(KNOWN_ABSENT) => Some(false),
-            None if is_reserved || is_limit || starts(OF_LIBRARIES) => None,
+            None if is_reserved || is_included || starts(OF_LIBRARIES) => None,
             None => self.missing.own.is_none().then_some(false),
         }
     }

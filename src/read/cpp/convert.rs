@@ -9,7 +9,8 @@ use super::resolve::Use;
 use super::scope::{Env, ScopeId};
 use super::{Reader, WAYS_ON};
 use crate::algebra::{Int, Layout};
-use crate::atoms::{Engine, Place, Pointer};
+use crate::atoms::{Engine, Pointer};
+use crate::library::pointers::place_at;
 use crate::library::{Ints, Value};
 use crate::source::{Diagnostic, ErrorKind, Result};
 
@@ -24,8 +25,11 @@ const DEDUCED: &[&str] = &[
     "ThrMMA",
     "Copy_Atom",
     "MMA_Atom",
-    "tuple",
+    "Swizzle",
 ];
+
+/// The same, for those that are tuples.
+const DEDUCED_TUPLES: &[&str] = &["tuple", "Shape", "Stride", "Coord", "Step", "Tile"];
 
 impl Reader<'_> {
     /// The object as CuTe's functions take it. A type stands for its value.
@@ -101,12 +105,12 @@ impl Reader<'_> {
             Base::Auto => return Ok(None),
             Base::Spelled(tokens) => {
                 let name = tokens.text(tokens.len().saturating_sub(1));
-                let is_bare = tokens.len() == 1
-                    && DEDUCED.contains(&name)
-                    && self.find(name, Env::of(tokens, scope))?.is_none();
-                if is_bare
-                    || (tokens.len() == 3 && tokens.text(0) == "cute" && DEDUCED.contains(&name))
-                {
+                let is_deduced = (DEDUCED.contains(&name) || DEDUCED_TUPLES.contains(&name))
+                    && match tokens.len() {
+                        1 => self.find(name, Env::of(tokens, scope))?.is_none(),
+                        length => length == 3 && tokens.text(0) == "cute",
+                    };
+                if is_deduced {
                     return Ok(None);
                 }
                 self.evaluate(tokens, scope)?.to_type().map_err(|error| error.at(&tokens.span()))?
@@ -134,6 +138,18 @@ impl Reader<'_> {
             _ if declared.is_reference() => Ok(object),
             Form::Array { of, alignment: None, .. } => Ok(of.pointer_at(at)),
             _ => Ok(Object::Stored(ty.clone(), anywhere())),
+        }
+    }
+
+    /// Whether a declaration with no type of its own only copies this. One that names a template,
+    /// as `Layout layout{shape}` does, may call a constructor.
+    pub(super) fn is_copy(object: &Object, declared: &Declared) -> bool {
+        let Base::Spelled(tokens) = &declared.base else { return true };
+        let wants_tuple = DEDUCED_TUPLES.contains(&tokens.text(tokens.len() - 1));
+        match object {
+            Object::Number(_) | Object::Value(Value::Int(_)) => false,
+            Object::Value(value) => matches!(value, Value::Tuple(_)) == wants_tuple,
+            _ => true,
         }
     }
 
@@ -215,8 +231,9 @@ impl Reader<'_> {
         Ok(match from {
             Ok(Object::Address(_, at) | Object::Stored(_, at)) => (*at).clone(),
             Ok(Object::Value(Value::Engine(Engine::Pointer(pointer)))) => pointer,
-            Ok(Object::Number(number)) if number.value > 0 => {
-                Pointer { place: Place::At(number.to_i64()?), ..(*anywhere()).clone() }
+            Ok(integer @ (Object::Number(_) | Object::Value(Value::Int(_)))) => {
+                let place = place_at(self.number(&integer)?.to_i64()?)?;
+                Pointer { place, ..(*anywhere()).clone() }
             }
             Err(error) if error.kind() == ErrorKind::Access || self.work.is_exhausted() => {
                 return Err(error);

@@ -133,6 +133,11 @@ pub(super) fn parameters(scanner: Scanner, list: &Tokens, of_template: bool) -> 
             let name = cursor.position;
             cursor.position += usize::from(head.name(name).is_some());
             ty.extents = cursor.extents();
+            // A parameter that is declared as an array is a pointer.
+            if ty.extents.len() == 1 {
+                ty.extents.clear();
+                ty.decorations.push("*");
+            }
             (name, ty)
         });
         let is_type = matches!(head.text(0), "class" | "typename")
@@ -369,14 +374,17 @@ impl<'a> Cursor<'a> {
         self.attributes();
         let attributes = self.attributes.clone();
         self.attributes.truncate(shared_attributes);
-        let Some(init) = self.initialiser() else { return Ok(None) };
+        let is_alias = self.has("typedef");
+        // An attribute may change the size or the alignment of the type that is named.
+        let Some(init) = self.initialiser().filter(|_| !is_alias || attributes.is_empty()) else {
+            return Ok(None);
+        };
         let storage = Storage {
             is_constexpr: self.has("constexpr"),
             is_static: STATIC.iter().any(|word| self.has(word)),
             is_parameter: false,
             attributes,
         };
-        let is_alias = self.has("typedef");
         let kind =
             if is_alias { Kind::Alias(Some(ty)) } else { Kind::Variable { ty, init, storage } };
         let item = Item::named(tokens, name, kind);

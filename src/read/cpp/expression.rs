@@ -169,6 +169,10 @@ impl Reader<'_> {
     fn binary(&mut self, operator: &'static str, left: Object, right: Object) -> Result<Object> {
         let (a, b) = match (&left, &right) {
             (Object::Number(a), Object::Number(b)) => (*a, *b),
+            (
+                Object::Number(_) | Object::Value(Value::Int(_)),
+                Object::Address(..) | Object::Stored(..) | Object::Value(Value::Engine(_)),
+            ) if operator == "+" => return self.binary(operator, right, left),
             (Object::Address(ty, at), _) if operator == "+" => {
                 let (count, size) = (self.number(&right)?.to_i64()?, self.size_of(ty)?.bytes);
                 return Ok(Object::Address(

@@ -66,6 +66,12 @@ impl Reader<'_> {
                     }
                     other => other.and(argument.clone()),
                 },
+                // In a script, an integer may stand where its type should.
+                _ if parameter.tokens.style().dialect != super::Dialect::Cpp
+                    && matches!(argument, Ok(Object::Number(_))) =>
+                {
+                    argument.clone()
+                }
                 _ => argument.clone().and_then(|it| it.to_type()).map(Object::Type),
             };
             self.cpp.scope_mut(scope).set(parameter, value.map_err(|error| error.at(span)));

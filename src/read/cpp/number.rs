@@ -31,6 +31,7 @@ pub(super) const INTEGER_WORDS: &[&str] =
 impl IntType {
     pub const BOOL: IntType = IntType { rank: Rank::Bool, is_signed: false };
     pub const INT: IntType = IntType { rank: Rank::Int, is_signed: true };
+    pub const UNSIGNED: IntType = IntType { rank: Rank::Int, is_signed: false };
     pub const LONG: IntType = IntType { rank: Rank::Long, is_signed: true };
     pub const SIZE: IntType = IntType { rank: Rank::Long, is_signed: false };
 

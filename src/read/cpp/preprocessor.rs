@@ -79,6 +79,8 @@ struct Pass<'a> {
     output: Vec<Token>,
     work: usize,
     depth: usize,
+    /// How many braces are open after this many tokens of the output.
+    braces: (usize, isize),
 }
 
 /// An open `#if`.
@@ -134,7 +136,7 @@ impl Preprocessor {
         whole: &Span,
         host: Option<&dyn Host>,
     ) -> Result<Vec<Token>> {
-        let mut pass = Pass { host, output: Vec::new(), work: 0, depth: 0 };
+        let mut pass = Pass { host, output: Vec::new(), work: 0, depth: 0, braces: (0, 0) };
         if !self.once.contains(&pass.identity(&whole.source.name)) {
             self.file(tokens, &mut pass)?;
         }
@@ -275,6 +277,11 @@ impl Preprocessor {
                 || !self.loaded.iter().any(|loaded| Path::new(loaded).ends_with(name))
             {
                 self.missing.own.get_or_insert_with(|| line.clone());
+                // There it is a part of the enumeration, the struct or the function.
+                if pass.is_in_braces() {
+                    let token = Token::new(TokenKind::Undecided, line.clone());
+                    pass.output.push(Token { starts_line: true, ..token });
+                }
             }
             return Ok(());
         };
@@ -299,6 +306,14 @@ impl Preprocessor {
 }
 
 impl Pass<'_> {
+    fn is_in_braces(&mut self) -> bool {
+        let (counted, open) = self.braces;
+        let step = |token: &Token| isize::from(token.is("{")) - isize::from(token.is("}"));
+        self.braces =
+            (self.output.len(), open + self.output[counted..].iter().map(step).sum::<isize>());
+        self.braces.1 > 0
+    }
+
     fn identity(&self, name: &str) -> PathBuf {
         self.host.map_or_else(|| name.into(), |host| host.identity(Path::new(name)))
     }

@@ -32,10 +32,11 @@ pub(super) fn address_in(text: &str) -> Option<(i64, i64)> {
     // Windows prints a pointer's 16 hexadecimal digits with no prefix.
     let digits = address.strip_prefix("0x").or(Some(address).filter(|it| it.len() == 16));
     let address = match digits {
-        Some(digits) => i64::from_str_radix(digits, 16).ok()?,
+        Some(digits) => u64::from_str_radix(digits, 16).ok()?,
         None if address == "(nil)" => 0,
         None => address.parse().ok()?,
     };
+    let address = i64::try_from(address).unwrap_or(i64::MAX);
     Some((address, bit.parse().ok().filter(|bit| (0..8).contains(bit))?))
 }
 

@@ -4,6 +4,7 @@ use super::ast::{Argument, Expr, ExprKind};
 use super::items::Kind;
 use super::lexer::lex;
 use super::lookup::Found;
+use super::number::IntType;
 use super::object::{Form, Object};
 use super::scope::{Env, Role, ScopeId};
 use super::tokens::{Style, Tokens};
@@ -66,7 +67,11 @@ impl Reader<'_> {
                 self.built_in("", name, usage)
             }
             ExprKind::Member { of, name } if DOTTED_NAMES.contains(&of.last_name()) => {
-                self.named(&format!("{}.{name}", of.last_name()), usage)
+                let given = self.named(&format!("{}.{name}", of.last_name()), usage);
+                if usage.env.is_typed() {
+                    return given;
+                }
+                self.convert(given, &Form::Int(IntType::UNSIGNED).into(), usage.env)
             }
             ExprKind::Member { of, name } => {
                 let owner = self.eval_lazily(of, usage.env)?;

@@ -81,7 +81,7 @@ impl Reader<'_> {
             Form::Int(_) | Form::Element(..) => {
                 let bytes = (ty.element().ok_or_else(unknown)?.bits() + 7) / 8;
                 let is_complex = ty.element().is_some_and(|it| it.name().starts_with("complex"));
-                Size { bytes, alignment: if is_complex { bytes / 2 } else { bytes.min(16) } }
+                Size { bytes, alignment: if is_complex { bytes / 2 } else { bytes } }
             }
             Form::Enumeration(id) => {
                 let bytes = self.underlying(*id)?.ok_or_else(unknown)?.bits() / 8;

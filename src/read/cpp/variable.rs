@@ -17,6 +17,13 @@ impl Reader<'_> {
     /// What is found there, as seen from `env`.
     pub(super) fn read(&mut self, found: &Found, env: Env) -> Result<Object> {
         let (name, value) = (&found.item.name, self.force(found.scope, &found.item));
+        // An enumerator has its initialiser's type only until the enumeration ends.
+        if let (Kind::Enumerator(_), Ok(Object::Number(number))) = (&found.item.kind, &value)
+            && env.scope != found.scope
+        {
+            let ty = self.underlying(found.scope)?.unwrap_or(IntType::INT);
+            return Ok(Object::Number(Number { ty, ..*number }));
+        }
         let is_declared = matches!(found.item.kind, Kind::Variable { .. })
             && found.item.tokens.style().ints == Ints::Cpp;
         let is_in_type = match &value {
@@ -229,8 +236,10 @@ impl Reader<'_> {
         }
         let declared = self.declared_type(ty, scope);
         let is_field = super::storage::is_field(item) && self.cpp.scope(scope).role == Role::Struct;
+        // A script has no objects, so `T::n` can only mean the member's default.
+        let is_default = env.is_typed() && !matches!(init, Init::Missing);
         let value = match init {
-            _ if is_field => Err(not_followed(
+            _ if is_field && !is_default => Err(not_followed(
                 format!("the member `{}`, which differs from object to object", item.name),
                 &item.span,
             )),
@@ -266,7 +275,12 @@ impl Reader<'_> {
                 Err(not_followed(format!("the reference `{}`", item.name), &item.span))
             }
             Some(ty) => self.convert(value, &ty, env),
-            None => self.copied(value?, ty),
+            None => match value? {
+                value if Self::is_copy(&value, ty) => self.copied(value, ty),
+                // A script takes the name before `=` for `auto`.
+                value if env.is_typed() && matches!(init, Init::Value(_)) => Ok(value),
+                _ => Err(not_followed("a constructor whose template is deduced", &item.span)),
+            },
         }
     }
 
@@ -297,12 +311,13 @@ impl Reader<'_> {
             _ => None,
         };
         self.work.spend(block.items.len() / 16)?;
-        let value = match block.items[..=position].iter().rev().enumerate().find_map(valued) {
+        let (value, own) = match block.items[..=position].iter().rev().enumerate().find_map(valued)
+        {
             Some((back, tokens)) => {
-                let start = self.evaluate(&tokens, scope)?;
-                self.number(&start)?.value + back as i128
+                let start = self.evaluate(&tokens, scope).and_then(|it| self.number(&it))?;
+                (start.value + back as i128, start.ty.common(IntType::INT))
             }
-            None => position as i128,
+            None => (position as i128, IntType::INT),
         };
         // One enumerator past `int` makes all of them unsigned, or wider.
         let is_wide = |token: &super::lexer::Token| matches!(token.kind, super::lexer::TokenKind::Int(value, ty) if ty != IntType::INT || value == 31);
@@ -315,7 +330,7 @@ impl Reader<'_> {
             return Err(not_followed("an enumeration that may not fit `int`", &item.span));
         }
         self.numeric(
-            Number { typing: Typing::Promoted, ..Number::new(value, ty) },
+            Number { typing: Typing::Promoted, ..Number::new(value, underlying.unwrap_or(own)) },
             Env::of(&item.tokens, scope),
         )
     }
