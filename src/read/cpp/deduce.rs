@@ -1,14 +1,33 @@
 //! Matching a type against a pattern that holds a template's parameters.
 
 use super::ast::{Expr, ExprKind};
+use super::expression::is_lookalike;
 use super::items::Kind;
-use super::object::{Form, Object, Type};
+use super::object::{Form, LOOKALIKE, Object, Type, have_one_type, is_auto};
 use super::scope::Env;
 use super::{Reader, not_followed};
 use crate::library::{Value, registry};
 use crate::source::Result;
 
 impl Reader<'_> {
+    /// As [`Self::deduce`], but the argument of an `auto` parameter must match in its type too.
+    pub(super) fn deduce_argument(
+        &mut self,
+        pattern: &Expr,
+        given: &Object,
+        is_of_auto: bool,
+        env: Env,
+    ) -> Result<bool> {
+        let scope = self.cpp.scope(env.scope);
+        let takes_any = matches!(&pattern.kind, ExprKind::Name(name)
+            if scope.block.named(name).iter().any(|it| is_auto(it) && !scope.has_value(it)));
+        let is_match = self.deduce(pattern, given, env)?;
+        if !is_match || !is_of_auto || takes_any {
+            return Ok(is_match);
+        }
+        have_one_type(&self.eval(pattern, env)?, given).map_err(|error| error.at(&pattern.span))
+    }
+
     /// Whether `given` matches. The parameters of `env`'s scope that have no value yet get one.
     pub(super) fn deduce(&mut self, pattern: &Expr, given: &Object, env: Env) -> Result<bool> {
         let parameters = self.cpp.block(env.scope);
@@ -79,6 +98,9 @@ impl Reader<'_> {
                     (ExprKind::Member { .. } | ExprKind::Global(_), _) if is_users => {
                         return Err(cannot());
                     }
+                    (_, Form::Cute(cute)) if cute.maker == LOOKALIKE || is_lookalike(callee) => {
+                        return Err(cannot());
+                    }
                     (_, Form::Cute(cute)) => {
                         parts_of(&cute.value, callee.last_name()).ok_or_else(cannot)?
                     }
@@ -92,8 +114,10 @@ impl Reader<'_> {
             }
             _ => return Err(cannot()),
         };
-        for (part, own) in parts {
-            if !self.deeper(|it| it.deduce(part, &own, env))? {
+        let autos = if let Form::Struct(id) = *ty.form { self.autos_of(id) } else { Vec::new() };
+        for (position, (part, own)) in parts.enumerate() {
+            let is_of_auto = autos.get(position) == Some(&true);
+            if !self.deeper(|it| it.deduce_argument(part, &own, is_of_auto, env))? {
                 return Ok(false);
             }
         }

@@ -3,7 +3,7 @@
 use super::ast::{Expr, ExprKind};
 use super::items::Kind;
 use super::number::{IntType, Number, Typing};
-use super::object::{Cute, Form, Object, Runtime, Type};
+use super::object::{Cute, Form, LOOKALIKE, Object, Runtime, Type};
 use super::resolve::Use;
 use super::scope::{Env, ScopeId};
 use super::tokens::Tokens;
@@ -74,10 +74,16 @@ impl Reader<'_> {
             ExprKind::Name(_) | ExprKind::Global(_) | ExprKind::Member { .. } => {
                 self.resolve(expr, Use::bare(span, env))
             }
-            ExprKind::Apply { callee, templates, arguments } => self.resolve(
-                callee,
-                Use { templates: templates.as_deref(), arguments: arguments.as_deref(), span, env },
-            ),
+            ExprKind::Apply { callee, templates, arguments } => {
+                let usage = Use {
+                    templates: templates.as_deref(),
+                    arguments: arguments.as_deref(),
+                    span,
+                    env,
+                };
+                let object = self.resolve(callee, usage)?;
+                self.told_apart(object, callee, usage)
+            }
             ExprKind::Index { of, index } => self.index(of, index, span, env),
             ExprKind::Decorated("...", _) => Err(not_followed("a parameter pack", span)),
             ExprKind::Decorated(decoration, inner) => {
@@ -94,6 +100,52 @@ impl Reader<'_> {
             }
             _ => self.notation(expr, env).map(Object::of_value),
         }
+    }
+
+    /// The model has one tuple and one static `int`. A type that is another in C++ is marked, and
+    /// one that would also compute otherwise is refused.
+    fn told_apart(&mut self, object: Object, callee: &Expr, usage: Use) -> Result<Object> {
+        let (name, env) = (callee.last_name(), usage.env);
+        let Some([first, ..]) = usage.templates else { return Ok(object) };
+        let mut differs = is_lookalike(callee);
+        if matches!(name, "C" | "constant" | "integral_constant")
+            && env.style.dialect != Dialect::Notation
+            && self.cpp.index.declarations(name).iter().all(|it| it.template.is_none())
+        {
+            let own = match self.eval(first, env)? {
+                Object::Number(number) => Some(number),
+                Object::Type(ty) if let Form::Int(ty) = *ty.form => Some(Number::new(0, ty)),
+                _ => None,
+            };
+            let is_wide = |it: Number| {
+                it.typing != Typing::Unknown && it.ty.common(IntType::INT) != IntType::INT
+            };
+            // A compiler's message spells such types, and computes nothing with them.
+            if own.is_some_and(is_wide) && !env.is_typed() {
+                return Err(not_followed("a static integer whose type is not `int`", usage.span));
+            }
+            differs |= own.is_some_and(|it| (it.ty, it.typing) != (IntType::INT, Typing::Exact));
+        }
+        Ok(match &object {
+            Object::Type(ty) if differs && let Form::Cute(cute) = &*ty.form => {
+                let form = Form::Cute(Cute { maker: LOOKALIKE, ..cute.clone() }).into();
+                Object::Type(Type { form, ..ty.clone() })
+            }
+            _ => object,
+        })
+    }
+
+    /// An enumeration may have operators of the user's.
+    fn require_built_in(&self, operator: &str, operands: &[&Object]) -> Result<()> {
+        let may_be_enumerator =
+            |it: &&Object| matches!(it, Object::Number(it) if it.typing == Typing::Promoted);
+        let overload = operands
+            .iter()
+            .any(may_be_enumerator)
+            .then(|| self.cpp.index.overload(operator, operands.len()));
+        overload.flatten().map_or(Ok(()), |span| {
+            Err(not_followed(format!("an overload of `{operator}` that may apply here"), span))
+        })
     }
 
     fn index(&mut self, of: &Expr, index: &Expr, span: &Span, env: Env) -> Result<Object> {
@@ -134,6 +186,7 @@ impl Reader<'_> {
     }
 
     fn unary(&mut self, operator: &str, operand: Object) -> Result<Object> {
+        self.require_built_in(operator, &[&operand])?;
         match (operator, &operand) {
             ("&", Object::Stored(ty, at)) => Ok(ty.pointer_at(at)),
             ("*", Object::Address(ty, at)) => Ok(Object::Stored(ty.clone(), at.clone())),
@@ -167,6 +220,7 @@ impl Reader<'_> {
     }
 
     fn binary(&mut self, operator: &'static str, left: Object, right: Object) -> Result<Object> {
+        self.require_built_in(operator, &[&left, &right])?;
         let (a, b) = match (&left, &right) {
             (Object::Number(a), Object::Number(b)) => (*a, *b),
             (Object::Address(ty, at), _) if operator == "+" => {
@@ -339,6 +393,13 @@ impl Reader<'_> {
             _ => None,
         }
     }
+}
+
+/// Whether this names a template that is read as CuTe's `tuple` or `C`, and is neither.
+pub(super) fn is_lookalike(template: &Expr) -> bool {
+    template.last_name() == "ArithmeticTuple"
+        || matches!(&template.kind, ExprKind::Member { of, name }
+            if of.last_name() == "std" && matches!(name.as_str(), "tuple" | "integral_constant"))
 }
 
 /// The type of `?:`, as a number whose value means nothing.

@@ -181,7 +181,8 @@ impl Reader<'_> {
         }
         let has_others =
             self.cpp.index.declarations(name).iter().filter(|it| as_function(it).is_some()).count()
-                > self.cpp.scope(scope).block.named(name).len();
+                > self.cpp.scope(scope).block.named(name).len()
+                || self.cpp.index.friends.contains(name);
         let is_cutes =
             registry::find(name).is_some_and(|it| it.name() == name || name == "product");
         for (parameter, (argument, _)) in given {

@@ -4,6 +4,16 @@ use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use super::items::{Block, Item, Kind};
+use super::tokens::Tokens;
+use crate::source::Span;
+
+/// An overloaded operator. None is ever called.
+#[derive(Clone, Debug)]
+struct Operator {
+    symbol: String,
+    parameters: Vec<Tokens>,
+    span: Span,
+}
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Index {
@@ -14,6 +24,10 @@ pub(super) struct Index {
     pub specialised: HashMap<String, Rc<Item>>,
     /// The top of each source.
     pub roots: Vec<Rc<Block>>,
+    operators: Vec<Operator>,
+    /// The functions that are defined as friends, which only their arguments find.
+    pub friends: HashSet<String>,
+    /// Whether a cast may remove a `const`.
     pub has_const_cast: bool,
     pub token_count: usize,
 }
@@ -23,6 +37,11 @@ impl Index {
         for item in &block.items {
             if !item.name.is_empty() {
                 self.declarations.entry(item.name.clone()).or_default().push(item.clone());
+            }
+            match item.kind {
+                Kind::Opaque { .. } => self.add_unread(&item.tokens),
+                Kind::Function(_) => self.has_const_cast |= casts_to_reference(&item.tokens),
+                _ => {}
             }
             match &item.kind {
                 Kind::Opaque { declares } if item.tokens.text(0) == "template" => {
@@ -50,6 +69,59 @@ impl Index {
         }
     }
 
+    /// Notes the operator or the friend that an opaque statement declares.
+    fn add_unread(&mut self, tokens: &Tokens) {
+        if let Some(word) = tokens.find(0, &["operator"])
+            && let Some(open) = tokens.find(word, &["("])
+        {
+            let symbol = (word + 1..open).map(|at| tokens.text(at)).collect();
+            let span = tokens.slice(word..open).span();
+            self.operators.push(Operator {
+                symbol,
+                parameters: tokens.inside(open).split_list(),
+                span,
+            });
+        } else if tokens.find(0, &["friend"]).is_some() && tokens.find(0, &["{"]).is_some() {
+            let called = tokens.top_level(0).filter(|&at| tokens.text(at + 1) == "(");
+            self.friends.extend(called.filter_map(|at| tokens.name(at)).map(str::to_owned));
+        }
+    }
+
+    /// Whether a parameter takes a struct or a stream, and so no number.
+    fn takes_object(&self, parameter: &Tokens) -> bool {
+        let is_struct = |it: &Rc<Item>| matches!(it.kind, Kind::Struct(_));
+        let head = parameter.slice(0..parameter.find(0, &["<"]).unwrap_or(parameter.len()));
+        let name = (0..head.len())
+            .find_map(|at| head.name(at).filter(|it| *it != "const" && head.text(at + 1) != "::"));
+        name.is_some_and(|name| {
+            let all = self.declarations(name);
+            name.ends_with("stream") || (!all.is_empty() && all.iter().all(is_struct))
+        })
+    }
+
+    /// An overload of this operator that could take so many enumerators.
+    pub fn overload(&self, symbol: &str, count: usize) -> Option<&Span> {
+        let applies = |it: &&Operator| {
+            let is_derived = matches!(
+                (it.symbol.as_str(), symbol),
+                ("==", "!=") | ("<=>", "<" | ">" | "<=" | ">=")
+            );
+            (it.symbol == symbol || is_derived)
+                && it.parameters.len() == count
+                && !it.parameters.iter().any(|it| self.takes_object(it))
+        };
+        self.operators.iter().find(applies).map(|it| &it.span)
+    }
+
+    /// Whether some operator takes a number by a reference through which it can write.
+    pub fn has_writing_operator(&self) -> bool {
+        self.operators.iter().flat_map(|it| &it.parameters).any(|it| {
+            it.find(0, &["&", "&&"]).is_some()
+                && it.find(0, &["const"]).is_none()
+                && !self.takes_object(it)
+        })
+    }
+
     pub fn declarations(&self, name: &str) -> &[Rc<Item>] {
         self.declarations.get(name).map_or(&[], Vec::as_slice)
     }
@@ -61,4 +133,15 @@ impl Index {
             && !self.templates.contains(name)
             && crate::library::registry::find(name).is_none()
     }
+}
+
+/// Whether a function's body holds `(T&) x` or `(T*) &x`.
+fn casts_to_reference(function: &Tokens) -> bool {
+    (function.find(0, &["{"]).unwrap_or(function.len())..function.len()).any(|at| {
+        function.text(at + 1) == ")"
+            && match (function.text(at), function.text(at + 2)) {
+                ("&", "(" | "*") | ("*", "&") => true,
+                (last, _) => last == "&" && function.name(at + 2).is_some(),
+            }
+    })
 }

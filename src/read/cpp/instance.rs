@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::ast::{Expr, ExprKind};
 use super::items::{Item, Kind, Struct};
 use super::lookup::Found;
-use super::object::{Form, Object};
+use super::object::{Form, Object, have_one_type, is_auto};
 use super::resolve::Use;
 use super::scope::{Env, Inherited, Role, ScopeId};
 use super::tokens::Tokens;
@@ -79,6 +79,12 @@ impl Reader<'_> {
         self.bound(scope).into_iter().collect()
     }
 
+    /// For each of those arguments, whether its parameter is `auto`.
+    pub(super) fn autos_of(&self, id: ScopeId) -> Vec<bool> {
+        let scope = self.cpp.scope(id).primary.iter().map(|(_, scope)| self.cpp.scope(*scope));
+        scope.flat_map(|it| &it.block.items).map(|it| is_auto(it)).collect()
+    }
+
     fn bound(&mut self, scope: ScopeId) -> Vec<Result<Object>> {
         let block = self.cpp.block(scope);
         let value = |it: &Rc<Item>| {
@@ -114,7 +120,12 @@ impl Reader<'_> {
             not_followed("a specialisation of a template that is not loaded", &item.span)
         })?;
         let given = self.template_arguments(usage);
-        let keys = given.iter().map(|(argument, _)| argument.as_ref().ok().map(Object::key));
+        // Under `auto`, equal constants of unknown types may make different structs.
+        let has_auto = primary.template.iter().flat_map(|it| &it.items).any(|it| is_auto(it));
+        let is_known = |it: &&Object| {
+            !has_auto || matches!(it, Object::Type(_)) || have_one_type(it, it).is_ok()
+        };
+        let keys = given.iter().map(|(it, _)| it.as_ref().ok().filter(is_known).map(Object::key));
         let key = keys
             .collect::<Option<Vec<_>>>()
             .map(|keys| format!("{:p} {scope:?} {keys:?}", *primary));
@@ -200,11 +211,13 @@ impl Reader<'_> {
                 (self.bind_template(item, &[], around)?, self.bound(arguments));
             let parts = pattern.iter().map(|part| self.parse(part)).collect::<Result<Vec<_>>>()?;
             let (mut holds, mut doubt) = (true, None);
-            for ((part, tokens), value) in parts.iter().zip(pattern).zip(&values) {
-                match value
-                    .clone()
-                    .and_then(|value| self.deduce(part, &value, Env::of(tokens, parameters)))
-                {
+            let primary = self.cpp.block(arguments);
+            for (((part, tokens), value), own) in
+                parts.iter().zip(pattern).zip(&values).zip(&primary.items)
+            {
+                match value.clone().and_then(|value| {
+                    self.deduce_argument(part, &value, is_auto(own), Env::of(tokens, parameters))
+                }) {
                     Ok(is_match) => holds &= is_match,
                     Err(why) => doubt = doubt.or(Some(why)),
                 }

@@ -16,6 +16,8 @@ pub(super) struct Block {
     names: HashMap<String, Vec<Rc<Item>>>,
     /// The `using namespace`s, and the namespaces that are inline or have no name.
     pub directives: Vec<Rc<Item>>,
+    /// The statements such as `T(name) = 8`, which declare the name if `T` is a type.
+    pub ambiguous: HashMap<String, Vec<Rc<Item>>>,
     /// Those that are not empty.
     pub branches: Vec<Rc<Item>>,
     pub changes: OnceCell<Rc<Changes>>,
@@ -47,6 +49,12 @@ impl Block {
         };
         for name in names.iter().filter(|name| !name.is_empty()) {
             self.names.entry(name.clone()).or_default().push(item.clone());
+        }
+        if let (Kind::Expression { .. }, Some(name)) = (&item.kind, item.tokens.name(2))
+            && let ["(", ")", "" | "{" | "=" | "(" | "[" | ","] =
+                [1, 3, 4].map(|at| item.tokens.text(at))
+        {
+            self.ambiguous.entry(name.to_owned()).or_default().push(item.clone());
         }
         if matches!(item.kind, Kind::Directive(_) | Kind::Namespace { is_transparent: true, .. }) {
             self.directives.push(item.clone());

@@ -125,8 +125,18 @@ pub(super) fn lex(span: &Span, dialect: Dialect) -> Result<Vec<Token>> {
                     .at(&span.at(position..position + 2))
                     .help("end it with `*/`"));
             }
+            // A backslash joins two lines with no space between them.
+            let joins = first == '\\' && dialect != Dialect::Notation && !spaced;
+            if joins && tokens.last().is_some_and(|last| continues(last, &rest[length..], dialect))
+            {
+                return Err(Diagnostic::new(
+                    "cute-viz does not read a token that a backslash splits",
+                )
+                .at(&span.at(position..position + 1))
+                .help("write it on one line, or put a space before the backslash"));
+            }
             starts_line |= first == '\n';
-            (position, spaced) = (position + length, true);
+            (position, spaced) = (position + length, !joins);
             continue;
         }
         let (kind, length) =
@@ -142,6 +152,14 @@ pub(super) fn lex(span: &Span, dialect: Dialect) -> Result<Vec<Token>> {
         (position, starts_line, spaced) = (position + length, false, false);
     }
     Ok(tokens)
+}
+
+/// Whether the first character of `rest` makes the token longer, or a comment's start.
+fn continues(token: &Token, rest: &str, dialect: Dialect) -> bool {
+    let text = token.span.text();
+    let joined: String = text.chars().chain(rest.chars().take(1)).collect();
+    matches!(joined.as_str(), "//" | "/*")
+        || text.chars().next().is_some_and(|first| token_at(&joined, first, dialect).1 > text.len())
 }
 
 fn has_spaced_endif(text: &str) -> bool {

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use std::rc::Rc;
 
 use super::items::{Control, Item, Kind};
-use super::lexer::TokenKind;
+use super::lexer::{Token, TokenKind};
 use super::object::{Form, Object};
 use super::preprocessor::undecided;
 use super::scope::{Env, Role, ScopeId};
@@ -38,8 +38,25 @@ impl Reader<'_> {
         let is_opaque = |item: &&Rc<Item>| matches!(item.kind, Kind::Opaque { .. });
         let visible = block.visible(name, at);
         let Some(item) = visible.iter().rfind(|item| !is_opaque(item)) else {
-            return visible.last().map_or(Ok(None), |opaque| Err(doubt(name, opaque)));
+            let unread = visible.last().or_else(|| self.unread_declaration(scope, name, at));
+            return unread.map_or(Ok(None), |item| Err(doubt(name, item)));
         };
+        // A `using` declaration adds to the overloads that are there.
+        let is_rival = |other: &&Rc<Item>| match (&item.kind, &other.kind) {
+            (Kind::Import(_), Kind::Function(_)) => true,
+            (Kind::Import(own), Kind::Import(other)) => {
+                !own.all().iter().map(Token::text).eq(other.all().iter().map(Token::text))
+            }
+            _ => false,
+        };
+        if let Some(rival) = visible.iter().find(is_rival) {
+            let message = format!(
+                "`{name}` has overloads at {} and at {}",
+                rival.span.place(),
+                item.span.place()
+            );
+            return Err(Diagnostic::new(message).help(WAYS_ON));
+        }
         // Only templates and functions can be declared again in another sense.
         let is_open = matches!(item.kind, Kind::Function(_))
             || (item.template.is_some() && !matches!(item.kind, Kind::Alias(_)));
@@ -55,6 +72,25 @@ impl Reader<'_> {
             Some(opaque) => Err(doubt(name, opaque)),
             None => Ok(Some(Found { scope, item: item.clone() })),
         }
+    }
+
+    /// A `using enum` or a `T(name)` that may declare the name.
+    fn unread_declaration(&self, scope: ScopeId, name: &str, at: usize) -> Option<&Rc<Item>> {
+        let (scope, index) = (self.cpp.scope(scope), &self.cpp.index);
+        let is_enumerator =
+            || index.declarations(name).iter().any(|it| matches!(it.kind, Kind::Enumerator(_)));
+        let is_type = |it: &Rc<Item>| {
+            matches!(it.kind, Kind::Alias(_) | Kind::Struct(_) | Kind::Enumeration { .. })
+        };
+        let declares = |it: &&Rc<Item>| {
+            scope.role == Role::Body
+                && it.at < at
+                && index.declarations(it.tokens.text(0)).iter().any(is_type)
+        };
+        let using = scope.block.visible("enum", at).iter().find(|it| it.tokens.text(0) == "using");
+        using
+            .filter(|_| is_enumerator())
+            .or_else(|| scope.block.ambiguous.get(name)?.iter().find(declares))
     }
 
     /// The declaration that an unqualified name means.

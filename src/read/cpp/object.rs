@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::Reader;
 use super::compiled::Foreign;
+use super::items::{Base, Declared, Item, Kind};
 use super::number::{IntType, Number, Typing};
 use super::scope::ScopeId;
 use crate::atoms::{Engine, Pointer, Space};
@@ -68,6 +69,25 @@ pub(super) struct Cute {
     /// The template that was named to make it.
     pub maker: Option<&'static str>,
     pub runtime: Runtime,
+}
+
+/// The maker of a type that only shares its value with one of CuTe's, as `std::tuple` does.
+pub(super) const LOOKALIKE: Option<&str> = Some("lookalike");
+
+/// Whether a template's parameter takes its type from its argument.
+pub(super) fn is_auto(parameter: &Item) -> bool {
+    matches!(parameter.kind, Kind::Variable { ty: Declared { base: Base::Auto, .. }, .. })
+}
+
+/// Whether two equal arguments of an `auto` parameter are of one type.
+pub(super) fn have_one_type(a: &Object, b: &Object) -> Result<bool> {
+    match (a, b) {
+        (Object::Number(a), Object::Number(b)) if [a.typing, b.typing] == [Typing::Exact; 2] => {
+            Ok(a.ty == b.ty)
+        }
+        _ => Err(Diagnostic::new("cute-viz cannot tell whether these two constants have one type")
+            .help("declare the template's parameter with a type in place of `auto`")),
+    }
 }
 
 /// Where the run-time integers of a type come from. They are no part of it in C++.
@@ -272,8 +292,10 @@ impl Reader<'_> {
         if a_around != b_around && !self.deeper(|it| it.is_same_struct(a_around, b_around))? {
             return Ok(false);
         }
-        for (a, b) in self.arguments_of(a)?.iter().zip(&self.arguments_of(b)?) {
-            if !self.is_same(a, b)? {
+        let autos = self.autos_of(a);
+        for ((a, b), is_auto) in self.arguments_of(a)?.iter().zip(&self.arguments_of(b)?).zip(autos)
+        {
+            if !self.is_same(a, b)? || (is_auto && !have_one_type(a, b)?) {
                 return Ok(false);
             }
         }
@@ -294,7 +316,7 @@ fn is_same_cute(a: &Cute, b: &Cute) -> Option<bool> {
     let is_alike = (is_usual(a) && is_usual(b))
         || (a.maker.is_some() && a.maker == b.maker && a.maker != Some("constant"));
     if a.value == b.value {
-        return is_alike.then_some(true);
+        return (is_alike && ![a.maker, b.maker].contains(&LOOKALIKE)).then_some(true);
     }
     // One atom can be spelled with and without its default arguments.
     (a.value.to_string() != b.value.to_string()).then_some(false)

@@ -1,5 +1,6 @@
 //! The ways to only read a variable. Any other mention of it may change it.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
@@ -56,7 +57,7 @@ pub(super) struct Changes {
     pub own: HashMap<String, Change>,
     /// Of those from outside. A member's name starts with `::`.
     pub free: HashMap<String, Change>,
-    /// A `goto`, after which the order of statements says nothing.
+    /// A `goto`, after which the order of statements says nothing, or a macro that is not known.
     pub jump: Option<Span>,
 }
 
@@ -64,8 +65,10 @@ pub(super) struct Reads<'a> {
     index: &'a Index,
     /// Whether a name can only give numbers and CuTe's own values, which keep no references.
     plain: HashMap<String, bool>,
-    /// Whether a function only reads its argument of this position.
-    readers: HashMap<(String, usize), bool>,
+    /// Whether a function only reads its argument of this position, given so many template
+    /// arguments that may be references.
+    readers: HashMap<(String, usize, usize), bool>,
+    has_writing_operator: OnceCell<bool>,
     calls: usize,
 }
 
@@ -73,7 +76,13 @@ type Found = Vec<(String, Change)>;
 
 impl<'a> Reads<'a> {
     pub fn new(index: &'a Index) -> Self {
-        Reads { index, plain: HashMap::new(), readers: HashMap::new(), calls: 0 }
+        Reads {
+            index,
+            plain: HashMap::new(),
+            readers: HashMap::new(),
+            has_writing_operator: OnceCell::new(),
+            calls: 0,
+        }
     }
 
     /// `is_local` says that the block's variables are its own, as a function's are.
@@ -83,6 +92,14 @@ impl<'a> Reads<'a> {
         }
         let mut changes = Changes::default();
         for item in &block.items {
+            // It is the variable from outside, under a name that looks local.
+            if is_local
+                && matches!(&item.kind, Kind::Variable { ty, .. } if ty.extents.is_empty())
+                && item.tokens.find(0, &["extern"]).is_some()
+            {
+                let change = Change { at: item.at, span: item.span.clone() };
+                changes.free.entry(format!("::{}", item.name)).or_insert(change);
+            }
             for (name, change) in self.of_item(item) {
                 let is_variable = |it: &Rc<Item>| !matches!(it.kind, Kind::Opaque { .. });
                 let is_own = is_local && block.visible(&name, change.at).iter().any(is_variable);
@@ -102,6 +119,9 @@ impl<'a> Reads<'a> {
 
     fn of_item(&mut self, item: &Item) -> Found {
         let mut found = Found::new();
+        if let Kind::Variable { ty, .. } | Kind::Alias(Some(ty)) = &item.kind {
+            ty.extents.iter().for_each(|extent| self.of_tokens(extent, true, &mut found));
+        }
         match &item.kind {
             Kind::Variable {
                 ty,
@@ -118,7 +138,14 @@ impl<'a> Reads<'a> {
                 }
             }
             Kind::Assignment(tokens) | Kind::Return(tokens) if !tokens.is_empty() => {
-                self.of_tokens(tokens, true, &mut found)
+                let is_read = item.name.is_empty()
+                    || !self.has_writing_operator()
+                    || self.is_plain(&item.name, 0);
+                self.of_tokens(tokens, is_read, &mut found)
+            }
+            // It may change any variable, so it counts as a jump does.
+            Kind::Expression { ends_in_semicolon: true } if self.is_unknown_macro(&item.tokens) => {
+                found.push(("goto".to_owned(), Change { at: item.at, span: item.span.clone() }))
             }
             Kind::Expression { .. } => self.of_tokens(&item.tokens, true, &mut found),
             Kind::Opaque { .. } => everything(&item.tokens, &mut found),
@@ -158,6 +185,21 @@ impl<'a> Reads<'a> {
         found
     }
 
+    /// Whether a statement is only a name that nothing declares.
+    fn is_unknown_macro(&self, statement: &Tokens) -> bool {
+        statement.len() == 1
+            && statement.style().dialect == Dialect::Cpp
+            && statement.name(0).is_some_and(|name| {
+                !matches!(name, "break" | "continue" | "throw")
+                    && !is_library(name)
+                    && self.index.declarations(name).is_empty()
+            })
+    }
+
+    fn has_writing_operator(&self) -> bool {
+        *self.has_writing_operator.get_or_init(|| self.index.has_writing_operator())
+    }
+
     fn of_tokens(&mut self, tokens: &Tokens, is_read: bool, found: &mut Found) {
         match parse(tokens, &|name| self.index.is_variable(name, false)) {
             Ok(expr) => self.of_expr(&expr, is_read, tokens, found),
@@ -172,6 +214,11 @@ impl<'a> Reads<'a> {
         };
         let dialect = whole.style().dialect;
         let parts: Vec<(&Expr, bool)> = match &expr.kind {
+            ExprKind::Chain(..) | ExprKind::Change { .. } | ExprKind::Index { .. }
+                if self.has_writing_operator() && !self.is_plain_expr(expr) =>
+            {
+                expr.children().into_iter().map(|it| (it, false)).collect()
+            }
             ExprKind::Name(name) if !is_read => return note(name.clone()),
             ExprKind::Global(name) if !is_read => return note(format!("::{name}")),
             ExprKind::Member { of, name } => {
@@ -203,6 +250,13 @@ impl<'a> Reads<'a> {
                     |it: &Expr| matches!(it.kind, ExprKind::Decorated("&" | "&&", _));
                 let takes_copies = !templates.iter().flatten().any(has_reference)
                     && (is_read || !FORWARDING.contains(&name));
+                let may_refer = |it: &Expr| it.mentions("decltype") || !self.is_plain_expr(it);
+                let explicit = templates
+                    .as_deref()
+                    .unwrap_or_default()
+                    .iter()
+                    .rposition(may_refer)
+                    .map_or(0, |last| last + 1);
                 let mut parts = vec![match &callee.kind {
                     ExprKind::Member { of, .. } => (&**of, takes_copies && is_library(name)),
                     _ => (&**callee, true),
@@ -216,7 +270,7 @@ impl<'a> Reads<'a> {
                     let is_reader = if name.is_empty() {
                         self.is_plain_expr(callee)
                     } else {
-                        self.is_reader(name, position)
+                        self.is_reader(name, position, explicit)
                     };
                     parts.push((&argument.value, takes_copies && is_reader));
                 }
@@ -230,12 +284,14 @@ impl<'a> Reads<'a> {
         parts.into_iter().for_each(|(part, is_read)| self.of_expr(part, is_read, whole, found));
     }
 
-    fn is_reader(&mut self, function: &str, position: usize) -> bool {
-        if let Some(&known) = self.readers.get(&(function.to_owned(), position)) {
+    /// The first `explicit` template arguments are not deduced, and so may be references.
+    fn is_reader(&mut self, function: &str, position: usize, explicit: usize) -> bool {
+        let key = (function.to_owned(), position, explicit);
+        if let Some(&known) = self.readers.get(&key) {
             return known;
         }
         // A function that calls itself is taken to change the argument.
-        self.readers.insert((function.to_owned(), position), false);
+        self.readers.insert(key.clone(), false);
         let all = self.index.declarations(function);
         let is_reader = (!all.is_empty() || is_library(function)) && all.iter().all(|item| {
             let Kind::Function(it) = &item.kind else { return self.is_plain_item(item, 0) };
@@ -244,13 +300,16 @@ impl<'a> Reads<'a> {
                 None => true,
                 Some(Kind::Variable { ty, .. }) if ty.is_reference() => (ty.is_const() && !self.index.has_const_cast) || self.leaves_alone(it, position),
                 Some(Kind::Variable { ty, .. }) => {
-                    let is_deduced = matches!((&ty.base, &item.template), (Base::Spelled(base), Some(own)) if base.len() == 1 && !own.named(base.text(0)).is_empty());
-                    is_deduced || self.is_plain_type(ty, 0)
+                    let is_its_type = |own: &Rc<Item>| matches!(&ty.base, Base::Spelled(base) if base.len() == 1 && base.text(0) == own.name);
+                    match item.template.iter().flat_map(|own| &own.items).position(is_its_type) {
+                        Some(own) => own >= explicit || self.leaves_alone(it, position),
+                        None => self.is_plain_type(ty, 0),
+                    }
                 }
                 _ => false,
             }
         });
-        self.readers.insert((function.to_owned(), position), is_reader);
+        self.readers.insert(key, is_reader);
         is_reader
     }
 
@@ -272,7 +331,7 @@ impl<'a> Reads<'a> {
         self.calls += 1;
         let changes = self.changes(body, true);
         self.calls -= 1;
-        !changes.free.contains_key(&parameter.name)
+        changes.jump.is_none() && !changes.free.contains_key(&parameter.name)
     }
 
     fn is_plain_expr(&mut self, expr: &Expr) -> bool {
@@ -323,7 +382,12 @@ impl<'a> Reads<'a> {
     fn is_plain_type(&mut self, ty: &Declared, depth: usize) -> bool {
         match &ty.base {
             _ if ty.decorations.contains(&"*") => true,
-            Base::Spelled(tokens) if tokens.text(0) == "decltype" && tokens.text(3) == ")" => false,
+            Base::Spelled(tokens)
+                if tokens.text(0) == "decltype"
+                    && (tokens.text(2) == "(" || tokens.text(3) == ")") =>
+            {
+                false
+            }
             Base::Spelled(tokens) => {
                 matches!(tokens.text(0), "Tensor" | "Layout") || self.is_plain_text(tokens, depth)
             }
