@@ -89,6 +89,18 @@ fn a_definition_may_name_the_files_types_and_is_no_loose_macro() {
 }
 
 #[test]
+fn code_that_is_not_seen_may_change_any_variable() {
+    let read = |statement: &str| {
+        let text = format!("void k() {{ int n = 4;\n{statement}\nauto m = n; }}");
+        run_in(&folder(&[("k.cu", &text)]), &["eval", "-f", "%/k.cu", "--in", "k", "m"])
+    };
+    for statement in ["GROW;", "GROW(2);", "#include \"absent.inc\""] {
+        assert!(read(statement).error().contains("`n` may be changed"), "{statement}");
+    }
+    assert_eq!(read("CUTE_STATIC_ASSERT(true);").output(), "4\n");
+}
+
+#[test]
 fn a_thread_index_is_unsigned() {
     let files = folder(&[("k.cu", "void k() { auto lane = (threadIdx.x - 1) % 32; }")]);
     let lane =

@@ -3,7 +3,7 @@
 use super::ast::{Argument, Expr, ExprKind};
 use super::convert::filled;
 use super::number::{IntType, Number};
-use super::object::{Cute, Form, Object, Runtime, Type};
+use super::object::{Cute, Form, LOOKALIKE, Object, Runtime, Type};
 use super::resolve::Use;
 use super::scope::Env;
 use super::{Reader, WAYS_ON, not_followed};
@@ -280,6 +280,7 @@ impl Reader<'_> {
         expr: &Expr,
         takes_integers: bool,
         runtime: &mut Runtime,
+        maker: &mut Option<&'static str>,
         env: Env,
     ) -> Result<Operand> {
         let object = self.eval(expr, env)?;
@@ -290,6 +291,9 @@ impl Reader<'_> {
                     (Runtime::Given, _) | (_, Runtime::Missing(_))
                 ) {
                     *runtime = cute.runtime.clone();
+                }
+                if takes_integers && cute.maker == LOOKALIKE {
+                    *maker = LOOKALIKE;
                 }
                 cute.value.clone()
             }
@@ -321,7 +325,7 @@ impl Reader<'_> {
         usage: Use,
     ) -> Result<Object> {
         let (env, function) = (usage.env, registry::find(name));
-        let (site, maker) =
+        let (site, mut maker) =
             (Site { span: usage.span, ints: env.style.ints }, function.map(|it| it.name()));
         let is_type = function.is_none_or(|it| it.is_type())
             && !matches!(name, "_" | "nullptr" | "None")
@@ -330,7 +334,7 @@ impl Reader<'_> {
         let mut runtime = Runtime::Given;
         let templates = usage.templates.unwrap_or_default().iter();
         let templates = templates
-            .map(|it| self.template_operand(it, takes_integers, &mut runtime, env))
+            .map(|it| self.template_operand(it, takes_integers, &mut runtime, &mut maker, env))
             .collect::<Result<Vec<_>>>()?;
         // Without template arguments, a type takes its parts as a function does: `Layout(shape)`.
         let is_applied = is_type
@@ -341,7 +345,13 @@ impl Reader<'_> {
         if name == "copy" {
             // Whether it vectorizes depends on the types alone, as a compiler's message gives them.
             for argument in usage.arguments.unwrap_or_default() {
-                arguments.push(self.template_operand(&argument.value, false, &mut runtime, env)?);
+                arguments.push(self.template_operand(
+                    &argument.value,
+                    false,
+                    &mut runtime,
+                    &mut maker,
+                    env,
+                )?);
             }
         } else if !is_applied {
             arguments.extend(self.arguments(usage.arguments.unwrap_or_default(), env)?);

@@ -9,9 +9,11 @@ use super::ast::{Expr, ExprKind};
 use super::index::Index;
 use super::instance::is_pack;
 use super::items::{Base, Block, Control, Declared, Function, Init, Item, Kind};
+use super::lexer::{Token, TokenKind};
 use super::number::{INTEGER_WORDS, IntType};
 use super::opaque::spelled_out;
 use super::parser::parse;
+use super::scan::is_macro_name;
 use super::tokens::Tokens;
 use crate::library::registry;
 use crate::source::Span;
@@ -57,7 +59,7 @@ pub(super) struct Changes {
     pub own: HashMap<String, Change>,
     /// Of those from outside. A member's name starts with `::`.
     pub free: HashMap<String, Change>,
-    /// A `goto`, after which the order of statements says nothing, or a macro that is not known.
+    /// A `goto`, after which the order of statements says nothing, or code that is not seen.
     pub jump: Option<Span>,
 }
 
@@ -144,7 +146,10 @@ impl<'a> Reads<'a> {
                 self.of_tokens(tokens, is_read, &mut found)
             }
             // It may change any variable, so it counts as a jump does.
-            Kind::Expression { ends_in_semicolon: true } if self.is_unknown_macro(&item.tokens) => {
+            Kind::Expression { ends_in_semicolon: true } | Kind::Opaque { .. }
+                if self.hides_code(&item.tokens) =>
+            {
+                everything(&item.tokens, &mut found);
                 found.push(("goto".to_owned(), Change { at: item.at, span: item.span.clone() }))
             }
             Kind::Expression { .. } => self.of_tokens(&item.tokens, true, &mut found),
@@ -185,15 +190,20 @@ impl<'a> Reads<'a> {
         found
     }
 
-    /// Whether a statement is only a name that nothing declares.
-    fn is_unknown_macro(&self, statement: &Tokens) -> bool {
-        statement.len() == 1
-            && statement.style().dialect == Dialect::Cpp
-            && statement.name(0).is_some_and(|name| {
-                !matches!(name, "break" | "continue" | "throw")
-                    && !is_library(name)
-                    && self.index.declarations(name).is_empty()
-            })
+    /// Whether a statement is a header that was not read, or a macro that nothing defines.
+    fn hides_code(&self, statement: &Tokens) -> bool {
+        let includes =
+            |it: &Token| it.kind == TokenKind::Undecided && it.text().contains("include");
+        let is_unknown_macro = |name: &str| {
+            (statement.len() == 1 || (statement.text(1) == "(" && is_macro_name(name)))
+                && !matches!(name, "break" | "continue" | "throw")
+                && !["CUTE_", "CUTLASS_"].iter().any(|start| name.starts_with(start))
+                && !is_library(name)
+                && self.index.declarations(name).is_empty()
+        };
+        statement.style().dialect == Dialect::Cpp
+            && (statement.all().iter().any(includes)
+                || statement.name(0).is_some_and(is_unknown_macro))
     }
 
     fn has_writing_operator(&self) -> bool {
