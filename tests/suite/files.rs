@@ -141,3 +141,13 @@ fn a_file_gives_the_same_value_however_it_was_saved() {
         );
     }
 }
+
+#[test]
+fn a_default_that_may_be_set_by_name_is_refused_and_a_stored_comment_stays_one() {
+    let class = "class K:\n n = 4\n def __init__(self, **kw): self.__dict__.update(kw)\n def f(self): R = self.n";
+    let files = crate::readers::folder(&[("k.py", class), ("k.cute", "n = 64 // rows\nn:1")]);
+    let path = |name: &str| files.path().join(name).to_str().unwrap().to_owned();
+    let error = run(&["eval", "-f", &path("k.py"), "--in", "K.f", "R"]).error();
+    assert!(error.contains("-D self.n=VALUE"), "{error}");
+    assert_eq!(run(&["eval", "-f", &path("k.cute")]).output(), "64:1\n");
+}

@@ -75,8 +75,17 @@ impl Scanner {
                 1
             }
             (";", _) => 1,
+            // Notation may bind a word that C++ reserves, such as `case` or `do`.
+            (word, next)
+                if self.level == Level::Script
+                    && (next == "=" || !block.named(word).is_empty()) =>
+            {
+                self.statement(tokens, block)?
+            }
             ("public" | "private" | "protected" | "default", ":") => 2,
-            ("case", _) => tokens.find(0, &[":", ";"]).map_or(tokens.len(), |colon| colon + 1),
+            ("case", _) if self.level != Level::Script => {
+                tokens.find(0, &[":", ";"]).map_or(tokens.len(), |colon| colon + 1)
+            }
             ("[", "[") if self.level == Level::Function => tokens.after(0),
             ("namespace", _) | ("inline", "namespace") => self.namespace(tokens, block)?,
             ("extern", _) if tokens.text(2) == "{" => {

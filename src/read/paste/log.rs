@@ -1,5 +1,7 @@
 //! Layouts in a program's output: behind labels and log prefixes, above grids, and among prose.
 
+use std::collections::HashSet;
+
 use super::{Piece, is_fence, is_word_char, span_of, without_fences};
 use crate::source::{Diagnostic, ErrorKind, Result, Span};
 
@@ -24,6 +26,18 @@ pub(in crate::read) fn of_log(whole: &Span, is_comment: bool) -> Result<Vec<Piec
     let is_log = lines.iter().any(|line| label_length(line).is_some()) || has_border;
     // Next to bindings, a line such as `size L` is a typo and not prose.
     let is_output = !text.contains('=') && lines.iter().any(|line| starts_layout(line));
+    // Among labelled layouts, `name=layout` is one more, unless the name is used.
+    let is_labelled = is_log && !whole.source.has_extension(&["cute"]);
+    let used: HashSet<_> = lines
+        .iter()
+        .filter(|line| is_labelled && !is_prose(line))
+        .flat_map(|line| line[head_length(line).unwrap_or(0)..].split(|c| !is_word_char(c)))
+        .collect();
+    let label_length = |line: &str| {
+        head_length(line).filter(|&end| {
+            bound_name(&line[..end]).is_none_or(|name| is_labelled && !used.contains(name))
+        })
+    };
     let (mut kept, mut has_noise, mut in_grid) =
         (Vec::new(), is_comment && (is_output || is_log), false);
     for (number, line) in lines.iter().enumerate() {
@@ -71,9 +85,18 @@ pub(in crate::read) fn of_log(whole: &Span, is_comment: bool) -> Result<Vec<Piec
 /// How far a label may reach into a line.
 const MAX_LABEL_BYTES: usize = 200;
 
+/// `name = layout` is a binding, and has no label.
+fn label_length(line: &str) -> Option<usize> {
+    head_length(line).filter(|&end| bound_name(&line[..end]).is_none())
+}
+
+fn bound_name(head: &str) -> Option<&str> {
+    head.strip_suffix('=').map(str::trim).filter(|name| name.chars().all(is_word_char))
+}
+
 /// The length of what stands before the layout in a line such as `[rank0]: smem layout = Sw<..> o
 /// ..`.
-fn label_length(line: &str) -> Option<usize> {
+fn head_length(line: &str) -> Option<usize> {
     let ends = line
         .char_indices()
         .take_while(|&(at, _)| at < MAX_LABEL_BYTES)
@@ -95,11 +118,7 @@ fn label_length(line: &str) -> Option<usize> {
             (is_pointer || is_dated) && is_label(label)
         })
     };
-    let end = marked.or_else(after_words)?;
-    // `name = layout` is a binding, and stays one.
-    let is_binding =
-        line[..end].strip_suffix('=').is_some_and(|name| name.trim().chars().all(is_word_char));
-    (!is_binding).then_some(end)
+    marked.or_else(after_words)
 }
 
 /// Words and bracketed tags, none of which could be the first part of a layout.

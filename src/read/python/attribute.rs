@@ -8,7 +8,7 @@ use ruff_python_ast::{Parameters, StmtClassDef};
 use super::Interpreter;
 use super::call::Arguments;
 use super::expression::is_mangled;
-use super::facts::Facts;
+use super::facts::{Facts, INTERNALS};
 use super::forget::ANY_ATTRIBUTE;
 use super::frame::{Role, Slot};
 use super::object::{Content, Object, Wrapper};
@@ -92,11 +92,12 @@ impl Interpreter<'_> {
         self.ancestors(class).find_map(|id| {
             let cell = &self.python.heap[id];
             let Content::Class { attributes, .. } = &cell.content else { return None };
-            // A class changes only by an assignment that stands in the sources.
+            // A class changes only by an assignment that stands in the sources, or as an argument.
             let why = doubtful
                 .get(name)
                 .or(doubtful.get(ANY_ATTRIBUTE))
-                .filter(|_| cell.escaped.is_some());
+                .filter(|_| cell.escaped.is_some())
+                .or(self.python.handed_classes.get(&id));
             why.map(|why| Slot { object: Object::Unknown(why.clone()), trail: self.trail })
                 .or_else(|| attributes.get(name).cloned())
         })
@@ -127,6 +128,7 @@ impl Interpreter<'_> {
     }
 
     pub(super) fn attribute(&mut self, owner: &Object, name: &str, span: &Span) -> Result<Object> {
+        self.wipe_if_internal(name, span);
         let found = match (owner, self.python.content(owner)) {
             (Object::Library(path), _) => return Ok(self.library_object(&format!("{path}.{name}"))),
             (Object::Value(value, library), _) => {
@@ -140,13 +142,18 @@ impl Interpreter<'_> {
                 let inherited = self.inherited(*class, name);
                 let is_property =
                     |slot: &Slot| matches!(slot.object, Object::Wrapped(Wrapper::Property, _));
+                let assigned = &self.python.assigned_attributes;
+                let is_data = |slot: &Slot| {
+                    !matches!(slot.object, Object::Wrapped(..))
+                        && self.python.function(&slot.object).is_none()
+                };
+                let may_be_set = |slot: &Slot| {
+                    assigned.contains(name) || (assigned.contains(ANY_ATTRIBUTE) && is_data(slot))
+                };
                 match attributes.get(name).filter(|_| !inherited.as_ref().is_some_and(is_property))
                 {
                     Some(own) => return Ok(self.follow(own.clone())),
-                    None if *is_partial
-                        && (inherited.is_none()
-                            || self.python.assigned_attributes.contains(name)) =>
-                    {
+                    None if *is_partial && inherited.as_ref().is_none_or(may_be_set) => {
                         return Ok(Object::Unknown(
                             Diagnostic::new(format!("`{}` has no value here", span.excerpt()))
                                 .at(span)
@@ -200,6 +207,8 @@ impl Interpreter<'_> {
         span: &Span,
     ) {
         let (why, trail) = (not_followed(name, span), self.trail);
+        self.wipe_if_internal(name, span);
+        self.patch(owner, name, span);
         let is_plain = !name.starts_with("__")
             && match self.python.content(owner) {
                 Some(Content::Instance { class, .. }) => {
@@ -222,6 +231,35 @@ impl Interpreter<'_> {
         self.python
             .doubtful_attributes
             .insert(if name.starts_with("__") { ANY_ATTRIBUTE } else { name }.to_owned(), why);
+    }
+
+    fn wipe_if_internal(&mut self, name: &str, span: &Span) {
+        if INTERNALS.contains(&name) {
+            let message = format!("`{name}`, at {}, may change any variable", span.place());
+            self.wipe(self.frame, &Diagnostic::new(message).at(span).into());
+        }
+    }
+
+    /// Notes that an attribute is set, if the owner is a library or one of its values. Layouts share
+    /// their parts and the layout libraries call themselves, so there no layout stays known.
+    fn patch(&mut self, owner: &Object, name: &str, span: &Span) {
+        let names: &[&str] = match owner {
+            Object::Library(path)
+                if path.starts_with("math")
+                    || (path.starts_with("cutlass") && !path.contains(char::is_uppercase)) =>
+            {
+                &[name]
+            }
+            Object::Library(_) => &[name, ANY_ATTRIBUTE],
+            Object::Value(..) => &[ANY_ATTRIBUTE],
+            _ => return,
+        };
+        let message = format!(
+            "cute-viz does not follow setting `{name}` on a layout or a library, at {}",
+            span.place()
+        );
+        let why = Rc::new(Diagnostic::new(message).at(span));
+        self.python.patched.extend(names.iter().map(|&name| (name.to_owned(), why.clone())));
     }
 
     /// Whether a class holds a property of this name, or what may be one.

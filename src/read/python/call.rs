@@ -7,7 +7,7 @@ use ruff_python_ast::{Expr, ExprCall, ExprLambda, Parameters, Stmt, StmtFunction
 use ruff_text_size::Ranged;
 
 use super::Interpreter;
-use super::facts::Facts;
+use super::facts::{Facts, only_inspects};
 use super::frame::{FrameId, Role};
 use super::object::{Code, Content, Function, Object, Why};
 use super::statement::Flow;
@@ -97,6 +97,8 @@ impl Interpreter<'_> {
             .collect::<Result<Vec<_>>>()?;
         let code = self.code(it, || ((*it.parameters).clone(), it.body.to_vec()));
         let mut function = self.function(code)?;
+        let annotations = it.parameters.iter().filter_map(|it| it.annotation());
+        annotations.chain(it.returns.as_deref()).for_each(|it| self.pass_over_annotation(it));
         if self.calls == 0 {
             self.python.scopes.push((it.name.to_string(), function.clone()));
         }
@@ -168,6 +170,9 @@ impl Interpreter<'_> {
                 self.eval(&keyword.value)?,
             ));
         }
+        if let Some(why) = callee.why().or(lost.clone()).filter(|_| !only_inspects(&it.func)) {
+            arguments.all().for_each(|argument| self.hand_over(argument, &why));
+        }
         let result = match (method, &callee) {
             _ if lost.is_some() => None,
             (None, _) => return self.call(&callee, arguments, &span),
@@ -198,6 +203,7 @@ impl Interpreter<'_> {
     ) -> Result<Object> {
         self.work.descend()?;
         let result = match (callee, self.python.content(callee)) {
+            _ if self.python.doubt(callee).is_some() => Ok(None),
             (Object::Library(path), _) => self.library_call(path, &arguments, span),
             (Object::Value(value, library), _) => {
                 Ok(Some(self.value_method(value, *library, "apply", arguments.clone(), span)))

@@ -23,6 +23,9 @@ impl Interpreter<'_> {
             {
                 Ok(self.unknown(error.at(&self.span(expr)).into(), &tuple.items))
             }
+            object @ Object::Value(..) => {
+                Ok(self.python.doubt(&object).map_or(object, Object::Unknown))
+            }
             object => Ok(object),
         }
     }
@@ -35,6 +38,14 @@ impl Interpreter<'_> {
     ) -> Object {
         self.forget(&Facts::of_exprs(exprs), &why);
         Object::Unknown(why)
+    }
+
+    /// Python's versions differ in when they run an annotation, so what it could do is unknown.
+    pub(super) fn pass_over_annotation(&mut self, annotation: &Expr) {
+        let facts = Facts::of_exprs([annotation]);
+        if facts.calls || !facts.stored.is_empty() {
+            self.forget(&facts, &self.not_run("an annotation", annotation));
+        }
     }
 
     fn eval_kind(&mut self, expr: &Expr) -> Result<Object> {
@@ -360,9 +371,9 @@ impl Interpreter<'_> {
     }
 }
 
-/// Inside a class Python renames these, and cute-viz does not.
+/// Inside a class Python renames `__n` to `_Class__n`, and cute-viz does not.
 pub(super) fn is_mangled(name: &str) -> bool {
-    name.starts_with("__") && !name.ends_with("__")
+    name.starts_with('_') && name.contains("__") && !name.ends_with("__")
 }
 
 pub(super) fn position_in(items: &[Object], index: &Object) -> Option<usize> {

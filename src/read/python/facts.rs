@@ -5,6 +5,22 @@ use std::collections::{BTreeSet, HashSet};
 use ruff_python_ast::visitor::{Visitor, walk_except_handler, walk_expr, walk_pattern, walk_stmt};
 use ruff_python_ast::{Comprehension, ExceptHandler, Expr, ExprContext, Pattern, Stmt};
 
+use super::forget::ANY_ATTRIBUTE;
+
+/// Through these attributes, code can change a function or the variables that it sees.
+pub(super) const INTERNALS: &[&str] = &[
+    "__closure__",
+    "__code__",
+    "__defaults__",
+    "__globals__",
+    "__kwdefaults__",
+    "f_globals",
+    "f_locals",
+];
+
+/// With these, code can set an attribute without naming it.
+const SETTERS: &[&str] = &["setattr", "vars", "__dict__", "__setattr__"];
+
 #[derive(Debug, Default)]
 pub(super) struct Facts {
     /// The names that it binds or deletes.
@@ -15,6 +31,8 @@ pub(super) struct Facts {
     pub paths: BTreeSet<Vec<String>>,
     /// Each `a.b.c` that it sets.
     pub set_paths: BTreeSet<Vec<String>>,
+    /// Each `a.b.c` that it gives to a call which could change it.
+    pub arguments: BTreeSet<Vec<String>>,
     /// The attributes that it or a function in it sets, on anything.
     pub attributes: HashSet<String>,
     /// The names that functions in it read, and those that they may bind outside themselves.
@@ -24,6 +42,7 @@ pub(super) struct Facts {
     pub returns: bool,
     pub breaks: bool,
     pub yields: bool,
+    pub calls: bool,
     pub imports_star: bool,
     functions: usize,
     loops: usize,
@@ -39,6 +58,11 @@ pub(super) fn path_of(expr: &Expr) -> Option<Vec<String>> {
         }),
         _ => None,
     }
+}
+
+/// Whether this callee only looks at a class that it is given.
+pub(super) fn only_inspects(callee: &Expr) -> bool {
+    callee.as_name_expr().is_some_and(|it| matches!(&*it.id, "isinstance" | "issubclass" | "super"))
 }
 
 impl Facts {
@@ -76,6 +100,14 @@ impl Facts {
             self.set_paths.insert(path);
         } else {
             self.paths.insert(path);
+        }
+    }
+
+    fn note_word(&mut self, word: &str) {
+        if SETTERS.contains(&word) {
+            self.attributes.insert(ANY_ATTRIBUTE.to_owned());
+        } else if INTERNALS.contains(&word) {
+            self.note_path(vec!["globals".to_owned()], false);
         }
     }
 
@@ -140,7 +172,15 @@ impl<'a> Visitor<'a> for Facts {
     }
 
     fn visit_expr(&mut self, expr: &'a Expr) {
+        if let Expr::Attribute(it) = expr {
+            self.note_word(&it.attr);
+        }
         match expr {
+            Expr::Call(it) if self.functions == 0 && !only_inspects(&it.func) => {
+                let named = it.arguments.keywords.iter().map(|it| &it.value);
+                self.arguments.extend(it.arguments.args.iter().chain(named).filter_map(path_of));
+                self.calls = true;
+            }
             Expr::Name(name) if name.ctx != ExprContext::Load => return self.store(&name.id),
             Expr::Attribute(it) if it.ctx != ExprContext::Load => {
                 self.attributes.insert(it.attr.to_string());
@@ -157,10 +197,13 @@ impl<'a> Visitor<'a> for Facts {
             _ => {}
         }
         match (path_of(expr), expr) {
-            (Some(path), _) => self.note_path(
-                path,
-                matches!(expr, Expr::Attribute(it) if it.ctx != ExprContext::Load),
-            ),
+            (Some(path), _) => {
+                path.iter().for_each(|word| self.note_word(word));
+                self.note_path(
+                    path,
+                    matches!(expr, Expr::Attribute(it) if it.ctx != ExprContext::Load),
+                )
+            }
             (_, Expr::Generator(_)) => {}
             _ => walk_expr(self, expr),
         }

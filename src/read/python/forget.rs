@@ -30,6 +30,9 @@ impl Interpreter<'_> {
         for path in &facts.paths {
             let reached = self.reach(path, why);
             self.escape(&reached, why);
+            if facts.arguments.contains(path) {
+                self.hand_over(&reached, why);
+            }
         }
         for (attribute, owner) in facts.set_paths.iter().filter_map(|path| path.split_last()) {
             let owner = self.reach(owner, why);
@@ -51,6 +54,15 @@ impl Interpreter<'_> {
         }
     }
 
+    /// For an argument of a call that is not run, which may set any attribute of a class.
+    pub(super) fn hand_over(&mut self, argument: &Object, why: &Why) {
+        if let (&Object::Cell(id), Some(Content::Class { .. })) =
+            (argument, self.python.content(argument))
+        {
+            self.python.handed_classes.insert(id, why.clone());
+        }
+    }
+
     /// The object at the end of `a.b.c`, or the last one on the way that is known without running code.
     fn reach(&mut self, path: &[String], why: &Why) -> Object {
         if REFLECTION.contains(&path[0].as_str()) {
@@ -68,6 +80,9 @@ impl Interpreter<'_> {
         for name in &path[1..] {
             match self.plain_attribute(&object, name) {
                 Some(next) => object = next,
+                None if let Object::Library(module) = &object => {
+                    object = Object::Library(format!("{module}.{name}").into())
+                }
                 None => {
                     self.escape(&object, why);
                     return Object::Unknown(why.clone());

@@ -163,6 +163,11 @@ impl Interpreter<'_> {
         }
         let frame = &mut self.python.frames[target];
         frame.nested.remove(name);
+        if let (Some((_, receiver)), Some(code)) = (&mut frame.method, &frame.code)
+            && code.parameters.iter().next().is_some_and(|first| first.name().as_str() == name)
+        {
+            *receiver = object.clone();
+        }
         if frame.variables.insert(name.to_owned(), Slot { object, trail }).is_none() {
             frame.order.push(name.to_owned());
         }

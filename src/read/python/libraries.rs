@@ -1,6 +1,7 @@
 //! Each Python library's own names for CuTe's operations. The same name can take other arguments.
 
 use super::call::Arguments;
+use super::forget::ANY_ATTRIBUTE;
 use super::object::Object;
 use super::{Interpreter, builtins};
 use crate::algebra::{AnyLayout, Int};
@@ -200,6 +201,9 @@ impl Interpreter<'_> {
     /// A type or an operation is a value. Anything else waits to be called.
     pub(super) fn library_object(&mut self, path: &str) -> Object {
         let (module, name) = path.rsplit_once('.').unwrap_or(("", path));
+        if let Some(why) = self.python.doubt(&Object::Library(path.into())) {
+            return Object::Unknown(why);
+        }
         let is_constant = module == "notation"
             && registry::find(name).is_none_or(|it| !it.usage.contains(['<', '(']));
         let span = self.python.frames[self.frame].whole.clone();
@@ -289,6 +293,9 @@ impl Interpreter<'_> {
         library: Library,
         span: &Span,
     ) -> Object {
+        if let Some(why) = self.python.patched.get(ANY_ATTRIBUTE) {
+            return Object::Unknown(why.clone());
+        }
         let ints = self.ints();
         let positional = arguments.positional.iter().map(|object| (None, object));
         // `stride=None` is the default.

@@ -46,6 +46,10 @@ pub(super) struct Python {
     doubtful_attributes: HashMap<String, Why>,
     /// The attributes that any code in the sources sets.
     assigned_attributes: HashSet<String>,
+    /// The classes that code which was not run was given as an argument.
+    handed_classes: HashMap<usize, Why>,
+    /// The members of libraries that the sources set, and `ANY_ATTRIBUTE` if any layout may differ.
+    patched: HashMap<String, Why>,
     trails: Vec<Trail>,
     /// What the last source's last statement gave, if it was an expression.
     last: Option<Outcome>,
@@ -77,6 +81,8 @@ struct Interpreter<'a> {
     trail: usize,
     /// How many calls are under way.
     calls: usize,
+    /// Set while an exception ends the statements that are under way.
+    raised: Option<Why>,
 }
 
 impl Python {
@@ -133,6 +139,7 @@ impl Python {
             frame: self.frames.len() - 1,
             trail: self.trails.len() - 1,
             calls: 0,
+            raised: None,
             python: self,
             work,
             settings,
@@ -216,7 +223,8 @@ impl Python {
         ));
         self.trails.push(Trail::default());
         let (frame, trail) = (self.frames.len() - 1, self.trails.len() - 1);
-        let mut interpreter = Interpreter { python: self, work, settings, frame, trail, calls: 0 };
+        let mut interpreter =
+            Interpreter { python: self, work, settings, frame, trail, calls: 0, raised: None };
         let object = interpreter.on_trail(|it| Ok((it.eval(&expr)?, it.trail)));
         let range = expr.range();
         Some(

@@ -7,6 +7,7 @@ use ruff_python_ast::{Parameters, Stmt};
 
 use super::Python;
 use super::facts::Facts;
+use super::forget::ANY_ATTRIBUTE;
 use super::frame::{FrameId, Slot};
 use super::libraries::Library;
 use crate::library::{Ints, MAX_NESTING, Value, Work};
@@ -185,6 +186,8 @@ impl Python {
     pub(super) fn doubt(&self, object: &Object) -> Option<Why> {
         match object {
             Object::Cell(id) if self.content(object).is_none() => self.heap[*id].escaped.clone(),
+            Object::Value(..) => self.patched.get(ANY_ATTRIBUTE).cloned(),
+            Object::Library(path) => path.split('.').find_map(|it| self.patched.get(it)).cloned(),
             _ => object.why(),
         }
     }

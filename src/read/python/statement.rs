@@ -30,11 +30,7 @@ impl Interpreter<'_> {
         for (position, stmt) in body.iter().enumerate() {
             let why: Why = match self.statement(stmt) {
                 Ok(Flow::Next | Flow::Lost(_)) => continue,
-                Ok(Flow::Return(Object::Unknown(why)))
-                    if self.python.frames[self.frame].role == Role::Module =>
-                {
-                    why
-                }
+                Ok(_) if let Some(why) = self.raised.take() => why,
                 Ok(_) => return,
                 Err(error) => error.at(&self.span(stmt)).into(),
             };
@@ -85,7 +81,12 @@ impl Interpreter<'_> {
             .collect::<Vec<_>>()
         {
             let trial = self.open(Role::Trial, frame, None);
-            self.within(trial, |it| arm.iter().try_for_each(|stmt| it.statement(stmt).map(drop)))?;
+            let raised = self.raised.take();
+            for stmt in *arm {
+                self.within(trial, |it| it.statement(stmt))?;
+                self.raised = None;
+            }
+            self.raised = raised;
             self.forget_attributes_again(&facts, &why);
             let tried = std::mem::take(&mut self.python.frames[trial].variables);
             let nested = std::mem::take(&mut self.python.frames[trial].nested);
@@ -119,7 +120,13 @@ impl Interpreter<'_> {
             _ => self.on_trail(|it| it.simple(stmt)),
         };
         self.work.ascend();
-        flow
+        flow.map(|flow| self.raised.clone().map_or(flow, |why| Flow::Return(Object::Unknown(why))))
+    }
+
+    fn raise(&mut self, stmt: &Stmt) {
+        let span = self.span(stmt);
+        let why = Diagnostic::new(format!("this raises, at {}", span.place())).at(&span);
+        self.raised.get_or_insert(why.into());
     }
 
     fn simple(&mut self, stmt: &Stmt) -> Result<Flow> {
@@ -131,9 +138,13 @@ impl Interpreter<'_> {
                 object
             }
             Stmt::AnnAssign(it) => {
-                let Some(value) = &it.value else { return Ok(Flow::Next) };
+                let Some(value) = &it.value else {
+                    self.pass_over_annotation(&it.annotation);
+                    return Ok(Flow::Next);
+                };
                 let object = self.eval(value)?;
                 self.assign(&it.target, object.clone())?;
+                self.pass_over_annotation(&it.annotation);
                 object
             }
             Stmt::AugAssign(it) => return self.augmented(it).map(|()| Flow::Next),
@@ -143,15 +154,19 @@ impl Interpreter<'_> {
                 ));
             }
             Stmt::Raise(_) => {
-                let span = self.span(stmt);
-                return Ok(Flow::Return(Object::Unknown(
-                    Diagnostic::new(format!("this raises, at {}", span.place())).at(&span).into(),
-                )));
+                self.raise(stmt);
+                return Ok(Flow::Next);
             }
             Stmt::Break(_) => return Ok(Flow::Break),
             Stmt::Continue(_) => return Ok(Flow::Continue),
             Stmt::Pass(_) | Stmt::Global(_) | Stmt::Nonlocal(_) => return Ok(Flow::Next),
-            Stmt::Assert(it) => return self.eval(&it.test).map(|_| Flow::Next),
+            Stmt::Assert(it) => {
+                let object = self.eval(&it.test)?;
+                if matches!(self.truth(&object, &it.test), Ok(false)) {
+                    self.raise(stmt);
+                }
+                return Ok(Flow::Next);
+            }
             Stmt::FunctionDef(it) => return self.define_function(it).map(|()| Flow::Next),
             Stmt::ClassDef(it) => return self.define_class(it).map(|()| Flow::Next),
             Stmt::Import(it) => {
