@@ -1,5 +1,6 @@
 //! Reading sources, and writing a file whole or not at all.
 
+use std::collections::HashSet;
 use std::fmt::Display;
 use std::fs::{self, File, Permissions};
 use std::io::{self, BufWriter, Read, Write};
@@ -33,14 +34,30 @@ pub(crate) fn unreadable(name: impl Display, error: &io::Error) -> Diagnostic {
     Diagnostic::new(format!("cannot read {name}: {error}")).of_kind(ErrorKind::File)
 }
 
-/// The files under `folder` that have an extension, by name. Links to folders are not followed.
+/// The files under `folder` that have an extension, by name. Links are followed, and each folder
+/// is read once.
 pub(crate) fn under(folder: &Path, extension: &str) -> Result<Vec<PathBuf>> {
-    let mut found = Vec::new();
-    for entry in walkdir::WalkDir::new(folder).sort_by_file_name() {
-        let path = entry.map_err(|error| unreadable(folder.display(), &error.into()))?.into_path();
-        if path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension)) && path.is_file()
-        {
-            found.push(path);
+    let is_wanted =
+        |path: &Path| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension));
+    let (mut found, mut folders) = (Vec::new(), HashSet::new());
+    let is_new = |entry: &walkdir::DirEntry| {
+        !entry.file_type().is_dir()
+            || entry.path().canonicalize().map_or(true, |it| folders.insert(it))
+    };
+    let walk = walkdir::WalkDir::new(folder).follow_links(true).sort_by_file_name();
+    for entry in walk.into_iter().filter_entry(is_new) {
+        match entry {
+            Ok(entry) if is_wanted(entry.path()) && entry.file_type().is_file() => {
+                found.push(entry.into_path())
+            }
+            Ok(_) => {}
+            Err(error) => {
+                let path = error.path().unwrap_or(folder).to_owned();
+                let leads_nowhere = path.is_symlink() && !path.exists() && !is_wanted(&path);
+                if error.loop_ancestor().is_none() && !leads_nowhere {
+                    return Err(unreadable(path.display(), &error.into()));
+                }
+            }
         }
     }
     Ok(found)

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::module::{Home, Module, Operand, Statement};
+use super::module::{Home, Module, Operand, Special, Statement};
 use super::opcode::{Op, Space};
 
 /// The system keeps the bytes before this.
@@ -29,13 +29,17 @@ pub(super) struct Layout {
     by_variable: HashMap<usize, usize>,
     /// The first statement that may access shared memory by lanes, with its function.
     pub first_access: Option<(usize, usize)>,
+    /// Whether it has a `cvta` from shared memory.
+    pub makes_generic_pointer: bool,
+    /// The axes of `%tid` that it reads.
+    pub thread_axes: [bool; 3],
 }
 
 impl Layout {
     pub fn new(module: &Module, kernel: usize) -> Layout {
         let (mut functions, mut waiting) = (BTreeSet::from([kernel]), vec![kernel]);
         let (mut variables, mut layout) = (BTreeSet::new(), Layout::default());
-        let (mut first_generic, mut has_pointer) = (None, false);
+        let mut first_generic = None;
         while let Some(function) = waiting.pop() {
             for (at, statement) in module.functions[function].statements.iter().enumerate() {
                 let Statement { opcode, operands, .. } = statement;
@@ -45,6 +49,7 @@ impl Layout {
                         Operand::Function(callee) if functions.insert(callee) => {
                             waiting.push(callee)
                         }
+                        Operand::Special(Special::Thread(axis)) => layout.thread_axes[axis] = true,
                         _ => {}
                     });
                 }
@@ -62,11 +67,11 @@ impl Layout {
                 } else if opcode.op.is_access() && opcode.space == Space::Generic {
                     first_generic.get_or_insert((function, at));
                 }
-                has_pointer |= opcode.op == Op::ToGeneric && is_shared;
+                layout.makes_generic_pointer |= opcode.op == Op::ToGeneric && is_shared;
             }
         }
         variables.retain(|&number| module.variables[number].home == Home::In(Space::Shared));
-        has_pointer |= !variables.is_empty();
+        let has_pointer = layout.makes_generic_pointer || !variables.is_empty();
         layout.first_access = layout.first_access.or(first_generic.filter(|_| has_pointer));
         layout.place(module, variables);
         layout

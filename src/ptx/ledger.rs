@@ -1,6 +1,6 @@
 //! What each instruction has cost so far, and what could not be told about it.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::layout::Layout;
 use super::opcode::Engine;
@@ -180,6 +180,8 @@ pub(super) struct Ledger {
     pub engines: HashSet<(Engine, Origin)>,
     /// The origins of addresses that could not be put down to one array.
     pub strays: HashSet<Origin>,
+    /// The variables whose initialisers were read.
+    pub constants: BTreeSet<usize>,
     /// Whether a loop was widened only to save steps.
     pub is_cut_short: bool,
     patterns: usize,
@@ -263,6 +265,7 @@ impl Ledger {
         other.tallies.into_iter().for_each(|(key, tally)| self.add(key, tally, times));
         self.engines.extend(other.engines);
         self.strays.extend(other.strays);
+        self.constants.extend(other.constants);
         self.is_cut_short |= other.is_cut_short;
     }
 

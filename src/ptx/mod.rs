@@ -74,6 +74,10 @@ pub(crate) struct Trace {
     pub arrays: Vec<ArrayUse>,
     /// In the order of the PTX. Those that the launch never reaches are left out.
     pub accesses: Vec<Access>,
+    /// The symbols of the constants that are taken to hold their initialisers.
+    pub constants: Vec<String>,
+    /// The axes of the thread's index that it reads, if the launch chooses its block.
+    pub thread_axes: [bool; 3],
 }
 
 impl Module {
@@ -112,7 +116,7 @@ impl<'a> Kernel<'a> {
         let refusal = |cause| {
             let tally = Tally { unknown: Some(cause), ..Tally::default() };
             let accesses = vec![self.access(std::iter::once(first), None, None, tally)];
-            Trace { block, arrays: Vec::new(), accesses }
+            Trace { block, accesses, ..Trace::default() }
         };
         let Some(threads) = block else { return refusal(Cause::Block { most_threads }) };
         let (Ok(ledger), calls) = launch::run(module, number, &layout, launch, threads, patience)
@@ -141,7 +145,19 @@ impl<'a> Kernel<'a> {
                 .collect(),
             has_strays: ledger.strays.iter().any(|stray| stray.may_be_in(number)),
         };
-        Trace { block, arrays: layout.arrays.iter().enumerate().map(used).collect(), accesses }
+        Trace {
+            block,
+            arrays: layout.arrays.iter().enumerate().map(used).collect(),
+            accesses,
+            constants: ledger
+                .constants
+                .iter()
+                .map(|&it| module.variables[it].name.clone())
+                .collect(),
+            thread_axes: layout
+                .thread_axes
+                .map(|is_read| is_read && function.required_block.is_none()),
+        }
     }
 
     /// `chain` has the function and the statement of the instruction, and then of its callers.

@@ -166,6 +166,10 @@ pub(super) struct Opcode {
     pub length: usize,
     /// Volatile, or ordered in another way.
     pub is_ordered: bool,
+    /// Whether earlier stores must be done before it.
+    pub releases: bool,
+    /// Whether it writes the carry flag, which is no operand.
+    pub sets_carry: bool,
     /// Whether ptxas makes a subroutine of it.
     pub is_subroutine: bool,
 }
@@ -252,6 +256,8 @@ impl Opcode {
             space,
             length,
             is_ordered: has(&["volatile", "relaxed", "acquire", "release", "mmio"]),
+            releases: has(&["release", "acq_rel"]),
+            sets_carry: has(&["cc"]),
             is_subroutine: matches!(name, "div" | "rem" | "rcp" | "sqrt") && is_slow,
         }
     }
@@ -380,7 +386,7 @@ fn other(name: &str, rest: &[&str]) -> Op {
         "trap" => Op::Trap,
         "mapa" => Op::Remote,
         "bar" | "barrier" if has("red") => Op::BlockVote,
-        "bar" | "barrier" | "membar" | "fence" => Op::Fence,
+        "bar" | "barrier" | "membar" | "fence" | "nanosleep" | "griddepcontrol" => Op::Fence,
         "mbarrier" if has("try_wait") || has("test_wait") => Op::Wait,
         "cp" | "wgmma" if has("commit_group") || has("wait_group") || has("wait_all") => Op::Fence,
         "wgmma" if has("fence") => Op::Fence,
@@ -398,8 +404,8 @@ fn other(name: &str, rest: &[&str]) -> Op {
         }
         "cp" if has("mbarrier") => Op::Engine(Engine::Barrier),
         "mbarrier" | "tensormap" | "clusterlaunchcontrol" => Op::Engine(Engine::Barrier),
-        "prefetch" | "prefetchu" | "nanosleep" | "setmaxnreg" | "griddepcontrol" | "pmevent"
-        | "brkpt" | "applypriority" | "discard" | "sust" | "sured" | "stackrestore" => Op::Nothing,
+        "prefetch" | "prefetchu" | "setmaxnreg" | "pmevent" | "brkpt" | "applypriority"
+        | "discard" | "sust" | "sured" | "stackrestore" => Op::Nothing,
         "mma" | "wmma" | "movmatrix" | "tex" | "tld4" | "txq" | "suld" | "suq" | "match"
         | "redux" | "shfl" | "vote" | "addc" | "subc" | "madc" | "multimem" | "alloca"
         | "stacksave" => Op::Varying,

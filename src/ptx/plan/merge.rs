@@ -72,6 +72,9 @@ impl Merger {
             opcode.op,
             Op::Fence | Op::BlockVote | Op::Wait | Op::Call | Op::Engine(_) | Op::Unknown
         );
+        if opcode.releases && !self.are_loads {
+            self.end_groups();
+        }
         if is_wall || opcode.is_subroutine {
             return self.end_groups();
         } else if !opcode.op.is_access() || !opcode.space.may_be_shared() {

@@ -40,18 +40,18 @@ impl Plan {
             results.iter().for_each(|it| it.each_register(|register| any |= marked[register]));
             any
         };
-        let mut relevant = uses.relevant(false);
+        let mut relevant = uses.relevant(layout, false);
         let follows_contents = !function.is_kernel
             || statements.iter().any(|it| match it.opcode.op {
                 Op::Load => it.opcode.space.may_be_shared() && writes_any(it.results(), &relevant),
                 op => op == Op::Call,
             });
         if follows_contents {
-            relevant = uses.relevant(true);
+            relevant = uses.relevant(layout, true);
         }
         let is_step: Vec<bool> = statements
             .iter()
-            .map(|it| uses::is_followed(it) || writes_any(it.results(), &relevant))
+            .map(|it| uses::is_followed(it, layout) || writes_any(it.results(), &relevant))
             .collect();
         let steps_of = |stop: &flow::Stop| match stop {
             flow::Stop::Block { statements, .. } => {

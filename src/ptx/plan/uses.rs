@@ -1,5 +1,6 @@
 //! Which registers matter: to the program at all, and to its shared addresses.
 
+use crate::ptx::layout::Layout;
 use crate::ptx::module::{Function, Operand, Statement};
 use crate::ptx::opcode::{Op, Space};
 use crate::ptx::scalar::Binary;
@@ -15,6 +16,7 @@ pub(super) struct Uses<'a> {
 /// Whether it does more than write its results.
 fn has_effect(statement: &Statement) -> bool {
     match statement.opcode.op {
+        _ if statement.opcode.sets_carry => true,
         Op::Load => statement.opcode.is_ordered,
         Op::Call | Op::Unknown | Op::Engine(_) | Op::Wait | Op::BlockVote => true,
         op => op.is_access() || statement.results().is_empty(),
@@ -22,12 +24,13 @@ fn has_effect(statement: &Statement) -> bool {
 }
 
 /// Whether it has to run even if its results do not matter.
-pub(super) fn is_followed(statement: &Statement) -> bool {
+pub(super) fn is_followed(statement: &Statement, layout: &Layout) -> bool {
     let opcode = &statement.opcode;
     match opcode.op {
-        // A pointer to shared memory may be left there.
+        // A pointer to shared memory may be left there, whole or in pieces.
         op if op.is_access() && opcode.space == Space::Global => {
-            !op.only_reads() && opcode.source.bits >= 64 && opcode.source.is_integer()
+            let is_whole = opcode.source.bits >= 64 && opcode.source.is_integer();
+            !op.only_reads() && (is_whole || layout.makes_generic_pointer)
         }
         op if op.is_access() => opcode.space.may_be_shared() || !op.only_reads(),
         op => op.ends_block() || matches!(op, Op::Call | Op::Unknown | Op::Engine(_)),
@@ -69,7 +72,7 @@ impl<'a> Uses<'a> {
 
     /// The registers that branches and shared addresses depend on. What is stored in shared memory
     /// counts only `with_contents`.
-    pub fn relevant(&self, with_contents: bool) -> Vec<bool> {
+    pub fn relevant(&self, layout: &Layout, with_contents: bool) -> Vec<bool> {
         let needed = |statement: &'a Statement| {
             let Statement { opcode, operands, guard, .. } = statement;
             let operands: &[Operand] = match opcode.op {
@@ -81,7 +84,7 @@ impl<'a> Uses<'a> {
             let is_needed = move |it: &&Operand| takes_lists || !matches!(it, Operand::List(_));
             operands.iter().filter(is_needed).chain(guard)
         };
-        let roots = self.statements.iter().filter(|it| is_followed(it)).flat_map(needed);
+        let roots = self.statements.iter().filter(|it| is_followed(it, layout)).flat_map(needed);
         self.closure(roots, |op| !matches!(op, Op::Varying | Op::Engine(_)))
     }
 

@@ -136,9 +136,10 @@ impl<'a> Reader<'a> {
         self.hints()?;
         if self.tokens.next == "{" {
             self.body()?;
-        } else {
+        } else if self.tokens.eat(";") || !is_kernel && !self.tokens.next.is_empty() {
             self.function.can_run = false;
-            self.tokens.eat(";");
+        } else {
+            return Err(self.tokens.expected("`{` or `;`"));
         }
         self.scopes.pop();
         if self.function.can_run || !self.module.functions[number].can_run {

@@ -9,7 +9,7 @@ use crate::ptx::module::{Home, Operand, Statement};
 use crate::ptx::opcode::{Engine, Op, Opcode, Space, Type};
 use crate::ptx::origin::{Cause, Origin};
 use crate::ptx::scalar::Binary;
-use crate::ptx::value::{Lanes, Value, identity, those};
+use crate::ptx::value::{Lanes, Value, each, identity, those};
 
 // Addresses of our own choosing. Only those in shared memory reach a result.
 pub(super) const STACK_START: u64 = 1 << 24;
@@ -179,10 +179,10 @@ impl Warp<'_, '_> {
                 _ => None,
             };
             let value = found.unwrap_or_else(|| {
-                // Only what is as wide as a pointer, or half of one, is taken for one.
+                // However narrow, it may be a piece of a pointer.
                 let held =
                     if is_local { state.stack.origin() | Origin::MIXED } else { Origin::NONE };
-                let origin = held | if bits >= 32 { self.loaded() } else { Origin::DATA };
+                let origin = held | self.loaded();
                 if is_followed && !is_local && at.uniform(lanes).is_some() {
                     Value::common(bits, self.machine.new_name(), origin)
                 } else {
@@ -200,7 +200,7 @@ impl Warp<'_, '_> {
     }
 
     /// From a kernel's parameter, or from a constant that has an initialiser.
-    fn constant(&self, address: &Value, bits: u32, lanes: Lanes) -> Option<Value> {
+    fn constant(&mut self, address: &Value, bits: u32, lanes: Lanes) -> Option<Value> {
         let number_in = |bytes: &[u8], offset: u64, rest: Option<u8>| {
             (0..u64::from(bits / 8)).try_fold(0, |number, place| {
                 let byte = bytes.get((offset + place) as usize).copied().or(rest)?;
@@ -212,18 +212,18 @@ impl Warp<'_, '_> {
                 .contains(&at)
                 .then(|| ((at - PARAMETERS_START) / STRIDE) as usize)
         };
+        let variables = &self.machine.module.variables;
+        let initialised = |at: u64| {
+            let number = (at.checked_sub(CONSTANTS_START)? / STRIDE) as usize;
+            Some((number, variables.get(number)?.initial.as_ref()?))
+        };
         let value =
             Value::of_numbers(bits, address.known(lanes), [address], |[at]| match parameter(at) {
                 Some(number) => number_in(self.machine.parameters.get(&number)?, at % STRIDE, None),
-                None => {
-                    let number = (at.checked_sub(CONSTANTS_START)? / STRIDE) as usize;
-                    number_in(
-                        self.machine.module.variables.get(number)?.initial.as_ref()?,
-                        at % STRIDE,
-                        Some(0),
-                    )
-                }
+                None => number_in(initialised(at)?.1, at % STRIDE, Some(0)),
             });
+        let read = each(address.known(lanes)).filter_map(|lane| initialised(address.number(lane)));
+        self.ledger.constants.extend(read.map(|(number, _)| number));
         if value.unknown & lanes == 0 {
             return Some(value.from(Origin::NONE));
         }

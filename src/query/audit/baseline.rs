@@ -9,7 +9,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use super::{Kernel, Site, Verdict};
+use super::{Extents, Kernel, Site, Verdict, names, text};
 use crate::host::files;
 use crate::source::{Diagnostic, ErrorKind, Result, Source};
 
@@ -23,6 +23,8 @@ pub(super) struct Baseline {
 #[derive(Deserialize)]
 struct OldKernel {
     name: String,
+    block: Option<Extents>,
+    grid: Option<Extents>,
     sites: Vec<OldSite>,
 }
 
@@ -34,14 +36,20 @@ struct OldSite {
     verdict: Verdict,
     worst_ways: Option<i64>,
     conflicts: Option<i64>,
+    #[serde(default)]
+    has_unknown_addresses: bool,
     source: Option<String>,
 }
 
 impl OldSite {
-    /// Conflicts that turn unknown are worse, since they may have grown to anything.
+    /// Conflicts or addresses that turn unknown are worse, since they may have grown to anything.
     fn covers(&self, site: &Site) -> bool {
-        let has_more = self.conflicts.zip(site.conflicts).is_some_and(|(old, new)| new > old);
-        self.verdict == site.verdict && site.worst_ways <= self.worst_ways && !has_more
+        let has_more = self.conflicts.is_some_and(|old| site.conflicts.is_none_or(|new| new > old));
+        let was_unknown = self.has_unknown_addresses || self.verdict == Verdict::Unknown;
+        self.verdict == site.verdict
+            && site.worst_ways <= self.worst_ways
+            && !has_more
+            && (was_unknown || !site.has_unknown_addresses)
     }
 }
 
@@ -59,9 +67,36 @@ impl Baseline {
         })
     }
 
-    pub fn mark_worse(self, kernels: &mut [Kernel]) {
+    /// The counts of one launch say nothing of another's.
+    fn require_same_launch(&self, kernels: &[Kernel]) -> Result<()> {
+        let mut launches = HashMap::<_, Vec<_>>::new();
+        for old in &self.kernels {
+            launches.entry(&old.name).or_default().push([old.block, old.grid]);
+        }
+        for kernel in kernels {
+            let launch = [kernel.block, kernel.grid];
+            if let Some(olds) = launches.get(&kernel.name).filter(|it| !it.contains(&launch)) {
+                let [old, new] = [olds[0], launch].map(|[block, grid]| {
+                    let [block, grid] = [("block", block), ("grid", grid)].map(|(what, it)| {
+                        it.map_or(format!("no {what}"), |it| {
+                            format!("{what} {}", text::extents(it))
+                        })
+                    });
+                    format!("{block} and {grid}")
+                });
+                let name = names::short(&kernel.name);
+                return Err(Diagnostic::new(format!("the baseline has `{name}` with {old}, but this audit has {new}"))
+                    .of_kind(ErrorKind::Usage)
+                    .help("pass the baseline's --block and --grid, or write a new one with `--json > FILE`"));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn mark_worse(self, kernels: &mut [Kernel]) -> Result<()> {
+        self.require_same_launch(kernels)?;
         let mut groups = HashMap::<_, (Vec<OldSite>, Vec<&mut Site>)>::new();
-        for OldKernel { name, sites } in self.kernels {
+        for OldKernel { name, sites, .. } in self.kernels {
             for old in sites {
                 let key = (name.clone(), old.array.clone(), old.instruction.clone(), old.width);
                 groups.entry(key).or_default().0.push(old);
@@ -75,8 +110,16 @@ impl Baseline {
         }
         for (mut olds, mut sites) in groups.into_values() {
             // The mildest old site that will do is used up, and the worst new one chooses first.
-            olds.sort_by_key(|old| (old.worst_ways, old.conflicts.unwrap_or(i64::MAX)));
-            sites.sort_by_key(|site| std::cmp::Reverse((site.worst_ways, site.conflicts)));
+            olds.sort_by_key(|old| {
+                (old.worst_ways, old.conflicts.unwrap_or(i64::MAX), old.has_unknown_addresses)
+            });
+            sites.sort_by_key(|site| {
+                std::cmp::Reverse((
+                    site.worst_ways,
+                    site.conflicts.unwrap_or(i64::MAX),
+                    site.has_unknown_addresses,
+                ))
+            });
             let is_same =
                 |old: &OldSite, site: &Site| old.source.is_some() && old.source == site.source;
             let (kept, edited): (Vec<_>, Vec<_>) =
@@ -94,5 +137,6 @@ impl Baseline {
                 site.worse = Some(!is_clean && old.is_none() || site.tally.is_surely_misaligned);
             }
         }
+        Ok(())
     }
 }

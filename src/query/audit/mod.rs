@@ -73,6 +73,8 @@ pub(crate) struct Kernel {
     target: String,
     block: Option<Extents>,
     grid: Option<Extents>,
+    /// Each `__constant__` that is taken to hold its initialiser.
+    assumed_constants: Vec<String>,
     /// Those with conflicts first, costliest first; then the unknown, then the clean.
     pub sites: Vec<Site>,
     faults: Vec<Fault>,
@@ -176,6 +178,7 @@ impl Auditor<'_> {
                 .warnings
                 .push(Warning { kind: WarningKind::Unused, diagnostic: Diagnostic::new(message) });
         }
+        self.warn_of_flat_block(&trace, &name);
         let fixes = fix::of_arrays(&trace);
         let mut sites = site::of_accesses(
             std::mem::take(&mut trace.accesses),
@@ -194,11 +197,29 @@ impl Auditor<'_> {
             target: target.to_owned(),
             block: trace.block,
             grid,
+            assumed_constants: trace.constants.iter().map(|it| names::of_array(it)).collect(),
             faults: sites.iter().filter_map(Site::fault).collect(),
             sites,
             fixes,
         });
         Ok(())
+    }
+
+    /// Only for the first such kernel, since a library has many.
+    fn warn_of_flat_block(&mut self, trace: &ptx::Trace, name: &str) {
+        let (kind, warnings) = (WarningKind::Surprise, &mut self.report.warnings);
+        let is_flat =
+            |&axis: &usize| trace.thread_axes[axis] && trace.block.is_some_and(|it| it[axis] == 1);
+        if let Some(axis) =
+            (1..3).find(is_flat).filter(|_| warnings.iter().all(|it| it.kind != kind))
+        {
+            let (name, axis) = (names::short(name), ["x", "y", "z"][axis]);
+            let diagnostic = Diagnostic::new(format!(
+                "`{name}` reads threadIdx.{axis}, which is always 0 in this block"
+            ))
+            .help("if the launch has more dimensions, pass them all: --block X,Y[,Z]");
+            warnings.push(Warning { kind, diagnostic });
+        }
     }
 
     fn finish(self, baseline: Option<Baseline>) -> Result<AuditReport> {
@@ -214,7 +235,7 @@ impl Auditor<'_> {
         let sites = report.kernels.iter_mut().flat_map(|kernel| &mut kernel.sites);
         sites.zip(1..).for_each(|(site, number)| site.number = number);
         report.has_baseline = baseline.is_some();
-        baseline.into_iter().for_each(|baseline| baseline.mark_worse(&mut report.kernels));
+        baseline.into_iter().try_for_each(|baseline| baseline.mark_worse(&mut report.kernels))?;
         report.gpu = timer.map(Timer::finish);
         report.inputs.extend(lines.paths());
         let passes =

@@ -35,6 +35,7 @@ pub(crate) struct Site {
     /// For conflicts: whether the launch is sure to meet them.
     pub(super) certain: Option<bool>,
     pub(super) rests_on_merge: bool,
+    pub(super) has_unknown_addresses: bool,
     pub(super) why: Option<String>,
     pub(super) help: Option<String>,
     pub(super) frames: Vec<Frame>,
@@ -107,6 +108,7 @@ impl Site {
             wavefronts: cost.map(|cost| cost.wavefronts),
             certain: (verdict == Verdict::Conflicts).then_some(tally.surely_conflicts),
             rests_on_merge: verdict == Verdict::ConflictFree && tally.rests_on_merge,
+            has_unknown_addresses: unknown.is_some(),
             why: cause.map(|(cause, open)| reasons::why(cause, open)),
             help: cause.and_then(|(cause, _)| reasons::help(cause)),
             source: own.as_ref().and_then(|frame| lines.text(frame)),

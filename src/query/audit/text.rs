@@ -88,8 +88,17 @@ impl AuditReport {
             }
             _ => {}
         }
+        let mut assumptions = Vec::new();
         if conflicting + unknown == 0 && number(&|site| site.rests_on_merge) > 0 {
-            line += ", if ptxas merges accesses as predicted";
+            assumptions.push("ptxas merges accesses as predicted".to_owned());
+        }
+        let constants = self.kernels.iter().flat_map(|kernel| &kernel.assumed_constants);
+        let constants = listed(constants.map(|name| format!("`{}`", names::short(name))));
+        if !constants.is_empty() {
+            assumptions.push(format!("the host does not overwrite {constants}"));
+        }
+        if !assumptions.is_empty() {
+            line += &format!(", if {}", assumptions.join(" and "));
         }
         match number(&|site| site.worse == Some(true)) {
             _ if self.is_refuted() => {

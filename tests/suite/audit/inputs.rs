@@ -151,3 +151,35 @@ fn other_files_name_the_program_that_they_need() {
     fs::File::create(&huge).unwrap().set_len(1 << 30).unwrap();
     assert!(run(&["audit", huge.to_str().unwrap()]).error().contains("larger than 512 MiB"));
 }
+
+#[test]
+fn a_kernel_that_ends_before_its_body_is_refused() {
+    let cut = kernel("") + ".entry second(.param .u32 number)";
+    assert!(audit(&cut, "").error().contains("the PTX ends here"));
+    assert_eq!(audit(&(cut + ";"), "").status, 0);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_linked_folder_is_read_once() {
+    let [given, other] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+    let [given, other] = [given.path(), other.path()];
+    fs::write(other.join("transpose.ptx"), TRANSPOSE).unwrap();
+    let link = |to, name| std::os::unix::fs::symlink(to, given.join(name)).unwrap();
+    let gone = other.join("gone");
+    for (to, name) in [(other, "once"), (other, "twice"), (given, "round"), (&gone, "lock")] {
+        link(to, name);
+    }
+    let audited = || run(&["audit", given.to_str().unwrap(), "--block", "32,8"]);
+    assert!(audited().output().starts_with(VERDICT));
+    link(&gone, "lost.ptx");
+    assert!(audited().error().contains("lost.ptx"));
+}
+
+#[test]
+fn a_block_that_lacks_an_axis_that_is_read_gets_a_warning() {
+    let fixed = kernel("mov.u32 x, %tid.y; mad.lo.s32 a, x, 4, a; st.shared.b32 [a], t;");
+    let free = fixed.replace(".reqntid 32", "");
+    assert!(audit(&free, "--block 64").stderr.contains("reads threadIdx.y"));
+    assert_eq!([audit(&free, "--block 32,2").stderr, audit(&fixed, "").stderr], ["", ""]);
+}

@@ -74,3 +74,29 @@ fn a_load_shrinks_to_what_is_used_and_a_verdict_says_when_it_needs_that() {
         assert_eq!(verdict(&unmerged), "conflicts at 1 of 1 site: 4 wavefronts where 2 would do");
     }
 }
+
+#[test]
+fn a_pause_parts_all_accesses_and_a_release_parts_stores() {
+    let count = |[first, second]: [&str; 2], between: &str| {
+        sites(&format!("mad.lo.s32 a, t, 8, a; {first}\n{between}\n{second}"), "").len()
+    };
+    let stores = ["st.shared.b32 [a], t;", "st.shared.b32 [a+4], n;"];
+    let loads =
+        ["ld.shared.b32 v0, [a];", "ld.shared.b32 v1, [a+4]; st.global.v2.b32 [g], {v0, v1};"];
+    for (between, counts) in [
+        ("st.global.b32 [g], t;", [1, 1]),
+        ("nanosleep.u32 20;", [2, 2]),
+        ("griddepcontrol.wait;", [2, 2]),
+        ("st.release.gpu.global.b32 [g], t;", [2, 1]),
+        ("red.release.gpu.global.add.u32 [g], 1;", [2, 1]),
+    ] {
+        assert_eq!([stores, loads].map(|it| count(it, between)), counts, "{between}");
+    }
+}
+
+#[test]
+fn a_load_that_feeds_only_a_carry_stays() {
+    let body = "mad.lo.s32 a, t, 128, a; ld.shared.b32 v0, [a];
+        add.cc.u32 v1, v0, n; addc.u32 v2, 0, 0; st.global.b32 [g], v2;";
+    assert_eq!(sites(body, "")[0]["worst_ways"], 32);
+}

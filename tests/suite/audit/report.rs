@@ -224,3 +224,35 @@ fn names_from_the_ptx_stay_text() {
         "{svg}"
     );
 }
+
+#[test]
+fn a_baseline_covers_only_its_own_launch_and_what_was_known() {
+    let folder = tempfile::tempdir().unwrap();
+    let saved = folder.path().join("saved.json");
+    let looped = |rounds: &str, next: &str| {
+        kernel(&format!(
+            "mov.u32 v0, 0; mad.lo.s32 x, t, 8, a; top: st.volatile.shared.b32 [x], t; {next}
+             add.s32 v0, v0, 1; setp.lt.s32 p, v0, {rounds}; @p bra top;"
+        ))
+        .replace(".reqntid 32", "")
+    };
+    let held = |old: &str, new: &str, flags: &str| {
+        fs::write(&saved, audit(old, "--block 32 --json").output()).unwrap();
+        audit(new, &format!("{flags} --baseline {}", saved.display()))
+    };
+    let gather = "mad.wide.u32 d, t, 4, g; ld.global.b32 x, [d];";
+    let ever_less_known = [looped("2", ""), looped("n", ""), looped("n", gather)];
+    for (before, old) in ever_less_known.iter().enumerate() {
+        for (after, new) in ever_less_known.iter().enumerate() {
+            assert_eq!(
+                held(old, new, "--block 32").status,
+                i32::from(after > before),
+                "{old}{new}"
+            );
+        }
+    }
+    for flags in ["--block 8", "--block 32 --grid 2"] {
+        let error = held(&ever_less_known[0], &ever_less_known[0], flags).error();
+        assert!(error.contains("with block 32 and no grid, but"), "{error}");
+    }
+}

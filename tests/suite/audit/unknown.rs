@@ -133,3 +133,32 @@ fn loops_that_nest_too_deep_are_not_followed() {
     };
     assert_eq!([nested(64), nested(65)], ["conflict-free", "unknown"]);
 }
+
+#[test]
+fn a_pointer_is_followed_through_memory_in_pieces() {
+    let halves = "mov.b64 {v0, v1}, d; st.global.v2.b32 [g], {v0, v1}; ld.global.u64 d, [g];";
+    let bytes = (0..8).map(|it| format!("st.global.u8 [g+{it}], d; shr.u64 d, d, 8;")).chain(
+        (0..8).map(|it| format!("ld.global.u8 e, [g+{it}]; bfi.b64 d, e, d, {}, 8;", 8 * it)),
+    );
+    for trip in [halves.to_owned(), bytes.collect()] {
+        let body = format!(
+            ".reg .b64 e, f; cvt.u64.u32 d, a; cvta.shared.u64 d, d; {}
+             mad.wide.u32 f, t, 128, d; ld.volatile.b32 x, [f];",
+            trip.replacen("ld.", "mov.u64 d, 0; ld.", 1)
+        );
+        let site = &sites(&body, "")[0];
+        assert_eq!((&site["worst_ways"], &site["certain"]), (&32.into(), &false.into()), "{body}");
+    }
+}
+
+#[test]
+fn a_verdict_names_the_initialisers_that_it_trusts() {
+    let ptx = kernel(&format!("ld.const.u32 x, [pitch]; mul.lo.s32 x, x, t; {LOAD}"))
+        .replace(".entry", ".const .u32 pitch = 4; .const .u32 unread = 8;\n.entry");
+    let report = audit(&ptx, "--json").json();
+    assert_eq!(
+        report["verdict"],
+        "conflict-free at 1 site: 1 wavefront, if the host does not overwrite `pitch`"
+    );
+    assert_eq!(report["kernels"][0]["assumed_constants"], serde_json::json!(["pitch"]));
+}
