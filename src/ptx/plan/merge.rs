@@ -6,6 +6,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use super::demand::{Demand, HIGH_WORD, LOW_WORD};
 use super::flow::Flow;
 use super::forms::{Addressed, Form};
 use crate::ptx::module::{Function, Operand, Statement};
@@ -21,6 +22,8 @@ pub(in crate::ptx) struct Piece {
     pub width_bytes: u32,
     /// The widest access in the PTX that it serves.
     pub written_bytes: u32,
+    /// Whether it loads a word whose use is not proven.
+    pub may_narrow: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -29,6 +32,9 @@ struct Element {
     /// Of the whole access that it is written in, which is aligned if the program is right.
     start: u32,
     width_bytes: u32,
+    /// If it has two words and only one is used, the offset of that.
+    only_word: Option<u32>,
+    is_proven: bool,
 }
 
 /// Elements of one size at constant distances, by offset.
@@ -47,12 +53,12 @@ pub(super) fn pieces(
     function: &Function,
     flow: &Flow,
     addresses: &HashMap<usize, Addressed>,
-    live: &[bool],
+    demand: &Demand,
 ) -> HashMap<usize, Vec<Piece>> {
     let mut merger = Merger::default();
     for block in flow.blocks() {
         for at in block {
-            merger.meet(at, &function.statements[at], addresses.get(&at), live);
+            merger.meet(at, &function.statements[at], addresses.get(&at), demand);
         }
         merger.end_groups();
     }
@@ -65,7 +71,7 @@ impl Merger {
         at: usize,
         statement: &Statement,
         addressed: Option<&Addressed>,
-        live: &[bool],
+        demand: &Demand,
     ) {
         let opcode = &statement.opcode;
         let is_wall = matches!(
@@ -83,7 +89,7 @@ impl Merger {
         let is_load = opcode.op.only_reads();
         let data = statement.operands.get(usize::from(!is_load)).map_or(&[][..], Operand::members);
         let is_used = |member: &Operand| match *member {
-            Operand::Register(register) => !is_load || live[register as usize],
+            Operand::Register(register) => !is_load || demand.kept[register as usize] != 0,
             Operand::Sink => false,
             _ => true,
         };
@@ -111,17 +117,37 @@ impl Merger {
         self.are_loads = is_load;
         let Some((key, &Addressed { address, .. })) = key.zip(addressed) else { return };
         self.pieces.insert(at, Vec::new());
-        let element = Element { statement: at, start: address.offset, width_bytes };
+        let element = |member: &Operand| {
+            let (only_word, is_proven) = match *member {
+                Operand::Register(it) if is_load => {
+                    let [kept, proven] =
+                        [&demand.kept, &demand.proven].map(|words| words[it as usize]);
+                    match (bytes, kept) {
+                        (8, LOW_WORD) => (Some(0), proven != 0),
+                        (8, HIGH_WORD) => (Some(4), proven != 0),
+                        (8, _) => (None, proven == kept),
+                        _ => (None, proven != 0),
+                    }
+                }
+                _ => (None, true),
+            };
+            Element { statement: at, start: address.offset, width_bytes, only_word, is_proven }
+        };
         let used = (0..).zip(data).filter(|(_, member)| is_used(member));
-        let elements = used.map(|(place, _)| (address.offset.wrapping_add(place * bytes), element));
+        let elements =
+            used.map(|(place, it)| (address.offset.wrapping_add(place * bytes), element(it)));
         if stands_alone {
             return self.join(Form { zeros: 0, ..address }, bytes, elements.collect());
         }
         let group = self.groups.entry(key).or_default();
         for (offset, element) in elements {
             // The first load of an address serves the others, and the last store is the one to stay.
-            if !is_load || !group.contains_key(&offset) {
-                group.insert(offset, element);
+            match group.get_mut(&offset).filter(|_| is_load) {
+                Some(first) => {
+                    first.only_word = first.only_word.filter(|&it| Some(it) == element.only_word);
+                    first.is_proven &= element.is_proven;
+                }
+                None => drop(group.insert(offset, element)),
             }
         }
     }
@@ -153,10 +179,14 @@ impl Merger {
                     .then_some((start, width_bytes, members))
             };
             let (start, width_bytes, members) =
-                run(4).or_else(|| run(2)).unwrap_or((offset, bytes, vec![offset]));
+                run(4).or_else(|| run(2)).unwrap_or_else(|| match element.only_word {
+                    Some(word) => (offset.wrapping_add(word), 4, vec![offset]),
+                    None => (offset, bytes, vec![offset]),
+                });
             let members: Vec<_> =
                 members.iter().filter_map(|member| group.remove(member)).collect();
             let written_bytes = members.iter().fold(bytes, |widest, it| widest.max(it.width_bytes));
+            let may_narrow = width_bytes > 4 && members.iter().any(|it| !it.is_proven);
             let members = members.into_iter();
             let leader = if self.are_loads {
                 members.min_by_key(|it| it.statement)
@@ -164,8 +194,12 @@ impl Merger {
                 members.max_by_key(|it| it.statement)
             };
             let leader = leader.unwrap_or(element);
-            let piece =
-                Piece { offset: start.wrapping_sub(leader.start), width_bytes, written_bytes };
+            let piece = Piece {
+                offset: start.wrapping_sub(leader.start),
+                width_bytes,
+                written_bytes,
+                may_narrow,
+            };
             self.pieces.entry(leader.statement).or_default().push(piece);
         }
     }

@@ -1,5 +1,6 @@
 //! What is worked out about a function once, before any warp runs it.
 
+mod demand;
 pub(super) mod flow;
 mod forms;
 pub(super) mod merge;
@@ -11,6 +12,7 @@ use std::collections::{HashMap, HashSet};
 use super::layout::Layout;
 use super::module::{Function, Module, Operand};
 use super::opcode::Op;
+use demand::Demand;
 use flow::Flow;
 use merge::Piece;
 use uses::Uses;
@@ -62,12 +64,13 @@ impl Plan {
         let steps = flow.stops.iter().map(steps_of).collect();
         let mut numbers = 0..;
         let slots = relevant.iter().map(|&is| is.then(|| numbers.next()).flatten()).collect();
-        let live = uses.live();
+        let demand = Demand::new(statements, &uses);
+        let live = demand.kept.iter().map(|&words| words != 0).collect();
         let pieces = if module.is_debug {
             HashMap::new()
         } else {
             let addresses = forms::addresses(function, &flow, &uses, layout, &is_step);
-            merge::pieces(function, &flow, &addresses, &live)
+            merge::pieces(function, &flow, &addresses, &demand)
         };
         let slot_count = numbers.start as usize;
         let spins = spins::spins(statements);

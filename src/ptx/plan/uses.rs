@@ -1,4 +1,4 @@
-//! Which registers matter: to the program at all, and to its shared addresses.
+//! Which registers matter to the shared addresses of a program.
 
 use crate::ptx::layout::Layout;
 use crate::ptx::module::{Function, Operand, Statement};
@@ -11,16 +11,6 @@ pub(super) struct Uses<'a> {
     pub writers: Vec<Vec<usize>>,
     /// How often each is read.
     reads: Vec<u32>,
-}
-
-/// Whether it does more than write its results.
-fn has_effect(statement: &Statement) -> bool {
-    match statement.opcode.op {
-        _ if statement.opcode.sets_carry => true,
-        Op::Load => statement.opcode.is_ordered,
-        Op::Call | Op::Unknown | Op::Engine(_) | Op::Wait | Op::BlockVote => true,
-        op => op.is_access() || statement.results().is_empty(),
-    }
 }
 
 /// Whether it has to run even if its results do not matter.
@@ -64,12 +54,6 @@ impl<'a> Uses<'a> {
         self.reads[register] == 1 && self.writers[register].iter().all(scales)
     }
 
-    /// The registers that some effect depends on. ptxas drops the others.
-    pub fn live(&self) -> Vec<bool> {
-        let roots = self.statements.iter().filter(|it| has_effect(it));
-        self.closure(roots.flat_map(|it| it.sources().iter().chain(&it.guard)), |_| true)
-    }
-
     /// The registers that branches and shared addresses depend on. What is stored in shared memory
     /// counts only `with_contents`.
     pub fn relevant(&self, layout: &Layout, with_contents: bool) -> Vec<bool> {
@@ -85,14 +69,10 @@ impl<'a> Uses<'a> {
             operands.iter().filter(is_needed).chain(guard)
         };
         let roots = self.statements.iter().filter(|it| is_followed(it, layout)).flat_map(needed);
-        self.closure(roots, |op| !matches!(op, Op::Varying | Op::Engine(_)))
+        self.closure(roots)
     }
 
-    fn closure<'o>(
-        &self,
-        roots: impl Iterator<Item = &'o Operand>,
-        reads_sources: impl Fn(Op) -> bool,
-    ) -> Vec<bool> {
+    fn closure<'o>(&self, roots: impl Iterator<Item = &'o Operand>) -> Vec<bool> {
         let (mut marked, mut waiting) = (vec![false; self.writers.len()], Vec::new());
         let mut is_visited = vec![false; self.statements.len()];
         roots.for_each(|root| root.each_register(|register| waiting.push(register)));
@@ -103,7 +83,7 @@ impl<'a> Uses<'a> {
             for &writer in &self.writers[register] {
                 let statement = &self.statements[writer];
                 if !std::mem::replace(&mut is_visited[writer], true) {
-                    let reads = reads_sources(statement.opcode.op);
+                    let reads = !matches!(statement.opcode.op, Op::Varying | Op::Engine(_));
                     let sources = if reads { statement.sources() } else { &[] };
                     for source in sources.iter().chain(&statement.guard) {
                         source.each_register(|register| waiting.push(register));

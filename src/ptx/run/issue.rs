@@ -34,7 +34,7 @@ impl Warp<'_, '_> {
         let doubt = doubts.into_iter().filter(|it| it.0).map(|it| it.1).reduce(|a, b| a | b);
         let written_bytes = opcode.source.bytes() * opcode.length as u64;
         let of = |operation, bytes: u64| Instruction { operation, width_bytes: bytes as i64 };
-        let (mut issues, mut widths) = (Vec::with_capacity(1), Vec::new());
+        let (mut issues, mut pieces) = (Vec::with_capacity(1), Vec::new());
         let mut element_bytes = opcode.source.bytes();
         let unmeasured = || Cause::Unmeasured(opcode.mnemonic.clone());
         let refusal = match opcode.op {
@@ -45,10 +45,15 @@ impl Warp<'_, '_> {
                 let operation =
                     if opcode.op == Op::Load { Operation::Load } else { Operation::Store };
                 let width_bytes = written_bytes as u32;
-                let whole = [Piece { offset: 0, width_bytes, written_bytes: width_bytes }];
+                let whole = [Piece {
+                    offset: 0,
+                    width_bytes,
+                    written_bytes: width_bytes,
+                    may_narrow: false,
+                }];
                 for piece in frame.plan.pieces.get(&at).map_or(&whole[..], Vec::as_slice) {
                     let kind = Kind::Lanes(of(operation, piece.width_bytes.into()));
-                    widths.push(piece.written_bytes.into());
+                    pieces.push(*piece);
                     issues.push((kind, plus(address, piece.offset.into(), lanes)));
                 }
                 None
@@ -104,11 +109,21 @@ impl Warp<'_, '_> {
             self.ledger.refuse(spot, address.origin, cause);
         }
         for (number, (kind, address)) in issues.iter().enumerate() {
-            let written_bytes = widths.get(number).copied();
+            let written_bytes = pieces.get(number).map(|it| it.written_bytes.into());
+            let may_narrow = pieces.get(number).is_some_and(|it| it.may_narrow);
             self.machine.steps += 4;
             let (kind, warp) = (*kind, self.position.warp);
-            let issue =
-                Issue { spot, kind, address, lanes, warp, doubt, written_bytes, element_bytes };
+            let issue = Issue {
+                spot,
+                kind,
+                address,
+                lanes,
+                warp,
+                doubt,
+                written_bytes,
+                may_narrow,
+                element_bytes,
+            };
             self.ledger.record(&issue, self.machine.layout);
         }
     }

@@ -100,3 +100,44 @@ fn a_load_that_feeds_only_a_carry_stays() {
         add.cc.u32 v1, v0, n; addc.u32 v2, 0, 0; st.global.b32 [g], v2;";
     assert_eq!(sites(body, "")[0]["worst_ways"], 32);
 }
+
+#[test]
+fn a_load_of_two_words_shrinks_to_the_one_that_is_used() {
+    let [word, low, whole] = ["b32 [g], x", "b32 [g], e", "b64 [g], e"];
+    for (step, end, width) in [
+        ("mov.b64 e, d;", whole, 8),
+        ("mov.b64 e, d;", low, 4),
+        ("shr.u64 e, d, 8;", low, 8),
+        ("shr.s64 e, d, 40;", whole, 4),
+        ("shl.b64 e, d, 32;", whole, 4),
+        ("and.b64 e, d, 0xff00000000;", whole, 4),
+        ("add.s64 e, d, g;", low, 4),
+        ("add.s64 f, d, g; shr.u64 e, f, 32;", low, 8),
+        ("cvt.u32.u64 x, d;", word, 4),
+        ("mov.b64 {v0, x}, d;", word, 4),
+        ("setp.lt.s64 p, d, 0; selp.b32 x, 1, 0, p;", word, 4),
+        ("setp.eq.s64 p, d, 0; selp.b32 x, 1, 0, p;", word, 8),
+    ] {
+        let body = format!(
+            ".reg .b64 e, f; mad.lo.s32 a, t, 8, a; ld.shared.b64 d, [a]; {step} st.global.{end};"
+        );
+        let site = &sites(&body, "")[0];
+        assert_eq!(
+            (&site["width"], &site["conflicts"]),
+            (&width.into(), &i64::from(width == 4).into()),
+            "{body}"
+        );
+        assert_eq!(site["rests_on_merge"], false, "{body}");
+    }
+}
+
+#[test]
+fn a_verdict_says_when_part_of_a_load_may_be_unused() {
+    for sink in [
+        "setp.eq.s32 p, n, n; selp.b32 x, v0, v1, p; st.global.b32 [g], x;",
+        ".param .align 8 .b8 pair[8]; st.param.v2.b32 [pair], {v0, v1};",
+    ] {
+        let body = format!("mad.lo.s32 a, t, 8, a; ld.shared.v2.b32 {{v0, v1}}, [a]; {sink}");
+        assert_eq!(sites(&body, "")[0]["rests_on_merge"], true, "{sink}");
+    }
+}
