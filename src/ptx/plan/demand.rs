@@ -21,7 +21,18 @@ pub(super) struct Demand {
 
 impl Demand {
     pub fn new(statements: &[Statement], uses: &Uses) -> Demand {
-        let [kept, proven] = [false, true].map(|needs_proof| masks(statements, uses, needs_proof));
+        let [kept, mut proven] =
+            [false, true].map(|needs_proof| masks(statements, uses, needs_proof));
+        // Which of its values a use of a register reads is not known.
+        let loads =
+            statements.iter().filter(|it| it.opcode.op == Op::Load && it.opcode.source.bits == 64);
+        for result in loads.flat_map(Statement::results) {
+            result.each_register(|register| {
+                if uses.writers[register].len() > 1 {
+                    proven[register] = 0;
+                }
+            });
+        }
         Demand { kept, proven }
     }
 }

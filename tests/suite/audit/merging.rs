@@ -140,4 +140,7 @@ fn a_verdict_says_when_part_of_a_load_may_be_unused() {
         let body = format!("mad.lo.s32 a, t, 8, a; ld.shared.v2.b32 {{v0, v1}}, [a]; {sink}");
         assert_eq!(sites(&body, "")[0]["rests_on_merge"], true, "{sink}");
     }
+    let reused =
+        "mad.lo.s32 a, t, 8, a; ld.shared.b64 d, [a]; shr.u64 d, d, 32; st.global.b32 [g], d;";
+    assert_eq!(sites(reused, "")[0]["rests_on_merge"], true);
 }
