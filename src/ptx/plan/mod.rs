@@ -1,5 +1,6 @@
 //! What is worked out about a function once, before any warp runs it.
 
+mod demand;
 pub(super) mod flow;
 mod forms;
 pub(super) mod merge;
@@ -11,6 +12,7 @@ use std::collections::{HashMap, HashSet};
 use super::layout::Layout;
 use super::module::{Function, Module, Operand};
 use super::opcode::Op;
+use demand::Demand;
 use flow::Flow;
 use merge::Piece;
 use uses::Uses;
@@ -40,18 +42,18 @@ impl Plan {
             results.iter().for_each(|it| it.each_register(|register| any |= marked[register]));
             any
         };
-        let mut relevant = uses.relevant(false);
+        let mut relevant = uses.relevant(layout, false);
         let follows_contents = !function.is_kernel
             || statements.iter().any(|it| match it.opcode.op {
                 Op::Load => it.opcode.space.may_be_shared() && writes_any(it.results(), &relevant),
                 op => op == Op::Call,
             });
         if follows_contents {
-            relevant = uses.relevant(true);
+            relevant = uses.relevant(layout, true);
         }
         let is_step: Vec<bool> = statements
             .iter()
-            .map(|it| uses::is_followed(it) || writes_any(it.results(), &relevant))
+            .map(|it| uses::is_followed(it, layout) || writes_any(it.results(), &relevant))
             .collect();
         let steps_of = |stop: &flow::Stop| match stop {
             flow::Stop::Block { statements, .. } => {
@@ -62,12 +64,13 @@ impl Plan {
         let steps = flow.stops.iter().map(steps_of).collect();
         let mut numbers = 0..;
         let slots = relevant.iter().map(|&is| is.then(|| numbers.next()).flatten()).collect();
-        let live = uses.live();
+        let demand = Demand::new(statements, &uses);
+        let live = demand.kept.iter().map(|&words| words != 0).collect();
         let pieces = if module.is_debug {
             HashMap::new()
         } else {
             let addresses = forms::addresses(function, &flow, &uses, layout, &is_step);
-            merge::pieces(function, &flow, &addresses, &live)
+            merge::pieces(function, &flow, &addresses, &demand)
         };
         let slot_count = numbers.start as usize;
         let spins = spins::spins(statements);
