@@ -133,12 +133,16 @@ fn a_stored_script_may_be_looser_than_cpp() {
     for (text, value) in [
         ("Shape s = make_shape(4,8);\ns", "(4,8)\n"),
         ("Swizzle s = Swizzle<3,3,3>{};\ns", "Sw<3,3,3>\n"),
+        ("const size_t n = 4;\nmake_layout(make_shape(n,2),make_stride(-1,4))", "(4,2):(-1,4)\n"),
         ("struct T { int n = 4; };\nT::n", "4\n"),
         ("template<class N> using L = Layout<N>;\nL<4>", "4:_1\n"),
     ] {
         let answer = run_in(&folder(&[("a.cute", text)]), &["eval", "-f", "%/a.cute"]);
         assert_eq!(answer.output(), value, "{text}");
     }
+    let text = "#include \"absent.h\"\n#ifndef N\n#define N 4\n#endif\nLayout<Int<N>>";
+    let answer = run_in(&folder(&[("a.cute", text)]), &["eval", "-f", "%/a.cute"]);
+    assert!(answer.error().contains("cannot decide `#ifndef N`"));
 }
 
 #[test]

@@ -383,6 +383,7 @@ impl Reader<'_> {
         };
         if self.cpp.has_given_unsigned
             && !is_type
+            && !matches!(name, "make_shape" | "make_stride" | "make_coord" | "make_tuple")
             && !value.is_static()
             && (has_negative || is_negative(&value))
         {

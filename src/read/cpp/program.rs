@@ -179,7 +179,13 @@ impl Reader<'_> {
     pub fn file_value(&mut self) -> Result<Option<Evaluated>> {
         let Some(&scope) = self.cpp.files.last() else { return Ok(None) };
         let block = self.cpp.block(scope);
-        if !block.items.last().is_some_and(|last| matches!(last.kind, Kind::Expression { .. })) {
+        // In a script, a macro that cannot be decided is the cause to name.
+        let is_value = |item: &Rc<Item>| {
+            matches!(item.kind, Kind::Expression { .. })
+                || (Env::of(&item.tokens, scope).is_typed()
+                    && item.tokens.all().iter().any(|it| it.kind == TokenKind::Undecided))
+        };
+        if !block.items.last().is_some_and(is_value) {
             return Ok(None);
         }
         self.chosen_item(&block)?.map(|item| self.item_value(scope, &item)).transpose()
