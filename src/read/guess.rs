@@ -161,10 +161,8 @@ fn is_python(tokens: &[(Span, bool)]) -> bool {
 /// readings are whole, neither is taken.
 fn refuse_division(tokens: &[(Span, bool)], is_declared: &dyn Fn(&str) -> bool) -> Result<()> {
     let mut seen = HashSet::new();
-    let mut has_layout = false;
-    for (word, starts_line) in tokens {
+    for (word, _) in tokens {
         seen.insert(word.text());
-        has_layout = word.text() == ":" || (has_layout && !starts_line);
         let after = &word.source.text[word.range().end..];
         let comment = after.trim_start_matches(|c: char| c != '\n' && c.is_whitespace());
         let Some(line) = comment.strip_prefix("//").and_then(|rest| rest.lines().next()) else {
@@ -182,10 +180,8 @@ fn refuse_division(tokens: &[(Span, bool)], is_declared: &dyn Fn(&str) -> bool) 
             depth < 0 || matches!(c, ';' | '#') || (c == ',' && depth == 0 && is_inside_list)
         });
         let first = end - divisor.len();
-        // A divisor may be declared in a part that was not pasted. A `.cute` file is whole.
-        let is_cut = !word.source.has_extension(&["cute"]);
-        let follows_integer = word.text().parse::<u64>().is_ok() && !has_layout;
-        let is_missing = |name: &str| is_cut && (follows_integer || name == "self");
+        // A pasted line of a method has lost its `self`. A `.cute` file is whole.
+        let is_missing = |name: &str| name == "self" && !word.source.has_extension(&["cute"]);
         if syntax::is_arithmetic(
             &word.at(first..first + length.unwrap_or(divisor.len())),
             &|name| seen.contains(name) || is_declared(name) || is_missing(name),
