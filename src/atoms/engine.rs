@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::Result;
+use super::{Result, SparsePointer};
 use crate::algebra::{AlgebraError, AnyLayout, Int, Point, Swizzle, Tree};
 use crate::hardware::ElementType;
 
@@ -86,8 +86,9 @@ impl Pointer {
     }
 }
 
-impl fmt::Display for Pointer {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+impl Pointer {
+    /// The swizzle and the space, as they start a printed pointer.
+    pub(super) fn write_tags(&self, f: &mut fmt::Formatter) -> fmt::Result {
         if let Some(swizzle) = self.swizzle {
             write!(f, "{swizzle}_")?;
         }
@@ -96,12 +97,22 @@ impl fmt::Display for Pointer {
             Space::Global => "gmem_",
             Space::Shared => "smem_",
             Space::Register => "rmem_",
-        })?;
+        })
+    }
+
+    pub(super) fn printed_address(&self) -> String {
         let start = if let Place::At(address) = self.place { address } else { 0 };
-        let address = match start.wrapping_add(self.offset_bits.div_euclid(8)) {
+        match start.wrapping_add(self.offset_bits.div_euclid(8)) {
             0 => "(nil)".to_owned(),
             bytes => format!("{bytes:#x}"),
-        };
+        }
+    }
+}
+
+impl fmt::Display for Pointer {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.write_tags(f)?;
+        let address = self.printed_address();
         match self.element.bits() {
             bits @ ..8 => {
                 write!(f, "subptr[{bits}b]({address}.{})", self.offset_bits.rem_euclid(8))
@@ -118,12 +129,14 @@ pub(crate) enum Engine {
     /// Each element is its own coordinate plus this.
     Coordinates(Point),
     Pointer(Pointer),
+    Sparse(SparsePointer),
     /// Steps through shared memory 16 bytes at a time, for the unit of this name.
     Descriptor(&'static str),
     Zip(Vec<Engine>),
 }
 
 impl Engine {
+    /// The pointer, if its elements are dense.
     pub fn as_pointer(&self) -> Option<&Pointer> {
         match self {
             Engine::Pointer(pointer) => Some(pointer),
@@ -143,6 +156,9 @@ impl Engine {
                 offset_bits: moved(pointer.offset_bits, pointer.element.bits())?,
                 ..pointer.clone()
             }),
+            Engine::Sparse(pointer) => {
+                Engine::Sparse(pointer.advanced(offset.require_int("moving a pointer")?)?)
+            }
             Engine::Descriptor(_) => self.clone(),
             Engine::Zip(engines) if engines.len() == offset.rank() => {
                 let pairs = engines.iter().zip(offset.modes());
@@ -159,6 +175,7 @@ impl fmt::Display for Engine {
             Engine::Counting(start) => write!(f, "counting_iter({start})"),
             Engine::Coordinates(start) => write!(f, "ArithTuple{}", start.coordinates()),
             Engine::Pointer(pointer) => pointer.fmt(f),
+            Engine::Sparse(pointer) => pointer.fmt(f),
             Engine::Descriptor(unit) => write!(f, "{unit}::DescriptorIterator"),
             Engine::Zip(engines) => write!(f, "ZipIterator{}", Tree::flat(engines)),
         }

@@ -4,6 +4,7 @@ use thiserror::Error;
 
 use super::{Obstacle, Operand, Side};
 use crate::algebra::{AlgebraError, Int};
+use crate::hardware::ValueType;
 
 #[derive(Clone, Debug, Error, PartialEq, Eq)]
 pub(crate) enum AtomError {
@@ -54,8 +55,22 @@ pub(crate) enum AtomError {
     PartitionMismatch { op: String, side: Side, wanted: Int, found: Int },
     #[error("the {side} {values} does not vectorize into the {bits}-bit units of {op}: {obstacle}")]
     NotVectorizable { op: String, side: Side, values: String, bits: i64, obstacle: Obstacle },
+    #[error("{user} is for {}, but the pointer is {found}", elements_of_sparsity(*.wanted))]
+    Sparsity { user: String, wanted: Option<i64>, found: String },
+    #[error("{operation} needs dense elements, not {found}")]
+    NeedsDense { operation: &'static str, found: ValueType },
+    #[error("a sparse pointer moves by multiples of {sparsity} logical elements, not by {offset}")]
+    SparseOffset { offset: i64, sparsity: i64 },
+    #[error("{cosize} logical elements do not fill stored ones of {sparsity} each")]
+    SparseStorage { cosize: i64, sparsity: i64 },
+    #[error("a bare pointer to sparse elements would take logical offsets for stored ones")]
+    BareSparsePointer,
     #[error("cute-viz does not model {what}")]
     Unmodelled { what: &'static str },
+}
+
+fn elements_of_sparsity(sparsity: Option<i64>) -> String {
+    sparsity.map_or("dense elements".into(), |count| format!("elements of sparsity {count}"))
 }
 
 impl AtomError {
@@ -80,6 +95,8 @@ impl AtomError {
             NotCanonical { .. } => "Not a canonical GMMA_MN Layout",
             WrongSpace { space: "shared", .. } => "Expected smem",
             ElementWidth { .. } => "Expected a B-bit pointer type",
+            Sparsity { wanted: Some(_), .. } => "Expected sparse iter",
+            SparseStorage { .. } => "Expected a multiple of the sparsity",
             RuntimeFragment { .. } => "Dynamic owning tensors not supported",
             NotCotiled { .. } => {
                 "The memory pointed to by AtomTVLayout does not exist in the DataLayout"
@@ -110,6 +127,13 @@ impl AtomError {
             NotCanonical { .. } => {
                 "build the tile with tile_to_shape from a GMMA::Layout_*_Atom of that major".into()
             }
+            Sparsity { wanted: Some(count), .. } => {
+                format!("make the pointer with make_smem_ptr<sparse_elem<{count}, T>>(nullptr)")
+            }
+            NeedsDense { found, .. } => {
+                format!("recast<{}>(tensor) is the same memory as it is stored", found.stored)
+            }
+            BareSparsePointer => "wrap it with make_sparse_ptr, or make it with recast_ptr".into(),
             NotVectorizable { obstacle, .. } => obstacle.remedy(),
             _ => return None,
         })

@@ -9,6 +9,7 @@ mod engine;
 mod error;
 mod mma;
 mod op_name;
+mod sparse;
 mod tensor;
 #[cfg(test)]
 mod tests;
@@ -18,6 +19,7 @@ pub(crate) use engine::{Engine, Place, Pointer, Space};
 pub(crate) use error::AtomError;
 pub(crate) use mma::*;
 pub(crate) use op_name::{Listing, Major, OpName, TemplateArg};
+pub(crate) use sparse::SparsePointer;
 pub(crate) use tensor::Tensor;
 
 use crate::algebra::{self, AnyLayout, Int, Layout, Mode, Tiler, Tree, composition};

@@ -2,12 +2,12 @@
 
 use std::fmt;
 
-use super::{AtomError, Engine, Pointer, Result, Space};
+use super::{AtomError, Engine, Pointer, Result, Space, SparsePointer};
 use crate::algebra::{
     self, AlgebraError, AnyLayout, Cast, Coord, Int, Kind, Layout, Offset, Point, PointerFlag,
     Swizzle, Tiler, Tree, zipped_divide,
 };
-use crate::hardware::ElementType;
+use crate::hardware::{ElementType, ValueType};
 
 /// What slicing has removed from a tensor's layout. CuTe forgets it, but it explains why one
 /// thread's part does not vectorize, and whether the other threads' parts are aligned.
@@ -31,18 +31,22 @@ impl Tensor {
     /// CuTe's `make_tensor`, which moves a flagged layout's swizzle into the pointer.
     pub fn new(engine: Engine, layout: AnyLayout) -> Result<Tensor> {
         layout.domain()?;
+        if let Engine::Sparse(SparsePointer { divides: false, .. }) = engine {
+            return Err(AtomError::BareSparsePointer);
+        }
         let Some((swizzle, Offset::Flag(flag), inner)) = layout.as_swizzled() else {
             return Ok(Tensor { engine, layout, sliced_away: SlicedAway::default() });
         };
-        if flag.sparsity.is_some() {
-            return Err(AtomError::Unmodelled { what: "tensors of sparse elements" });
-        }
         let pointer = require_shared(&engine, "a layout with a pointer flag")?;
+        if flag.sparsity != engine.sparsity() {
+            let (user, found) = (layout.to_string(), engine.to_string());
+            return Err(AtomError::Sparsity { user, wanted: flag.sparsity, found });
+        }
         let (wanted, found) = (flag.element_bits, pointer.element.bits());
         if wanted != found {
             return Err(AtomError::ElementWidth { user: layout.to_string(), wanted, found });
         }
-        Tensor::new(Engine::Pointer(pointer.clone().swizzled(swizzle)), inner.clone())
+        Tensor::new(engine.with_stored(pointer.clone().swizzled(swizzle)), inner.clone())
     }
 
     /// A tensor at the start of an allocation.
@@ -94,7 +98,7 @@ impl Tensor {
         Ok(self.with_layout(self.layout.lift(operation)?))
     }
 
-    /// The type of the elements, where they have one.
+    /// The type of the elements, where they have a dense one.
     pub fn element(&self) -> Option<ElementType> {
         match &self.engine {
             Engine::Pointer(pointer) => Some(pointer.element.clone()),
@@ -104,6 +108,9 @@ impl Tensor {
     }
 
     pub fn require_element(&self, operation: &'static str) -> Result<ElementType> {
+        if let Engine::Sparse(pointer) = &self.engine {
+            return Err(AtomError::NeedsDense { operation, found: pointer.value_type() });
+        }
         let untyped = || format!("{self}, whose elements have no width");
         Ok(self.element().ok_or_else(|| AlgebraError::undefined(operation, untyped()))?)
     }
@@ -160,7 +167,8 @@ impl Tensor {
         }
     }
 
-    /// A layout that gives each element's true offset from the start of the allocation.
+    /// A layout that gives each element's true offset from the start of the allocation, which
+    /// counts stored elements.
     pub fn offsets(&self) -> Result<AnyLayout> {
         let (swizzle, start) = match &self.engine {
             Engine::Counting(start) => (None, *start),
@@ -168,6 +176,7 @@ impl Tensor {
                 let swizzle = swizzle.map(|of_bytes| of_bytes.recast(8, element.bits()));
                 (swizzle.transpose()?, offset_bits.div_euclid(element.bits()))
             }
+            Engine::Sparse(pointer) => return self.as_stored(pointer)?.offsets(),
             Engine::Descriptor(_) => (None, 0),
             Engine::Coordinates(start) => (None, start.require_int("listing offsets")?.value()),
             Engine::Zip(_) => return Err(AlgebraError::undefined("listing offsets", self).into()),
@@ -180,6 +189,7 @@ impl Tensor {
     pub fn placed_layout(&self) -> Result<AnyLayout> {
         let offsets = self.offsets()?;
         match offsets.as_swizzled() {
+            _ if self.engine.sparsity().is_some() => Ok(offsets),
             Some((swizzle, start, _)) if start.to_int().value() != 0 => {
                 let start = Offset::Int(Int::fixed(start.to_int().value()));
                 Ok(AnyLayout::composed(swizzle, start, self.layout.clone()))
@@ -190,35 +200,46 @@ impl Tensor {
 
     /// Where offset 0 lies after a multiple of 1,024 bytes.
     pub fn origin_bits(&self) -> i64 {
-        self.engine.as_pointer().map_or(0, Pointer::origin_bits)
+        self.engine.stored().map_or(0, Pointer::origin_bits)
     }
 
     /// The layout, with a pointer's swizzle put back in front of it as a flagged one.
     pub fn flagged_layout(&self) -> AnyLayout {
-        let Some(Pointer { swizzle: Some(swizzle), element, .. }) = self.engine.as_pointer() else {
+        let Some(Pointer { swizzle: Some(swizzle), element, .. }) = self.engine.stored() else {
             return self.layout.clone();
         };
-        let flag = PointerFlag { element_bits: element.bits(), sparsity: None };
+        let flag = PointerFlag { element_bits: element.bits(), sparsity: self.engine.sparsity() };
         AnyLayout::composed(*swizzle, Offset::Flag(flag), self.layout.clone())
     }
 
     /// Moves the pointer's swizzle of bytes into the layout, as one of elements.
     pub fn position_independent(&self) -> Result<Tensor> {
         let pointer = require_shared(&self.engine, "as_position_independent_swizzle_tensor")?;
-        let engine = Engine::Pointer(Pointer { swizzle: None, ..pointer.clone() });
+        let engine = self.engine.with_stored(Pointer { swizzle: None, ..pointer.clone() });
         Ok(Tensor { engine, layout: self.flagged_layout().in_elements()?, ..*self })
     }
 
     /// The same memory as elements of another type.
     pub fn recast(&self, element: &ElementType) -> Result<Tensor> {
-        let Some(pointer) = self.engine.as_pointer() else {
-            return match self.element() {
-                Some(own) if own == *element => Ok(self.clone()),
-                _ => Err(AlgebraError::undefined("recast", &self.engine).into()),
-            };
+        self.recast_to(&element.clone().into())
+    }
+
+    /// The same, for a type that may be sparse.
+    pub fn recast_to(&self, new: &ValueType) -> Result<Tensor> {
+        let old = match self.value_type() {
+            Some(own) if own == *new => return Ok(self.clone()),
+            Some(own) if self.engine.stored().is_some() => own,
+            _ => return Err(AlgebraError::undefined("recast", &self.engine).into()),
         };
-        let (old_bits, new_bits) = (pointer.element.bits(), element.bits());
-        let layout = self.layout.recast(old_bits, new_bits)?;
+        if old.sparsity > 1 && new.sparsity > 1 {
+            return Err(AtomError::NeedsDense {
+                operation: "a recast to a sparse type",
+                found: old,
+            });
+        }
+        let (old_width, new_width) = old.widths_with(new);
+        let layout = self.layout.recast(old_width, new_width)?;
+        let (old_bits, new_bits) = (old.stored.bits(), new.stored.bits());
         // Along a negative stride, a wider element starts at the last of those that it joins.
         let mut shift = Int::ZERO;
         if let (Some(old), Some(new)) = (self.layout.as_plain(), layout.as_plain())
@@ -228,10 +249,11 @@ impl Tensor {
                 shift = (shift + ((old.extent - new.extent)? * old.stride.scale)?.min(Int::ZERO))?;
             }
         }
-        let mut engine = self.engine.advanced(&Point::from_int(shift))?;
-        if let Engine::Pointer(pointer) = &mut engine {
-            pointer.element = element.clone();
-        }
+        let moved = self.engine.advanced(&Point::from_int(shift))?;
+        let engine = match moved.stored() {
+            Some(address) => Engine::over(new.clone(), address)?,
+            None => moved,
+        };
         Ok(Tensor { engine, layout, ..*self })
     }
 
@@ -263,11 +285,12 @@ impl Tensor {
     }
 }
 
+/// The pointer to what is stored, which may be sparse.
 pub(super) fn require_shared<'a>(
     engine: &'a Engine,
     operation: &'static str,
 ) -> Result<&'a Pointer> {
-    let pointer = engine.as_pointer().filter(|pointer| pointer.space == Space::Shared);
+    let pointer = engine.stored().filter(|pointer| pointer.space == Space::Shared);
     pointer.ok_or_else(|| AtomError::WrongSpace {
         operation,
         space: "shared",

@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use crate::algebra::{Int, PointerFlag};
+
 /// CuTe's name, the width in bits, and the other spellings: short names, CUDA's and the Python
 /// DSL's.
 const TYPES: &[(&str, i64, &[&str])] = &[
@@ -44,7 +46,7 @@ const TYPES: &[(&str, i64, &[&str])] = &[
     ("uint4", 128, &[]),
 ];
 
-/// A type of which only the name and the width matter.
+/// A dense type, of which only the name and the width matter.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct ElementType {
     name: Cow<'static, str>,
@@ -106,5 +108,64 @@ impl ElementType {
 impl fmt::Display for ElementType {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(&self.name)
+    }
+}
+
+/// What a tensor or an atom holds: a dense element, or CuTe's `sparse_elem`, of which one is stored
+/// for several logical ones. Layouts count the logical ones.
+///
+/// It is no [`ElementType`] and has no whole width, so that code for dense elements must ask.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct ValueType {
+    pub stored: ElementType,
+    /// Logical elements for each stored one; 1 if it is dense.
+    pub sparsity: i64,
+}
+
+impl ValueType {
+    /// An unsigned type for the pointer that a layout's flag waits for.
+    pub fn of_flag(flag: PointerFlag) -> Option<ValueType> {
+        let stored = ElementType::unsigned(flag.element_bits)?;
+        Some(ValueType { stored, sparsity: flag.sparsity.unwrap_or(1) })
+    }
+
+    pub fn as_dense(&self) -> Option<&ElementType> {
+        (self.sparsity == 1).then_some(&self.stored)
+    }
+
+    /// The bits of a logical element, as a numerator and a denominator with no common factor.
+    pub fn width(&self) -> (i64, i64) {
+        let bits = self.stored.bits;
+        let common = Int::fixed(bits).gcd(Int::fixed(self.sparsity)).value();
+        (bits / common, self.sparsity / common)
+    }
+
+    /// The widths of both in a unit that makes them whole, as a recast needs them.
+    pub fn widths_with(&self, other: &ValueType) -> (i64, i64) {
+        (self.stored.bits * other.sparsity, other.stored.bits * self.sparsity)
+    }
+
+    /// As CuTe prints `sizeof_bits`: `16`, or for a sparse element `_8` or `_1/_2`.
+    pub fn printed_width(&self) -> String {
+        match self.width() {
+            (bits, _) if self.sparsity == 1 => bits.to_string(),
+            (bits, 1) => format!("_{bits}"),
+            (bits, per) => format!("_{bits}/_{per}"),
+        }
+    }
+}
+
+impl From<ElementType> for ValueType {
+    fn from(stored: ElementType) -> ValueType {
+        ValueType { stored, sparsity: 1 }
+    }
+}
+
+impl fmt::Display for ValueType {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.as_dense() {
+            Some(element) => element.fmt(f),
+            None => write!(f, "sparse_elem<{}, {}>", self.sparsity, self.stored),
+        }
     }
 }

@@ -85,7 +85,11 @@ pub(super) fn member(value: &Value, name: &str, ints: Ints) -> Option<Value> {
     match value {
         Value::CopyOp(op) => of_copy_op(op, name),
         Value::Tensor(tensor) if matches!(name, "value_type" | "element_type") => {
-            tensor.element().map(Value::Type)
+            tensor.value_type().map(Value::from)
+        }
+        Value::SparseType(sparse) if name == "raw_type" => Some(Value::Type(sparse.stored.clone())),
+        Value::SparseType(sparse) if name == "sparsity" => {
+            Some(ints.literal(sparse.sparsity).into())
         }
         Value::Tensor(tensor) if name == "iterator" => Some(tensor.engine.clone().into()),
         _ => None
@@ -122,7 +126,7 @@ fn of_copy_atom(atom: &CopyAtom, name: &str, ints: Ints) -> Option<Value> {
         return Some(ints.literal(atom.value_count(side).ok()?.value()).into());
     }
     match name {
-        "ValType" => Some(Value::Type(atom.element.clone())),
+        "ValType" => Some(atom.value_type.clone().into()),
         "Traits" => Some(atom.op.clone().into()),
         _ => of_copy_op(&atom.op, name),
     }
@@ -150,14 +154,15 @@ fn of_mma_atom(atom: &MmaAtom, name: &str) -> Option<Value> {
         if name == format!("{operand}Layout") || name == format!("Layout{operand}_TV") {
             return Some(own.values.clone().into());
         }
-        // A sparse A's type is no plain element type.
-        if name == format!("ValType{operand}") && !(atom.is_sparse() && operand == Operand::A) {
-            return Some(Value::Type(own.element.clone()));
+        if name == format!("ValType{operand}") {
+            return Some(atom.value_type(operand).into());
         }
     }
     Some(match name {
         "Shape_MNK" => Shape::fixed(&atom.shape_mnk).into(),
         "ThrID" => atom.threads.clone().into(),
+        "ValTypeE" => atom.metadata_type()?.into(),
+        "ELayout" => atom.metadata_layout()?.into(),
         "ValTypeD" => Value::Type(atom.result.clone()),
         "Traits" | "MMA_Op" => atom.clone().into(),
         _ => return None,

@@ -5,7 +5,7 @@ use crate::algebra::{
     AnyLayout, Coord, Index, Int, Layout, MAX_NODES, Offset, Order, Point, Shape, Stride, Swizzle,
     Tiler, TilerMode, Tree,
 };
-use crate::hardware::ElementType;
+use crate::hardware::{ElementType, ValueType};
 use crate::source::Diagnostic;
 
 pub(crate) trait FromValue: Sized {
@@ -134,6 +134,11 @@ from_value!(Offset, "an offset: an integer or a pointer flag", |value| match val
 from_value!(ElementType, "an element type such as half_t", |value| match value {
     Value::Type(element) => Some(element.clone()),
     _ => None,
+});
+
+from_value!(ValueType, "an element type such as half_t", |value| match value {
+    Value::SparseType(sparse) => Some(sparse.clone()),
+    _ => ElementType::from_value(value).map(ValueType::from),
 });
 
 from_value!(Value, "a value", |value| Some(value.clone()));

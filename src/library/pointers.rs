@@ -6,7 +6,7 @@ use super::registry::Function;
 use super::{Result, Value};
 use crate::algebra::{AnyLayout, Point, Swizzle};
 use crate::atoms::{Engine, Place, Pointer, Space, Tensor};
-use crate::hardware::ElementType;
+use crate::hardware::{ElementType, ValueType};
 use crate::source::Diagnostic;
 
 /// The widest virtual addresses have 57 bits.
@@ -47,21 +47,24 @@ pub(super) const TYPES: &[Function] = &[
         "ArrayEngine<type, count?>",
         "Registers of this type.",
         "ArrayEngine<float, 8>",
-        |call| Ok(Engine::Pointer(Pointer::new(Space::Generic, call.arg(0)?)).into()),
+        |call| {
+            let held: ValueType = call.arg(0)?;
+            Ok(Engine::over(held.clone(), &Pointer::new(Space::Generic, held.stored))?.into())
+        },
     )
     .aliases(&["subbyte_iterator"]),
     Function::new(
         "smem_ptr<pointer>",
         "A pointer to shared memory, or with the other names to global memory or registers.",
         "smem_ptr<half_t*>",
-        |call| Ok(Engine::Pointer(Pointer { space: space(call.name), ..pointer(call, 0)? }).into()),
+        |call| wrapped(call, 0, |pointer| Pointer { space: space(call.name), ..pointer }),
     )
     .aliases(&["gmem_ptr", "rmem_ptr"]),
     Function::new(
         "swizzle_ptr<swizzle, pointer>",
         "A pointer whose byte addresses are swizzled.",
         "swizzle_ptr<Swizzle<3,4,3>, smem_ptr<half_t*>>",
-        |call| Ok(Engine::Pointer(pointer(call, 1)?.swizzled(call.arg(0)?)).into()),
+        |call| call.arg(0).and_then(|swizzle| wrapped(call, 1, |it| it.swizzled(swizzle))),
     ),
     Function::new(
         "ArithmeticTupleIterator<start>",
@@ -95,13 +98,12 @@ fn space(name: &str) -> Space {
     }
 }
 
-fn pointer(call: &Call, position: usize) -> Result<Pointer> {
+fn wrapped(call: &Call, position: usize, wrap: impl Fn(Pointer) -> Pointer) -> Result<Value> {
     let value: Value = call.arg(position)?;
-    value
-        .to::<Engine>()?
-        .as_pointer()
-        .cloned()
-        .ok_or_else(|| value.mismatch("a pointer type such as half_t*"))
+    let engine: Engine = value.to()?;
+    let pointer =
+        engine.stored().ok_or_else(|| value.mismatch("a pointer type such as half_t*"))?;
+    Ok(engine.with_stored(wrap(pointer.clone())).into())
 }
 
 /// A null pointer stands for memory that is not there yet.
@@ -119,9 +121,11 @@ pub(crate) fn printed(printed: &PrintedPointer, swizzle: Option<Swizzle>) -> Res
     if printed.is_flag {
         return flag(bits, printed.sparsity).map(Value::from);
     }
-    let element = ElementType::unsigned(bits).filter(|_| printed.sparsity.is_none());
+    // A pointer prints the width of a logical element, where a flag prints that of a stored one.
+    let sparsity = printed.sparsity.unwrap_or(1);
+    let element = ElementType::unsigned(bits.saturating_mul(sparsity));
     let unmodelled = || {
-        Diagnostic::new("cute-viz has no tensors of sparse elements, or of this width")
+        Diagnostic::new("cute-viz has no elements of this width")
             .help("paste the layout after the `o` alone")
     };
     let place = match (printed.address, printed.alignment) {
@@ -136,7 +140,8 @@ pub(crate) fn printed(printed: &PrintedPointer, swizzle: Option<Swizzle>) -> Res
     };
     let pointer = Pointer::new(space(printed.space), element.ok_or_else(unmodelled)?);
     let pointer = Pointer { place, offset_bits: printed.bit, ..pointer };
-    Ok(Engine::Pointer(swizzle.into_iter().fold(pointer, Pointer::swizzled)).into())
+    let pointer = swizzle.into_iter().fold(pointer, Pointer::swizzled);
+    Ok(Engine::over(ValueType { stored: pointer.element.clone(), sparsity }, &pointer)?.into())
 }
 
 /// `pointer o layout`, if `pointer` is one.

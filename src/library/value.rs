@@ -7,7 +7,7 @@ use crate::algebra::{AnyLayout, Int, Layout, Leaf, Offset, Stride, Tiler, TilerM
 use crate::atoms::{
     CopyAtom, CopyOp, Engine, MmaAtom, TemplateArg, Tensor, ThrCopy, ThrMma, TiledCopy, TiledMma,
 };
-use crate::hardware::ElementType;
+use crate::hardware::{ElementType, ValueType};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Value {
@@ -22,6 +22,8 @@ pub(crate) enum Value {
     LayoutLeft,
     LayoutRight,
     Type(ElementType),
+    /// A `sparse_elem`.
+    SparseType(ValueType),
     /// Such as `GMMA::Major::K`.
     Enumerator(TemplateArg),
     /// `nullptr`.
@@ -56,6 +58,7 @@ impl Value {
             Value::Offset(_) => "an offset",
             Value::LayoutLeft | Value::LayoutRight => "an order",
             Value::Type(_) => "a type",
+            Value::SparseType(_) => "a sparse type",
             Value::Enumerator(_) => "an enumerator",
             Value::Null | Value::Engine(_) => "a pointer",
             Value::Tensor(_) => "a tensor",
@@ -162,6 +165,12 @@ impl From<Offset> for Value {
     }
 }
 
+impl From<ValueType> for Value {
+    fn from(value_type: ValueType) -> Value {
+        value_type.as_dense().cloned().map_or(Value::SparseType(value_type), Value::Type)
+    }
+}
+
 impl From<Layout> for Value {
     fn from(layout: Layout) -> Value {
         Value::Layout(layout.into())
@@ -209,6 +218,7 @@ impl fmt::Display for Value {
             Value::LayoutLeft => f.write_str("LayoutLeft"),
             Value::LayoutRight => f.write_str("LayoutRight"),
             Value::Type(element) => element.fmt(f),
+            Value::SparseType(sparse) => sparse.fmt(f),
             Value::Enumerator(enumerator) => enumerator.fmt(f),
             Value::Null => f.write_str("nullptr"),
             Value::Engine(engine) => engine.fmt(f),

@@ -100,6 +100,10 @@ fn true_offsets(values: [&Evaluated; 2]) -> Result<[AnyLayout; 2]> {
         };
         Ok(match &tensor.engine {
             Engine::Coordinates(_) | Engine::Zip(_) => tensor.layout.in_elements()?,
+            Engine::Sparse(_) => {
+                return Err(Diagnostic::new("a sparse tensor's offsets are not its addresses")
+                    .help("recast it to the type that is stored, or compare its layout()"));
+            }
             _ => tensor.placed_layout()?,
         })
     };

@@ -66,6 +66,13 @@ impl InfoReport {
                 ),
                 None => InfoReport::of_layout(layout, None, element_bits, Vec::new()),
             },
+            Value::Tensor(tensor) if let Engine::Sparse(pointer) = &tensor.engine => {
+                agreed(element_bits, Some(pointer.stored.element.bits()))?;
+                let held =
+                    format!("{}; offsets below count logical elements", pointer.value_type());
+                let rows = vec![("data", pointer.to_string()), ("elements", held)];
+                InfoReport::of_layout(&tensor.flagged_layout(), None, None, rows)
+            }
             Value::Tensor(tensor) => {
                 let own_bits = tensor.engine.as_pointer().map(|pointer| pointer.element.bits());
                 let bits = agreed(element_bits, own_bits)?;
@@ -168,7 +175,7 @@ fn agreed(asked_bits: Option<i64>, own_bits: Option<i64>) -> Result<Option<i64>>
 /// A value on one line.
 fn summary(value: &Value) -> Result<String> {
     Ok(match value {
-        Value::CopyAtom(atom) => format!("{} of {}", atom.op, atom.element),
+        Value::CopyAtom(atom) => format!("{} of {}", atom.op, atom.value_type),
         Value::TiledCopy(copy) => {
             let (atom, threads) =
                 (summary(&copy.atom.clone().into())?, copy.thread_count()?.value());

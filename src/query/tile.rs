@@ -12,6 +12,7 @@ use crate::analysis::{
     Access, AccessError, AccessedTile, GivenAccess, Pattern, Tile, Via, verdict,
 };
 use crate::atoms::{Place, Pointer, Side, Space};
+use crate::hardware::ValueType;
 use crate::hardware::{ElementType, Memory};
 use crate::library::{Marks, Value, Warning, WarningKind};
 use crate::read::Evaluated;
@@ -42,7 +43,9 @@ impl Input {
         let read = read.collect::<Result<Vec<_>>>()?;
         for ReadAccess { pattern, span, .. } in &read {
             if let Pattern::Copy(copy) = pattern {
-                types.push((format!("the copy `{}`", span.excerpt()), copy.atom.element.clone()));
+                let element = copy.atom.require_element("an access");
+                let element = element.map_err(|error| Diagnostic::from(error).at(span))?;
+                types.push((format!("the copy `{}`", span.excerpt()), element.clone()));
             }
         }
         let own = typed(&tile.value, types, None).map_err(|error| error.at(&tile.span))?;
@@ -179,6 +182,16 @@ fn in_memory_of(tile: &Tile, layout: &Evaluated) -> Result<Tile> {
 
 /// With `beside`, the tile lies in that pointer's buffer; and a bare layout, at that pointer.
 fn typed(value: &Value, mut types: Typings, beside: Option<&Pointer>) -> Result<Tile> {
+    if let Some(found) = sparse_type(value) {
+        let (sparsity, stored) = (found.sparsity, &found.stored);
+        let tensor = match value {
+            Value::Tensor(_) => "TILE".to_owned(),
+            _ => format!("make_tensor(make_smem_ptr<{found}>(nullptr), TILE)"),
+        };
+        let message = format!("this tile has {sparsity} logical elements at each address");
+        let help = format!("accesses move what is stored: give recast<{stored}>({tensor})");
+        return Err(Diagnostic::new(message).help(help));
+    }
     let (layout, own): (AnyLayout, _) = match value {
         Value::Tensor(tensor) => match tensor.engine.as_pointer() {
             Some(pointer) => (tensor.layout.clone(), Some((tensor, pointer))),
@@ -212,6 +225,17 @@ fn typed(value: &Value, mut types: Typings, beside: Option<&Pointer>) -> Result<
         }
         (None, None) => Tile::new(Pointer::new(Space::Shared, element), layout)?,
     })
+}
+
+/// What a sparse tensor holds, or a layout with a sparse pointer's flag.
+pub(super) fn sparse_type(value: &Value) -> Option<ValueType> {
+    match value {
+        Value::Tensor(tensor) => tensor.value_type().filter(|it| it.as_dense().is_none()),
+        Value::Layout(layout) => {
+            ValueType::of_flag(layout.pointer_flag()?).filter(|it| it.as_dense().is_none())
+        }
+        _ => None,
+    }
 }
 
 /// Only the widths must agree.

@@ -7,7 +7,8 @@ use super::view::within;
 use super::{Axis, Cell, ColorBy, Grid, Paint, Scene, Shown, View};
 use crate::algebra::{AnyLayout, Coord, Int, Kind, Layout, OffsetMap, Shape, Stage, Tree, shape};
 use crate::analysis::Tile;
-use crate::atoms::{Engine, Tensor};
+use crate::atoms::{Engine, Pointer, Space, Tensor};
+use crate::hardware::ValueType;
 use crate::hardware::banks::{BANKS, bank_of};
 use crate::library::Marks;
 use crate::source::{Diagnostic, Result};
@@ -31,7 +32,16 @@ pub(crate) struct Table {
 
 impl Table {
     pub fn of_layout(layout: &AnyLayout) -> Result<Table> {
-        let table = Table::of_tensor(&counting(&layout.in_elements()?)?)?;
+        let tensor = match layout.pointer_flag().filter(|flag| flag.sparsity.is_some()) {
+            Some(flag) => {
+                let unknown = || Diagnostic::new(format!("no type has the width in {layout}"));
+                let sparse = ValueType::of_flag(flag).ok_or_else(unknown)?;
+                let start = Pointer::new(Space::Shared, sparse.stored.clone());
+                Tensor::new(Engine::over(sparse, &start)?, layout.clone())?
+            }
+            None => counting(&layout.in_elements()?)?,
+        };
+        let table = Table::of_tensor(&tensor)?;
         let element_bits = layout.pointer_flag().map(|flag| flag.element_bits);
         Ok(Table { name: layout.to_string(), element_bits, ..table })
     }
@@ -47,7 +57,7 @@ impl Table {
             Some(_) => Some(Arc::new(OffsetMap::new(&tensor.offsets()?)?)),
             None => None,
         };
-        let element_bits = tensor.engine.as_pointer().map(|pointer| pointer.element.bits());
+        let element_bits = tensor.engine.stored().map(|pointer| pointer.element.bits());
         Ok(Table {
             name: tensor.to_string(),
             tensor: tensor.clone(),
@@ -93,6 +103,12 @@ impl Table {
         if self.swizzled_bits() == 0 {
             return Err(Diagnostic::new(format!("{} has no swizzle to compare with", self.name))
                 .help("`cute-viz solve` finds one"));
+        }
+        if let Engine::Sparse(sparse) = &self.tensor.engine {
+            let start = Pointer { swizzle: None, ..sparse.stored.clone() };
+            let plain =
+                Tensor::new(self.tensor.engine.with_stored(start), self.domain.clone().into())?;
+            return Ok(Table { name: self.domain.to_string(), ..Table::of_tensor(&plain)? });
         }
         let start = self.offsets.as_ref().map_or(0, |offsets| offsets.unswizzled().at(0));
         let plain =

@@ -4,28 +4,35 @@ use std::fmt;
 
 use crate::algebra::{Cast, Int, Layout};
 use crate::atoms::{AtomError, CopyOp, Result, Side, mode_size};
-use crate::hardware::ElementType;
+use crate::hardware::{ElementType, ValueType};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct CopyAtom {
     pub op: CopyOp,
-    pub element: ElementType,
+    pub value_type: ValueType,
     source: Layout,
     destination: Layout,
 }
 
 impl CopyAtom {
-    pub fn new(op: CopyOp, element: ElementType) -> Result<CopyAtom> {
+    pub fn new(op: CopyOp, value_type: impl Into<ValueType>) -> Result<CopyAtom> {
+        let value_type = value_type.into();
         let in_elements = |side| {
-            let bits = element.bits();
-            let layout = op.port(side).bits.recast(1, bits)?;
+            let (bits, per) = value_type.width();
+            let layout = op.port(side).bits.recast(per, bits)?;
             if mode_size(&layout, 0)? != op.threads().size()? {
                 return Err(AtomError::ElementTooWide { op: op.to_string(), bits, side });
             }
             Ok(layout)
         };
         let (source, destination) = (in_elements(Side::Source)?, in_elements(Side::Destination)?);
-        Ok(CopyAtom { op, element, source, destination })
+        Ok(CopyAtom { op, value_type, source, destination })
+    }
+
+    /// The type of the elements, for an `operation` that knows only dense ones.
+    pub fn require_element(&self, operation: &'static str) -> Result<&ElementType> {
+        let sparse = || AtomError::NeedsDense { operation, found: self.value_type.clone() };
+        self.value_type.as_dense().ok_or_else(sparse)
     }
 
     /// From (thread, value) to the element's place in the data: `ValLayoutSrc` or `ValLayoutDst`.
@@ -54,6 +61,6 @@ impl fmt::Display for CopyAtom {
         writeln!(f, "  ValLayoutSrc: {}", self.source)?;
         writeln!(f, "  ValLayoutDst: {}", self.destination)?;
         writeln!(f, "  ValLayoutRef: {}", self.reference())?;
-        writeln!(f, "  ValueType:    {}b", self.element.bits())
+        writeln!(f, "  ValueType:    {}b", self.value_type.printed_width())
     }
 }

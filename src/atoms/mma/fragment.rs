@@ -22,7 +22,7 @@ impl MmaAtom {
         match own.storage {
             _ if operand == Operand::C => self.accumulators(&layout.shape()),
             Storage::Registers => {
-                Tensor::owning(own.element.clone(), make_fragment_like(layout)?.into())
+                Tensor::owning_any(self.fragment_type(operand), make_fragment_like(layout)?.into())
             }
             Storage::GmmaDescriptor(major) => self.descriptors(operand, partition, Some(major)),
             Storage::UmmaDescriptor => self.descriptors(operand, partition, None),
@@ -47,11 +47,7 @@ impl MmaAtom {
         gmma_major: Option<Major>,
     ) -> Result<Tensor> {
         let pointer = require_shared(&partition.engine, "an MMA's descriptor")?;
-        let (wanted, found) = (self.operand(operand).element.bits(), pointer.element.bits());
-        if wanted != found && (found != 8 || wanted > 8) {
-            let user = format!("{operand} of {}", self.name);
-            return Err(AtomError::ElementWidth { user, wanted, found });
-        }
+        self.require_readable(operand, partition, gmma_major.is_none())?;
         let chunks = partition.recast(&element("uint128_t"))?.layout;
         let chunks =
             chunks.require_plain("a descriptor, which needs the swizzle in the pointer,")?;

@@ -3,6 +3,7 @@
 mod atom;
 mod fragment;
 mod smem_atom;
+mod sparse;
 mod tiled;
 mod umma;
 mod warp;

@@ -3,7 +3,7 @@
 use super::{inexpressible, list};
 use crate::algebra::{AnyLayout, Int, Kind, Layout, Offset, Point, PointerFlag, Stride};
 use crate::atoms::{CopyAtom, Engine, MmaAtom, Pointer, Space, TemplateArg, Tensor};
-use crate::hardware::ElementType;
+use crate::hardware::{ElementType, ValueType};
 use crate::library::functions::TRAITS_TAKE_ARGUMENTS;
 use crate::library::{Result, Value};
 
@@ -83,6 +83,7 @@ fn type_name(value: &Value, tuple_name: &str) -> Option<String> {
         },
         Value::LayoutLeft | Value::LayoutRight => value.to_string(),
         Value::Type(element) => element_type(element),
+        Value::SparseType(sparse) => value_type(sparse),
         Value::CopyOp(op) => op.to_string(),
         Value::CopyAtom(atom) => copy_atom(atom),
         Value::TiledCopy(copy) => format!(
@@ -119,6 +120,13 @@ fn element_type(element: &ElementType) -> String {
     match element.name() {
         name if name.starts_with("float_ue") => format!("cutlass::{name}"),
         name => name.into(),
+    }
+}
+
+fn value_type(of: &ValueType) -> String {
+    match (of.sparsity, element_type(&of.stored)) {
+        (1, dense) => dense,
+        (sparsity, stored) => format!("sparse_elem<{sparsity}, {stored}>"),
     }
 }
 
@@ -163,7 +171,7 @@ fn make_layout(layout: &Layout) -> Result<String> {
 }
 
 fn copy_atom(atom: &CopyAtom) -> String {
-    format!("Copy_Atom<{}, {}>", atom.op, element_type(&atom.element))
+    format!("Copy_Atom<{}, {}>", atom.op, value_type(&atom.value_type))
 }
 
 fn mma_atom(atom: &MmaAtom) -> String {
@@ -197,13 +205,17 @@ fn iterator(engine: &Engine) -> Result<String> {
             let start: Point = start.coordinates().map(|&index| index.into());
             Ok(format!("make_inttuple_iter({})", expression(&start.into())?))
         }
-        Engine::Pointer(pointer) => null_pointer(pointer),
-        Engine::Descriptor(_) | Engine::Zip(_) => Err(inexpressible(engine, "C++")),
+        Engine::Pointer(pointer) => null_pointer(pointer, 1),
+        Engine::Sparse(sparse) if sparse.divides => null_pointer(&sparse.stored, sparse.sparsity),
+        Engine::Sparse(_) | Engine::Descriptor(_) | Engine::Zip(_) => {
+            Err(inexpressible(engine, "C++"))
+        }
     }
 }
 
-fn null_pointer(pointer: &Pointer) -> Result<String> {
-    let (element, bits) = (element_type(&pointer.element), pointer.element.bits());
+fn null_pointer(pointer: &Pointer, sparsity: i64) -> Result<String> {
+    let element = value_type(&ValueType { stored: pointer.element.clone(), sparsity });
+    let bits = pointer.element.bits();
     if pointer.offset_bits % bits != 0 {
         return Err(inexpressible(format!("the misaligned pointer {pointer}"), "C++"));
     }
@@ -217,7 +229,7 @@ fn null_pointer(pointer: &Pointer) -> Result<String> {
         source =
             format!("make_smem_ptr({source}, {})", expression(&AnyLayout::from(swizzle).into())?);
     }
-    Ok(match pointer.offset_bits / bits {
+    Ok(match (pointer.offset_bits / bits).saturating_mul(sparsity) {
         0 => source,
         offset => format!("{source} + {offset}"),
     })

@@ -118,7 +118,10 @@ fn copy_atom(atom: &CopyAtom) -> Result<String> {
         _ => return Err(lacking(&atom.op)),
     };
     let width = bits.map(|bits| format!(", num_bits_per_copy={bits}")).unwrap_or_default();
-    Ok(format!("cute.make_copy_atom(cute.nvgpu.{op}, {}{width})", numeric(&atom.element)?))
+    Ok(format!(
+        "cute.make_copy_atom(cute.nvgpu.{op}, {}{width})",
+        numeric(atom.require_element("the Python DSL")?)?
+    ))
 }
 
 fn mma_op(atom: &MmaAtom) -> Result<String> {

@@ -6,7 +6,7 @@ use crate::atoms::{
     self, CopyAtom, CopyOp, EXTENDED_SHAPE, EXTENDED_SHAPES_MACRO, Major, MmaAtom, SmemAtom,
     SmemSelector, TemplateArg, WgmmaRequest,
 };
-use crate::hardware::ElementType;
+use crate::hardware::{ElementType, ValueType};
 use crate::library::call::Call;
 use crate::library::registry::{Family, Function};
 use crate::library::{Result, Value, WarningKind};
@@ -23,7 +23,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         "Copy_Atom<op, type>",
         "The same in elements: `ValLayoutSrc`, `ValLayoutDst` and `ValLayoutRef`.",
         "Copy_Atom<SM75_U32x4_LDSM_N, half_t>::ValLayoutDst{}",
-        |call| Ok(CopyAtom::new(call.arg(0)?, call.arg(1)?)?.into()),
+        |call| Ok(CopyAtom::new(call.arg(0)?, call.arg::<ValueType>(1)?)?.into()),
     ),
     Function::new(
         "MMA_Atom<op, arguments...>",

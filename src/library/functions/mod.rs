@@ -6,6 +6,7 @@ mod construct;
 mod language;
 mod modes;
 mod queries;
+mod sparse;
 mod swizzles;
 mod tensors;
 mod tiled_copy;
@@ -30,6 +31,7 @@ pub(super) const TOPICS: &[Topic] = &[
     Topic { title: "Swizzles and casts", functions: swizzles::FUNCTIONS, explained: true },
     Topic { title: "Pointers", functions: tensors::POINTERS, explained: false },
     Topic { title: "Tensors", functions: tensors::FUNCTIONS, explained: true },
+    Topic { title: "Sparse elements", functions: sparse::FUNCTIONS, explained: false },
     Topic { title: "Atoms", functions: atoms::FUNCTIONS, explained: false },
     Topic { title: "Tiled copies", functions: tiled_copy::FUNCTIONS, explained: false },
     Topic { title: "Tiled MMAs", functions: tiled_mma::FUNCTIONS, explained: false },

@@ -1,7 +1,7 @@
 //! Functions on swizzles, and casts between element widths.
 
 use crate::algebra::{self, AnyLayout, Cast, Offset, Swizzle};
-use crate::hardware::ElementType;
+use crate::hardware::ValueType;
 use crate::library::call::Call;
 use crate::library::registry::Function;
 use crate::library::{Result, Value};
@@ -85,12 +85,14 @@ fn positive(factor: i64) -> Result<i64> {
 }
 
 fn recast(call: &Call) -> Result<Value> {
-    let bits = |position| call.template::<ElementType>(position).map(|element| element.bits());
     let (old, new, layout): (_, _, AnyLayout) = match call.arguments.len() {
         3 if call.templates.is_empty() => {
             (positive(call.arg(1)?)?, positive(call.arg(0)?)?, call.arg(2)?)
         }
-        _ => (bits(0)?, bits(1)?, call.packed(0)?),
+        _ => {
+            let (old, new) = call.template::<ValueType>(0)?.widths_with(&call.template(1)?);
+            (old, new, call.packed(0)?)
+        }
     };
     Ok(layout.recast(old, new)?.into())
 }

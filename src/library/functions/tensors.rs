@@ -2,8 +2,8 @@
 
 use super::construct::{extents, from_shape};
 use crate::algebra::{self, AnyLayout, Coord, Layout, Point, Tiler};
-use crate::atoms::{Engine, Pointer, Space, Tensor};
-use crate::hardware::ElementType;
+use crate::atoms::{AtomError, Engine, Pointer, Space, Tensor};
+use crate::hardware::ValueType;
 use crate::library::call::Call;
 use crate::library::registry::Function;
 use crate::library::{Result, Value};
@@ -27,9 +27,10 @@ pub(super) const POINTERS: &[Function] = &[
                 "make_rmem_ptr" => Space::Register,
                 _ => Space::Shared,
             };
-            let pointer = Pointer { space, ..typed_pointer(call)? };
-            Ok(Engine::Pointer(call.optional(1)?.into_iter().fold(pointer, Pointer::swizzled))
-                .into())
+            let (engine, pointer) = typed_pointer(call)?;
+            let pointer = Pointer { space, ..pointer };
+            let pointer = call.optional(1)?.into_iter().fold(pointer, Pointer::swizzled);
+            Ok(engine.with_stored(pointer).into())
         },
     )
     .aliases(&["make_gmem_ptr", "make_rmem_ptr"]),
@@ -37,7 +38,7 @@ pub(super) const POINTERS: &[Function] = &[
         "recast_ptr<type>(pointer)",
         "The same address as another type.",
         "recast_ptr<float>(make_gmem_ptr<half_t>(nullptr))",
-        |call| Ok(Engine::Pointer(typed_pointer(call)?).into()),
+        |call| Ok(typed_pointer(call)?.0.into()),
     ),
     Function::new(
         "counting_iterator<type?>(start?)",
@@ -63,7 +64,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         "make_tensor(counting_iterator<int>(0), (4,8):(8,1))(2,_)",
         |call| {
             Ok(match call.optional_template(0)? {
-                Some(element) => Tensor::owning(element, layout_from(call, 0)?)?,
+                Some(element) => Tensor::owning_any(element, layout_from(call, 0)?)?,
                 None => Tensor::new(call.arg(0)?, layout_from(call, 1)?)?,
             }
             .into())
@@ -110,7 +111,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         "recast<type>(tensor)",
         "The same memory as elements of another type.",
         "recast<uint128_t>(make_tensor<half_t>((8,4):(1,8))).layout()",
-        |call| Ok(call.arg::<Tensor>(0)?.recast(&call.template(0)?)?.into()),
+        |call| Ok(call.arg::<Tensor>(0)?.recast_to(&call.template(0)?)?.into()),
     ),
     Function::new(
         "as_position_independent_swizzle_tensor(tensor)",
@@ -169,18 +170,31 @@ pub(super) const FUNCTIONS: &[Function] = &[
     ),
 ];
 
-/// The first argument, as a pointer to the template argument's type if there is one.
-fn typed_pointer(call: &Call) -> Result<Pointer> {
-    match (call.arg(0)?, call.optional_template::<ElementType>(0)?) {
-        (Value::Engine(Engine::Pointer(pointer)), None) => Ok(pointer),
-        (Value::Engine(Engine::Pointer(pointer)), Some(element)) => {
-            Ok(Pointer { element, ..pointer })
+/// The first argument, as a pointer to the template argument's type if there is one; and its
+/// address.
+fn typed_pointer(call: &Call) -> Result<(Engine, Pointer)> {
+    let given: Value = call.arg(0)?;
+    let no_pointer = || given.mismatch("a pointer or nullptr");
+    let engine = match (&given, call.optional_template::<ValueType>(0)?) {
+        (Value::Engine(engine), None) => engine.clone(),
+        (Value::Engine(Engine::Sparse(old)), Some(new)) if old.divides && new.sparsity > 1 => {
+            let operation = "a recast to a sparse type";
+            return Err(AtomError::NeedsDense { operation, found: old.value_type() }.into());
         }
-        (Value::Null, Some(element)) => Ok(Pointer::new(Space::Generic, element)),
-        (Value::Null, None) => Err(Diagnostic::new("nullptr has no element type")
-            .help(format!("name one, as in {}<half_t>(nullptr)", call.name))),
-        (other, _) => Err(other.mismatch("a pointer or nullptr")),
-    }
+        (Value::Engine(engine), Some(new)) => {
+            Engine::over(new, engine.stored().ok_or_else(no_pointer)?)?
+        }
+        (Value::Null, Some(new)) => {
+            Engine::over(new.clone(), &Pointer::new(Space::Generic, new.stored))?
+        }
+        (Value::Null, None) => {
+            return Err(Diagnostic::new("nullptr has no element type")
+                .help(format!("name one, as in {}<half_t>(nullptr)", call.name)));
+        }
+        _ => return Err(no_pointer()),
+    };
+    let address = engine.stored().cloned().ok_or_else(no_pointer)?;
+    Ok((engine, address))
 }
 
 /// The arguments from `first` on, which are a layout or what `make_layout` makes one of.
@@ -208,13 +222,16 @@ pub(super) fn registers_like(
 ) -> Result<Value> {
     let element = match call.optional_template(0)? {
         Some(element) => element,
-        None => call.arg::<Tensor>(0)?.require_element("making registers with no <type>")?,
+        None => match call.arg::<Tensor>(0)? {
+            Tensor { engine: Engine::Sparse(pointer), .. } => pointer.value_type(),
+            dense => dense.require_element("making registers with no <type>")?.into(),
+        },
     };
     let layout = match call.arg::<AnyLayout>(0) {
         Ok(model) => packed(model.domain()?)?.into(),
         Err(_) => layout_from(call, 0)?,
     };
-    Ok(Tensor::owning(element, layout)?.into())
+    Ok(Tensor::owning_any(element, layout)?.into())
 }
 
 /// `tensor(coord)`: a slice, or an element.

@@ -223,6 +223,8 @@ fn add_accesses(
     request: &AccessRequest,
 ) -> Result<()> {
     picture.layout = match &tile.value {
+        // The swizzle lab counts on an address for each element.
+        sparse if super::tile::sparse_type(sparse).is_some() => None,
         Value::Tensor(tensor) if matches!(tensor.engine, Engine::Counting(_)) => {
             tensor.placed_layout().ok()
         }

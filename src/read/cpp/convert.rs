@@ -231,6 +231,7 @@ impl Reader<'_> {
         Ok(match from {
             Ok(Object::Address(_, at) | Object::Stored(_, at)) => (*at).clone(),
             Ok(Object::Value(Value::Engine(Engine::Pointer(pointer)))) => pointer,
+            Ok(Object::Value(Value::Engine(Engine::Sparse(sparse)))) => sparse.stored,
             Ok(integer @ (Object::Number(_) | Object::Value(Value::Int(_)))) => {
                 let place = place_at(self.number(&integer)?.to_i64()?)?;
                 Pointer { place, ..(*anywhere()).clone() }

@@ -175,8 +175,7 @@ impl Reader<'_> {
         env: Env,
         get: impl FnOnce(&mut Self, Value) -> Result<Value>,
     ) -> Result<Object> {
-        let is_memory =
-            matches!(&whole, Value::Tensor(tensor) if tensor.engine.as_pointer().is_some());
+        let is_memory = matches!(&whole, Value::Tensor(tensor) if tensor.engine.stored().is_some());
         match get(self, whole)? {
             Value::Int(_) if is_memory && !env.is_typed() => {
                 Err(Diagnostic::new("cute-viz does not know what a tensor holds"))

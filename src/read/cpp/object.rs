@@ -7,7 +7,7 @@ use super::compiled::Foreign;
 use super::items::{Base, Declared, Item, Kind};
 use super::number::{IntType, Number, Typing};
 use super::scope::ScopeId;
-use crate::atoms::{Engine, Pointer, Space};
+use crate::atoms::{Engine, Pointer, Space, SparsePointer};
 use crate::hardware::ElementType;
 use crate::library::Value;
 use crate::source::{Diagnostic, Result};
@@ -153,6 +153,11 @@ impl Type {
 
     /// A pointer to this type, at the address of another.
     pub fn pointer_at(&self, address: &Pointer) -> Object {
+        if let Form::Cute(Cute { value: Value::SparseType(sparse), .. }) = &*self.form {
+            let stored = Pointer { element: sparse.stored.clone(), ..address.clone() };
+            let bare = SparsePointer { stored, sparsity: sparse.sparsity, divides: false };
+            return Object::Value(Engine::Sparse(bare).into());
+        }
         match self.element() {
             Some(element) => {
                 Object::Value(Engine::Pointer(Pointer { element, ..address.clone() }).into())
@@ -166,6 +171,10 @@ impl Object {
     pub fn of_value(value: Value) -> Object {
         match value {
             Value::Type(element) => Object::Type(Type::of_element(element.clone(), element.name())),
+            value @ Value::SparseType(_) => {
+                Form::Cute(Cute { value, maker: Some("sparse_elem"), runtime: Runtime::Given })
+                    .into()
+            }
             value => Object::Value(value),
         }
     }
