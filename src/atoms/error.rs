@@ -2,7 +2,7 @@
 
 use thiserror::Error;
 
-use super::{Obstacle, Operand, Side};
+use super::{Obstacle, Operand, Side, Storage};
 use crate::algebra::{AlgebraError, Int};
 use crate::hardware::ValueType;
 
@@ -65,6 +65,16 @@ pub(crate) enum AtomError {
     SparseStorage { cosize: i64, sparsity: i64 },
     #[error("a bare pointer to sparse elements would take logical offsets for stored ones")]
     BareSparsePointer,
+    #[error("gemm has no form for the ranks {ranks:?} of D, A, B and C")]
+    GemmRanks { ranks: [usize; 4] },
+    #[error("gemm needs one static count along {axis}, but {} has {} and {} has {}", .left.0, .left.1, .right.0, .right.1)]
+    GemmRepeats { axis: &'static str, left: (&'static str, Int), right: (&'static str, Int) },
+    #[error("the MMA takes {operand} {}, not from {found}", .storage.phrase())]
+    GemmStorage { operand: Operand, storage: Storage, found: String },
+    #[error(
+        "the MMA takes {wanted} of {own} for {operand}, in whole registers, not the values {values}"
+    )]
+    GemmRegisters { operand: String, values: String, wanted: Int, own: ValueType },
     #[error("cute-viz does not model {what}")]
     Unmodelled { what: &'static str },
 }
@@ -132,6 +142,13 @@ impl AtomError {
             }
             NeedsDense { found, .. } => {
                 format!("recast<{}>(tensor) is the same memory as it is stored", found.stored)
+            }
+            GemmRanks { .. } => {
+                "give fragments: (V,M,K) for A, (V,N,K) for B and (V,M,N) for C".into()
+            }
+            GemmRepeats { .. } => "partition A, B and C from one tile of M, N and K".into(),
+            GemmStorage { .. } | GemmRegisters { .. } => {
+                "make each operand with the MMA's make_fragment_A, _B or _C".into()
             }
             BareSparsePointer => "wrap it with make_sparse_ptr, or make it with recast_ptr".into(),
             NotVectorizable { obstacle, .. } => obstacle.remedy(),

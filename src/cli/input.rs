@@ -13,7 +13,8 @@ use super::{Failure, Outcome, Status, output};
 use crate::host::files;
 use crate::host::toolkit::Compilation;
 use crate::query::{
-    Arch, Evaluated, GivenTile, Input, Ints, Lang, Machine, Report, Settings, Waiting, Warning,
+    Arch, Evaluated, GivenTile, Input, Ints, Lang, Machine, Report, Settings, Version, Waiting,
+    Warning,
 };
 use crate::source::{Diagnostic, ErrorKind, Result, Source};
 
@@ -41,6 +42,9 @@ pub(super) struct InputArgs {
     /// The GPU, for its instructions, its shared memory and __CUDA_ARCH__: 80, 90a, sm_100 [default: 90]
     #[arg(long, value_name = "SM")]
     arch: Option<Arch>,
+    /// The release of CUTLASS whose CuTe answers, where releases differ: 4.2 to 4.7 [default: 4.2]
+    #[arg(long, value_name = "VERSION")]
+    cute: Option<Version>,
     /// A value for the next `?` or `int` in pasted text (repeatable)
     #[arg(
         long = "unknown",
@@ -94,6 +98,7 @@ impl InputArgs {
             scope: self.scope.clone(),
             defines: self.defines.clone(),
             arch: self.arch(),
+            version: self.cute.unwrap_or_default(),
             unknowns: self.unknowns.clone(),
             ints: self.ints,
             lang: self.lang,

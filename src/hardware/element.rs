@@ -100,6 +100,12 @@ impl ElementType {
         others.iter().copied().find(|other| other.starts_with(char::is_uppercase))
     }
 
+    /// Whether C++ itself counts it as an integer.
+    pub fn is_built_in_integer(&self) -> bool {
+        let integer = format!("int{}_t", self.bits);
+        self.name == "bool" || (self.bits <= 64 && self.name.trim_start_matches('u') == integer)
+    }
+
     pub fn bits(&self) -> i64 {
         self.bits
     }

@@ -13,6 +13,9 @@ use crate::source::{Diagnostic, ErrorKind};
 
 impl From<AtomError> for Diagnostic {
     fn from(error: AtomError) -> Diagnostic {
+        if let AtomError::Algebra(error) = error {
+            return error.into();
+        }
         let mut diagnostic = Diagnostic::new(error.to_string()).of_kind(ErrorKind::Refused);
         if let Some(wording) = error.cute_wording() {
             diagnostic = diagnostic.note(format!("CuTe reports this as \"{wording}\""));

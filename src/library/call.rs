@@ -5,6 +5,7 @@ use std::cell::RefCell;
 use super::convert::FromValue;
 use super::registry::{Function, Parameter};
 use super::{Ints, Result, Value, Warning, WarningKind};
+use crate::atoms::Version;
 use crate::source::{Diagnostic, Span};
 
 /// Keywords that the Python libraries spell differently, and the name in the usage line.
@@ -40,6 +41,7 @@ pub(super) struct Call<'a> {
     pub ints: Ints,
     /// Whether the macro for wgmma's extended shapes is defined.
     pub extended_shapes: bool,
+    pub version: Version,
     pub warnings: RefCell<Vec<Warning>>,
 }
 

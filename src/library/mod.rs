@@ -10,6 +10,7 @@ mod members;
 pub(crate) mod operators;
 pub(crate) mod pointers;
 pub(crate) mod registry;
+mod remedies;
 mod suggest;
 mod value;
 mod warning;
@@ -31,10 +32,11 @@ use crate::source::{Diagnostic, ErrorKind, Result};
 impl From<AlgebraError> for Diagnostic {
     fn from(error: AlgebraError) -> Diagnostic {
         let diagnostic = Diagnostic::new(error.to_string()).of_kind(ErrorKind::Refused);
-        match error.cute_wording() {
+        let diagnostic = match error.cute_wording() {
             Some(wording) => diagnostic.note(format!("CuTe reports this as \"{wording}\"")),
             None => diagnostic,
-        }
+        };
+        remedies::remedy(&error).into_iter().fold(diagnostic, Diagnostic::general_help)
     }
 }
 

@@ -7,6 +7,11 @@ pub(crate) fn unary(operator: &str, operand: &Value) -> Result<Value> {
     if let ("-", Value::Basis(stride)) = (operator, operand) {
         return Ok(stride.times(Int::fixed(-1))?.into());
     }
+    if let ("-", Value::Tuple(items)) = (operator, operand)
+        && items.len() > 1
+    {
+        return negated(operand);
+    }
     let int: Int = operand.to()?;
     Ok(Value::Int(match operator {
         "-" => (-int)?,
@@ -23,6 +28,11 @@ pub(crate) fn binary(operator: &'static str, left: &Value, right: &Value) -> Res
         ("+", Value::Basis(_), _) | ("+", _, Value::Basis(_)) => {
             Ok(left.to::<Point>()?.plus(&right.to()?)?.into())
         }
+        // As CuTe's arithmetic tuples do, which are not told from others here.
+        ("+", Value::Tuple(_), Value::Tuple(_)) => {
+            Ok(left.to::<Point>()?.plus(&right.to()?)?.into())
+        }
+        ("-", Value::Tuple(_), Value::Tuple(_)) => binary("+", left, &negated(right)?),
         ("-", Value::Engine(_), Value::Int(_)) => binary("+", left, &unary("-", right)?),
         ("==" | "!=", Value::Engine(_) | Value::Null | Value::Tensor(_), _) => {
             Err(left.mismatch("a value that can be compared"))
@@ -32,6 +42,10 @@ pub(crate) fn binary(operator: &'static str, left: &Value, right: &Value) -> Res
         ("!=", ..) => unary("!", &equals(left, right).into()),
         _ => on_integers(operator, left.to()?, right.to()?).map(Value::Int),
     }
+}
+
+fn negated(tuple: &Value) -> Result<Value> {
+    Ok(tuple.to::<Point>()?.try_map(|part| part.times(Int::fixed(-1)))?.into())
 }
 
 /// CuTe's `==`: the same form and numbers, whatever their marks.

@@ -22,7 +22,18 @@ pub(crate) struct Function {
     pub law: Option<&'static str>,
     /// A program that uses the function. The reference page shows its value.
     pub example: &'static str,
+    /// For one of C++'s traits, which go by types alone: what its `::value` is.
+    pub answer: Option<Trait>,
     pub(super) run: Run,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Trait {
+    Truth,
+    /// An `int`.
+    Count,
+    /// A `size_t`.
+    Size,
 }
 
 pub(super) type Run = fn(&Call) -> Result<Value>;
@@ -41,7 +52,7 @@ impl Function {
         example: &'static str,
         run: Run,
     ) -> Function {
-        Function { usage, aliases: &[], summary, law: None, example, run }
+        Function { usage, aliases: &[], summary, law: None, example, answer: None, run }
     }
 
     /// A construct that the C++ reader works out itself, since it needs C++'s types.
@@ -57,6 +68,10 @@ impl Function {
 
     pub(super) const fn law(self, law: &'static str) -> Function {
         Function { law: Some(law), ..self }
+    }
+
+    pub(super) const fn as_trait(self, answer: Trait) -> Function {
+        Function { answer: Some(answer), ..self }
     }
 
     pub(super) const fn aliases(self, aliases: &'static [&'static str]) -> Function {
@@ -147,6 +162,7 @@ pub(crate) fn is_known(name: &str) -> bool {
         span: &span,
         ints: Ints::Cpp,
         extended_shapes: false,
+        version: Default::default(),
     };
     find(name).is_some() || FAMILIES.iter().any(|family| (family.resolve)(&call).is_some())
 }

@@ -10,6 +10,7 @@ use super::{Ints, Result, Value, Warning, WarningKind, suggest};
 use crate::algebra::trace::{self, Shown};
 use crate::algebra::{Claim, MAX_NODES, claim};
 use crate::analysis::laws::{self, Lawfulness};
+use crate::atoms::Version;
 use crate::source::{Diagnostic, Span};
 
 /// How deep brackets, blocks and values may nest.
@@ -41,6 +42,7 @@ pub(crate) struct Work {
     /// False where no more than the first line of an error is read.
     pub wants_advice: bool,
     pub extended_shapes: bool,
+    pub version: Version,
     pub warnings: Vec<Warning>,
     /// Whether some law was checked on a sample only.
     pub laws_sampled: bool,
@@ -54,6 +56,7 @@ impl Default for Work {
             was_too_deep: false,
             wants_advice: true,
             extended_shapes: false,
+            version: Version::default(),
             warnings: Vec::new(),
             laws_sampled: false,
         }
@@ -125,8 +128,9 @@ impl Work {
         site: Site,
     ) -> Option<Result<Value>> {
         let (Site { span, ints }, extended_shapes) = (site, self.extended_shapes);
-        let warnings = RefCell::default();
-        let mut call = Call { name, templates, arguments, span, ints, extended_shapes, warnings };
+        let (version, warnings) = (self.version, RefCell::default());
+        let mut call =
+            Call { name, templates, arguments, span, ints, extended_shapes, version, warnings };
         let result = match registry::find_with_topic(name) {
             Some((function, topic)) => self.run(function, topic.explained, &mut call),
             None => FAMILIES.iter().find_map(|family| (family.resolve)(&call))?,

@@ -33,7 +33,7 @@ pub(crate) use turn::Turn;
 // The plain data that requests and reports are made of.
 pub(crate) use crate::algebra::trace::{Outcome as StepOutcome, Step};
 pub(crate) use crate::analysis::indexed::{Focus, IndexedAccesses};
-pub(crate) use crate::atoms::Side;
+pub(crate) use crate::atoms::{Side, Version};
 pub(crate) use crate::hardware::{Arch, Memory};
 pub(crate) use crate::library::Ints;
 pub(crate) use crate::library::registry::Function;

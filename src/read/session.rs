@@ -33,7 +33,8 @@ pub(crate) struct Session {
 impl Session {
     pub fn new(settings: Settings) -> Result<Session> {
         let (cpp, settings) = (Cpp::new(&settings), Rc::new(settings));
-        let (python, work) = Default::default();
+        let (python, mut work): (_, Work) = Default::default();
+        work.version = settings.version;
         let mut session = Session {
             settings: settings.clone(),
             cpp,

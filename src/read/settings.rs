@@ -4,6 +4,7 @@ use std::fmt::Debug;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use crate::atoms::Version;
 use crate::hardware::Arch;
 use crate::library::Ints;
 use crate::source::{Result, Source};
@@ -15,6 +16,7 @@ pub(crate) struct Settings {
     /// `NAME` or `NAME=VALUE`.
     pub defines: Vec<String>,
     pub arch: Arch,
+    pub version: Version,
     pub unknowns: Vec<i64>,
     pub ints: Option<Ints>,
     /// For the sources whose names do not say.

@@ -50,6 +50,8 @@ struct Parts {
     span: Option<Span>,
     notes: Vec<String>,
     helps: Vec<String>,
+    /// Whether the one help is general, and gives way to any other.
+    is_help_general: bool,
 }
 
 impl Diagnostic {
@@ -60,6 +62,7 @@ impl Diagnostic {
             span: None,
             notes: Vec::new(),
             helps: Vec::new(),
+            is_help_general: false,
         }))
     }
 
@@ -87,7 +90,18 @@ impl Diagnostic {
     }
 
     pub(crate) fn help(mut self, help: impl Into<String>) -> Diagnostic {
+        if std::mem::take(&mut self.0.is_help_general) {
+            self.0.helps.clear();
+        }
         self.0.helps.push(help.into());
+        self
+    }
+
+    /// A help for when nothing more exact is found.
+    pub(crate) fn general_help(mut self, help: impl Into<String>) -> Diagnostic {
+        if self.0.helps.is_empty() {
+            (self.0.helps, self.0.is_help_general) = (vec![help.into()], true);
+        }
         self
     }
 
@@ -101,7 +115,7 @@ impl Diagnostic {
     }
 
     pub(crate) fn has_help(&self) -> bool {
-        !self.0.helps.is_empty()
+        !self.0.helps.is_empty() && !self.0.is_help_general
     }
 
     /// The notes, then the helps.

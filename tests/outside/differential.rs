@@ -22,12 +22,12 @@ const SAMPLE: usize = 4;
 /// Ends each case's output.
 const SEPARATOR: char = '\u{1e}';
 
-struct Case {
+pub struct Case {
     /// As cute-viz reads it.
-    input: String,
-    cpp: String,
+    pub input: String,
+    pub cpp: String,
     /// `None` if cute-viz refuses.
-    printed: Option<String>,
+    pub printed: Option<String>,
 }
 
 pub fn setting(name: &str, default: u64) -> u64 {
@@ -35,7 +35,7 @@ pub fn setting(name: &str, default: u64) -> u64 {
 }
 
 /// The result of `cute-viz eval`, or its refusal.
-fn eval(input: &str, flags: &[&str]) -> Result<String, String> {
+pub fn eval(input: &str, flags: &[&str]) -> Result<String, String> {
     let mut command = Command::new(env!("CARGO_BIN_EXE_cute-viz"));
     let output = command.args(["eval", "--ints", "cpp"]).args(flags).arg("--").arg(input).output();
     let Output { status, stdout, stderr } = output.unwrap();
@@ -106,12 +106,12 @@ impl Cute {
     }
 
     pub fn new() -> Cute {
+        Cute::with_header("#include <cute/tensor.hpp>\nusing namespace cute;\n")
+    }
+
+    pub fn with_header(header: &str) -> Cute {
         let cute = Cute { folder: TempDir::new().unwrap(), includes: Cute::includes() };
-        fs::write(
-            cute.path().join("cute.hpp"),
-            "#include <cute/tensor.hpp>\nusing namespace cute;\n",
-        )
-        .unwrap();
+        fs::write(cute.path().join("cute.hpp"), header).unwrap();
         let output = cute.compile(&["cute.hpp"]);
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         cute
@@ -178,7 +178,7 @@ impl Cute {
     }
 
     /// A line for each case on which CuTe and cute-viz differ.
-    fn disagreements(&self, cases: &[Case]) -> Vec<String> {
+    pub fn disagreements(&self, cases: &[Case]) -> Vec<String> {
         let report = |case: &Case, cute: &str| {
             let ours = case.printed.as_deref().unwrap_or("a refusal");
             format!(

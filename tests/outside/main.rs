@@ -19,3 +19,4 @@ mod ptxas;
 mod reference;
 mod solutions;
 mod toolkit;
+mod tuples_and_sparse;

@@ -6,7 +6,7 @@ use super::vectorize::in_bytes;
 use crate::algebra::{Layout, coalesce};
 use crate::atoms::{
     AtomError, CopyAtom, CopyInstruction, Place, Result, Side, Space, Tensor, VectorWidth, gcd,
-    is_static,
+    is_static, mode_size,
 };
 
 /// A copy that CuTe compiles.
@@ -26,21 +26,36 @@ impl CheckedCopy {
         if let CopyInstruction::AutoVectorizing { assumed_alignment_bits } = atom.op.instruction {
             return CheckedCopy::automatic(source, destination, Some(assumed_alignment_bits));
         }
+        if atom.value_type.as_dense().is_none() {
+            let stored = &atom.value_type.stored;
+            let dense = CopyAtom::new(atom.op.clone(), stored.clone())?;
+            return CheckedCopy::new(&dense, &source.recast(stored)?, &destination.recast(stored)?);
+        }
         let sides = vec![(Side::Source, source.clone()), (Side::Destination, destination.clone())];
         let operands = atom.operands(sides)?;
         let mut hazards = size_hazard(source, destination)?;
         for (side, values) in &operands {
+            hazards.extend(overrun_hazard(atom, *side, values)?);
             hazards.extend(space_hazard(atom, *side, values)?);
             hazards.extend(vector_hazards(*side, values, atom.op.port(*side).unit_bits)?);
         }
         let per_call = operands[1].1.layout.size()?.value();
-        let bits = per_call.saturating_mul(destination.require_element("a copy")?.bits());
+        let bits = mode_size(&atom.op.port(Side::Destination).bits, 1)?.value();
         Ok(CheckedCopy {
             ptx: atom.op.ptx.clone(),
             count: destination.layout.size()?.value() / per_call.max(1),
             width: VectorWidth { bits, limit: None },
             hazards,
         })
+    }
+
+    /// A copy that assigns each element by itself.
+    pub fn one_by_one(source: &Tensor, destination: &Tensor) -> Result<CheckedCopy> {
+        let width =
+            VectorWidth { bits: destination.require_element("a copy")?.bits(), limit: None };
+        let (count, hazards) =
+            (destination.layout.size()?.value(), size_hazard(source, destination)?);
+        Ok(CheckedCopy { ptx: "ld, st".into(), count, width, hazards })
     }
 
     /// An auto-vectorizing copy. With no alignment given, CuTe assumes 128 bits of static layouts.
@@ -75,6 +90,20 @@ fn size_hazard(source: &Tensor, destination: &Tensor) -> Result<Vec<String>> {
     let (read, written) = (source.layout.size()?.value(), destination.layout.size()?.value());
     let hazard = format!("the source has {read} elements, but the destination has {written}");
     Ok(Vec::from_iter((read != written).then_some(hazard)))
+}
+
+/// CuTe rounds a side's values up to whole registers, so too few of them compile.
+fn overrun_hazard(atom: &CopyAtom, side: Side, values: &Tensor) -> Result<Option<String>> {
+    let moved = mode_size(&atom.op.port(side).bits, 1)?.value();
+    let held =
+        values.layout.size()?.value().saturating_mul(values.require_element("a copy")?.bits());
+    Ok((held < moved).then(|| {
+        let (moved, held) = (in_bytes(moved), in_bytes(held));
+        format!(
+            "{} moves {moved} at once, but the {side} has {held} there, so it runs past them",
+            atom.op
+        )
+    }))
 }
 
 fn space_hazard(atom: &CopyAtom, side: Side, tensor: &Tensor) -> Result<Option<String>> {

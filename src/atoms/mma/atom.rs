@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::{umma, warp, wgmma};
 use crate::algebra::{Layout, Shape};
-use crate::atoms::{Listing, Major, OpName, Result, TemplateArg};
+use crate::atoms::{Change, Listing, Major, OpName, Result, TemplateArg, Version};
 use crate::hardware::ElementType;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,6 +58,10 @@ impl OperandLayout {
     }
 }
 
+/// Until [`Change::NarrowUmmaTemplates`], these have no template arguments of their own.
+pub(crate) const TRAITS_TAKE_ARGUMENTS: [&str; 2] =
+    ["SM100_MMA_F8F6F4_SS", "SM100_MMA_F8F6F4_2x1SM_SS"];
+
 /// An MMA operation, its `MMA_Traits` and its `MMA_Atom`, which all hold the same facts.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct MmaAtom {
@@ -70,6 +74,8 @@ pub(crate) struct MmaAtom {
     pub result: ElementType,
     /// What someone who names this atom should be told.
     pub caveat: Option<&'static str>,
+    /// Whether C++ gives the template arguments to `MMA_Traits`, and not to the operation.
+    pub traits_take_arguments: bool,
 }
 
 impl MmaAtom {
@@ -80,7 +86,17 @@ impl MmaAtom {
         operands: [OperandLayout; 3],
     ) -> MmaAtom {
         let result = operands[2].element.clone();
-        MmaAtom { name, shape_mnk, threads, operands, result, caveat: None }
+        let traits_take_arguments = TRAITS_TAKE_ARGUMENTS.contains(&name.name.as_str());
+        MmaAtom { name, shape_mnk, threads, operands, result, caveat: None, traits_take_arguments }
+    }
+
+    /// The atom as a release of CuTe has it.
+    pub fn as_of(mut self, version: Version) -> MmaAtom {
+        self.traits_take_arguments &= !version.has(Change::NarrowUmmaTemplates);
+        if version.has(Change::FourBitB) {
+            warp::correct_four_bit_b(&mut self);
+        }
+        self
     }
 
     /// The operation of this name, or `None` if no MMA has it.

@@ -2,6 +2,7 @@
 
 mod atom;
 mod fragment;
+mod gemm;
 mod smem_atom;
 mod sparse;
 mod tiled;
@@ -9,7 +10,8 @@ mod umma;
 mod warp;
 mod wgmma;
 
-pub(crate) use atom::{MmaAtom, Operand, Storage};
-pub(crate) use smem_atom::{SmemAtom, SmemSelector, tile_to_mma_shape};
+pub(crate) use atom::{MmaAtom, Operand, Storage, TRAITS_TAKE_ARGUMENTS};
+pub(crate) use gemm::CheckedGemm;
+pub(crate) use smem_atom::{SmemAtom, SmemRequest, SmemSelector, tile_to_mma_shape};
 pub(crate) use tiled::{ThrMma, TiledMma};
 pub(crate) use wgmma::{EXTENDED_SHAPE, EXTENDED_SHAPES_MACRO, WgmmaRequest};

@@ -4,7 +4,7 @@ use crate::algebra::{
     AnyLayout, Cast, Layout, Mode, Offset, Order, PointerFlag, Shape, Swizzle, Tiler, Tree,
     blocked_product, make_layout, tile_to_shape, tiled_divide,
 };
-use crate::atoms::{AtomError, Major, Result};
+use crate::atoms::{AtomError, Major, Result, mode_size};
 use crate::hardware::ElementType;
 
 /// Lines of contiguous bytes, whose chunks are XORed with the line's number.
@@ -61,43 +61,79 @@ impl SmemAtom {
 /// CUTLASS's rules for choosing an atom.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum SmemSelector {
-    /// `ss_smem_selector`, for an operand that wgmma reads itself.
-    Descriptor,
+    /// `ss_smem_selector`, for an operand that wgmma reads itself. Its last MN-major choice may
+    /// go by the whole extent, where the others go by its first mode.
+    Descriptor { by_whole_extent: bool },
     /// `rs_smem_selector`, for one that goes through registers.
     Registers,
     /// The same for a B that the kernel transposes in shared memory.
     Transposed,
     /// `sm100_smem_selector`.
     Sm100,
+    /// `sm120_rr_smem_selector`.
+    Sm120,
+}
+
+/// A block of `mn` by `k` logical elements.
+pub(crate) struct SmemRequest {
+    pub major: Major,
+    /// As stored.
+    pub element: ElementType,
+    pub mn: Shape,
+    pub k: Shape,
+    pub sparsity: Option<i64>,
 }
 
 impl SmemSelector {
-    /// The atom with the widest line that divides a block of `mn` by `k` elements.
-    pub fn select(self, major: Major, element: &ElementType, mn: i64, k: i64) -> Result<AnyLayout> {
-        let refuse = |dimension, size, step| AtomError::SelectorShape {
-            selector: "the shared-memory selector",
-            dimension,
-            size,
-            step,
-        };
-        let sizes = [("BLK_MN", mn), ("BLK_K", k)];
+    /// The atom with the widest line that divides the block.
+    pub fn select(self, request: &SmemRequest) -> Result<AnyLayout> {
+        let selector = "the shared-memory selector";
+        let refuse =
+            |dimension, size, step| AtomError::SelectorShape { selector, dimension, size, step };
+        let first = |extent: &Shape| extent.mode(0)?.size()?.require_static(selector);
+        let sizes = [("BLK_MN", first(&request.mn)?), ("BLK_K", first(&request.k)?)];
         if let Some(&(dimension, size)) = sizes.iter().find(|(_, size)| size % 8 != 0) {
             return Err(refuse(dimension, size, 8));
         }
-        let bits = element.bits();
-        let offered: &[SmemAtom] = match (self, major) {
-            (SmemSelector::Transposed, Major::Mn) if bits % 32 == 0 => &SmemAtom::USUAL[1..2],
-            (SmemSelector::Transposed, Major::Mn) if bits <= 8 => &SmemAtom::USUAL[3..],
-            (SmemSelector::Registers, Major::Mn) if bits % 32 == 0 => &SmemAtom::USUAL[..2],
-            (SmemSelector::Sm100, Major::Mn) if bits == 32 => &[SmemAtom::WIDE_CHUNKS],
-            _ => &SmemAtom::USUAL,
+        let SmemRequest { major, sparsity, .. } = *request;
+        let layout = |atom: SmemAtom| match sparsity {
+            Some(sparsity) => atom.sparse_layout(major, request.element.bits(), sparsity),
+            None => atom.layout(major, request.element.bits()),
         };
-        let (dimension, size) = sizes[usize::from(major == Major::K)];
-        let line = |atom: &SmemAtom| (8 * atom.line_bytes + bits - 1) / bits;
-        match offered.iter().rfind(|atom| size % line(atom) == 0) {
-            Some(atom) => atom.layout(major, bits),
-            None => Err(refuse(dimension, size, line(&offered[0]))),
+        let (axis, mut refusal) = (usize::from(major == Major::K), None);
+        let (dimension, size) = sizes[axis];
+        for atom in self.offered(request)?.into_iter().rev() {
+            let by_whole = (self, major, atom.line_bytes)
+                == (SmemSelector::Descriptor { by_whole_extent: true }, Major::Mn, 16);
+            let size = if by_whole { request.mn.size()?.value() } else { size };
+            let layout = layout(atom)?;
+            let line = mode_size(layout.domain()?, axis)?.value();
+            if size % line == 0 {
+                return Ok(layout);
+            }
+            refusal = Some(refuse(dimension, size, line));
         }
+        Err(refusal.expect("every selector offers an atom"))
+    }
+
+    /// From the last choice to the first.
+    fn offered(self, request: &SmemRequest) -> Result<Vec<SmemAtom>> {
+        let (bits, usual) = (request.element.bits(), &SmemAtom::USUAL);
+        Ok(match (self, request.major) {
+            (SmemSelector::Sm120, _) if bits > 8 => {
+                let op = format!("SM120 shared-memory atom for {}", request.element);
+                let requirement = "elements have 8 bits at most".into();
+                return Err(AtomError::NoSuchVariant { op, requirement });
+            }
+            (SmemSelector::Transposed, Major::Mn) if bits % 32 == 0 => usual[1..2].to_vec(),
+            (SmemSelector::Transposed, Major::Mn) if bits <= 8 => usual[3..].to_vec(),
+            (SmemSelector::Registers, Major::Mn) if bits % 32 == 0 => usual[..2].to_vec(),
+            (SmemSelector::Sm100, Major::Mn) if bits == 32 => {
+                let others = if request.sparsity.is_some() { &usual[..] } else { &[] };
+                [others, &[SmemAtom::WIDE_CHUNKS]].concat()
+            }
+            _ => usual.to_vec(),
+        })
     }
 }
 

@@ -9,7 +9,7 @@ use crate::hardware::ElementType;
 
 const OVERLAPPING_B: &str = "CuTe's B layout for the four-bit 16x8x32 MMA gives some elements to \
                              two threads and others to none. The PTX manual's is \
-                             ((_4,_8),_8):((_64,_1),_8)";
+                             ((_4,_8),_8):((_64,_1),_8), as is CuTe's with --cute 4.5";
 const MALFORMED_A: &str = "CuTe's A layout for the one-bit 16x8x128 MMA has a shape and a stride \
                            of different forms, so this is the PTX manual's";
 
@@ -22,6 +22,18 @@ fn fragment(rows: i64, columns: i64, run: i64) -> Layout {
         values.push((1, 0));
     }
     thread_values(&[(4, run * rows), (8, 1)], &values)
+}
+
+/// CuTe writes a lone four-bit register as a tuple of one mode.
+fn one_register(lane_step: i64) -> Layout {
+    let lanes = Tree::flat([Mode::fixed(4, lane_step), Mode::fixed(8, 1)]);
+    Layout(Tree::pair(lanes, Tree::flat([Mode::fixed(8, 8)])))
+}
+
+pub(super) fn correct_four_bit_b(atom: &mut MmaAtom) {
+    if atom.operands[1].values == one_register(32) {
+        (atom.operands[1].values, atom.caveat) = (one_register(64), None);
+    }
 }
 
 /// An atom whose threads hold `runs` adjacent elements of A and of B.
@@ -70,7 +82,9 @@ impl Named {
                 add(70, &[[8, 8, 4]], ["F16", "F16", sum], order, "");
             }
         }
-        add(75, &[[16, 8, 8]], ["F16", "F16", "F32"], "TN", "");
+        for sum in ["F32", "F16"] {
+            add(75, &[[16, 8, 8]], ["F16", "F16", sum], "TN", "");
+        }
         add(75, &[[8, 8, 16]], ["S8", "S8", "S32"], "TN", "");
         for (input, sum) in [("F16", "F16"), ("F16", "F32"), ("BF16", "F32")] {
             add(80, &[[16, 8, 8], [16, 8, 16]], [input, input, sum], "TN", "");
@@ -146,11 +160,6 @@ impl Named {
             return self.quadpair_atom(name, [&a, &b, &c]);
         }
         let mut atom = warp_atom(name, self.shape, [(32 / a.bits()).max(1); 2], [&a, &b, &c]);
-        // CuTe writes a lone four-bit register as a tuple of one mode.
-        let one_register = |lane_step| {
-            let lanes = Tree::flat([Mode::fixed(4, lane_step), Mode::fixed(8, 1)]);
-            Layout(Tree::pair(lanes, Tree::flat([Mode::fixed(8, 8)])))
-        };
         match (a.bits(), self.shape) {
             (4, [8, 8, 32]) => {
                 atom.operands[..2].iter_mut().for_each(|input| input.values = one_register(64));

@@ -4,7 +4,6 @@ use super::{inexpressible, list};
 use crate::algebra::{AnyLayout, Int, Kind, Layout, Offset, Point, PointerFlag, Stride};
 use crate::atoms::{CopyAtom, Engine, MmaAtom, Pointer, Space, TemplateArg, Tensor};
 use crate::hardware::{ElementType, ValueType};
-use crate::library::functions::TRAITS_TAKE_ARGUMENTS;
 use crate::library::{Result, Value};
 
 pub(super) fn expression(value: &Value) -> Result<String> {
@@ -176,7 +175,7 @@ fn copy_atom(atom: &CopyAtom) -> String {
 
 fn mma_atom(atom: &MmaAtom) -> String {
     let name = &atom.name;
-    let by_traits = TRAITS_TAKE_ARGUMENTS.contains(&name.name.as_str());
+    let by_traits = atom.traits_take_arguments;
     let spell = |(arg, text): (&TemplateArg, String)| match arg {
         TemplateArg::Type(element) => element_type(element),
         TemplateArg::Int(_) if by_traits => format!("C<{text}>"),

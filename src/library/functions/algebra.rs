@@ -87,13 +87,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         "nullspace(layout)",
         "The indices that modes of stride 0 send to offset 0.",
         "nullspace((4,3,2):(1,0,4))",
-        |call| {
-            Ok(call
-                .arg::<AnyLayout>(0)?
-                .as_plain()
-                .map_or(Ok(Layout::unit()), algebra::nullspace)?
-                .into())
-        },
+        |call| Ok(nullspace(&call.arg(0)?)?.into()),
     ),
     Function::new(
         "logical_divide(layout, tiler)",
@@ -236,5 +230,19 @@ fn composition(call: &Call) -> Result<Value> {
     match call.packed::<AnyLayout>(1) {
         Ok(inner) => with_layout(call, 0, |outer| Ok(outer.compose(&inner)?)),
         Err(_) => tiled(call, algebra::composition),
+    }
+}
+
+/// Of zipped layouts, the indices that each sends to 0.
+fn nullspace(layout: &AnyLayout) -> algebra::Result<Layout> {
+    match &layout.0 {
+        algebra::Kind::Plain(plain) => algebra::nullspace(plain),
+        algebra::Kind::Zip(parts) => {
+            let all = algebra::make_layout(&algebra::Tree::Leaf(layout.size()?))?;
+            parts.iter().try_fold(all, |kept, part| {
+                kept.compose(&nullspace(&part.lift(|part| part.compose(&kept))?)?)
+            })
+        }
+        _ => Ok(Layout::unit()),
     }
 }

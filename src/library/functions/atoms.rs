@@ -4,7 +4,7 @@ use super::queries::shape_of;
 use crate::algebra::Order;
 use crate::atoms::{
     self, CopyAtom, CopyOp, EXTENDED_SHAPE, EXTENDED_SHAPES_MACRO, Major, MmaAtom, SmemAtom,
-    SmemSelector, TemplateArg, WgmmaRequest,
+    TRAITS_TAKE_ARGUMENTS, TemplateArg, WgmmaRequest,
 };
 use crate::hardware::{ElementType, ValueType};
 use crate::library::call::Call;
@@ -35,7 +35,10 @@ pub(super) const FUNCTIONS: &[Function] = &[
                 if TRAITS_TAKE_ARGUMENTS.contains(&&*op) =>
             {
                 let atom = MmaAtom::named(&op, &call.rest(1)?);
-                Ok(atom.ok_or_else(|| Diagnostic::new(format!("{op} is no MMA")))??.into())
+                Ok(atom
+                    .ok_or_else(|| Diagnostic::new(format!("{op} is no MMA")))??
+                    .as_of(call.version)
+                    .into())
             }
             _ => Ok(call.packed::<MmaAtom>(0)?.into()),
         },
@@ -53,29 +56,6 @@ pub(super) const FUNCTIONS: &[Function] = &[
         "GMMA::rs_op_selector_sparse",
     ]),
     Function::new(
-        "ss_smem_selector<major, type, mn, k, transposed_b?>()",
-        "The shared-memory atom with the widest swizzle that divides a block, as CUTLASS picks it.",
-        "ss_smem_selector<GMMA::Major::K, half_t, _128, _32>()",
-        |call| {
-            let selector = match call.name {
-                "rs_smem_selector" if call.optional_template(4)? == Some(true) => {
-                    SmemSelector::Transposed
-                }
-                "rs_smem_selector" => SmemSelector::Registers,
-                _ if call.templates.len() > 4 => {
-                    return Err(Diagnostic::new("only rs_smem_selector takes a fifth argument"));
-                }
-                "sm100_smem_selector" => SmemSelector::Sm100,
-                _ => SmemSelector::Descriptor,
-            };
-            let size = |position| -> Result<i64> {
-                Ok(call.template::<crate::algebra::Shape>(position)?.mode(0)?.size()?.value())
-            };
-            Ok(selector.select(call.template(0)?, &call.template(1)?, size(2)?, size(3)?)?.into())
-        },
-    )
-    .aliases(&["rs_smem_selector", "sm100_smem_selector"]),
-    Function::new(
         "UMMA::tile_to_mma_shape(atom, shape, order?)",
         "`tile_to_shape` for a shape that an MMA has partitioned.",
         "UMMA::tile_to_mma_shape(UMMA::Layout_K_SW128_Atom<half_t>{}, ((_128,_16),_1,_4))",
@@ -85,10 +65,6 @@ pub(super) const FUNCTIONS: &[Function] = &[
         },
     ),
 ];
-
-/// In C++ these have no template arguments of their own, and `MMA_Traits` takes them instead.
-pub(in crate::library) const TRAITS_TAKE_ARGUMENTS: [&str; 2] =
-    ["SM100_MMA_F8F6F4_SS", "SM100_MMA_F8F6F4_2x1SM_SS"];
 
 /// Families of real operations that have no model here, by part of their names.
 const UNMODELLED: [&str; 4] = ["_TMA_", "_BULK_COPY", "SM100_TMEM_", "SM100_UTCCP"];
@@ -121,7 +97,10 @@ fn operation(call: &Call) -> Option<Result<Value>> {
         if matches!(given, [a @ TemplateArg::Type(_), b] if a == b) { &given[..1] } else { given };
     let value = match CopyOp::named(name, shortest) {
         Some(op) => op.map(Value::from),
-        None => MmaAtom::named(name, given)?.inspect(|atom| warn_of(call, atom)).map(Value::from),
+        None => MmaAtom::named(name, given)?
+            .map(|atom| atom.as_of(call.version))
+            .inspect(|atom| warn_of(call, atom))
+            .map(Value::from),
     };
     Some(args.and(call.require_no_arguments()).and_then(|()| Ok(value?)))
 }

@@ -44,6 +44,7 @@ pub(super) const VALUES: &[Function] = &[
         "make_coord",
         "make_tile",
         "make_tuple",
+        "make_arithmetic_tuple",
     ]),
     Function::new(
         "Layout<shape, stride?>",
@@ -169,16 +170,16 @@ pub(super) const LAYOUTS: &[Function] = &[
         |call| Ok(algebra::make_identity_layout(&extents(call)?)?.into()),
     ),
     Function::new(
-        "compact_col_major(shape)",
+        "compact_col_major(shape, first?)",
         "The strides of the column-major layout.",
         "compact_col_major((4,8))",
-        |call| Ok(algebra::make_layout(&extents(call)?)?.stride().into()),
+        |call| super::nesting::compact_strides(call, &Order::ColumnMajor),
     ),
     Function::new(
-        "compact_row_major(shape)",
+        "compact_row_major(shape, first?)",
         "The strides of the row-major layout.",
         "compact_row_major((4,8))",
-        |call| Ok(algebra::make_ordered_layout(&extents(call)?, &Order::RowMajor)?.stride().into()),
+        |call| super::nesting::compact_strides(call, &Order::RowMajor),
     ),
 ];
 

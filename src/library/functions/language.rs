@@ -1,10 +1,10 @@
 //! The parts of C++ and of its standard library that kernel configurations use.
 
 use super::queries::shape_of;
-use crate::algebra::AnyLayout;
-use crate::hardware::ElementType;
+use crate::algebra::{AnyLayout, Int};
+use crate::hardware::{ElementType, ValueType};
 use crate::library::call::Call;
-use crate::library::registry::{Family, Function};
+use crate::library::registry::{Family, Function, Trait};
 use crate::library::{Result, Value};
 use crate::source::Diagnostic;
 
@@ -29,12 +29,8 @@ pub(super) const FUNCTIONS: &[Function] = &[
     ),
     Function::of_cpp("true", "1.", "true ? 4 : 8").aliases(&["True"]),
     Function::of_cpp("false", "0.", "false ? 4 : 8").aliases(&["False"]),
-    Function::new("true_type", "A static 1.", "true_type{}", |_| {
-        Ok(crate::algebra::Int::ONE.into())
-    }),
-    Function::new("false_type", "A static 0.", "false_type{}", |_| {
-        Ok(crate::algebra::Int::ZERO.into())
-    }),
+    Function::new("true_type", "A static 1.", "true_type{}", |_| Ok(Int::ONE.into())),
+    Function::new("false_type", "A static 0.", "false_type{}", |_| Ok(Int::ZERO.into())),
     Function::of_cpp(
         "static_cast<type>(value)",
         "`(type) value`: an integer without its static mark, or a pointer to another type.",
@@ -73,6 +69,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
             other => Err(other.mismatch("an integer, a tuple or a layout")),
         },
     )
+    .as_trait(Trait::Truth)
     .aliases(&["is_static"]),
     Function::of_cpp(
         "sizeof<type>",
@@ -81,10 +78,11 @@ pub(super) const FUNCTIONS: &[Function] = &[
     ),
     Function::new(
         "sizeof_bits_v<type>",
-        "The size of an element type in bits.",
+        "The size of an element type in bits. A sparse one's is static, and may be a fraction.",
         "sizeof_bits_v<float_e2m1_t>",
-        |call| Ok(call.plain_int(bits(call)?)),
+        bits,
     )
+    .as_trait(Trait::Count)
     .aliases(&["sizeof_bits"]),
     Function::new("size_v<layout>", "`size` as a plain integer.", "size_v<Shape<_4,_8>>", |call| {
         Ok(call.plain_int(shape_of(call, 0)?.size()?.value()))
@@ -131,8 +129,12 @@ fn choose(call: &Call) -> Result<Value> {
     call.arg(if call.arg(0)? { 1 } else { 2 })
 }
 
-fn bits(call: &Call) -> Result<i64> {
-    call.arg::<ElementType>(0).map(|element| element.bits())
+fn bits(call: &Call) -> Result<Value> {
+    let of: ValueType = call.arg(0)?;
+    match (of.as_dense(), of.width()) {
+        (Some(element), _) => Ok(call.plain_int(element.bits())),
+        (None, (bits, per)) => Ok(Int::fixed(bits / per).into()),
+    }
 }
 
 fn unsigned(bits: i64) -> Result<Value> {

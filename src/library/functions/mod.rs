@@ -1,19 +1,23 @@
 //! The built-in functions, one topic a file.
 
 mod algebra;
+mod algorithms;
 mod atoms;
+mod comparisons;
 mod construct;
 mod language;
 mod modes;
+mod nesting;
 mod queries;
+mod selectors;
 mod sparse;
 mod swizzles;
 mod tensors;
 mod tiled_copy;
 mod tiled_mma;
+mod traits;
 mod tuples;
 
-pub(super) use atoms::TRAITS_TAKE_ARGUMENTS;
 pub(super) use construct::flag;
 pub(crate) use queries::flag_warning;
 
@@ -33,9 +37,14 @@ pub(super) const TOPICS: &[Topic] = &[
     Topic { title: "Tensors", functions: tensors::FUNCTIONS, explained: true },
     Topic { title: "Sparse elements", functions: sparse::FUNCTIONS, explained: false },
     Topic { title: "Atoms", functions: atoms::FUNCTIONS, explained: false },
+    Topic { title: "Selectors", functions: selectors::FUNCTIONS, explained: false },
     Topic { title: "Tiled copies", functions: tiled_copy::FUNCTIONS, explained: false },
     Topic { title: "Tiled MMAs", functions: tiled_mma::FUNCTIONS, explained: false },
+    Topic { title: "Algorithms", functions: algorithms::FUNCTIONS, explained: false },
     Topic { title: "Integers and tuples", functions: tuples::FUNCTIONS, explained: true },
+    Topic { title: "Nesting and bases", functions: nesting::FUNCTIONS, explained: true },
+    Topic { title: "Comparisons and bits", functions: comparisons::FUNCTIONS, explained: true },
+    Topic { title: "Traits", functions: traits::FUNCTIONS, explained: false },
     Topic {
         title: "Types in compilers' messages",
         functions: super::pointers::TYPES,

@@ -112,7 +112,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         "The slice, and the offset at which it starts. A swizzle often turns into strides.",
         "slice_and_offset((_,1), Sw<2,0,2> o (4,4):(4,1))",
         |call| {
-            let (slice, offset) = call.arg::<AnyLayout>(1)?.slice_and_offset(&call.arg(0)?)?;
+            let (slice, offset) = call.version.slice_and_offset(&call.arg(1)?, &call.arg(0)?)?;
             Ok(Value::Tuple(vec![slice.into(), offset.into()]))
         },
     )
@@ -207,6 +207,8 @@ fn slice(call: &Call, coord: usize, layout: usize) -> Result<Value> {
     match call.arg(layout)? {
         tuple @ (Value::Tuple(_) | Value::Int(_)) => Ok(coord.slice(&tuple.to_tree())?.into()),
         Value::Tensor(tensor) => Ok(tensor.slice(&coord)?.into()),
-        _ => with_layout(call, layout, |layout| Ok(layout.slice_and_offset(&coord)?.0)),
+        _ => {
+            with_layout(call, layout, |layout| Ok(call.version.slice_and_offset(layout, &coord)?.0))
+        }
     }
 }

@@ -60,13 +60,13 @@ pub(super) const FUNCTIONS: &[Function] = &[
         "cosize<modes...>(layout)",
         "One more than the largest offset. It counts strides as positive and ignores a swizzle.",
         "cosize((4,8):(9,1))",
-        |call| Ok(mode_domain(call)?.cosize()?.into()),
+        |call| Ok(coshape(&call.arg(0)?, call)?.size()?.into()),
     ),
     Function::new(
         "coshape<modes...>(layout)",
         "The cosize along each axis of a layout with basis strides.",
         "coshape((4,8):(2@0,1@1))",
-        |call| Ok(mode_domain(call)?.coshape()?.into()),
+        |call| Ok(coshape(&call.arg(0)?, call)?.into()),
     ),
     Function::new(
         "layout_a(composed)",
@@ -172,13 +172,21 @@ fn parts(call: &Call) -> Result<Composed> {
     layout.as_composed().cloned().ok_or_else(|| Value::from(layout).mismatch("a composed layout"))
 }
 
+/// Zipped layouts have one coshape each.
+fn coshape(layout: &AnyLayout, call: &Call) -> Result<Shape> {
+    match &layout.0 {
+        crate::algebra::Kind::Zip(parts) => parts.iter().map(|part| coshape(part, call)).collect(),
+        _ => Ok(layout.domain()?.get(&call.path()?)?.coshape()?),
+    }
+}
+
 fn apply(call: &Call) -> Result<Value> {
     if let Value::Tensor(tensor) = call.arg(0)? {
         return super::tensors::index(&tensor, &call.packed(1)?);
     }
     let (layout, coord): (AnyLayout, Coord) = (call.arg(0)?, call.packed(1)?);
     if coord.is_slice() {
-        return Ok(layout.slice_and_offset(&coord)?.0.into());
+        return Ok(call.version.slice_and_offset(&layout, &coord)?.0.into());
     }
     let point = layout.apply(&coord)?;
     if let Some(address) = layout

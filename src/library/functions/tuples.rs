@@ -46,10 +46,12 @@ pub(super) const FUNCTIONS: &[Function] = &[
         "shape_div((6,2), 2)",
         |call| Ok(shape::shape_div(&call.arg(0)?, &call.arg(1)?)?.into()),
     ),
-    Function::new("round_up(a, b)", "The next multiple of b.", "round_up(10, 4)", |call| {
-        let multiple: Int = call.arg(1)?;
-        Ok((call.arg::<Int>(0)?.ceil_div(multiple)? * multiple)?.into())
-    }),
+    Function::new(
+        "round_up(a, b)",
+        "The next multiple of b, mode by mode.",
+        "round_up(10, 4)",
+        |call| Ok(round_up(&call.arg(0)?, &call.arg(1)?)?.into()),
+    ),
     Function::new("safe_div(a, b)", "A division that must be exact.", "safe_div(12, 4)", |call| {
         Ok(call.arg::<Int>(0)?.exact_div(call.arg(1)?)?.into())
     }),
@@ -176,6 +178,18 @@ fn items(call: &Call, position: usize) -> Result<Vec<Value>> {
     match call.arg(position)? {
         Value::Tuple(items) => Ok(items),
         other => Err(other.mismatch("a tuple")),
+    }
+}
+
+/// Modes that `multiples` lacks stay as they are.
+fn round_up(numbers: &Shape, multiples: &Shape) -> algebra::Result<Shape> {
+    match (numbers, multiples) {
+        (Tree::Leaf(number), Tree::Leaf(step)) => (number.ceil_div(*step)? * *step).map(Tree::Leaf),
+        (Tree::Tuple(modes), Tree::Tuple(steps)) if steps.len() <= modes.len() => {
+            let steps = steps.iter().chain(std::iter::repeat(&Tree::Leaf(Int::ONE)));
+            modes.iter().zip(steps).map(|(mode, step)| round_up(mode, step)).collect()
+        }
+        _ => Err(algebra::AlgebraError::mismatched(numbers, multiples)),
     }
 }
 

@@ -9,6 +9,7 @@ use super::scope::Env;
 use super::{Reader, WAYS_ON, not_followed};
 use crate::algebra::Int;
 use crate::hardware::ElementType;
+use crate::library::registry::Trait;
 use crate::library::{Operand, Site, Value, registry};
 use crate::source::{Diagnostic, Result};
 
@@ -52,16 +53,18 @@ const SHARED: &[&str] = &[
     "round_up",
     "const_min",
     "const_max",
-    "ss_smem_selector",
-    "rs_smem_selector",
-    "sm100_smem_selector",
+    "tuple_size",
+    "tuple_element_t",
+    "is_subbyte",
+    "bit_width",
+    "bit_ceil",
+    "bit_floor",
+    "popcount",
+    "has_single_bit",
 ];
 
 /// Those of them that give a run-time integer there, whatever they are given.
 const PLAIN: &[&str] = &["abs", "ceil_div", "round_up", "const_min", "const_max"];
-
-/// Traits that give a plain number as `name_v<..>`, and as `name<..>::value`.
-const VALUE_TRAITS: &[&str] = &["is_static", "sizeof_bits"];
 
 /// The path of a built-in namespace inside another.
 fn namespace(path: &str, name: &str) -> Option<String> {
@@ -110,12 +113,23 @@ impl Reader<'_> {
         let is_theirs = !matches!(root, "std" | "cutlass")
             || SHARED.contains(&name)
             || name.starts_with("sizeof_bits")
+            || name.contains("_selector")
             || registry::find(name).is_none();
         if !is_variable
             && (env.is_typed() || (is_theirs && !NOT_CPP.contains(&name)))
             && registry::is_known(&full_name)
         {
             let object = self.library_call(&full_name, None, usage)?;
+            // CUTLASS's own trait knows nothing of sparsity.
+            if let (Some([of]), "cutlass", true) =
+                (usage.templates, root, name.starts_with("sizeof_bits"))
+                && let Value::SparseType(_) = self.eval_value(of, env)?
+            {
+                return Err(Diagnostic::new(
+                    "CUTLASS's sizeof_bits differs from CuTe's for a sparse type",
+                )
+                .help("write cute::sizeof_bits for a logical element, or ask of T::raw_type"));
+            }
             let is_positive = root != "cute" && matches!(name, "gcd" | "lcm");
             if is_positive || (matches!(root, "std" | "cutlass") && PLAIN.contains(&name)) {
                 let number = self.number(&object)?.to_i64()?;
@@ -331,6 +345,7 @@ impl Reader<'_> {
             && !matches!(name, "_" | "nullptr" | "None")
             && !name.ends_with("_v");
         let takes_integers = maker.is_some_and(|it| TUPLE_TYPES.contains(&it));
+        let answer = function.and_then(|it| it.answer);
         let mut runtime = Runtime::Given;
         let templates = usage.templates.unwrap_or_default().iter();
         let templates = templates
@@ -356,6 +371,8 @@ impl Reader<'_> {
         } else if !is_applied {
             arguments.extend(self.arguments(usage.arguments.unwrap_or_default(), env)?);
         }
+        // The width of a sparse element is no plain number.
+        let is_of_sparse = templates.iter().any(|it| matches!(it.value, Value::SparseType(_)));
         let is_negative = |value: &Value| matches!(value, Value::Int(int) if int.value() < 0);
         let has_negative = arguments.iter().any(|it| is_negative(&it.value));
         // `min<uint8_t>(a, b)` converts its arguments first.
@@ -376,7 +393,7 @@ impl Reader<'_> {
                 return Err(error.note("each run-time integer is shown as 1"));
             }
             (Err(_), Runtime::Missing(why)) => return Err(why.clone()),
-            (Ok(_), Runtime::Missing(why)) if !is_applied && !name.starts_with("is_static") => {
+            (Ok(_), Runtime::Missing(why)) if !is_applied && answer.is_none() => {
                 return Err(why.clone());
             }
             (result, _) => result?,
@@ -396,10 +413,23 @@ impl Reader<'_> {
             Value::Type(element) if function.is_none() => {
                 Object::Type(Type::of_element(element, spelling(name)))
             }
-            Value::Int(int) if VALUE_TRAITS.iter().any(|it| name.starts_with(it)) => {
-                let ty = if name.starts_with("is_") { IntType::BOOL } else { IntType::INT };
-                let number = self.numeric(Number::new(int.value(), ty), env)?;
+            value if let Some(answer) = answer => {
+                let number = |ty| self.numeric(Number::new(value.to::<i64>()?, ty), env);
+                let number = match answer {
+                    Trait::Truth => number(IntType::BOOL)?,
+                    Trait::Count if is_of_sparse => Object::Value(value),
+                    Trait::Count => number(IntType::INT)?,
+                    Trait::Size => number(IntType::SIZE)?,
+                };
                 if name.ends_with("_v") { number } else { Form::Trait(number).into() }
+            }
+            // These keep their argument's type, which is unsigned.
+            Value::Int(int)
+                if let (Some("bit_ceil" | "bit_floor"), Some([given])) =
+                    (maker, usage.arguments)
+                    && let Object::Number(given) = self.eval(&given.value, env)? =>
+            {
+                self.numeric(Number::new(int.value(), given.ty), env)?
             }
             value @ (Value::Type(_) | Value::Enumerator(_)) => Object::of_value(value),
             value if is_applied => {
