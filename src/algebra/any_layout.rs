@@ -264,7 +264,7 @@ impl AnyLayout {
             Kind::Composed(composed) => {
                 let between = Point::from_int(composed.offset.to_int())
                     .plus(&composed.inner.apply(coord)?)?;
-                composed.outer.apply(&Coord::from_shape(&between.coordinates()))
+                composed.outer.apply(&Coord::from_shape(&between.coordinates()?))
             }
             Kind::Zip(layouts) => layouts.iter().map(|layout| layout.apply(coord)).collect(),
         }

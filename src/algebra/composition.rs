@@ -45,8 +45,8 @@ impl Layout {
 fn follow_all(outer: &Layout, inner: &Layout) -> Result<Layout> {
     // Strides that cannot be added, such as a number and a basis vector, index nothing.
     inner.0.leaves().iter().try_fold(Tree::ZERO, |sum, mode| {
-        let scale = if mode.stride.is(0) { Int::ZERO } else { Int::ONE };
-        sum.plus(&Tree::Leaf(mode.stride.with_scale(scale)))
+        mode.stride.whole_scale("the right side of a composition")?;
+        sum.plus(&Tree::Leaf(if mode.stride.is(0) { mode.stride } else { mode.stride.unit() }))
     })?;
     let whole = open_ended(outer)?;
     require_room(outer.0.node_count() * inner.0.node_count())?;

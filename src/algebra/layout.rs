@@ -115,7 +115,7 @@ impl Layout {
             let step = mode.stride.with_scale(mode.stride.scale.abs()?);
             sum.plus(&Tree::Leaf(step.times((mode.extent - Int::ONE)?)?))
         })?;
-        farthest.coordinates().try_map(|&last| last + Int::ONE)
+        farthest.coordinates()?.try_map(|&last| last + Int::ONE)
     }
 
     /// Where a coordinate lands. A `_` counts as 0, and an index past the end runs on in the last

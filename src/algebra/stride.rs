@@ -4,20 +4,24 @@ use std::fmt;
 
 use super::{AlgebraError, Int, Result, Shape, Tree};
 
-const MAX_BASIS_DEPTH: usize = 15;
+const MAX_BASIS_DEPTH: usize = 13;
 
 /// The path to one axis of a nested coordinate, outermost first. Empty for an ordinary stride.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Basis {
     depth: u8,
     path: [u8; MAX_BASIS_DEPTH],
+    /// How many steps make one along the axis: 4 in `_1/_4@0`.
+    denominator: u16,
 }
 
 impl Basis {
+    const NONE: Basis = Basis { depth: 0, path: [0; MAX_BASIS_DEPTH], denominator: 1 };
+
     pub fn new(path: &[usize]) -> Result<Basis> {
         let too_large =
-            || AlgebraError::undefined("a basis", "paths over 15 deep or modes past 255");
-        let mut basis = Basis::default();
+            || AlgebraError::undefined("a basis", "paths over 13 deep or modes past 255");
+        let mut basis = Basis::NONE;
         for &mode in path {
             let slot = basis.path.get_mut(usize::from(basis.depth)).ok_or_else(too_large)?;
             *slot = u8::try_from(mode).map_err(|_| too_large())?;
@@ -31,7 +35,8 @@ impl Basis {
     }
 }
 
-/// An integer, or a multiple of a basis vector such as `_4@1`.
+/// An integer, or a multiple of a basis vector such as `_4@1`. A static one may be a fraction in
+/// lowest terms, of which `scale` is the numerator.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Stride {
     pub scale: Int,
@@ -39,9 +44,48 @@ pub(crate) struct Stride {
 }
 
 impl Stride {
-    /// The stride as a number, unless it has a basis.
+    /// The stride as a number, unless it has a basis or is a fraction.
     pub fn as_int(self) -> Option<Int> {
-        (self.basis.depth == 0).then_some(self.scale)
+        (self.basis == Basis::NONE).then_some(self.scale)
+    }
+
+    pub fn denominator(self) -> i64 {
+        self.basis.denominator.into()
+    }
+
+    pub fn is_fraction(self) -> bool {
+        self.basis.denominator > 1
+    }
+
+    /// The multiple of its basis vector, unless that is a fraction.
+    pub fn whole_scale(self, operation: &'static str) -> Result<Int> {
+        if self.is_fraction() {
+            return Err(AlgebraError::undefined(operation, format!("the fraction {self}")));
+        }
+        Ok(self.scale)
+    }
+
+    /// The same multiple of another basis vector.
+    pub fn along(self, basis: Basis) -> Stride {
+        Stride { basis: Basis { denominator: self.basis.denominator, ..basis }, ..self }
+    }
+
+    /// One step along its axis.
+    pub fn unit(self) -> Stride {
+        Stride::from(Int::ONE).along(self.basis)
+    }
+
+    /// Exact if the stride is static. A run-time one is rounded towards 0, as in CuTe.
+    pub fn over(self, divisor: i64) -> Result<Stride> {
+        let below = (Int::fixed(divisor) * Int::fixed(self.denominator()))?;
+        let quotient = (self.scale / below)?;
+        if !self.scale.is_static() {
+            return Ok(self.unit().with_scale(quotient));
+        }
+        let common = (self.scale.abs()?.gcd(below.abs()?) * below.signum())?;
+        let denominator = u16::try_from((below / common)?.value())
+            .map_err(|_| AlgebraError::undefined("a fraction", "denominators over 65535"))?;
+        Ok(Stride { scale: (self.scale / common)?, basis: Basis { denominator, ..self.basis } })
     }
 
     pub fn require_int(self, operation: &'static str) -> Result<Int> {
@@ -59,26 +103,31 @@ impl Stride {
     }
 
     pub fn times(self, factor: Int) -> Result<Stride> {
-        Ok(self.with_scale((self.scale * factor)?))
+        let product = self.with_scale((self.scale * factor)?);
+        if self.is_fraction() { product.over(1) } else { Ok(product) }
     }
 
     /// The same vector written out as a tuple: `_4@1` is `(_0,_4)`.
-    fn expand(self) -> Shape {
-        self.basis.path().into_iter().rev().fold(Tree::Leaf(self.scale), |inner, mode| {
-            std::iter::repeat_n(Tree::Leaf(Int::ZERO), mode).chain([inner]).collect()
+    fn expand(self) -> Point {
+        let number = Tree::Leaf(self.along(Basis::NONE));
+        self.basis.path().into_iter().rev().fold(number, |inner, mode| {
+            std::iter::repeat_n(Point::ZERO, mode).chain([inner]).collect()
         })
     }
 }
 
 impl From<Int> for Stride {
     fn from(scale: Int) -> Stride {
-        Stride { scale, basis: Basis::default() }
+        Stride { scale, basis: Basis::NONE }
     }
 }
 
 impl fmt::Display for Stride {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{}", self.scale)?;
+        if self.is_fraction() {
+            write!(f, "/{}", Int::fixed(self.denominator()))?;
+        }
         self.basis.path().iter().rev().try_for_each(|mode| write!(f, "@{mode}"))
     }
 }
@@ -87,10 +136,7 @@ impl fmt::Display for Stride {
 pub(crate) type Point = Tree<Stride>;
 
 impl Tree<Stride> {
-    pub const ZERO: Point = Tree::Leaf(Stride {
-        scale: Int::ZERO,
-        basis: Basis { depth: 0, path: [0; MAX_BASIS_DEPTH] },
-    });
+    pub const ZERO: Point = Tree::Leaf(Stride { scale: Int::ZERO, basis: Basis::NONE });
 
     pub fn from_int(offset: Int) -> Point {
         Tree::Leaf(offset.into())
@@ -106,10 +152,15 @@ impl Tree<Stride> {
     }
 
     /// The point with every basis vector written out.
-    pub fn coordinates(&self) -> Shape {
+    pub fn expanded(&self) -> Point {
         let Ok(expanded) =
             self.try_graft(&mut |stride| Ok::<_, std::convert::Infallible>(stride.expand()));
         expanded
+    }
+
+    /// The same as whole numbers.
+    pub fn coordinates(&self) -> Result<Shape> {
+        self.expanded().try_map(|part| part.whole_scale("a coordinate"))
     }
 
     /// A static zero leaves a basis vector as it is. Any other sum of vectors is a tuple.
@@ -118,16 +169,28 @@ impl Tree<Stride> {
             (Tree::Leaf(zero), point) | (point, Tree::Leaf(zero)) if zero.is(0) => {
                 Ok(point.clone())
             }
-            _ => Ok(add(&self.coordinates(), &other.coordinates())?.map(|&value| value.into())),
+            _ => add(&self.expanded(), &other.expanded()),
         }
     }
 }
 
-fn add(left: &Shape, right: &Shape) -> Result<Shape> {
+fn add_numbers(left: Stride, right: Stride) -> Result<Stride> {
+    if let Some((left, right)) = left.as_int().zip(right.as_int()) {
+        return (left + right).map(Stride::from);
+    }
+    let above = |own: Stride, other: Stride| {
+        Int::fixed(own.scale.require_static("a sum with a fraction")?)
+            * Int::fixed(other.denominator())
+    };
+    let sum = Stride::from((above(left, right)? + above(right, left)?)?);
+    sum.over(left.denominator() * right.denominator())
+}
+
+fn add(left: &Point, right: &Point) -> Result<Point> {
     match (left, right) {
-        (Tree::Leaf(left), Tree::Leaf(right)) => (*left + *right).map(Tree::Leaf),
+        (Tree::Leaf(left), Tree::Leaf(right)) => add_numbers(*left, *right).map(Tree::Leaf),
         (Tree::Tuple(left), Tree::Tuple(right)) => {
-            let zero = Tree::Leaf(Int::ZERO);
+            let zero = Point::ZERO;
             let sum = |axis: usize| {
                 add(left.get(axis).unwrap_or(&zero), right.get(axis).unwrap_or(&zero))
             };

@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
-use super::{AccessError, Lanes, Pattern, Result, Tile, Via};
+use super::{
+    AccessError, Boxes, BulkRequest, Descriptors, Fit, Lanes, Misfit, Pattern, Result, Tile, Via,
+};
 use crate::atoms::{Place, Side};
 use crate::hardware::banks::WORD_BYTES;
 use crate::hardware::sectors::{LINE_BYTES, SECTOR_BYTES};
-use crate::hardware::{Arch, Memory, Operation, SwizzleMode};
+use crate::hardware::{Arch, Memory, Operation, SwizzleMode, TensorCore};
 
 #[derive(Clone, Debug)]
 pub(crate) struct GivenAccess {
@@ -21,8 +23,10 @@ pub(crate) struct GivenAccess {
 #[derive(Clone, Debug)]
 pub(crate) enum AccessKind {
     Lanes(Box<Lanes>),
-    /// The copy engine. With no mode it takes the one that the layout implies.
-    Bulk(Option<SwizzleMode>),
+    /// The copy engine.
+    Bulk(BulkRequest, Box<Fit<Boxes>>),
+    /// A tensor core that reads shared memory itself.
+    Descriptor(TensorCore, Box<Fit<Descriptors>>),
 }
 
 #[derive(Clone, Debug)]
@@ -46,8 +50,8 @@ impl GivenAccess {
         let kind = self.pattern.on(self.side, &tile)?;
         match &kind {
             AccessKind::Lanes(lanes) => lanes.require_memory(memory)?,
-            AccessKind::Bulk(_) if memory == Memory::Global => return Err(AccessError::NoLanes),
-            AccessKind::Bulk(_) => {}
+            _ if memory == Memory::Global => return Err(AccessError::NoLanes),
+            _ => {}
         }
         Ok(Access { given: self.clone(), tile, kind })
     }
@@ -58,7 +62,11 @@ impl GivenAccess {
             Some(via) => Some(via.following(relaid)?),
             None => None,
         };
-        Some(GivenAccess { via, ..self.clone() })
+        let mut following = GivenAccess { via, ..self.clone() };
+        if let Pattern::Tma(request) = &mut following.pattern {
+            request.is_remade = true;
+        }
+        Some(following)
     }
 }
 
@@ -66,7 +74,7 @@ impl Access {
     pub fn lanes(&self) -> Option<&Lanes> {
         match &self.kind {
             AccessKind::Lanes(lanes) => Some(lanes),
-            AccessKind::Bulk(_) => None,
+            _ => None,
         }
     }
 
@@ -82,12 +90,20 @@ impl Access {
 
     /// As in `ldmatrix.x4` or `TMA`.
     pub fn instruction(&self) -> String {
-        self.lanes().map_or("TMA".to_owned(), |lanes| lanes.instruction.to_string())
+        match &self.kind {
+            AccessKind::Lanes(lanes) => lanes.instruction.to_string(),
+            AccessKind::Bulk(..) => "TMA".to_owned(),
+            AccessKind::Descriptor(core, _) => core.to_string(),
+        }
     }
 
     /// As `--instruction` spells it.
     pub fn mnemonic(&self) -> &'static str {
-        self.lanes().map_or("tma", |lanes| lanes.instruction.name())
+        match &self.kind {
+            AccessKind::Lanes(lanes) => lanes.instruction.name(),
+            AccessKind::Bulk(..) => "tma",
+            AccessKind::Descriptor(core, _) => core.name(),
+        }
     }
 
     /// What moves as one: a lane's vector, or a chunk of the engine's swizzles.
@@ -96,7 +112,36 @@ impl Access {
     }
 
     pub fn oldest_arch(&self) -> Arch {
-        self.lanes().map_or(Arch::TMA, |lanes| Arch::oldest_with(lanes.instruction))
+        match &self.kind {
+            AccessKind::Lanes(lanes) => Arch::oldest_with(lanes.instruction),
+            AccessKind::Bulk(..) => self.boxes().map_or(Arch::TMA, |it| it.map.mode.oldest_arch()),
+            AccessKind::Descriptor(core, _) => Arch::sm(core.generations().start),
+        }
+    }
+
+    pub fn boxes(&self) -> Option<&Boxes> {
+        if let AccessKind::Bulk(_, boxes) = &self.kind {
+            boxes.as_ref().as_ref().ok()
+        } else {
+            None
+        }
+    }
+
+    pub fn descriptors(&self) -> Option<&Descriptors> {
+        if let AccessKind::Descriptor(_, all) = &self.kind {
+            all.as_ref().as_ref().ok()
+        } else {
+            None
+        }
+    }
+
+    /// Why the copy engine or the tensor core cannot use the layout.
+    pub fn misfit(&self) -> Option<&Misfit> {
+        match &self.kind {
+            AccessKind::Lanes(_) => None,
+            AccessKind::Bulk(_, boxes) => boxes.as_ref().as_ref().err(),
+            AccessKind::Descriptor(_, descriptors) => descriptors.as_ref().as_ref().err(),
+        }
     }
 
     /// The tile's index of what this access has at one of its own.
@@ -114,9 +159,13 @@ impl Access {
     fn period_bytes(&self, memory: Memory) -> i64 {
         let of_instruction = match (&self.kind, memory) {
             (_, Memory::Global) => LINE_BYTES,
-            (AccessKind::Bulk(mode), _) => {
+            (AccessKind::Bulk(BulkRequest { mode, .. }, _), _) => {
                 mode.or(self.tile.swizzle_mode()).unwrap_or(SwizzleMode::NONE).alignment_bytes()
             }
+            (AccessKind::Descriptor(..), _) => match self.tile.swizzle_mode() {
+                None | Some(SwizzleMode::NONE) => self.width_bytes(),
+                Some(mode) => mode.alignment_bytes(),
+            },
             (AccessKind::Lanes(lanes), _) => match lanes.instruction.operation {
                 Operation::CpAsync { bypasses_l1: true } => SECTOR_BYTES,
                 _ => lanes.instruction.width_bytes.max(WORD_BYTES),

@@ -32,12 +32,13 @@ pub(crate) fn compare_layouts(left: &AnyLayout, right: &AnyLayout) -> Result<Com
     for basis in bases {
         let along = |layout: &Layout| {
             let own = |mode: &Mode| {
-                Mode::new(
+                let scale = mode.stride.whole_scale("a comparison of layouts")?;
+                Ok(Mode::new(
                     mode.extent,
-                    if mode.stride.basis == basis { mode.stride.scale } else { Int::ZERO },
-                )
+                    if mode.stride.basis == basis { scale } else { Int::ZERO },
+                ))
             };
-            OffsetMap::new(&Layout(layout.0.map(own)).into())
+            OffsetMap::new(&Layout(layout.0.try_map(own)?).into())
         };
         if let Comparison::DifferAt(index) = compare(&along(left)?, &along(right)?) {
             differences.push(index);

@@ -2,12 +2,12 @@
 
 use thiserror::Error;
 
+use super::Misfit;
 use super::solver::MAX_SOLVED_BYTES;
 use super::tile::MAX_ELEMENTS;
-use super::tma::Misfit;
 use crate::algebra::AlgebraError;
 use crate::atoms::{AtomError, Side};
-use crate::hardware::{ElementType, Instruction, SwizzleMode};
+use crate::hardware::{ElementType, Instruction};
 
 #[derive(Clone, Debug, Error, PartialEq, Eq)]
 pub(crate) enum AccessError {
@@ -78,23 +78,18 @@ pub(crate) enum AccessError {
         "the view of access {number} reaches outside the tile, so no layout of the tile serves it"
     )]
     ViewOutside { number: usize },
-    #[error("{ptx} has memory as its {memory}, and registers on the other side")]
+    #[error("{ptx} has the tile as its {memory}")]
     WrongSide { ptx: String, memory: Side },
     #[error("cp.async reads global memory, and writes shared memory")]
     AsyncRead,
     #[error("the {side} of {instruction} is shared memory, which has no sectors")]
     NotGlobal { instruction: Instruction, side: Side },
-    #[error("TMA has no lanes to coalesce: it moves whole boxes")]
+    #[error("TMA and the tensor cores have no lanes to coalesce")]
     NoLanes,
     #[error("the tile holds {bytes} bytes, more than the {MAX_SOLVED_BYTES} that are solved for")]
     TooLargeToSolve { bytes: i64 },
-    #[error(
-        "TMA can make no layout of this tile{}",
-        asked.map_or(String::new(), |mode| format!(" in its {mode} mode"))
-    )]
-    NoTmaLayout { asked: Option<SwizzleMode> },
-    #[error("TMA can make no layout of this tile: {0}")]
-    NoTmaPlace(Misfit),
+    #[error("{inability} any layout of this tile: {misfit}")]
+    NoEngineLayout { inability: String, misfit: Misfit },
     #[error("no layout of this tile suits its accesses: {why}")]
     NoLayout { why: String },
     #[error(
@@ -131,10 +126,10 @@ impl AccessError {
             NotGlobal { .. } => {
                 "`cute-viz banks` judges shared memory; cp.async's global side is --read"
             }
-            NoTmaLayout { .. } => {
-                "its contiguous mode must be a multiple of the mode's 16, 32, 64 or 128 bytes"
-            }
-            NoTmaPlace(_) => "start the tile at a multiple of 1024 bytes",
+            NoEngineLayout { misfit, .. } => misfit.remedy().unwrap_or(
+                "its contiguous mode must be a multiple of the mode's 16, 32, 64 or 128 bytes, and \
+                 its rows a multiple of 8",
+            ),
             TooLarge { .. } | TooLargeToSolve { .. } => {
                 "give one block's tile: the others repeat its pattern"
             }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde::Serialize;
 
 use super::properties::{Injectivity, injectivity};
-use super::{Access, AccessedTile, Tile};
+use super::{Access, AccessKind, AccessedTile, Tile, engines};
 use crate::atoms::Side;
 use crate::hardware::{Arch, Instruction, MAX_BLOCK_THREADS, Memory};
 
@@ -23,6 +23,8 @@ pub(crate) enum FaultKind {
     View,
     /// The copy engine cannot make the layout.
     Tma,
+    /// No descriptor lets the tensor core read it.
+    Descriptor,
     /// A swizzle takes a tile without gaps outside its own range of offsets.
     PastCosize,
     SharedLimit,
@@ -67,14 +69,11 @@ impl Conditions {
         let (AccessedTile { tile, accesses }, mut faults) = (accessed, self.faults.clone());
         for (number, access) in (1..).zip(accesses) {
             let who = format!("access {number}");
-            faults.extend(self.lacks(&access.instruction(), access.oldest_arch()));
+            faults.extend(self.lacks_access(access));
             faults.extend(overrun(access, &who).filter(|_| !self.is_predicated));
             faults.extend(crowd(access, &who).filter(|_| memory == Memory::Shared));
             faults.extend(misplaced_view(tile, access, &who));
-            faults.extend(access.tma_mode().and_then(Result::err).map(|misfit| {
-                let message = format!("TMA cannot make the layout: {misfit}");
-                Fault::new(FaultKind::Tma, message, "`cute-viz solve` looks for one that it can")
-            }));
+            faults.extend(misfit(access));
         }
         faults.extend(collision(accessed));
         faults.extend(past_cosize(tile));
@@ -91,6 +90,23 @@ impl Conditions {
     /// For an instruction that belongs to no tile.
     pub fn faults_of_instruction(&self, instruction: Instruction) -> Vec<Fault> {
         Vec::from_iter(self.lacks(&instruction.to_string(), Arch::oldest_with(instruction)))
+    }
+
+    /// Blackwell's tiles are judged as Blackwell's unless another card is named.
+    fn lacks_access(&self, access: &Access) -> Option<Fault> {
+        let (instruction, arch) = (access.instruction(), self.arch);
+        match &access.kind {
+            AccessKind::Lanes(_) => self.lacks(&instruction, access.oldest_arch()),
+            _ if arch.is_assumed => None,
+            AccessKind::Descriptor(core, _) if arch.sm >= core.generations().end => {
+                let help = "wgmma is for sm_90, and tcgen05 for sm_100 to sm_110";
+                Some(Fault::new(FaultKind::Architecture, format!("{arch} has no {core}"), help))
+            }
+            AccessKind::Bulk(..) if arch.sm >= Arch::TMA.sm => {
+                self.lacks("this mode of TMA", access.oldest_arch())
+            }
+            _ => self.lacks(&instruction, access.oldest_arch()),
+        }
     }
 
     fn lacks(&self, instruction: &str, oldest: Arch) -> Option<Fault> {
@@ -111,6 +127,13 @@ impl Conditions {
         let help = "use a smaller tile or fewer stages, or name your card with --arch";
         Some(Fault::new(FaultKind::SharedLimit, message, help))
     }
+}
+
+fn misfit(access: &Access) -> Option<Fault> {
+    let (misfit, is_tma) = (access.misfit()?, matches!(access.kind, AccessKind::Bulk(..)));
+    let message = format!("{} the layout: {misfit}", engines::inability(&access.kind));
+    let help = misfit.remedy().unwrap_or("`cute-viz solve` looks for one that it can");
+    Some(Fault::new(if is_tma { FaultKind::Tma } else { FaultKind::Descriptor }, message, help))
 }
 
 fn overrun(access: &Access, who: &str) -> Option<Fault> {

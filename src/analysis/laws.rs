@@ -56,6 +56,9 @@ fn search(domain: &Layout, counterexample: impl Fn(i64) -> Option<String>) -> Ch
     Ok(indices.find_map(counterexample).map_or(Lawfulness::Sampled, Lawfulness::Broken))
 }
 
+/// Of the fractions that one width of element makes of another.
+const COMMON_DENOMINATOR: i64 = 3 << 9;
+
 /// Basis strides become unrelated numbers. Equal coordinates stay equal, so no false alarm arises.
 fn numeric(layout: &AnyLayout) -> Result<AnyLayout, AlgebraError> {
     let has_basis = layout
@@ -70,7 +73,8 @@ fn numeric(layout: &AnyLayout) -> Result<AnyLayout, AlgebraError> {
             .fold(1, |weight, &mode| (weight * 7919 + 104_729 * mode as i64) % 1_000_003)
     };
     let weighted = plain.0.try_map(|mode| {
-        Ok(Mode::new(mode.extent, (mode.stride.scale * Int::fixed(weight(mode.stride)))?))
+        let whole = mode.stride.times(Int::fixed(weight(mode.stride) * COMMON_DENOMINATOR))?;
+        Ok(Mode::new(mode.extent, whole.whole_scale("checking a law")?))
     });
     weighted.map(|modes| Layout(modes).into())
 }

@@ -1,13 +1,15 @@
 //! Questions about layouts and about how threads access them.
 //!
 //! A [`Pattern`] is an access as users give it. On a [`Tile`] it becomes an [`Access`]: the copy
-//! engine's, or [`Lanes`] that say in the tile's own indices what each thread touches. The tile's
+//! engine's, a tensor core's, or [`Lanes`] that say in the tile's own indices what each thread touches. The tile's
 //! layout and place turn those into byte addresses, which is all that the hardware sees.
 
 mod access;
 pub(crate) mod bits;
 pub(crate) mod conflicts;
 mod copy_access;
+mod descriptors;
+pub(crate) mod engines;
 pub(crate) mod equality;
 mod error;
 pub(crate) mod facts;
@@ -15,6 +17,8 @@ pub(crate) mod faults;
 pub(crate) mod indexed;
 mod lanes;
 pub(crate) mod laws;
+mod matrix;
+mod misfit;
 pub(crate) mod owners;
 mod partitions;
 mod pattern;
@@ -32,10 +36,13 @@ mod via;
 
 pub(crate) use access::{Access, AccessKind, AccessedTile, GivenAccess};
 pub(crate) use conflicts::Conflicts;
+pub(crate) use descriptors::Descriptors;
 pub(crate) use error::AccessError;
 pub(crate) use lanes::{Bound, Issued, Lanes, numbers};
+pub(crate) use misfit::{Fit, Misfit};
 pub(crate) use pattern::Pattern;
 pub(crate) use tile::Tile;
+pub(crate) use tma::{Boxes, BulkRequest};
 pub(crate) use via::Via;
 
 pub(crate) type Result<T> = std::result::Result<T, AccessError>;

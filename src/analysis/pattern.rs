@@ -1,9 +1,9 @@
 //! An access as users give it, and what it is on a tile.
 
-use super::{AccessError, AccessKind, Lanes, Result, Tile};
+use super::{AccessError, AccessKind, BulkRequest, Lanes, Result, Tile};
 use crate::algebra::{Layout, Mode, OffsetMap};
 use crate::atoms::{CopyAtom, CopyOp, Side, TiledCopy};
-use crate::hardware::{Instruction, Operation, SwizzleMode, WARP_LANES};
+use crate::hardware::{Instruction, Operation, TensorCore, WARP_LANES};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Pattern {
@@ -24,7 +24,8 @@ pub(crate) enum Pattern {
         matrices: usize,
         transposed: bool,
     },
-    Tma(Option<SwizzleMode>),
+    Tma(BulkRequest),
+    Descriptor(TensorCore),
 }
 
 /// Extents and their strides in the tile's 1-D index.
@@ -102,7 +103,15 @@ impl Pattern {
         };
         let checked = |lanes: Lanes| lanes.check(tile).map(|()| lanes);
         Ok(AccessKind::Lanes(Box::new(match *self {
-            Pattern::Tma(mode) => return Ok(AccessKind::Bulk(mode)),
+            Pattern::Tma(ref request) => {
+                return Ok(AccessKind::Bulk(request.clone(), Box::new(tile.boxes(request))));
+            }
+            Pattern::Descriptor(core) if side == Side::Destination => {
+                return Err(AccessError::WrongSide { ptx: core.to_string(), memory: Side::Source });
+            }
+            Pattern::Descriptor(core) => {
+                return Ok(AccessKind::Descriptor(core, Box::new(tile.descriptors(core))));
+            }
             Pattern::Copy(ref copy) => blank.of_copy(copy, tile)?,
             Pattern::ThreadValues(ref layout) => blank.of_thread_values(layout, tile)?,
             Pattern::Threads(ref layout) => blank.of_threads(layout, tile)?,

@@ -74,6 +74,9 @@ pub(crate) fn injectivity(map: &OffsetMap) -> Injectivity {
 /// For basis strides, where each coordinate of the result has modes of its own.
 pub(crate) fn injectivity_by_basis(layout: &Layout) -> Injectivity {
     let modes = layout.flat_modes();
+    if modes.iter().any(|mode| mode.stride.is_fraction()) {
+        return Injectivity::Undecided;
+    }
     let all = axes(modes.iter().map(|mode| (mode.extent.value(), mode.stride.scale.value())));
     let mut paths: Vec<Vec<usize>> = modes.iter().map(|mode| mode.stride.basis.path()).collect();
     paths.sort_unstable();

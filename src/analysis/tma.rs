@@ -1,121 +1,209 @@
-//! Whether the copy engine can make a tile, and whether wgmma can read it.
+//! The boxes in which the copy engine moves a tile, by CuTe's own derivation.
+//!
+//! With no atom of the user's, the global tensor is taken to be a matrix with run-time extents and
+//! strides, contiguous along the mode that the tile is.
 
-use thiserror::Error;
+use std::sync::Arc;
 
-use super::{Access, AccessKind, Tile};
-use crate::algebra::Stage;
-use crate::atoms::Place;
-use crate::hardware::{BOX_ALIGNMENT_BYTES, SwizzleMode};
+use super::properties::{Injectivity, injectivity};
+use super::{Fit, Misfit, Tile};
+use crate::algebra::{
+    AnyLayout, Basis, Coord, Int, Layout, Mode, Offset, OffsetMap, Stride, Tree, complement,
+};
+use crate::atoms::{Space, Tensor, Tma, TmaError, TmaJob};
+use crate::hardware::{BOX_ALIGNMENT_BYTES, ElementType, Format, SwizzleMode, TensorMap};
 
-/// Why TMA cannot make a layout.
-#[derive(Clone, Copy, Debug, Error, PartialEq, Eq)]
-pub(crate) enum Misfit {
-    #[error("its swizzle of bytes is none of Sw<1,4,3>, Sw<2,4,3> and Sw<3,4,3>")]
-    Swizzle,
-    #[error("it is in the {own} mode, not the {wanted} one")]
-    OtherMode { own: SwizzleMode, wanted: SwizzleMode },
-    #[error(
-        "it has gaps or overlaps, and TMA packs its boxes and starts each at a multiple of {BOX_ALIGNMENT_BYTES} bytes"
-    )]
-    NotCompact,
-    #[error("its contiguous runs of {run_bits} bits are not whole lines of {line_bytes} bytes")]
-    Lines { run_bits: i64, line_bytes: i64 },
-    #[error("it is misaligned: it starts {bytes} bytes past a multiple of {BOX_ALIGNMENT_BYTES}")]
-    Start { bytes: i64 },
-    #[error(
-        "its pointer promises an alignment of {bytes} bytes, and a box needs {BOX_ALIGNMENT_BYTES}"
-    )]
-    Promise { bytes: i64 },
-    #[error(
-        "it is misaligned: its swizzle counts from {bytes} bytes past a multiple of {period}, and \
-         TMA's counts from such a multiple"
-    )]
-    Phase { bytes: i64, period: i64 },
+/// What users say of a copy by TMA.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct BulkRequest {
+    /// With none, the one that the layout implies.
+    pub mode: Option<SwizzleMode>,
+    /// The atom that the kernel uses.
+    pub atom: Option<Arc<Tma>>,
+    /// Whether the atom would be made again for the layout at hand, as for a solution.
+    pub is_remade: bool,
 }
 
-impl Misfit {
-    /// Whether no other layout would help.
-    pub fn is_of_place(self) -> bool {
-        matches!(self, Misfit::Start { .. } | Misfit::Promise { .. })
+impl BulkRequest {
+    /// An atom that is only a type, or made for an empty tensor, tells no more than its mode.
+    pub fn of_atom(atom: Option<Arc<Tma>>) -> BulkRequest {
+        match atom {
+            Some(atom) if atom.is_placeholder() => {
+                BulkRequest { mode: Some(atom.mode), ..BulkRequest::default() }
+            }
+            atom => BulkRequest { atom, ..BulkRequest::default() },
+        }
     }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Boxes {
+    pub tma: Tma,
+    /// The driver accepts it.
+    pub map: TensorMap,
+    /// How many copies of the atom's tile the tile holds.
+    pub stages: i64,
+    /// From the number of a box to the tile's index of its first element.
+    firsts: OffsetMap,
+    /// From the tile's index to a coordinate of the global tensor. Each stage is another tile of it.
+    places: Layout,
+}
+
+/// One instruction.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Transfer {
+    /// Before the swizzle, after a multiple of 1,024.
+    pub shared_bytes: i64,
+    /// One for each dimension of the descriptor.
+    pub coordinates: Vec<i64>,
 }
 
 impl Tile {
-    /// The hardware's mode that the tile's swizzle is, whatever the layout under it and its place.
-    pub fn swizzle_mode(&self) -> Option<SwizzleMode> {
-        let has_second_layout = self.map.stages().iter().any(|it| matches!(it, Stage::Layout(_)));
-        SwizzleMode::of_chain(&self.map.swizzles(), self.element.bits())
-            .filter(|_| !has_second_layout)
-    }
-
-    /// Whether the layout under any swizzle is packed lines of this mode.
-    pub(super) fn fits_lines_of(&self, mode: SwizzleMode) -> Result<(), Misfit> {
-        let run_bits = self.contiguous_run().length * self.element.bits();
-        match run_bits % (8 * mode.line_bytes) {
-            _ if !self.is_of_boxes() => Err(Misfit::NotCompact),
-            0 => Ok(()),
-            _ => Err(Misfit::Lines { run_bits, line_bytes: mode.line_bytes }),
+    /// The boxes that make this very tile.
+    pub fn boxes(&self, request: &BulkRequest) -> Fit<Boxes> {
+        let own = self.swizzle_mode().ok_or(Misfit::Swizzle)?;
+        let of_atom = request.atom.as_ref().filter(|_| !request.is_remade).map(|atom| atom.mode);
+        if let Some(wanted) = request.mode.or(of_atom).filter(|wanted| *wanted != own) {
+            return Err(Misfit::OtherMode { own, wanted });
         }
-    }
-
-    /// Whether the layout under any swizzle repeats one packed box, at aligned places that are apart.
-    fn is_of_boxes(&self) -> bool {
-        let mut modes: Vec<_> = self.map.modes().iter().filter(|(extent, _)| *extent > 1).collect();
-        modes.sort_by_key(|(_, stride)| *stride);
-        let (mut end, mut is_packed) = (1, true);
-        modes.into_iter().all(|&(extent, stride)| {
-            is_packed &= stride == end;
-            let is_aligned = stride * self.element.bits() % (8 * BOX_ALIGNMENT_BYTES) == 0;
-            let fits = is_packed || (stride >= end && is_aligned);
-            end += (extent - 1) * stride;
-            fits
-        })
-    }
-
-    /// Refuses a pointer that does not promise the alignment of a box.
-    pub fn promises_boxes(&self) -> Result<(), Misfit> {
-        match self.pointer().place {
-            Place::Aligned(bytes @ ..BOX_ALIGNMENT_BYTES) => Err(Misfit::Promise { bytes }),
-            _ => Ok(()),
+        let boxes = self.boxes_in(own, request, None)?;
+        if injectivity(&self.map) != Injectivity::Injective {
+            return Err(Misfit::Overlap);
         }
+        self.is_in_phase_with(own).map(|()| boxes)
     }
 
-    /// The engine swizzles addresses, where a layout swizzles offsets from wherever the tile lies.
-    fn lies_well_for(&self, mode: SwizzleMode) -> Result<(), Misfit> {
-        let past = |bits: i64, period: i64| (bits.rem_euclid(8 * period) + 7) / 8;
-        let start_bits = self.tensor.origin_bits() + self.start() * self.element.bits();
-        let period = mode.alignment_bytes();
-        match (past(start_bits, BOX_ALIGNMENT_BYTES), past(self.shift_bits(), period)) {
-            (bytes @ 1.., _) => Err(Misfit::Start { bytes }),
-            (_, bytes @ 1..) => Err(Misfit::Phase { bytes, period }),
-            _ => self.promises_boxes(),
+    /// Boxes that follow the layout under the tile's swizzle, and are swizzled in `mode` whatever
+    /// that is. `pitch_bytes` leads from row to row of the matrix that stands in for an atom's.
+    pub fn boxes_in(
+        &self,
+        mode: SwizzleMode,
+        request: &BulkRequest,
+        pitch_bytes: Option<i64>,
+    ) -> Fit<Boxes> {
+        self.starts_at_multiple_of(BOX_ALIGNMENT_BYTES)?;
+        let Some(atom) = &request.atom else {
+            let of_rank = |rank| self.cut(self.assumed_job(rank, mode, pitch_bytes)?);
+            // Stages that are too small to be boxes may be a further dimension of one.
+            let (matrix, whole) = (self.matrix_rank(), self.extents.len());
+            return of_rank(matrix).or_else(|misfit| of_rank(whole).map_err(|_| misfit));
+        };
+        let job = atom.job.as_ref().ok_or(TmaError::OnlyType)?;
+        let (size, bits) = (job.tile.size()?.value(), job.global.require_element("TMA")?.bits());
+        let rank = (1..=self.extents.len()).find(|&rank| self.size_before(rank) == size);
+        let rank = rank.filter(|_| bits == self.element.bits());
+        let shared = self.stage(rank.ok_or(Misfit::OtherTile { atom: size, bits })?, mode)?;
+        let last = job.tile.flat_modes().into_iter().rfind(|mode| !mode.stride.is(0));
+        let boxes = self.cut((TmaJob { shared, ..job.clone() }, last.ok_or(Misfit::NoRun)?))?;
+        if !request.is_remade && boxes.tma.dimensions != atom.dimensions {
+            return Err(Misfit::OtherBoxes { made_for: job.shared.to_string() });
         }
+        Ok(boxes)
     }
 
-    /// The mode in which TMA makes this very tile.
-    pub fn tma_mode(&self) -> Result<SwizzleMode, Misfit> {
-        let mode = self.swizzle_mode().ok_or(Misfit::Swizzle)?;
-        self.fits_lines_of(mode).and(self.lies_well_for(mode)).map(|()| mode)
+    fn stage(&self, rank: usize, mode: SwizzleMode) -> Fit<AnyLayout> {
+        let first = Layout(self.fixed_domain().0.take(0, rank)?);
+        Ok(AnyLayout::composed(mode.swizzle(), Offset::ZERO, first))
     }
 
-    /// Whether the lines of a tile in this mode come in the groups of 8 that wgmma's descriptors
-    /// step through. It has no operands of 4 or 64 bits, and transposes only those of 16.
-    pub fn suits_wgmma(&self, mode: SwizzleMode) -> bool {
-        let (bits, run) = (self.element.bits(), self.contiguous_run());
-        let line = 8 * mode.line_bytes / bits;
-        let eight_rows = |&(extent, stride): &(i64, i64)| stride == line && extent % 8 == 0;
-        let has_type = bits == 16 || (matches!(bits, 1 | 8 | 32) && run.mode > 0);
-        has_type && run.length == line && self.map.modes().iter().any(eight_rows)
+    /// With it, the mode that the next stage continues.
+    fn assumed_job(
+        &self,
+        rank: usize,
+        mode: SwizzleMode,
+        pitch_bytes: Option<i64>,
+    ) -> Fit<(TmaJob, Mode)> {
+        let (tile, shared, bits) =
+            (self.coordinates(rank)?, self.stage(rank, mode)?, self.element.bits());
+        // A type that TMA has no name for moves as bytes or words.
+        let has_format = bits >= 8 && Format::of(&self.element).is_some();
+        let internal = ElementType::unsigned(bits.clamp(8, 64)).filter(|_| !has_format);
+        let nowhere =
+            Tensor::in_memory(Space::Global, self.element.clone(), Layout::unit().into())?;
+        let job = TmaJob { global: nowhere, shared, tile, multicast: 1, internal };
+        let first = job.walk()?[0].stride;
+        let major =
+            *first.basis.path().first().filter(|_| first.scale.value() > 0).ok_or(Misfit::NoRun)?;
+        let shape = job.tile.coshape()?;
+        let mut extents: Vec<i64> = shape.leaves().iter().map(|it| it.value()).collect();
+        extents.resize(extents.len().max(2), 1);
+        let staged = (0..extents.len()).rfind(|&axis| axis != major).unwrap_or(1);
+        let across = Stride::from(Int::ONE).along(Basis::new(&[staged])?);
+        let continued = Mode::new(Int::fixed(extents[staged]), across);
+        extents[staged] *= self.map.size() / self.size_before(rank);
+        let row_bits = (extents[major] * bits) as u64;
+        let closest = row_bits.next_multiple_of(128) as i64;
+        let mut stride = pitch_bytes.map_or(closest, |bytes| 8 * bytes) / bits;
+        let mut mode = |(axis, &extent): (usize, &i64)| {
+            if axis == major {
+                return Mode::new(Int::runtime(extent), Int::ONE);
+            }
+            stride *= extent;
+            Mode::new(Int::runtime(extent), Int::runtime(stride / extent))
+        };
+        let global = Layout::flat(extents.iter().enumerate().map(&mut mode));
+        Ok((TmaJob { global: job.global.with_layout(global.into()), ..job }, continued))
+    }
+
+    fn cut(&self, (job, continued): (TmaJob, Mode)) -> Fit<Boxes> {
+        let (tile, in_order) = (job.tile.clone(), job.by_address()?);
+        let tma = job.derive()?;
+        let map = tma.valid_map()?.clone();
+        if map.mode != SwizzleMode::NONE && map.row_bits() < 8 * map.mode.line_bytes {
+            return Err(Misfit::ShortRow { bytes: map.row_bits() / 8, mode: map.mode });
+        }
+        let (size, boxed) = (self.map.size(), map.box_bits() / self.element.bits());
+        let first_box = in_order.compose(&Layout::fixed(boxed, 1))?;
+        let firsts = OffsetMap::new(&complement(&first_box, Int::fixed(size))?.into())?;
+        let stages = size / tile.size()?.value();
+        let next = Mode::new(Int::fixed(stages), continued.stride.times(continued.extent)?);
+        let places = Layout::from_modes([tile, Layout(Tree::Leaf(next))]);
+        let boxes = Boxes { tma, map, stages, firsts, places };
+        if boxes.firsts.size() * boxed != size {
+            return Err(Misfit::Overlap);
+        }
+        let mut starts = (0..boxes.count()).map(|number| boxes.start_bits(self, number));
+        match starts.find(|bits| bits % (8 * BOX_ALIGNMENT_BYTES) != 0) {
+            Some(bits) => Err(Misfit::BoxStart { bytes: bits / 8 }),
+            None => Ok(boxes),
+        }
     }
 }
 
-impl Access {
-    /// For the copy engine, the mode in which it makes the tile.
-    pub fn tma_mode(&self) -> Option<Result<SwizzleMode, Misfit>> {
-        let AccessKind::Bulk(wanted) = self.kind else { return None };
-        Some(self.tile.tma_mode().and_then(|own| match wanted {
-            Some(wanted) if own != wanted => Err(Misfit::OtherMode { own, wanted }),
-            _ => Ok(own),
-        }))
+impl Boxes {
+    /// Of all stages, and with multicast of all blocks.
+    pub fn count(&self) -> i64 {
+        self.firsts.size()
+    }
+
+    /// How many instructions one block issues for one stage.
+    pub fn instructions(&self) -> i64 {
+        self.count() / self.stages / self.tma.job.as_ref().map_or(1, |job| job.multicast)
+    }
+
+    fn start_bits(&self, tile: &Tile, number: i64) -> i64 {
+        tile.start_bits() + tile.map.before_stages(self.firsts.at(number)) * tile.element.bits()
+    }
+
+    fn global(&self) -> Fit<&Layout> {
+        Ok(self.tma.job.as_ref().ok_or(TmaError::OnlyType)?.global.layout.domain()?)
+    }
+
+    /// From the tile's index to the offset in the global tensor, in elements.
+    pub fn global_offsets(&self) -> Fit<OffsetMap> {
+        Ok(OffsetMap::new(&self.global()?.compose(&self.places)?.into())?)
+    }
+
+    /// Every instruction that fills `tile`.
+    pub fn transfers(&self, tile: &Tile) -> Fit<Vec<Transfer>> {
+        let whole = self.tma.coordinates(&self.global()?.shape())?;
+        let placed = whole.lift(|layout| layout.compose(&self.places))?;
+        let transfer = |number| {
+            let point = placed.at(&Coord::at(Int::fixed(self.firsts.at(number))))?.coordinates()?;
+            let mut coordinates: Vec<i64> = point.leaves().iter().map(|it| it.value()).collect();
+            coordinates.resize(self.map.extents.len(), 0);
+            Ok(Transfer { shared_bytes: self.start_bits(tile, number) / 8, coordinates })
+        };
+        (0..self.count()).map(transfer).collect()
     }
 }

@@ -1,12 +1,11 @@
 //! The sentences that sum up an analysis.
 
 use super::conflicts::Fetches;
-use super::tma::Misfit;
 use super::{Access, Tile};
 use crate::atoms::{Obstacle, Place};
 use crate::hardware::banks::Cost;
 use crate::hardware::sectors::Traffic;
-use crate::hardware::{Instruction, Operation, SwizzleMode};
+use crate::hardware::{Instruction, Operation};
 
 /// `1 step`, `2 steps`.
 pub(crate) fn count(number: i64, noun: &str) -> String {
@@ -66,7 +65,9 @@ pub(crate) fn assumption(tile: &Tile, assumed_alignment: Option<i64>) -> String 
 
 /// Who issues what, as in `ldmatrix.x4, 128 threads x 16 instructions`.
 pub(crate) fn issuing(access: &Access) -> String {
-    let Some(lanes) = access.lanes() else { return "TMA, which has no lanes".to_owned() };
+    let Some(lanes) = access.lanes() else {
+        return format!("{}, which has no lanes", access.instruction());
+    };
     let (threads, steps) = (count(lanes.threads, "thread"), count(lanes.steps, "instruction"));
     format!("{}, {threads} x {steps}", lanes.instruction)
 }
@@ -111,20 +112,5 @@ pub(crate) fn caveat(instruction: Instruction, fetches: Option<Fetches>) -> Opti
                 .into(),
         ),
         _ => None,
-    }
-}
-
-/// Whether TMA and wgmma, which have no lanes, can use the tile.
-pub(crate) fn hardware(tile: &Tile, mode: Result<SwizzleMode, Misfit>) -> String {
-    match mode {
-        Ok(mode) => {
-            let wgmma = if tile.suits_wgmma(mode) { "can" } else { "cannot" };
-            format!(
-                "the layout is TMA's {mode} mode, and its buffer must start at a multiple of {} \
-                 bytes; wgmma {wgmma} read it",
-                mode.alignment_bytes()
-            )
-        }
-        Err(misfit) => format!("the layout is not one that TMA makes: {misfit}"),
     }
 }

@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use super::Result;
+use super::{MatrixDescriptor, Result};
 use crate::algebra::{AlgebraError, AnyLayout, Int, Point, Swizzle, Tree};
-use crate::hardware::ElementType;
+use crate::hardware::{ElementType, TensorCore};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Space {
@@ -60,6 +60,12 @@ impl Pointer {
             self.offset_bits = self.offset_bits.saturating_add((own - address).saturating_mul(8));
         }
         Pointer { place: Place::At(address), ..self }
+    }
+
+    /// A place that is not known counts as address 0.
+    pub fn address_bits(&self) -> i64 {
+        let address = if let Place::At(address) = self.place { address } else { 0 };
+        address.wrapping_mul(8).wrapping_add(self.offset_bits)
     }
 
     /// Where offset 0 lies after a multiple of 1,024 bytes. A place that is not known counts as one.
@@ -118,8 +124,8 @@ pub(crate) enum Engine {
     /// Each element is its own coordinate plus this.
     Coordinates(Point),
     Pointer(Pointer),
-    /// Steps through shared memory 16 bytes at a time, for the unit of this name.
-    Descriptor(&'static str),
+    /// Steps through shared memory 16 bytes at a time. Printed text does not give its fields.
+    Descriptor(TensorCore, Option<MatrixDescriptor>),
     Zip(Vec<Engine>),
 }
 
@@ -143,7 +149,11 @@ impl Engine {
                 offset_bits: moved(pointer.offset_bits, pointer.element.bits())?,
                 ..pointer.clone()
             }),
-            Engine::Descriptor(_) => self.clone(),
+            Engine::Descriptor(_, None) => self.clone(),
+            Engine::Descriptor(core, Some(first)) => {
+                let start = moved(first.start, 1)?;
+                Engine::Descriptor(*core, Some(MatrixDescriptor { start, ..*first }))
+            }
             Engine::Zip(engines) if engines.len() == offset.rank() => {
                 let pairs = engines.iter().zip(offset.modes());
                 Engine::Zip(pairs.map(|(engine, by)| engine.advanced(by)).collect::<Result<_>>()?)
@@ -157,9 +167,9 @@ impl fmt::Display for Engine {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Engine::Counting(start) => write!(f, "counting_iter({start})"),
-            Engine::Coordinates(start) => write!(f, "ArithTuple{}", start.coordinates()),
+            Engine::Coordinates(start) => write!(f, "ArithTuple{}", start.expanded()),
             Engine::Pointer(pointer) => pointer.fmt(f),
-            Engine::Descriptor(unit) => write!(f, "{unit}::DescriptorIterator"),
+            Engine::Descriptor(core, _) => write!(f, "{}::DescriptorIterator", core.namespace()),
             Engine::Zip(engines) => write!(f, "ZipIterator{}", Tree::flat(engines)),
         }
     }

@@ -2,8 +2,9 @@
 
 use thiserror::Error;
 
-use super::{Obstacle, Operand, Side};
+use super::{Irregularity, Major, Obstacle, Operand, Side, TmaError};
 use crate::algebra::{AlgebraError, Int};
+use crate::hardware::TensorCore;
 
 #[derive(Clone, Debug, Error, PartialEq, Eq)]
 pub(crate) enum AtomError {
@@ -36,8 +37,10 @@ pub(crate) enum AtomError {
         "mode 0 of {layout} has {found} values, but a thread holds {wanted} of the atom's {operand}"
     )]
     FragmentSize { operand: Operand, layout: String, found: Int, wanted: Int },
-    #[error("wgmma cannot read the {major}-major block {layout}: {reason}")]
-    NotCanonical { major: &'static str, layout: String, reason: String },
+    #[error("{core} cannot read the {}-major block {layout}: {reason}", major.name())]
+    NotCanonical { core: TensorCore, major: Major, layout: String, reason: Irregularity },
+    #[error(transparent)]
+    Tma(#[from] TmaError),
     #[error("{operation} needs a pointer to {space} memory, not {pointer}")]
     WrongSpace { operation: &'static str, space: &'static str, pointer: String },
     #[error("{user} is for elements of {wanted} bits, but the pointer's have {found}")]
@@ -76,8 +79,13 @@ impl AtomError {
             RankTooSmall { operation: "a tiled copy", .. } => {
                 "Rank of tensor to be partitioned too small"
             }
-            NotCanonical { major: "K", .. } => "Not a canonical GMMA_K Layout",
-            NotCanonical { .. } => "Not a canonical GMMA_MN Layout",
+            NotCanonical { core, major, .. } => match (core, major) {
+                (TensorCore::Wgmma, Major::K) => "Not a canonical GMMA_K Layout",
+                (TensorCore::Wgmma, Major::Mn) => "Not a canonical GMMA_MN Layout",
+                (TensorCore::Tcgen05, Major::K) => "Not a canonical UMMA_K Layout",
+                (TensorCore::Tcgen05, Major::Mn) => "Not a canonical UMMA_MN Layout",
+            },
+            Tma(error) => return error.cute_wording(),
             WrongSpace { space: "shared", .. } => "Expected smem",
             ElementWidth { .. } => "Expected a B-bit pointer type",
             RuntimeFragment { .. } => "Dynamic owning tensors not supported",
@@ -101,6 +109,7 @@ impl AtomError {
     pub fn help(&self) -> Option<String> {
         use AtomError::*;
         Some(match self {
+            Tma(error) => error.help()?.into(),
             TooFewThreads { atom, .. } => format!("use a multiple of {atom} threads"),
             TooFewValues { atom, .. } => format!(
                 "give each thread a multiple of {atom} values (for an MMA, with a larger \

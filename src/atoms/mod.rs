@@ -12,6 +12,7 @@ mod op_name;
 mod tensor;
 #[cfg(test)]
 mod tests;
+mod tma;
 
 pub(crate) use copy::*;
 pub(crate) use engine::{Engine, Place, Pointer, Space};
@@ -19,6 +20,7 @@ pub(crate) use error::AtomError;
 pub(crate) use mma::*;
 pub(crate) use op_name::{Listing, Major, OpName, TemplateArg};
 pub(crate) use tensor::Tensor;
+pub(crate) use tma::*;
 
 use crate::algebra::{self, AnyLayout, Int, Layout, Mode, Tiler, Tree, composition};
 use crate::hardware::ElementType;

@@ -61,8 +61,9 @@ impl Tensor {
     /// A tensor whose elements are the coordinates that `layout` produces.
     pub fn of_coordinates(layout: AnyLayout) -> Result<Tensor> {
         let mut strides = layout.domain()?.flat_modes().into_iter().map(|mode| mode.stride);
-        let profile = strides.try_fold(Point::ZERO, |sum, stride| sum.plus(&Tree::Leaf(stride)))?;
-        Tensor::new(Engine::Coordinates(profile.coordinates().map(|_| Int::ZERO.into())), layout)
+        let profile = strides
+            .try_fold(Point::ZERO, |sum, stride| sum.plus(&Tree::Leaf(stride.times(Int::ZERO)?)))?;
+        Tensor::new(Engine::Coordinates(profile.expanded().map(|_| Int::ZERO.into())), layout)
     }
 
     pub fn zipped(tensors: &[Tensor]) -> Result<Tensor> {
@@ -168,7 +169,7 @@ impl Tensor {
                 let swizzle = swizzle.map(|of_bytes| of_bytes.recast(8, element.bits()));
                 (swizzle.transpose()?, offset_bits.div_euclid(element.bits()))
             }
-            Engine::Descriptor(_) => (None, 0),
+            Engine::Descriptor(..) => (None, 0),
             Engine::Coordinates(start) => (None, start.require_int("listing offsets")?.value()),
             Engine::Zip(_) => return Err(AlgebraError::undefined("listing offsets", self).into()),
         };

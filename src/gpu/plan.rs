@@ -127,12 +127,13 @@ pub(super) fn too_large(bytes: usize, limit: &str) -> Diagnostic {
 
 fn transport(access: &Access, pitch_bytes: Option<i64>) -> Result<Transport<'_>> {
     let lanes = match &access.kind {
-        AccessKind::Bulk(_) if access.given.side == Side::Source => {
+        AccessKind::Descriptor(..) => return Err(Diagnostic::new("a descriptor is not run")),
+        AccessKind::Bulk(..) if access.given.side == Side::Source => {
             let error =
                 Diagnostic::new("TMA fills no registers, so it is verified only as a write");
             return Err(error.help("give it with --write"));
         }
-        &AccessKind::Bulk(mode) => {
+        &AccessKind::Bulk(crate::analysis::BulkRequest { mode, .. }, _) => {
             let matrix = Matrix::new(&access.tile, pitch_bytes)?;
             let boxes = Boxes::new(&access.tile, mode, &matrix)?;
             return Ok(Transport::Boxes(matrix, boxes));

@@ -57,7 +57,8 @@ impl Boxes {
                 .note("on byte addresses, its modes are Sw<1,4,3>, Sw<2,4,3> and Sw<3,4,3>")
                 .help("to see where a mode would put the elements, name it, as in tma:128")
         })?;
-        tile.promises_boxes().map_err(|misfit| refusal(&misfit.to_string()))?;
+        tile.starts_at_multiple_of(BOX_ALIGNMENT_BYTES)
+            .map_err(|misfit| refusal(&misfit.to_string()))?;
         let (line_bytes, mut repeats) = runs(tile, matrix)?;
         let first_extent = match mode {
             SwizzleMode::NONE => largest_divisor(line_bytes, ROW_ALIGNMENT_BYTES),

@@ -13,6 +13,8 @@ pub(crate) struct Arch {
     pub sm: u32,
     /// `a` for the features of this very chip, and `f` for those of its family.
     suffix: Option<char>,
+    /// Whether it stands in for a card that the user has not named.
+    pub is_assumed: bool,
 }
 
 impl Arch {
@@ -22,7 +24,7 @@ impl Arch {
     pub const LEAST_SHARED_BYTES: i64 = 48 << 10;
 
     pub const fn sm(sm: u32) -> Arch {
-        Arch { sm, suffix: None }
+        Arch { sm, suffix: None, is_assumed: false }
     }
 
     pub fn oldest_with(instruction: Instruction) -> Arch {
@@ -66,7 +68,7 @@ impl Arch {
 impl Default for Arch {
     /// The one on which the bank rule is measured.
     fn default() -> Arch {
-        Arch::sm(90)
+        Arch { is_assumed: true, ..Arch::sm(90) }
     }
 }
 
@@ -77,8 +79,10 @@ impl FromStr for Arch {
         let text = text.trim_start_matches("sm").trim_start_matches('_');
         let suffix = text.chars().last().filter(|last| matches!(last, 'a' | 'f'));
         match text.trim_end_matches(['a', 'f']).parse() {
-            Ok(sm @ 30..300) => Ok(Arch { sm, suffix }),
-            Ok(version @ 300..3000) if version % 10 == 0 => Ok(Arch { sm: version / 10, suffix }),
+            Ok(sm @ 30..300) => Ok(Arch { suffix, ..Arch::sm(sm) }),
+            Ok(version @ 300..3000) if version % 10 == 0 => {
+                Ok(Arch { suffix, ..Arch::sm(version / 10) })
+            }
             _ => Err("expected a compute capability such as 80, 90a or sm_100"),
         }
     }

@@ -6,8 +6,12 @@ mod element;
 mod instruction;
 pub(crate) mod sectors;
 mod swizzle_mode;
+mod tensor_core;
+mod tensor_map;
 
 pub(crate) use arch::{Arch, MAX_BLOCK_THREADS};
 pub(crate) use element::ElementType;
 pub(crate) use instruction::{Instruction, Memory, Operation, WARP_LANES, WarpInstruction};
 pub(crate) use swizzle_mode::{BOX_ALIGNMENT_BYTES, SwizzleMode};
+pub(crate) use tensor_core::{CHUNK_BYTES, TensorCore};
+pub(crate) use tensor_map::{Breach, Format, MAX_BOX_EXTENT, MAX_DIMENSIONS, TensorMap};

@@ -86,6 +86,10 @@ from_value!(usize, "a mode's number or a count, from 0 to 65536", |value| {
 
 from_value!(Shape, "a shape: integers, nested in tuples", |value| tree(value, Int::from_value));
 
+from_value!(Stride, "an integer or a basis stride", |value| {
+    Point::from_value(value)?.as_leaf().copied()
+});
+
 from_value!(Point, "a stride: integers or basis strides, nested in tuples", |value| {
     tree(value, |leaf| match leaf {
         Value::Basis(stride) => Some(*stride),

@@ -20,6 +20,12 @@ pub(crate) fn binary(operator: &'static str, left: &Value, right: &Value) -> Res
     match (operator, left, right) {
         ("*", Value::Basis(stride), Value::Int(factor))
         | ("*", Value::Int(factor), Value::Basis(stride)) => Ok(stride.times(*factor)?.into()),
+        // `_1/_4@0` is how a fraction of a basis vector prints.
+        ("/", Value::Int(above), Value::Basis(below)) if !below.is_fraction() => {
+            let above = Int::fixed(above.require_static("a fraction")?);
+            let divisor = below.scale.require_static("a fraction")?;
+            Ok(below.with_scale(above).over(divisor)?.into())
+        }
         ("+", Value::Basis(_), _) | ("+", _, Value::Basis(_)) => {
             Ok(left.to::<Point>()?.plus(&right.to()?)?.into())
         }

@@ -6,7 +6,7 @@ use super::registry::Function;
 use super::{Result, Value};
 use crate::algebra::{AnyLayout, Point, Swizzle};
 use crate::atoms::{Engine, Place, Pointer, Space, Tensor};
-use crate::hardware::ElementType;
+use crate::hardware::{ElementType, TensorCore};
 use crate::source::Diagnostic;
 
 /// The widest virtual addresses have 57 bits.
@@ -74,8 +74,9 @@ pub(super) const TYPES: &[Function] = &[
         "The iterator of a wgmma or UMMA operand, which steps 16 bytes at a time.",
         "GMMA::DescriptorIterator o (1,4):(0,2)",
         |call| {
-            Ok(Engine::Descriptor(if call.name.starts_with("UMMA") { "UMMA" } else { "GMMA" })
-                .into())
+            let is_its = |core: &TensorCore| call.name.starts_with(core.namespace());
+            let core = TensorCore::ALL.into_iter().find(is_its).unwrap_or(TensorCore::Wgmma);
+            Ok(Engine::Descriptor(core, None).into())
         },
     )
     .aliases(&["UMMA::DescriptorIterator"]),

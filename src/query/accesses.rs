@@ -2,15 +2,15 @@
 
 use super::Input;
 use super::shorthand::{SHORTHANDS, shorthand};
-use crate::analysis::Pattern;
-use crate::atoms::Side;
+use crate::analysis::{BulkRequest, Pattern};
+use crate::atoms::{CopyAtom, CopyInstruction, Side, TmaOp};
 use crate::hardware::ElementType;
 use crate::library::Value;
 use crate::read::Evaluated;
 use crate::source::{Diagnostic, ErrorKind, Result, Source, Span, nearest};
 
 const KINDS_HELP: &str = "give a TiledCopy, a plain (thread, value) layout, threads:LAYOUT, rows, \
-                          columns, ldmatrix, stmatrix or tma";
+                          columns, ldmatrix, stmatrix, tma, wgmma or tcgen05";
 
 /// What users say about a tile besides its layout.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -105,6 +105,16 @@ impl Input {
         }
         let evaluated = self.session.evaluate(Source::new(flag, text));
         let Evaluated { value, span } = evaluated.map_err(|error| self.with_advice(error, text))?;
+        if let Ok(CopyAtom { op, .. }) = value.to()
+            && let CopyInstruction::Tma(TmaOp { shared, .. }) = op.instruction
+        {
+            if (shared == Side::Source) != (flag == "--read") {
+                let wanted = if shared == Side::Source { "--read" } else { "--write" };
+                let error = Diagnostic::new(format!("{op} has the tile as its {shared}"));
+                return Err(error.at(&span).help(format!("give it with {wanted}")));
+            }
+            return Ok((Pattern::Tma(BulkRequest::of_atom(op.tma)), span));
+        }
         let pattern = match &value {
             Value::Layout(layout) => layout.as_plain().cloned().map(Pattern::ThreadValues),
             _ => value.to().ok().map(|copy| Pattern::Copy(Box::new(copy))),
@@ -135,9 +145,7 @@ impl Input {
         let meant = match nearest(name, SHORTHANDS).or_else(starts_alike) {
             Some("threads") => Some("a layout of threads is given as threads:LAYOUT".to_owned()),
             Some(known) => Some(format!("did you mean `{known}`?")),
-            None if word.ends_with("gmma") => Some(
-                "wgmma has no lanes; the access `tma` says whether it can read the layout".into(),
-            ),
+            None if word == "umma" => Some("did you mean `tcgen05`?".to_owned()),
             None => None,
         };
         let unknown =

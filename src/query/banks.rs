@@ -4,11 +4,12 @@ mod text;
 
 use serde::{Serialize, Serializer};
 
+use super::descriptors::MatrixFields;
 use super::raw::RawInstruction;
 use super::{GivenTile, Turn, report};
 use crate::analysis::conflicts::Fetches;
 use crate::analysis::faults::{Conditions, Fault};
-use crate::analysis::{Access, AccessError, AccessedTile, Conflicts, verdict};
+use crate::analysis::{Access, AccessError, AccessedTile, Boxes, Conflicts, engines, verdict};
 use crate::atoms::Side;
 use crate::hardware::banks::Cost;
 use crate::hardware::{Arch, Memory, WARP_LANES, WarpInstruction};
@@ -56,6 +57,13 @@ pub(crate) struct AccessCost {
     pub cost: Cost,
     #[serde(skip_serializing_if = "Option::is_none")]
     fetches: Option<Fetches>,
+    #[serde(rename = "box", skip_serializing_if = "Option::is_none")]
+    box_extents: Option<Vec<i64>>,
+    /// For one stage.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tma_instructions: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    descriptor: Option<MatrixFields>,
     /// How far the count can be trusted, and what is unusual about the access.
     pub notes: Vec<String>,
     #[serde(rename = "warp0")]
@@ -108,22 +116,27 @@ pub(crate) fn of_tile(given: &GivenTile, turn: Turn) -> Result<BankReport> {
             Some(Scene { title, ..heatmap(&issued.lanes) })
         }
     };
-    let counted = match accesses.iter().find_map(Access::tma_mode) {
-        _ if accesses.is_empty() => {
-            format!("no plain instruction moves single elements of {}", tile.element)
-        }
-        _ if is_survey => {
-            let each = accesses.iter().zip(&conflicts);
-            let each =
-                each.map(|(it, its)| format!("{}: {}", it.given.name, verdict::ways(its.cost)));
-            each.collect::<Vec<_>>().join("; ")
-        }
-        Some(Ok(mode)) if cost.wavefronts == 0 => verdict::hardware(tile, Ok(mode)),
-        Some(Err(_)) if cost.wavefronts == 0 => {
-            "no access has lanes that could conflict".to_owned()
-        }
-        _ => verdict::banks(cost),
-    };
+    let counted =
+        match accesses.iter().find_map(|access| engines::findings(access).into_iter().next()) {
+            _ if accesses.is_empty() => {
+                format!("no plain instruction moves single elements of {}", tile.element)
+            }
+            _ if is_survey => {
+                let each = accesses.iter().zip(&conflicts);
+                let each =
+                    each.map(|(it, its)| format!("{}: {}", it.given.name, verdict::ways(its.cost)));
+                each.collect::<Vec<_>>().join("; ")
+            }
+            Some(_) if cost.wavefronts == 0 && accesses.iter().any(|it| it.misfit().is_some()) => {
+                "no access has lanes that could conflict".to_owned()
+            }
+            Some(_) if cost.wavefronts == 0 && accesses.len() > 1 => {
+                let all: Vec<String> = accesses.iter().map(Access::instruction).collect();
+                format!("the layout suits {}", all.join(" and "))
+            }
+            Some(only) if cost.wavefronts == 0 => only,
+            _ => verdict::banks(cost),
+        };
     let faults = given.conditions.faults_of(&accessed, Memory::Shared);
     let assumed_alignment = accessed.assumed_alignment(Memory::Shared);
     let assumption = verdict::assumption(tile, assumed_alignment);
@@ -135,7 +148,7 @@ pub(crate) fn of_tile(given: &GivenTile, turn: Turn) -> Result<BankReport> {
         accesses: accesses.iter().zip(conflicts).map(AccessCost::of).collect(),
         brief: format!("{}{assumption}", verdict::briefly(cost)),
         counted: counted + &assumption,
-        survey: is_survey.then(|| verdict::hardware(tile, tile.tma_mode())),
+        survey: is_survey.then(|| engines::survey(tile)),
         picture,
         warnings: given.warnings(&accessed),
     })
@@ -166,6 +179,9 @@ pub(crate) fn of_instruction(raw: &RawInstruction, arch: Arch) -> Result<BankRep
             instructions_per_thread: 1,
             cost,
             fetches,
+            box_extents: None,
+            tma_instructions: None,
+            descriptor: None,
             notes: verdict::caveat(instruction, fetches).into_iter().collect(),
             subject: Subject::Raw(Box::new(lanes)),
         }],
@@ -212,7 +228,7 @@ impl AccessCost {
     fn of((access, conflicts): (&Access, Conflicts)) -> AccessCost {
         let lanes = access.lanes();
         let caveat = lanes.and_then(|lanes| verdict::caveat(lanes.instruction, conflicts.fetches));
-        let engine = access.tma_mode().map(|mode| verdict::hardware(&access.tile, mode));
+        let engine = engines::findings(access);
         AccessCost {
             title: access.title(),
             instruction: access.mnemonic(),
@@ -222,6 +238,9 @@ impl AccessCost {
             instructions_per_thread: lanes.map_or(0, |lanes| lanes.steps),
             cost: conflicts.cost,
             fetches: conflicts.fetches,
+            box_extents: access.boxes().map(|boxes| boxes.map.box_extents.clone()),
+            tma_instructions: access.boxes().map(Boxes::instructions),
+            descriptor: access.descriptors().map(MatrixFields::of),
             notes: engine.into_iter().chain(caveat).chain(verdict::remarks(access)).collect(),
             subject: Subject::Access(Box::new((access.clone(), conflicts))),
         }

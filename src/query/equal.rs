@@ -48,7 +48,7 @@ pub(crate) fn of_values(values: [&Evaluated; 2]) -> Result<EqualReport> {
         Comparison::DifferAt(index) => {
             let offsets = at(index)?.map(|point| match point.as_int() {
                 Some(offset) => offset.value().into(),
-                None => Marks::Hidden.spell(point.coordinates()).into(),
+                None => Marks::Hidden.spell(point.expanded()).into(),
             });
             Some(Difference {
                 index,

@@ -91,7 +91,7 @@ impl Values {
                         Some(tensor) => tensor.at(&coord)?,
                         None => layout.apply(&coord)?,
                     };
-                    Ok(as_json(&point.coordinates()))
+                    Ok(as_json(&point.coordinates()?))
                 };
                 (0..count).map(at).collect::<Result<_>>().map(Values::Coordinates)
             }

@@ -6,11 +6,13 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
+use super::descriptors::{self, MapFields};
 use super::{Input, Report};
 use crate::algebra::{AnyLayout, Int, Tiler};
 use crate::analysis::facts::Facts;
 use crate::analysis::properties::Injectivity;
-use crate::atoms::{Engine, Operand, Place, Tensor};
+use crate::analysis::verdict;
+use crate::atoms::{CopyAtom, Engine, Operand, Place, Tensor, TiledCopy};
 use crate::library::Value;
 use crate::read::Evaluated;
 use crate::render::facts::{self, Row};
@@ -30,6 +32,10 @@ pub(crate) struct InfoReport {
     gaps: Option<i64>,
     widest_vector: Option<i64>,
     bit_columns: Option<Vec<i64>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    descriptor: Option<MapFields>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tma_instructions: Option<i64>,
     #[serde(skip)]
     rows: Vec<Row>,
 }
@@ -58,6 +64,15 @@ impl InfoReport {
         let only = |layout: String, rows: Vec<Row>| {
             Ok(InfoReport { layout, rows, ..InfoReport::default() })
         };
+        if let Some(tma) = value.to::<CopyAtom>().ok().and_then(|atom| atom.op.tma) {
+            let copy = value.to::<TiledCopy>().ok();
+            let mut rows = vec![("copy", summary(value)?)];
+            rows.extend(descriptors::rows(&tma));
+            rows.extend(copy.as_ref().map(|copy| ("layout", copy.thread_values.to_string())));
+            let layout = copy.map_or(summary(value)?, |copy| copy.thread_values.to_string());
+            let (descriptor, tma_instructions) = (MapFields::of(&tma), tma.instructions());
+            return Ok(InfoReport { descriptor, tma_instructions, ..only(layout, rows)? });
+        }
         match value {
             Value::Layout(layout) => match layout.as_swizzle() {
                 Some(swizzle) => only(
@@ -72,6 +87,9 @@ impl InfoReport {
                 let mut rows = vec![("data", tensor.engine.to_string())];
                 if let Some(Place::Aligned(bytes)) = tensor.engine.as_pointer().map(|it| it.place) {
                     rows.push(("aligned to", format!("{bytes} B")));
+                }
+                if let Engine::Descriptor(_, first) = &tensor.engine {
+                    rows.extend(descriptors::rows_of_iterator(first.as_ref()));
                 }
                 InfoReport::of_layout(&tensor.flagged_layout(), Some(tensor), bits, rows)
             }
@@ -168,11 +186,15 @@ fn agreed(asked_bits: Option<i64>, own_bits: Option<i64>) -> Result<Option<i64>>
 /// A value on one line.
 fn summary(value: &Value) -> Result<String> {
     Ok(match value {
+        Value::ThrCopy(part) if part.copy.atom.op.tma.is_some() => {
+            summary(&part.copy.clone().into())?
+        }
         Value::CopyAtom(atom) => format!("{} of {}", atom.op, atom.element),
         Value::TiledCopy(copy) => {
             let (atom, threads) =
                 (summary(&copy.atom.clone().into())?, copy.thread_count()?.value());
-            format!("{atom}, {threads} threads over {}", copy.tiler)
+            let who = if copy.atom.op.tma.is_some() { "block" } else { "thread" };
+            format!("{atom}, {} over {}", verdict::count(threads, who), copy.tiler)
         }
         Value::MmaAtom(atom) => atom.name.to_string(),
         Value::TiledMma(mma) => {

@@ -5,6 +5,7 @@ mod accesses;
 pub(crate) mod atoms;
 pub(crate) mod audit;
 pub(crate) mod banks;
+mod descriptors;
 pub(crate) mod equal;
 pub(crate) mod eval;
 pub(crate) mod explain;

@@ -1,11 +1,11 @@
 //! The accesses that have names, such as `rows:16`.
 
-use crate::analysis::Pattern;
-use crate::hardware::SwizzleMode;
+use crate::analysis::{BulkRequest, Pattern};
+use crate::hardware::{SwizzleMode, TensorCore};
 use crate::source::{Diagnostic, Result};
 
-pub(crate) const SHORTHANDS: [&str; 6] =
-    ["rows", "columns", "ldmatrix", "stmatrix", "tma", "threads"];
+pub(crate) const SHORTHANDS: [&str; 8] =
+    ["rows", "columns", "ldmatrix", "stmatrix", "tma", "wgmma", "tcgen05", "threads"];
 
 /// `None` if the text does not start with the name of a shorthand.
 pub(super) fn shorthand(text: &str) -> Option<Result<Pattern>> {
@@ -24,11 +24,18 @@ pub(super) fn shorthand(text: &str) -> Option<Result<Pattern>> {
             (matrix(name == "stmatrix", rest), ".x1, .x2 or .x4, and .trans")
         }
         "tma" => (
-            bytes(&[32, 64, 128])
-                .map(|bytes| Pattern::Tma(bytes.map(|line_bytes| SwizzleMode { line_bytes }))),
+            bytes(&[32, 64, 128]).map(|bytes| {
+                Pattern::Tma(BulkRequest {
+                    mode: bytes.map(SwizzleMode::lines_of),
+                    ..BulkRequest::default()
+                })
+            }),
             ":32, :64 or :128",
         ),
-        _ => return None,
+        _ => {
+            let core = TensorCore::ALL.into_iter().find(|core| core.name() == name)?;
+            (rest.is_empty().then_some(Pattern::Descriptor(core)), "nothing more")
+        }
     };
     Some(pattern.ok_or_else(|| Diagnostic::new(format!("{name} takes {forms}, not `{rest}`"))))
 }

@@ -11,7 +11,7 @@ use super::GivenTile;
 use crate::analysis::faults::Fault;
 use crate::analysis::solver::padding::compacted;
 use crate::analysis::solver::{self, Kind, Solution, Solved};
-use crate::analysis::{Access, AccessedTile, Conflicts, Tile};
+use crate::analysis::{Access, AccessedTile, Boxes, Conflicts, Tile};
 use crate::hardware::Memory;
 use crate::hardware::banks::Cost;
 use crate::library::{Marks, Warning, WarningKind};
@@ -62,6 +62,8 @@ pub(crate) struct Offer {
     cost: Cost,
     bytes: i64,
     tma: bool,
+    /// For one stage.
+    tma_instructions: Option<i64>,
     page_bytes: Option<i64>,
     /// Whether it is right only if all of the tile's buffer takes it.
     whole_buffer: bool,
@@ -175,7 +177,8 @@ impl Offer {
             kind: solution.kind,
             cost: solution.cost,
             bytes: solution.bytes,
-            tma: solution.tma.is_some(),
+            tma: solution.boxes.is_some(),
+            tma_instructions: solution.boxes.as_ref().map(Boxes::instructions),
             page_bytes: solution.page_bytes,
             whole_buffer: !is_alone && (displaced > 0 || is_moved_part),
             views: accesses.iter().map(view).collect(),

@@ -53,6 +53,9 @@ fn component(table: &Table, axis: usize) -> Result<OffsetMap> {
     let misfit =
         || Diagnostic::new(format!("{} gives neither indices nor (row, column) pairs", table.name));
     let layout = table.tensor.layout.as_plain().ok_or_else(misfit)?;
+    if layout.flat_modes().iter().any(|mode| mode.stride.is_fraction()) {
+        return Err(misfit());
+    }
     let origin = table.tuple_at(0)?;
     if origin.depth() > 1 || origin.rank() > 2 || origin.leaves().iter().any(|at| at.value() != 0) {
         return Err(misfit());

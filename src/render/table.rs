@@ -152,7 +152,7 @@ impl Table {
         let coord = shape::index_to_coord(Int::runtime(index), &sizes)?;
         let coord = coord.map(|index| Int::runtime(index.value()));
         let coord = if self.domain.depth() == 0 { Tree::Leaf(Int::runtime(index)) } else { coord };
-        Ok(self.tensor.at(&Coord::from_shape(&coord))?.coordinates())
+        Ok(self.tensor.at(&Coord::from_shape(&coord))?.coordinates()?)
     }
 }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::phases::Phases;
 use super::{Kind, Search, chain, padding};
 use crate::algebra::{Layout, Swizzle};
-use crate::analysis::{Result, Tile};
+use crate::analysis::{BulkRequest, Result, Tile};
 use crate::hardware::SwizzleMode;
 use crate::hardware::banks::WAVEFRONT_BYTES;
 
@@ -82,6 +82,7 @@ impl Search<'_> {
         let straddles = start >> own_bits != (start + cosize - 1) >> own_bits;
         let free = self.vector_length.ilog2()..(own_bits + u32::from(straddles)).min(32);
         let unswizzled = phases.swizzled(&[]);
+        let has_boxes = |mode| base.boxes_in(mode, &BulkRequest::default(), None).is_ok();
         let candidate = |swizzles: Vec<Swizzle>, conflicts: i64| {
             let (least, greatest) = range_under(&swizzles, &base, start..start + cosize);
             let mode = SwizzleMode::of_chain(&swizzles, base.element.bits());
@@ -90,7 +91,7 @@ impl Search<'_> {
                 conflicts,
                 spills: is_gap_free && footprint > cosize,
                 footprint,
-                suits_tma: mode.is_some_and(|mode| base.fits_lines_of(mode).is_ok()),
+                suits_tma: mode.is_some_and(|mode| self.has_mode(mode) && has_boxes(mode)),
                 ..Candidate::new(Kind::of(&swizzles), swizzles, layout.clone())
             }
         };

@@ -7,15 +7,16 @@ use thiserror::Error;
 use super::{Candidate, Kind, Search, Solution};
 use crate::algebra::Swizzle;
 use crate::analysis::faults::FaultKind;
-use crate::analysis::tma::Misfit;
-use crate::analysis::{Access, AccessedTile, Conflicts, Tile};
-use crate::hardware::Memory;
+use crate::analysis::{Access, AccessedTile, BulkRequest, Conflicts, Misfit, Tile, engines};
+use crate::hardware::{Arch, Memory, SwizzleMode};
 
 /// Why a layout is not offered.
 #[derive(Clone, Debug, Error)]
 pub(crate) enum Rejection {
-    #[error("TMA cannot make it: {0}")]
-    Tma(Misfit),
+    #[error("{inability} it: {misfit}")]
+    Misfit { inability: String, misfit: Misfit },
+    #[error("TMA has its mode only from {0}")]
+    TooNew(Arch),
     #[error("an access would not keep its width on it")]
     Width,
     #[error("no layout can be its view for {0}")]
@@ -42,6 +43,15 @@ impl Search<'_> {
         in_form(own).or_else(|rejection| in_form(!own).map_err(|_| rejection))
     }
 
+    /// Blackwell's own mode is offered only where something says that the card is one.
+    pub(super) fn has_mode(&self, mode: SwizzleMode) -> bool {
+        let AccessedTile { tile, accesses } = self.given;
+        let known =
+            accesses.iter().map(Access::oldest_arch).chain([self.conditions.arch, Arch::TMA]);
+        tile.swizzle_mode() == Some(mode)
+            || known.map(|it| it.sm).max() >= Some(mode.oldest_arch().sm)
+    }
+
     pub(super) fn judged(
         &self,
         kind: Kind,
@@ -54,6 +64,14 @@ impl Search<'_> {
         if let Some(fault) = faults.iter().find(|it| fitted && it.kind == FaultKind::SharedLimit) {
             return Err(Rejection::TooLarge(fault.message.clone()));
         }
+        let is_bulk = |access: &&Access| access.boxes().is_some();
+        if let Some(bulk) = accessed.accesses.iter().find(is_bulk)
+            && !tile.swizzle_mode().is_some_and(|mode| self.has_mode(mode))
+        {
+            return Err(Rejection::TooNew(bulk.oldest_arch()));
+        }
+        let of_access = accessed.accesses.iter().find_map(Access::boxes).cloned();
+        let boxes = of_access.or_else(|| tile.boxes(&BulkRequest::default()).ok());
         let conflicts: Vec<Conflicts> = accessed.accesses.iter().map(Conflicts::of).collect();
         let cosize = tile.domain().cosize().map_or(0, |cosize| cosize.value());
         Ok(Solution {
@@ -63,7 +81,7 @@ impl Search<'_> {
             conflicts,
             faults,
             bytes: tile.bytes().max((cosize * tile.element.bits() + 7) / 8),
-            tma: tile.tma_mode().ok(),
+            boxes: boxes.filter(|boxes| self.has_mode(boxes.map.mode)),
             spills: tile.offsets().iter().max() > tile.unswizzled().iter().max(),
             page_bytes: None,
             pads_rows: false,
@@ -78,7 +96,9 @@ pub(crate) fn kept(accesses: &[Access], tile: Tile) -> Result<AccessedTile, Reje
     let again = |access: &Access| {
         let given = access.given.following(&tile).ok_or_else(|| Rejection::View(access.title()))?;
         let again = given.on(&tile, Memory::Shared).map_err(|_| Rejection::Width)?;
-        again.tma_mode().transpose().map_err(Rejection::Tma)?;
+        if let Some(misfit) = again.misfit().cloned() {
+            return Err(Rejection::Misfit { inability: engines::inability(&again.kind), misfit });
+        }
         let instruction = |it: &Access| it.lanes().map(|lanes| lanes.instruction);
         if instruction(&again) == instruction(access) { Ok(again) } else { Err(Rejection::Width) }
     };

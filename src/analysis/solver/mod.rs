@@ -15,9 +15,8 @@ mod phases;
 use serde::Serialize;
 
 use super::faults::{Conditions, Fault};
-use super::{Access, AccessError, AccessKind, AccessedTile, Conflicts, Result, Tile};
+use super::{Access, AccessError, AccessedTile, Boxes, Conflicts, Result, Tile, engines};
 use crate::algebra::Swizzle;
-use crate::hardware::SwizzleMode;
 use crate::hardware::banks::Cost;
 use candidates::Candidate;
 use confirm::Rejection;
@@ -52,7 +51,8 @@ pub(crate) struct Solution {
     pub bytes: i64,
     /// Whether a swizzle reaches past the cosize.
     pub spills: bool,
-    pub tma: Option<SwizzleMode>,
+    /// How TMA makes it, if it can.
+    pub boxes: Option<Boxes>,
     /// The width of its pages, if it has them in place of the tile's order of elements.
     pub page_bytes: Option<i64>,
     pads_rows: bool,
@@ -61,6 +61,12 @@ pub(crate) struct Solution {
 impl Solution {
     pub fn is_ok(&self) -> bool {
         self.cost.conflicts == 0 && self.faults.is_empty()
+    }
+
+    /// Its conflicts, and then the instructions that its TMA accesses take.
+    fn rank(&self) -> (i64, i64) {
+        let boxes = self.accessed.accesses.iter().filter_map(Access::boxes);
+        (self.cost.conflicts, boxes.map(Boxes::count).sum())
     }
 
     /// How the order of elements differs from the tile's, if it does.
@@ -135,11 +141,10 @@ pub(crate) fn solve(given: &AccessedTile, conditions: &Conditions) -> Result<Sol
     if let Some(own) = (best > 0).then(own).flatten().filter(|own| own.cost.conflicts < best) {
         solutions.insert(0, own);
     }
-    // Other code may rely on the order of elements, so it too changes only to remove conflicts.
-    if let best @ 1.. = least(&solutions) {
-        let paged = paging::solutions(&search).into_iter().filter(|it| it.cost.conflicts < best);
-        solutions.splice(..0, paged);
-    }
+    // Other code may rely on the order of elements, so it too changes only for a gain.
+    let best = solutions.first().map(Solution::rank);
+    let paged = paging::solutions(&search).into_iter();
+    solutions.splice(..0, paged.filter(|it| best.is_none_or(|best| it.rank() < best)));
     if least(&solutions) == 0 {
         solutions.retain(|solution| solution.cost.conflicts == 0);
     }
@@ -182,23 +187,24 @@ impl Search<'_> {
             }
         }
         // The digest leaves out where in a word the tile starts.
-        solutions.sort_by_key(|solution| solution.cost.conflicts);
+        solutions.sort_by_key(Solution::rank);
         solutions
     }
 
     /// Why there is no solution at all.
     fn impossibility(&self, candidates: &[Candidate]) -> AccessError {
         let plain = candidates.iter().find(|candidate| candidate.kind == Kind::Plain);
-        let asked = self.given.accesses.iter().find_map(|access| match access.kind {
-            AccessKind::Bulk(mode) => Some(mode),
-            AccessKind::Lanes(_) => None,
-        });
-        match (plain.and_then(|plain| self.confirmed(plain).err()), asked) {
-            (Some(Rejection::Tma(misfit)), _) if misfit.is_of_place() => {
-                AccessError::NoTmaPlace(misfit)
+        match plain.and_then(|plain| self.confirmed(plain).err()) {
+            Some(Rejection::Misfit { inability, misfit }) => {
+                // Where the tile as it is has a misfit too, that one is about what the user wrote.
+                let own = self.given.accesses.iter().find(|access| access.misfit().is_some());
+                let own =
+                    own.and_then(|it| Some((engines::inability(&it.kind), it.misfit()?.clone())));
+                let (inability, misfit) =
+                    own.filter(|_| misfit.remedy().is_none()).unwrap_or((inability, misfit));
+                AccessError::NoEngineLayout { inability, misfit }
             }
-            (_, Some(asked)) => AccessError::NoTmaLayout { asked },
-            (rejection, None) => {
+            rejection => {
                 AccessError::NoLayout { why: rejection.unwrap_or(Rejection::Width).to_string() }
             }
         }

@@ -4,34 +4,42 @@
 //! spreads the parts of one row, and the rows still collide.
 
 use super::{Candidate, Kind, Search, Solution, padding};
-use crate::algebra::{Cast, Layout, Mode, Swizzle};
+use crate::algebra::{Cast, Layout, Mode, Tree};
 use crate::analysis::Tile;
+use crate::hardware::{MAX_BOX_EXTENT, SwizzleMode};
 
-/// The lines of TMA's swizzles. Of pages that do equally well, wider ones take fewer boxes.
-const PAGE_BYTES: [i64; 3] = [128, 64, 32];
+/// Of pages that do equally well, wider ones come first.
+const MODES: [SwizzleMode; 5] = [
+    SwizzleMode::lines_of(128),
+    SwizzleMode::WIDE_CHUNKS,
+    SwizzleMode::lines_of(64),
+    SwizzleMode::lines_of(32),
+    SwizzleMode::NONE,
+];
 /// The rows of an atom, after which its swizzle repeats.
 const ATOM_ROWS: i64 = 8;
 
-/// The paged layouts that suit every access, best first. There are none without TMA.
+/// The paged layouts that suit every access, best first. Only TMA and tensor cores need any.
 pub(super) fn solutions(search: &Search) -> Vec<Solution> {
     if !search.given.accesses.iter().any(|access| access.lanes().is_none()) {
         return Vec::new();
     }
     let tile = &search.given.tile;
-    let in_pages = |bytes: i64| {
-        let in_bytes = Swizzle::new((bytes / 16).ilog2().into(), 4, 3).ok()?;
-        let swizzle = in_bytes.recast(8, tile.element.bits()).ok()?;
-        let layout = paged(tile, 8 * bytes / tile.element.bits())?;
+    let in_pages = |mode: SwizzleMode| {
+        let swizzle = mode.swizzle().recast(8, tile.element.bits()).ok()?;
+        let swizzles = Vec::from_iter((swizzle.bits() > 0).then_some(swizzle));
+        let layout = paged(tile, 8 * mode.line_bytes / tile.element.bits())?;
         let solution =
-            search.confirmed(&Candidate::new(Kind::Swizzle, vec![swizzle], layout)).ok()?;
-        Some(Solution { page_bytes: Some(bytes), ..solution })
+            search.confirmed(&Candidate::new(Kind::of(&swizzles), swizzles, layout)).ok()?;
+        Some(Solution { page_bytes: Some(mode.line_bytes), ..solution })
     };
-    let mut solutions: Vec<Solution> = PAGE_BYTES.into_iter().filter_map(in_pages).collect();
-    solutions.sort_by_key(|solution| solution.cost.conflicts);
+    let mut solutions: Vec<Solution> = MODES.into_iter().filter_map(in_pages).collect();
+    solutions.sort_by_key(Solution::rank);
     solutions
 }
 
-/// A page holds `length` elements of every row. Further modes, such as stages, follow all pages.
+/// A page holds `length` elements of every row, or of as many as a box can have. Further
+/// modes, such as stages, follow all pages.
 fn paged(tile: &Tile, length: i64) -> Option<Layout> {
     let (run, extents) = (tile.contiguous_run(), &tile.extents);
     // Elements that share an offset must go on sharing it.
@@ -41,13 +49,21 @@ fn paged(tile: &Tile, length: i64) -> Option<Layout> {
     others.sort_by_key(|&mode| tile.map.before_stages(tile.size_before(mode)));
     let (&across, further) = others.split_first()?;
     let (rows, columns) = (extents[across], extents[run.mode]);
-    if !is_injective || run.length == 1 || rows % ATOM_ROWS != 0 || columns % length != 0 {
+    if !is_injective
+        || run.length == 1
+        || length == 0
+        || rows % ATOM_ROWS != 0
+        || columns % length != 0
+    {
         return None;
     }
     let mut modes = vec![Layout::unit(); extents.len()];
-    modes[across] = Layout::fixed(rows, length);
+    let high = (1..=MAX_BOX_EXTENT).rfind(|it| it % ATOM_ROWS == 0 && rows % it == 0)?;
+    let bands = (high < rows).then(|| Mode::fixed(rows / high, high * columns));
+    modes[across] =
+        Layout(Tree::flat_or_leaf([Mode::fixed(high, length)].into_iter().chain(bands)));
     modes[run.mode] =
-        Layout::flat([Mode::fixed(length, 1), Mode::fixed(columns / length, rows * length)]);
+        Layout::flat([Mode::fixed(length, 1), Mode::fixed(columns / length, high * length)]);
     let mut size = rows * columns;
     for &mode in further {
         modes[mode] = Layout::fixed(extents[mode], size);

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::algebra::{Cast, Int, Layout};
-use crate::atoms::{AtomError, CopyOp, Result, Side, mode_size};
+use crate::atoms::{AtomError, CopyInstruction, CopyOp, Result, Side, TmaError, mode_size};
 use crate::hardware::ElementType;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -16,6 +16,9 @@ pub(crate) struct CopyAtom {
 
 impl CopyAtom {
     pub fn new(op: CopyOp, element: ElementType) -> Result<CopyAtom> {
+        if matches!(op.instruction, CopyInstruction::Tma(_)) && op.tma.is_none() {
+            return Err(TmaError::Bare { op: op.to_string() }.into());
+        }
         let in_elements = |side| {
             let bits = element.bits();
             let layout = op.port(side).bits.recast(1, bits)?;

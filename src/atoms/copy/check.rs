@@ -26,6 +26,11 @@ impl CheckedCopy {
         if let CopyInstruction::AutoVectorizing { assumed_alignment_bits } = atom.op.instruction {
             return CheckedCopy::automatic(source, destination, Some(assumed_alignment_bits));
         }
+        if atom.op.tma.is_some() {
+            return Err(AtomError::Unmodelled {
+                what: "`copy` with a TMA atom, which `banks --write` judges",
+            });
+        }
         let sides = vec![(Side::Source, source.clone()), (Side::Destination, destination.clone())];
         let operands = atom.operands(sides)?;
         let mut hazards = size_hazard(source, destination)?;

@@ -1,10 +1,10 @@
 //! Copy operations: the instruction of each, and which thread holds which bit (`Copy_Traits`).
 
 use std::fmt;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use crate::algebra::Layout;
-use crate::atoms::{Listing, OpName, Result, TemplateArg, thread_values};
+use crate::atoms::{Listing, OpName, Result, TemplateArg, Tma, TmaOp, thread_values};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Side {
@@ -35,6 +35,8 @@ pub(crate) enum CopyInstruction {
     Global256 { memory: Side },
     /// An exchange between a warp's registers.
     RegisterOnly,
+    /// A box between global and shared memory.
+    Tma(TmaOp),
 }
 
 /// One side of an operation.
@@ -52,10 +54,12 @@ pub(crate) struct CopyOp {
     pub instruction: CopyInstruction,
     pub ptx: String,
     pub architecture: &'static str,
-    source: Port,
-    destination: Port,
+    pub(in crate::atoms) source: Port,
+    pub(in crate::atoms) destination: Port,
     /// The side whose values a tiled copy's thread-value layout describes.
     pub reference: Side,
+    /// The descriptor of a TMA operation, once it has one.
+    pub tma: Option<Arc<Tma>>,
 }
 
 const SIZED: [&str; 5] = [
@@ -120,6 +124,9 @@ impl CopyOp {
 
     /// CuTe's `ThrID`.
     pub fn threads(&self) -> Layout {
+        if let CopyInstruction::Tma(TmaOp { blocks: 2, .. }) = self.instruction {
+            return Layout::fixed(2, 1);
+        }
         match self.source.bits.0.leaves()[0].extent.is(1) {
             true => Layout::fixed(1, 0),
             false => Layout::fixed(32, 1),
@@ -147,6 +154,7 @@ fn auto_vectorizing(name: OpName, assumed_alignment_bits: i64) -> CopyOp {
         source: one_thread(1, assumed_alignment_bits),
         destination: one_thread(1, assumed_alignment_bits),
         reference: Side::Source,
+        tma: None,
     }
 }
 
@@ -180,6 +188,7 @@ fn sized(name: OpName) -> Result<CopyOp> {
         source,
         destination,
         reference: Side::Source,
+        tma: None,
     })
 }
 
@@ -195,7 +204,7 @@ fn with_registers(
         Side::Destination => (in_registers, in_memory, Side::Source),
     };
     let name = OpName::new(&name, &[]);
-    CopyOp { name, instruction, ptx, architecture, source, destination, reference }
+    CopyOp { name, instruction, ptx, architecture, source, destination, reference, tma: None }
 }
 
 /// The lanes of `lanes` each address 16 bytes, and the others repeat them.
@@ -225,6 +234,7 @@ fn untemplated() -> Vec<CopyOp> {
         }
     }
     ops.extend(byte_matrices());
+    ops.extend(TmaOp::ALL.map(TmaOp::bare));
     for (memory, verb, ptx) in [(Side::Source, "LOAD", "ld"), (Side::Destination, "STORE", "st")] {
         let name = format!("SM100_{verb}_256bit_CACHE_NOALLOCATION");
         let names = (name, format!("{ptx}.global.L1::no_allocate.v8.f32"), "sm_100");
@@ -290,6 +300,7 @@ fn register_exchanges() -> [CopyOp; 3] {
         source: registers(&[(32, bits)], &[(bits, 1)], 1),
         destination: after,
         reference: Side::Source,
+        tma: None,
     };
     let neighbours = registers(&[(2, 32), (16, 128)], &[(32, 1), (2, 64)], 1);
     let four_apart = registers(&[(4, 64), (2, 32), (4, 512)], &[(32, 1), (2, 256)], 1);

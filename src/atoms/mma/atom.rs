@@ -25,6 +25,11 @@ impl Operand {
             Operand::C => [0, 1],
         }
     }
+
+    /// The position of the third, along which it is the same.
+    pub fn lacked_axis(self) -> usize {
+        3 - self.axes().iter().sum::<usize>()
+    }
 }
 
 impl fmt::Display for Operand {
@@ -40,7 +45,7 @@ pub(crate) enum Storage {
     /// Shared memory, through a wgmma descriptor.
     GmmaDescriptor(Major),
     /// Shared memory, through a tcgen05 descriptor.
-    UmmaDescriptor,
+    UmmaDescriptor(Major),
     TensorMemory,
 }
 

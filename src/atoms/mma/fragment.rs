@@ -1,13 +1,12 @@
 //! What an MMA is handed for an operand: registers, or descriptors of shared memory.
 
-use crate::algebra::{
-    Int, Layout, Shape, Swizzle, Tiler, logical_divide, make_fragment_like, make_layout,
-};
+use crate::algebra::{Layout, Shape, Swizzle, make_fragment_like, make_layout};
 use crate::atoms::tensor::require_shared;
 use crate::atoms::{
-    AtomError, Engine, Major, MmaAtom, Operand, Result, Storage, Tensor, element, mode_size,
-    require_rank,
+    AtomError, Engine, Major, MatrixDescriptor, MmaAtom, Operand, Result, Storage, Tensor, element,
+    mode_size, require_rank,
 };
+use crate::hardware::TensorCore;
 
 impl MmaAtom {
     /// `make_fragment_A`, `_B` or `_C`, for a tensor that the MMA has partitioned.
@@ -24,8 +23,12 @@ impl MmaAtom {
             Storage::Registers => {
                 Tensor::owning(own.element.clone(), make_fragment_like(layout)?.into())
             }
-            Storage::GmmaDescriptor(major) => self.descriptors(operand, partition, Some(major)),
-            Storage::UmmaDescriptor => self.descriptors(operand, partition, None),
+            Storage::GmmaDescriptor(major) => {
+                self.descriptors(operand, partition, TensorCore::Wgmma, major)
+            }
+            Storage::UmmaDescriptor(major) => {
+                self.descriptors(operand, partition, TensorCore::Tcgen05, major)
+            }
             Storage::TensorMemory => Err(IN_TENSOR_MEMORY),
         }
     }
@@ -39,12 +42,13 @@ impl MmaAtom {
         }
     }
 
-    /// One descriptor for each instruction. `gmma_major` is given for wgmma alone.
+    /// One descriptor for each instruction.
     fn descriptors(
         &self,
         operand: Operand,
         partition: &Tensor,
-        gmma_major: Option<Major>,
+        core: TensorCore,
+        major: Major,
     ) -> Result<Tensor> {
         let pointer = require_shared(&partition.engine, "an MMA's descriptor")?;
         let (wanted, found) = (self.operand(operand).element.bits(), pointer.element.bits());
@@ -55,43 +59,14 @@ impl MmaAtom {
         let chunks = partition.recast(&element("uint128_t"))?.layout;
         let chunks =
             chunks.require_plain("a descriptor, which needs the swizzle in the pointer,")?;
-        if let Some(major) = gmma_major {
-            let swizzle = pointer.swizzle.unwrap_or(Swizzle::NONE);
-            if let Some(reason) = why_not_canonical(&chunks.get(&[0])?, swizzle, major)? {
-                let layout = partition.layout.domain()?.get(&[0])?.to_string();
-                return Err(AtomError::NotCanonical { major: major.name(), layout, reason });
-            }
-        }
-        let unit = if gmma_major.is_some() { "GMMA" } else { "UMMA" };
-        Tensor::new(Engine::Descriptor(unit), Layout(chunks.0.replace(0, Layout::unit().0)?).into())
+        let swizzle = pointer.swizzle.unwrap_or(Swizzle::NONE);
+        let layout = partition.layout.domain()?.get(&[0])?.to_string();
+        let first = MatrixDescriptor::of_block(core, major, swizzle, &chunks.get(&[0])?)
+            .map_err(|reason| AtomError::NotCanonical { core, major, layout, reason })?;
+        let first = MatrixDescriptor { start: pointer.address_bits().div_euclid(128), ..first };
+        let each = Layout(chunks.0.replace(0, Layout::unit().0)?);
+        Tensor::new(Engine::Descriptor(core, Some(first)), each.into())
     }
 }
 
 const IN_TENSOR_MEMORY: AtomError = AtomError::Unmodelled { what: "fragments in tensor memory" };
-
-/// A descriptor can state only groups of 8 lines, each as long as the swizzle is wide. `block` is
-/// one instruction's operand, in chunks of 16 bytes.
-fn why_not_canonical(block: &Layout, swizzle: Swizzle, major: Major) -> Result<Option<String>> {
-    if (swizzle.base(), swizzle.shift()) != (4, 3) {
-        return Ok(Some(format!("its swizzle of bytes is {swizzle}, not Sw<B,4,3>")));
-    }
-    let line_chunks = 1 << swizzle.bits();
-    let (group, along, across) = match major {
-        Major::K => ([8, 2], 1, 0),
-        Major::Mn => ([line_chunks, 8], 0, 1),
-    };
-    if major == Major::K && ![2, 4].contains(&mode_size(block, 1)?.value()) {
-        return Ok(Some("it is not contiguous along K".into()));
-    }
-    let groups =
-        logical_divide(block, &Tiler::by_mode(group.map(|count| Layout::fixed(count, 1).into())))?;
-    if groups.flat_modes().len() != 4 {
-        return Ok(Some("its groups of 8 lines are not evenly spaced".into()));
-    }
-    let steps = |mode: usize, chunks| -> Result<bool> {
-        Ok(groups.get(&[mode, 0])?.flat_modes()[0].stride == Int::fixed(chunks).into())
-    };
-    let regular = steps(across, line_chunks)? && (line_chunks == 1 || steps(along, 1)?);
-    Ok((!regular)
-        .then(|| format!("it is not made of adjacent lines of {} bytes", 16 * line_chunks)))
-}

@@ -1,6 +1,7 @@
 //! MMAs: the atoms of each generation, their tilings over threads, and their operands' layouts.
 
 mod atom;
+mod descriptor;
 mod fragment;
 mod smem_atom;
 mod tiled;
@@ -9,6 +10,7 @@ mod warp;
 mod wgmma;
 
 pub(crate) use atom::{MmaAtom, Operand, Storage};
+pub(crate) use descriptor::{FIELD_LIMIT, Irregularity, MatrixDescriptor};
 pub(crate) use smem_atom::{SmemAtom, SmemSelector, tile_to_mma_shape};
 pub(crate) use tiled::{ThrMma, TiledMma};
 pub(crate) use wgmma::{EXTENDED_SHAPE, EXTENDED_SHAPES_MACRO, WgmmaRequest};

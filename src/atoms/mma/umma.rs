@@ -137,7 +137,7 @@ impl Umma {
                 element: types[at].clone(),
                 storage: match in_tensor_memory {
                     true => Storage::TensorMemory,
-                    false => Storage::UmmaDescriptor,
+                    false => Storage::UmmaDescriptor(if at == 0 { a_major } else { b_major }),
                 },
             }
         };

@@ -65,6 +65,13 @@ fn type_name(value: &Value, tuple_name: &str) -> Option<String> {
     let of = |part: Value| type_name(&part, "Shape");
     Some(match value {
         Value::Int(int) => static_integer(*int)?,
+        Value::Basis(stride) if stride.is_fraction() => {
+            let ratio = format!("R<{},{}>", stride.scale.value(), stride.denominator());
+            match path(*stride).as_str() {
+                "" => ratio,
+                path => format!("ScaledBasis<{ratio},{path}>"),
+            }
+        }
         Value::Basis(stride) => {
             format!("ScaledBasis<{},{}>", static_integer(stride.scale)?, path(*stride))
         }
@@ -194,11 +201,11 @@ fn iterator(engine: &Engine) -> Result<String> {
     match engine {
         Engine::Counting(start) => Ok(format!("counting_iterator<int>({start})")),
         Engine::Coordinates(start) => {
-            let start: Point = start.coordinates().map(|&index| index.into());
+            let start: Point = start.coordinates()?.map(|&index| index.into());
             Ok(format!("make_inttuple_iter({})", expression(&start.into())?))
         }
         Engine::Pointer(pointer) => null_pointer(pointer),
-        Engine::Descriptor(_) | Engine::Zip(_) => Err(inexpressible(engine, "C++")),
+        Engine::Descriptor(..) | Engine::Zip(_) => Err(inexpressible(engine, "C++")),
     }
 }
 

@@ -18,7 +18,8 @@ pub(super) fn expression(value: &Value) -> Result<String> {
     Ok(match value {
         Value::Int(int) => int.value().to_string(),
         Value::Basis(stride) => {
-            format!("{} * cute.E({:?})", stride.scale.value(), stride.basis.path())
+            let scale = stride.whole_scale("export to Python")?.value();
+            format!("{scale} * cute.E({:?})", stride.basis.path())
         }
         Value::Underscore => "None".into(),
         Value::Tuple(items) => {
@@ -83,7 +84,7 @@ fn any_layout(layout: &AnyLayout) -> Result<String> {
 fn identity_tensor(tensor: &Tensor) -> Result<String> {
     let start = match &tensor.engine {
         Engine::Counting(start) => start.to_string(),
-        Engine::Coordinates(start) => expression(&start.coordinates().into())?,
+        Engine::Coordinates(start) => expression(&start.coordinates()?.into())?,
         _ => {
             return Err(
                 lacking("a tensor over a pointer to no data").help("write its .layout() instead")

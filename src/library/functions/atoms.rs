@@ -91,7 +91,7 @@ pub(in crate::library) const TRAITS_TAKE_ARGUMENTS: [&str; 2] =
     ["SM100_MMA_F8F6F4_SS", "SM100_MMA_F8F6F4_2x1SM_SS"];
 
 /// Families of real operations that have no model here, by part of their names.
-const UNMODELLED: [&str; 4] = ["_TMA_", "_BULK_COPY", "SM100_TMEM_", "SM100_UTCCP"];
+const UNMODELLED: [&str; 4] = ["_IM2COL", "_BULK_COPY", "SM100_TMEM_", "SM100_UTCCP"];
 
 pub(super) const OPERATIONS: Family = Family {
     resolve: operation,

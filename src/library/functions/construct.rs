@@ -81,7 +81,7 @@ pub(super) const VALUES: &[Function] = &[
         "_4{} * E<1>{}",
         |call| {
             let path: Shape = Value::Tuple(call.rest(0)?).to()?;
-            basis(Int::ONE, path.leaves().into_iter().map(|&mode| Value::from(mode)))
+            basis(Int::ONE.into(), path.leaves().into_iter().map(|&mode| Value::from(mode)))
         },
     ),
     Function::new(
@@ -95,6 +95,12 @@ pub(super) const VALUES: &[Function] = &[
             };
             basis(scale, call.templates[1..].iter().map(|mode| mode.value.clone()))
         },
+    ),
+    Function::new(
+        "R<numerator, denominator>",
+        "A static fraction, as in the strides of a TMA tensor with a wider internal type.",
+        "ScaledBasis<R<1,4>, 0>{} * _6{}",
+        |call| Ok(Stride::from(Int::fixed(call.arg(0)?)).over(call.arg(1)?)?.into()),
     ),
     Function::new(
         "MixedBits<static_bits, runtime_mask>(runtime_bits?)",
@@ -186,9 +192,9 @@ fn tuple(call: &Call) -> Result<Value> {
     call.rest(0).map(Value::Tuple)
 }
 
-fn basis(scale: Int, path: impl Iterator<Item = Value>) -> Result<Value> {
+fn basis(scale: Stride, path: impl Iterator<Item = Value>) -> Result<Value> {
     let path = path.map(|mode| mode.to()).collect::<Result<Vec<usize>>>()?;
-    Ok(Stride { scale, basis: Basis::new(&path)? }.into())
+    Ok(scale.along(Basis::new(&[path, scale.basis.path()].concat())?).into())
 }
 
 pub(in crate::library) fn flag(element_bits: i64, sparsity: Option<i64>) -> Result<Offset> {

@@ -10,6 +10,7 @@ mod swizzles;
 mod tensors;
 mod tiled_copy;
 mod tiled_mma;
+mod tma;
 mod tuples;
 
 pub(super) use atoms::TRAITS_TAKE_ARGUMENTS;
@@ -33,6 +34,7 @@ pub(super) const TOPICS: &[Topic] = &[
     Topic { title: "Atoms", functions: atoms::FUNCTIONS, explained: false },
     Topic { title: "Tiled copies", functions: tiled_copy::FUNCTIONS, explained: false },
     Topic { title: "Tiled MMAs", functions: tiled_mma::FUNCTIONS, explained: false },
+    Topic { title: "TMA", functions: tma::FUNCTIONS, explained: false },
     Topic { title: "Integers and tuples", functions: tuples::FUNCTIONS, explained: true },
     Topic {
         title: "Types in compilers' messages",

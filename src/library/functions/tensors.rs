@@ -219,9 +219,11 @@ pub(super) fn registers_like(
 
 /// `tensor(coord)`: a slice, or an element.
 pub(super) fn index(tensor: &Tensor, coord: &Coord) -> Result<Value> {
-    Ok(if coord.is_slice() {
-        tensor.slice(coord)?.into()
-    } else {
-        tensor.at(coord)?.coordinates().into()
-    })
+    if coord.is_slice() {
+        return Ok(tensor.slice(coord)?.into());
+    }
+    match tensor.slice(coord).map(|element| element.engine) {
+        Ok(Engine::Descriptor(_, Some(descriptor))) => Ok(Value::Report(descriptor.to_string())),
+        _ => Ok(tensor.at(coord)?.expanded().into()),
+    }
 }

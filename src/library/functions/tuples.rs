@@ -200,7 +200,7 @@ fn idx2crd(call: &Call) -> Result<Value> {
             Layout(algebra::make_layout(&shape)?.0.try_map(|mode| {
                 Ok::<_, algebra::AlgebraError>(algebra::Mode::new(
                     mode.extent,
-                    mode.stride.times(first.scale)?,
+                    mode.stride.times(first.whole_scale("idx2crd")?)?,
                 ))
             })?)
         }

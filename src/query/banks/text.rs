@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use super::{BankReport, Subject};
 use crate::analysis::conflicts::Group;
-use crate::analysis::{Access, Conflicts, verdict};
+use crate::analysis::{Access, Conflicts, engines, verdict};
 use crate::library::Warning;
 use crate::query::report::{Report, write_access, write_picture, write_verdict};
 use crate::render::text::Screen;
@@ -52,7 +52,7 @@ impl Report for BankReport {
 
 fn findings(access: &Access, conflicts: &Conflicts) -> Vec<String> {
     let (Some(lanes), groups) = (access.lanes(), &conflicts.groups) else {
-        return Vec::from_iter(access.tma_mode().map(|mode| verdict::hardware(&access.tile, mode)));
+        return engines::findings(access);
     };
     let mut lines = vec![verdict::banks(conflicts.cost)];
     if conflicts.cost.conflicts > 0 && groups.len() > 1 {

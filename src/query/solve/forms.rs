@@ -29,7 +29,7 @@ pub(super) fn working(best: &Solution, marks: Marks) -> Result<Vec<Form>> {
         solver::kept(accesses, form).ok().map(|kept| kept.tile)
     };
     let of_bytes = matches!(best.swizzles.len(), 1 | 2).then(|| in_form(true)).flatten();
-    // `make_tma_copy` refuses a swizzle of elements.
+    // `make_tma_copy` and the descriptors refuse a swizzle of elements.
     let needs_bytes = of_bytes.is_some() && accesses.iter().any(|access| access.lanes().is_none());
     let mut forms = Vec::from_iter(in_form(false).filter(|_| !needs_bytes));
     forms.extend(of_bytes);

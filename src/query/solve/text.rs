@@ -6,7 +6,7 @@ use super::{Form, Offer, SolveReport};
 use crate::algebra::Cast;
 use crate::analysis::faults::{Fault, FaultKind};
 use crate::analysis::solver::Kind;
-use crate::analysis::verdict;
+use crate::analysis::{engines, verdict};
 use crate::hardware::SwizzleMode;
 use crate::hardware::banks::Cost;
 use crate::library::Warning;
@@ -102,8 +102,8 @@ impl SolveReport {
         for (at, access) in solution.accessed.accesses.iter().enumerate() {
             let (before, after) =
                 (self.costs_before.as_ref().map(|it| it[at]), &solution.conflicts[at]);
-            let change = match (access.tma_mode(), before) {
-                (Some(mode), _) => verdict::hardware(&access.tile, mode),
+            let change = match (access.lanes(), before) {
+                (None, _) => engines::findings(access).join("\n   "),
                 (_, None) => brief(after.cost),
                 (_, Some(before)) if before == after.cost => {
                     format!("{}, as before", brief(before))
@@ -164,11 +164,11 @@ impl SolveReport {
 }
 
 impl Offer {
-    pub const HEADING: &str = "conflicts   bytes  TMA    layout";
+    pub const HEADING: &str = "conflicts   bytes  TMA    boxes  layout";
 
     /// Its line under [`Self::HEADING`].
     pub fn row(&self) -> String {
-        let tma = match self.solution.tma {
+        let tma = match self.solution.boxes.as_ref().map(|boxes| boxes.map.mode) {
             None => "no".to_owned(),
             Some(SwizzleMode::NONE) => "plain".to_owned(),
             Some(mode) => format!("{} B", mode.line_bytes),
@@ -181,6 +181,10 @@ impl Offer {
         ];
         let marks: String =
             marks.iter().filter(|(applies, _)| *applies).map(|(_, mark)| *mark).collect();
-        format!("{:>9} {:>7}  {tma:<5}  {}{marks}", self.cost.conflicts, self.bytes, self.layout)
+        let boxes = self.tma_instructions.map_or("-".to_owned(), |count| count.to_string());
+        format!(
+            "{:>9} {:>7}  {tma:<5}  {boxes:>5}  {}{marks}",
+            self.cost.conflicts, self.bytes, self.layout
+        )
     }
 }

@@ -138,5 +138,5 @@ fn basis(scale: &Value, mode: i64) -> Result<Value> {
         _ => Stride::from(scale.to::<Int>()?),
     };
     let path = [vec![Value::from(Int::fixed(mode)).to()?], inner.basis.path()].concat();
-    Ok(Stride { basis: Basis::new(&path)?, ..inner }.into())
+    Ok(inner.along(Basis::new(&path)?).into())
 }

@@ -102,9 +102,8 @@ fn of_access(state: &State, traffic: &IndexedAccesses, access: usize, index: i64
     let text: String = made.given.name.chars().take(24).collect();
     let sign = if access == state.focus.access { '*' } else { ' ' };
     let name = format!("{sign} {} {text}", made.verb());
-    let is_engine = made.lanes().is_none();
-    let mut line =
-        Line::from_iter(fact(state, &name, if is_engine { "the copy engine" } else { &threads }));
+    let who = if made.lanes().is_none() { made.instruction() } else { threads };
+    let mut line = Line::from_iter(fact(state, &name, &who));
     if let Some(focus) = traffic.addresser(access, index) {
         let ways = match traffic.ways(access, index) {
             1 => String::new(),

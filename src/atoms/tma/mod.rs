@@ -1,0 +1,17 @@
+//! TMA: from a global tensor, a tile of it and a shared layout, to a descriptor and an atom.
+//!
+//! One instruction fills consecutive shared addresses. So the tile is walked in the order of those,
+//! for as long as each mode of the walk starts a global mode of its own. What has been walked by
+//! then is the box. For `(_8,_64,_2):(_64,_1,_1024)` the walk ends at the gap, with a box of 64 by 8.
+
+mod derive;
+mod error;
+mod op;
+mod partition;
+mod tiles;
+
+pub(crate) use derive::{Tma, TmaJob};
+pub(crate) use error::TmaError;
+pub(crate) use op::TmaOp;
+pub(crate) use partition::multicast_mask;
+pub(crate) use tiles::{tma_tile, tma_tile_of_operand};
