@@ -10,7 +10,7 @@ mod tensor_core;
 mod tensor_map;
 
 pub(crate) use arch::{Arch, MAX_BLOCK_THREADS};
-pub(crate) use element::ElementType;
+pub(crate) use element::{ElementType, ValueType};
 pub(crate) use instruction::{Instruction, Memory, Operation, WARP_LANES, WarpInstruction};
 pub(crate) use swizzle_mode::{BOX_ALIGNMENT_BYTES, SwizzleMode};
 pub(crate) use tensor_core::{CHUNK_BYTES, TensorCore};

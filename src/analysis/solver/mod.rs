@@ -135,10 +135,13 @@ pub(crate) fn solve(given: &AccessedTile, conditions: &Conditions) -> Result<Sol
         solutions.extend(pitched);
         (on_strides, smaller)
     };
-    // The tile's own swizzle may be one that the search does not reach.
+    // The tile's own swizzle may be one that the search does not reach, or that a descriptor states.
     let (best, swizzles) = (least(&solutions), tile.map.swizzles());
+    let is_stated = accesses.iter().any(|access| access.lanes().is_none());
     let own = || search.judged(Kind::of(&swizzles), &swizzles, Tile::clone(tile)).ok();
-    if let Some(own) = (best > 0).then(own).flatten().filter(|own| own.cost.conflicts < best) {
+    let wins = |own: &Solution| own.cost.conflicts < best || (is_stated && own.is_ok());
+    if let Some(own) = (best > 0 || is_stated).then(own).flatten().filter(wins) {
+        solutions.retain(|other| !other.accessed.tile.has_addresses_of(tile));
         solutions.insert(0, own);
     }
     // Other code may rely on the order of elements, so it too changes only for a gain.

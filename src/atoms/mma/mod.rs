@@ -4,6 +4,7 @@ mod atom;
 mod descriptor;
 mod fragment;
 mod smem_atom;
+mod sparse;
 mod tiled;
 mod umma;
 mod warp;

@@ -7,9 +7,9 @@ use crate::algebra::{
     AnyLayout, Basis, Int, Layout, Mode, Shape, Stride, Swizzle, Tree, coalesce,
     make_identity_layout, right_inverse,
 };
-use crate::atoms::{CopyAtom, Place, Result, Tensor, gcd};
+use crate::atoms::{AtomError, CopyAtom, Place, Result, Tensor, gcd};
 use crate::hardware::{
-    ElementType, Format, MAX_BOX_EXTENT, MAX_DIMENSIONS, SwizzleMode, TensorMap,
+    ElementType, Format, MAX_BOX_EXTENT, MAX_DIMENSIONS, SwizzleMode, TensorMap, ValueType,
 };
 
 /// What a TMA atom is made from.
@@ -59,15 +59,14 @@ impl Part {
 impl TmaJob {
     /// What does not compile is refused. What fails only when the host runs is left in [`Tma::map`].
     pub fn derive(self) -> Result<Tma> {
-        let element = self.global.require_element("TMA")?;
-        let internal = self.internal.clone().unwrap_or(element.clone());
+        let (own, internal) = self.types()?;
         let mode = Tma::mode_of(self.shared.as_swizzled().map_or(Swizzle::NONE, |it| it.0))?;
         let format = Format::of(&internal).ok_or(TmaError::Format(internal.clone()))?;
         let recast = self.global.recast(&internal)?;
         let global = recast.layout.require_plain("TMA's global tensor")?;
         let parts = self.parts(&internal, global)?;
         let map = self.map(&parts, format, mode);
-        let bits = [element.bits(), internal.bits()];
+        let bits = own.widths_with(&internal.clone().into());
         let axes = make_identity_layout(&global.shape())?.stride();
         let strides = axes.try_map(|axis| self.step(axis.basis, &parts, bits))?;
         let named = |part: &Part| Mode::new(part.boxed, Stride::from(Int::ONE).along(part.axis));
@@ -77,12 +76,20 @@ impl TmaJob {
 
     /// `make_tma_atom`.
     pub fn atom(self, op: TmaOp) -> Result<CopyAtom> {
-        let element = self.global.require_element("TMA")?;
-        let internal_bits = self.internal.as_ref().unwrap_or(&element).bits();
+        let (own, internal) = self.types()?;
         let tma = self.derive()?;
-        let bits = (tma.dimensions.size()? * Int::fixed(internal_bits))?;
+        let bits = (tma.dimensions.size()? * Int::fixed(internal.bits()))?;
         let bits = bits.require_static("the size of a TMA box")?;
-        CopyAtom::new(op.moving(bits, Some(Arc::new(tma))), element)
+        CopyAtom::new(op.moving(bits, Some(Arc::new(tma))), own)
+    }
+
+    /// That of the global tensor, and the internal one.
+    fn types(&self) -> Result<(ValueType, ElementType)> {
+        let internal =
+            self.internal.clone().map_or_else(|| self.global.require_element("TMA"), Ok)?;
+        let own = self.global.value_type().filter(|_| self.global.engine.stored().is_some());
+        let (operation, pointer) = ("TMA", self.global.engine.to_string());
+        Ok((own.ok_or(AtomError::WrongSpace { operation, space: "global", pointer })?, internal))
     }
 
     /// From a shared offset, before the swizzle, to the tile's index. It ends at the first gap.
@@ -145,7 +152,7 @@ impl TmaJob {
         mode: SwizzleMode,
     ) -> std::result::Result<TensorMap, TmaError> {
         let (extents, strides): (Vec<_>, Vec<_>) = parts.iter().map(|it| spanned(it)).unzip();
-        let known = self.global.engine.as_pointer().filter(|it| matches!(it.place, Place::At(_)));
+        let known = self.global.engine.stored().filter(|it| matches!(it.place, Place::At(_)));
         if let Some(bytes @ 1..) = known.map(|it| it.address_bits().rem_euclid(128) / 8) {
             return Err(TmaError::Address(bytes));
         }
@@ -166,7 +173,12 @@ impl TmaJob {
     }
 
     /// What a step along one global mode adds to the coordinates.
-    fn step(&self, axis: Basis, parts: &[Vec<Part>], [bits, internal]: [i64; 2]) -> Result<Stride> {
+    fn step(
+        &self,
+        axis: Basis,
+        parts: &[Vec<Part>],
+        (bits, internal): (i64, i64),
+    ) -> Result<Stride> {
         let mut placed = (0..).zip(parts).flat_map(|(at, all)| all.iter().map(move |it| (at, it)));
         let Some((at, part)) = placed.find(|(_, part)| part.axis == axis && part.moves()) else {
             return Ok(Int::ZERO.into());
@@ -258,7 +270,8 @@ impl Tma {
     /// How many instructions one block issues for a tile.
     pub fn instructions(&self) -> Option<i64> {
         let (job, map) = (self.job.as_ref()?, self.map.as_ref().ok()?);
-        let tile_bits = job.tile.size().ok()?.value().checked_mul(job.global.element()?.bits())?;
+        let (bits, per) = job.global.value_type()?.width();
+        let tile_bits = job.tile.size().ok()?.value().checked_mul(bits)? / per;
         Some(tile_bits / self.dimensions.size().ok()?.value().checked_mul(map.format.bits)?)
     }
 
