@@ -13,6 +13,7 @@ mod sparse;
 mod tensor;
 #[cfg(test)]
 mod tests;
+mod tma;
 mod version;
 
 pub(crate) use copy::*;
@@ -22,6 +23,7 @@ pub(crate) use mma::*;
 pub(crate) use op_name::{Listing, Major, OpName, TemplateArg};
 pub(crate) use sparse::SparsePointer;
 pub(crate) use tensor::Tensor;
+pub(crate) use tma::*;
 pub(crate) use version::{Change, Version};
 
 use crate::algebra::{self, AnyLayout, Int, Layout, Mode, Tiler, Tree, composition};

@@ -26,6 +26,11 @@ impl CheckedCopy {
         if let CopyInstruction::AutoVectorizing { assumed_alignment_bits } = atom.op.instruction {
             return CheckedCopy::automatic(source, destination, Some(assumed_alignment_bits));
         }
+        if atom.op.tma.is_some() {
+            return Err(AtomError::Unmodelled {
+                what: "`copy` with a TMA atom, which `banks --write` judges",
+            });
+        }
         if atom.value_type.as_dense().is_none() {
             let stored = &atom.value_type.stored;
             let dense = CopyAtom::new(atom.op.clone(), stored.clone())?;

@@ -139,7 +139,7 @@ fn require_operand(
     let lies_there = match storage {
         Storage::Registers => matches!(space(tensor), Some(Space::Generic | Space::Register)),
         Storage::TensorMemory => false,
-        _ => matches!(tensor.engine, Engine::Descriptor(_)) && values.size()?.is(1),
+        _ => matches!(tensor.engine, Engine::Descriptor(..)) && values.size()?.is(1),
     };
     if !lies_there {
         return Err(AtomError::GemmStorage { operand, storage, found: tensor.engine.to_string() });

@@ -1,6 +1,7 @@
 //! MMAs: the atoms of each generation, their tilings over threads, and their operands' layouts.
 
 mod atom;
+mod descriptor;
 mod fragment;
 mod gemm;
 mod smem_atom;
@@ -11,6 +12,7 @@ mod warp;
 mod wgmma;
 
 pub(crate) use atom::{MmaAtom, Operand, Storage, TRAITS_TAKE_ARGUMENTS};
+pub(crate) use descriptor::{FIELD_LIMIT, Irregularity, MatrixDescriptor};
 pub(crate) use gemm::CheckedGemm;
 pub(crate) use smem_atom::{SmemAtom, SmemRequest, SmemSelector, tile_to_mma_shape};
 pub(crate) use tiled::{ThrMma, TiledMma};

@@ -67,7 +67,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
 ];
 
 /// Families of real operations that have no model here, by part of their names.
-const UNMODELLED: [&str; 4] = ["_TMA_", "_BULK_COPY", "SM100_TMEM_", "SM100_UTCCP"];
+const UNMODELLED: [&str; 4] = ["_IM2COL", "_BULK_COPY", "SM100_TMEM_", "SM100_UTCCP"];
 
 pub(super) const OPERATIONS: Family = Family {
     resolve: operation,

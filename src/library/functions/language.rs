@@ -1,7 +1,7 @@
 //! The parts of C++ and of its standard library that kernel configurations use.
 
 use super::queries::shape_of;
-use crate::algebra::{AnyLayout, Int};
+use crate::algebra::{AnyLayout, Int, Stride};
 use crate::hardware::{ElementType, ValueType};
 use crate::library::call::Call;
 use crate::library::registry::{Family, Function, Trait};
@@ -133,7 +133,7 @@ fn bits(call: &Call) -> Result<Value> {
     let of: ValueType = call.arg(0)?;
     match (of.as_dense(), of.width()) {
         (Some(element), _) => Ok(call.plain_int(element.bits())),
-        (None, (bits, per)) => Ok(Int::fixed(bits / per).into()),
+        (None, (bits, per)) => Ok(Stride::from(Int::fixed(bits)).over(per)?.into()),
     }
 }
 

@@ -15,6 +15,7 @@ mod swizzles;
 mod tensors;
 mod tiled_copy;
 mod tiled_mma;
+mod tma;
 mod traits;
 mod tuples;
 
@@ -40,6 +41,7 @@ pub(super) const TOPICS: &[Topic] = &[
     Topic { title: "Selectors", functions: selectors::FUNCTIONS, explained: false },
     Topic { title: "Tiled copies", functions: tiled_copy::FUNCTIONS, explained: false },
     Topic { title: "Tiled MMAs", functions: tiled_mma::FUNCTIONS, explained: false },
+    Topic { title: "TMA", functions: tma::FUNCTIONS, explained: false },
     Topic { title: "Algorithms", functions: algorithms::FUNCTIONS, explained: false },
     Topic { title: "Integers and tuples", functions: tuples::FUNCTIONS, explained: true },
     Topic { title: "Nesting and bases", functions: nesting::FUNCTIONS, explained: true },

@@ -149,7 +149,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         "A basis stride's multiple.",
         "basis_value(_3{} * E<1>{})",
         |call| match call.arg(0)? {
-            Value::Basis(stride) => Ok(stride.scale.into()),
+            Value::Basis(stride) => Ok(stride.along(algebra::Basis::new(&[])?).into()),
             other => Ok(other),
         },
     ),
@@ -157,7 +157,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         "as_arithmetic_tuple(x)",
         "Writes each basis stride out as a tuple. Such tuples add and subtract mode by mode.",
         "as_arithmetic_tuple(_4{} * E<1>{})",
-        |call| Ok(call.arg::<Point>(0)?.coordinates().into()),
+        |call| Ok(call.arg::<Point>(0)?.expanded().into()),
     ),
     Function::new(
         "coprofile<modes...>(layout)",
@@ -167,7 +167,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
             let modes = call.arg::<Layout>(0)?.get(&call.path()?)?.flat_modes();
             let mut strides = modes.iter().map(|mode| Tree::Leaf(mode.stride));
             let sum = strides.try_fold(Point::ZERO, |sum, stride| sum.plus(&stride))?;
-            Ok(sum.coordinates().map(|_| Int::ZERO).into())
+            Ok(sum.expanded().map(|_| Int::ZERO).into())
         },
     ),
 ];

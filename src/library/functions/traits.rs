@@ -26,7 +26,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         "is_flat<T>",
         "Whether it holds no tuple.",
         "is_flat<Shape<_4,_8>>::value",
-        |call| { call.arg::<Value>(0)?.to_tree().depth() <= 1 }
+        |call| call.arg::<Value>(0)?.to_tree().depth() <= 1
     ),
     predicate!(
         "is_integral<T>",
@@ -49,7 +49,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         "is_scaled_basis<T>",
         "Whether it is a basis stride.",
         "is_scaled_basis<E<1>>::value",
-        |call| matches!(call.arg(0)?, Value::Basis(_))
+        |call| matches!(call.arg(0)?, Value::Basis(stride) if !stride.basis.path().is_empty())
     ),
     predicate!("is_underscore<T>", "Whether it is `_`.", "is_underscore<X>::value", |call| {
         call.arg::<Value>(0)? == Value::Underscore
@@ -70,13 +70,13 @@ pub(super) const FUNCTIONS: &[Function] = &[
         "has_int0<T>",
         "Whether any leaf is `_0`.",
         "has_int0<Stride<_1,_0>>::value",
-        |call| { leaves(call)?.contains(&Int::ZERO.into()) }
+        |call| leaves(call)?.contains(&Int::ZERO.into())
     ),
     predicate!(
         "has_int1<T>",
         "Whether any leaf is `_1`.",
         "has_int1<Stride<_1,_0>>::value",
-        |call| { leaves(call)?.contains(&Int::ONE.into()) }
+        |call| leaves(call)?.contains(&Int::ONE.into())
     ),
     predicate!(
         "is_congruent<A, B>",
@@ -102,7 +102,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         "is_layout<T>",
         "Whether it is a layout of any kind.",
         "is_layout<Layout<_4>>::value",
-        |call| { matches!(call.arg(0)?, Value::Layout(layout) if layout.domain().is_ok()) }
+        |call| matches!(call.arg(0)?, Value::Layout(layout) if layout.domain().is_ok())
     ),
     predicate!(
         "is_composed_layout<T>",
