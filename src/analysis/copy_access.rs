@@ -88,6 +88,9 @@ impl Lanes {
                 Ok(self.issuing(Operation::CpAsync { bypasses_l1 }, bytes))
             }
             CopyInstruction::ByteMatrix { .. } => Err(AccessError::Unmeasured { op }),
+            // Whichever it is, it loads as wide.
+            CopyInstruction::Unstated { plain_bits: Some(_) } if self.side == Side::Source => Ok(self),
+            CopyInstruction::Unstated { .. } => Ok(atom.op.require_stated().map(|()| self)?),
             CopyInstruction::RegisterOnly => Err(AccessError::NoMemory { op }),
             _ => Ok(self),
         }

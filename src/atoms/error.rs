@@ -44,6 +44,17 @@ pub(crate) enum AtomError {
     ElementWidth { user: String, wanted: i64, found: i64 },
     #[error("a tensor that owns its registers needs a static layout, not {layout}")]
     RuntimeFragment { layout: String },
+    #[error(
+        "the printed copy does not say which instruction it issues{}",
+        if *is_plain_or_async { ": a plain store and cp.async print alike" } else { ", or how wide that is" }
+    )]
+    UnstatedCopy { is_plain_or_async: bool },
+    #[error("the printed MMA gives neither the types of its operands nor where they are")]
+    UnstatedMma,
+    #[error("no known copy atom has these layouts, and they do not say which side is tiled")]
+    UnknownPrintedAtom,
+    #[error("the printed {layout} does not agree with {other}")]
+    PrintedMisfit { layout: String, other: &'static str },
     #[error("the layout {data} does not hold every offset of {wanted}")]
     NotCotiled { data: String, wanted: String },
     #[error("cannot copy {from} to {to}: their {what} differ")]
@@ -106,6 +117,15 @@ impl AtomError {
                 "give each thread a multiple of {atom} values (for an MMA, with a larger \
                  Tile<M,N,K>), or use a narrower atom"
             ),
+            UnstatedCopy { .. } | UnknownPrintedAtom => {
+                "from the Python DSL, paste `copy.type`. From C++, pass the text as -D copy=TEXT \
+                 and name its atom: make_tiled_copy_D(Copy_Atom<UniversalCopy<uint128_t>, \
+                 half_t>{}, copy), or _S to read"
+                    .into()
+            }
+            UnstatedMma => {
+                "from the Python DSL, paste `mma.type`; from C++, write the make_tiled_mma call".into()
+            }
             MmaRank { .. } => "make_tiled_mma fills in the modes that are left out".into(),
             NotCanonical { .. } => {
                 "build the tile with tile_to_shape from a GMMA::Layout_*_Atom of that major".into()

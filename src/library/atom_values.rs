@@ -145,6 +145,9 @@ fn of_tiled_copy(copy: &TiledCopy, name: &str) -> Option<Value> {
 }
 
 fn of_mma_atom(atom: &MmaAtom, name: &str) -> Option<Value> {
+    if name.starts_with("ValType") {
+        atom.require_stated().ok()?;
+    }
     for operand in Operand::ALL {
         let own = atom.operand(operand);
         if name == format!("{operand}Layout") || name == format!("Layout{operand}_TV") {

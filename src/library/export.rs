@@ -4,6 +4,7 @@ mod cpp;
 mod python;
 
 use super::{Result, Value};
+use crate::atoms::{CopyAtom, MmaAtom};
 use crate::source::Diagnostic;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,6 +19,12 @@ pub(crate) enum Language {
 /// One expression. C++ assumes `using namespace cute`, and Python that `cutlass` and `cute` are
 /// imported.
 pub(crate) fn to_source(value: &Value, language: Language) -> Result<String> {
+    if let Ok(op) = value.to::<CopyAtom>().map(|atom| atom.op).or_else(|_| value.to()) {
+        op.require_stated()?;
+    }
+    if let Ok(atom) = value.to::<MmaAtom>() {
+        atom.require_stated()?;
+    }
     match language {
         Language::Cpp => cpp::expression(value),
         Language::Python => python::expression(value),

@@ -18,6 +18,8 @@ pub(crate) struct PrintedPointer {
     /// `gmem`, `smem`, `rmem`, `tmem`, or empty.
     pub space: &'static str,
     pub element_bits: i64,
+    /// The DSL names the type, where C++ gives only its width.
+    pub element: Option<ElementType>,
     pub sparsity: Option<i64>,
     pub address: Option<i64>,
     /// The bit of its byte at which a narrow element starts.
@@ -119,7 +121,7 @@ pub(crate) fn printed(printed: &PrintedPointer, swizzle: Option<Swizzle>) -> Res
     if printed.is_flag {
         return flag(bits, printed.sparsity).map(Value::from);
     }
-    let element = ElementType::unsigned(bits).filter(|_| printed.sparsity.is_none());
+    let element = printed.element.clone().or(ElementType::unsigned(bits)).filter(|_| printed.sparsity.is_none());
     let unmodelled = || {
         Diagnostic::new("cute-viz has no tensors of sparse elements, or of this width")
             .help("paste the layout after the `o` alone")

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::{Input, Report};
+use super::{AccessRequest, Input, Report};
 use crate::algebra::{AnyLayout, Int, Tiler};
 use crate::analysis::facts::Facts;
 use crate::analysis::properties::Injectivity;
@@ -36,9 +36,11 @@ pub(crate) struct InfoReport {
 
 pub(crate) fn of_value(
     input: &mut Input,
-    Evaluated { value, span }: &Evaluated,
+    evaluated: &Evaluated,
     dtype: Option<&str>,
 ) -> Result<InfoReport> {
+    let request = AccessRequest { dtype: dtype.map(str::to_owned), ..AccessRequest::default() };
+    let Evaluated { value, span } = &input.as_judged(evaluated, &request);
     let element = dtype.map(|text| input.element_type(text)).transpose()?;
     let report =
         InfoReport::of(value, element.map(|it| it.bits())).map_err(|error| error.at(span))?;

@@ -14,6 +14,7 @@ mod input;
 mod machine;
 pub(crate) mod picture;
 pub(crate) mod raw;
+mod reading;
 pub(crate) mod reference;
 mod report;
 pub(crate) mod sectors;

@@ -63,7 +63,7 @@ pub(crate) fn of_value(
     request: &PictureRequest,
 ) -> Result<Picture> {
     let at = |error: Diagnostic| error.at(&evaluated.span);
-    let subject = Subject::of(&evaluated.value, request.tile).map_err(at)?;
+    let subject = Subject::of(&input.as_judged(evaluated, &request.accesses).value, request.tile).map_err(at)?;
     let (view, PictureRequest { before_after, memory, turn, .. }) = (request.view(input)?, request);
     let scene = match &subject {
         _ if !request.accesses.accesses.is_empty() => of_lanes(&view, || {

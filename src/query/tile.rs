@@ -4,6 +4,7 @@
 use std::sync::Arc;
 
 use super::accesses::ReadAccess;
+use super::reading::Reading;
 use super::shorthand::shorthand;
 use super::{AccessRequest, Input};
 use crate::algebra::AnyLayout;
@@ -45,28 +46,40 @@ impl Input {
                 types.push((format!("the copy `{}`", span.excerpt()), copy.atom.element.clone()));
             }
         }
-        let own = typed(&tile.value, types, None).map_err(|error| error.at(&tile.span))?;
-        let given = |((side, text), read): (&(Side, String), ReadAccess)| {
-            let view = read.view.map(|view| in_memory_of(&own, &view)).transpose()?;
-            let name = printable(&Span::whole(Source::new("", text)).excerpt());
-            let via = view.map(|view| Via::of_offsets(&own, view));
-            Ok((GivenAccess { name, side: *side, pattern: read.pattern, via }, read.span))
+        let element = element_of(&tile.value, types.clone()).map_err(|it| it.at(&tile.span))?;
+        let placed = |input: &Input, reading| -> Result<GivenTile> {
+            let own = input.read_as(reading, tile, &element)?;
+            let own = typed(&own.value, types.clone(), None).map_err(|it| it.at(&tile.span))?;
+            let given = |((side, text), read): (&(Side, String), &ReadAccess)| {
+                let view = |view| in_memory_of(&own, &input.read_as(reading, view, &element)?);
+                let via = read.view.as_ref().map(view).transpose()?;
+                let via = via.map(|view| Via::of_offsets(&own, view));
+                let name = printable(&Span::whole(Source::new("", text)).excerpt());
+                let pattern = read.pattern.clone();
+                Ok((GivenAccess { name, side: *side, pattern, via }, read.span.clone()))
+            };
+            Ok(GivenTile {
+                accesses: request.accesses.iter().zip(&read).map(given).collect::<Result<_>>()?,
+                tile: Arc::new(own),
+                conditions: Conditions { is_predicated: request.is_predicated, ..input.conditions() },
+                marks: input.marks(),
+                read_layout: None,
+            })
         };
-        let accesses = request.accesses.iter().zip(read).map(given).collect::<Result<_>>()?;
-        let conditions = Conditions { is_predicated: request.is_predicated, ..self.conditions() };
-        Ok(GivenTile {
-            tile: Arc::new(own),
-            accesses,
-            conditions,
-            marks: self.marks(),
-            read_layout: None,
-        })
+        let layouts: Vec<_> = [tile].into_iter().chain(read.iter().flat_map(|it| &it.view)).collect();
+        self.warn_of_reading(&layouts, &element, |input| placed(input, Reading::Elements));
+        placed(self, Reading::Bytes)
     }
 
     /// `given`, read through another layout of the same coordinates.
-    pub fn read_through(&mut self, mut given: GivenTile, layout: Source) -> Result<GivenTile> {
-        let layout = self.session.evaluate(layout)?;
-        let other = in_memory_of(&given.tile, &layout)?;
+    pub fn read_through(&mut self, given: GivenTile, layout: Source) -> Result<GivenTile> {
+        let (layout, element) = (self.session.evaluate(layout)?, given.tile.element.clone());
+        self.warn_of_reading(&[&layout], &element, |it| it.through(given.clone(), &layout));
+        self.through(given, &self.read_as(Reading::Bytes, &layout, &element)?)
+    }
+
+    fn through(&self, mut given: GivenTile, layout: &Evaluated) -> Result<GivenTile> {
+        let other = in_memory_of(&given.tile, layout)?;
         if other.extents != given.tile.extents {
             let [its, own] = [&other, &given.tile]
                 .map(|tile| tile.extents.iter().map(i64::to_string).collect::<Vec<_>>().join("x"));

@@ -48,10 +48,11 @@ impl Text {
 }
 
 /// The text, and what its own spelling says of its bare integers. `is_declared` knows the names of
-/// earlier sources.
+/// earlier sources, and `is_picking` says that `--pick` is meant for this one.
 pub(super) fn read(
     whole: &Span,
     lang: Option<Lang>,
+    is_picking: bool,
     is_declared: &dyn Fn(&str) -> bool,
 ) -> Result<(Text, Ints)> {
     let of_name = if whole.source.is_cpp_file() {
@@ -72,7 +73,7 @@ pub(super) fn read(
     }
     let text = paste::unwrapped(whole);
     let ints = |pieces: &[Piece]| if has_marks(pieces) { Ints::Cpp } else { Ints::Static };
-    if let Some(pieces) = paste::of_compiler(&text)? {
+    if let Some(pieces) = paste::of_message(&text, is_picking)? {
         let ints = ints(&pieces);
         return Ok((Text::Cpp { pieces, dialect: Dialect::Notation }, ints));
     }
@@ -103,7 +104,7 @@ pub(super) fn read(
     if is_cpp {
         return Ok((Text::Cpp { pieces: code, dialect: Dialect::Mixed }, Ints::Cpp));
     }
-    let pieces = paste::of_log(&text, tokens.is_empty() && lang.is_none())?;
+    let pieces = paste::of_output(&text, tokens.is_empty() && lang.is_none(), is_picking)?;
     if lang.is_none() && text.text().contains("//") {
         refuse_division(&words(&pieces), is_declared)?;
     }

@@ -9,7 +9,7 @@ use super::paste::is_word_char;
 use super::python::Python;
 use super::python::syntax::Module;
 use super::settings::Settings;
-use crate::algebra::{Int, Mode};
+use crate::algebra::{Int, Mode, Swizzle};
 use crate::library::{Ints, Marks, Value, Warning, WarningKind, Work};
 use crate::source::{Diagnostic, Result, Source, Span, check_size};
 
@@ -43,7 +43,7 @@ impl Session {
             is_last_file_python: false,
         };
         for file in &settings.files {
-            let (text, ints, whole) = session.read(file.clone())?;
+            let (text, ints, whole) = session.read(file.clone(), true)?;
             session.is_last_file_python = matches!(text, Text::Python(_));
             let (module, notation) = text.parts();
             if let Some(module) = module {
@@ -71,10 +71,12 @@ impl Session {
         }
     }
 
-    fn read(&mut self, source: Source) -> Result<(Text, Ints, Span)> {
+    /// `--pick` is for a lesser source, such as an access, only if no other has used it.
+    fn read(&mut self, source: Source, is_main: bool) -> Result<(Text, Ints, Span)> {
         check_size(&source.name, source.text.len())?;
         let whole = Span::whole(source);
-        let (text, ints) = guess::read(&whole, self.settings.lang, &|name| {
+        let is_picking = self.settings.pick.is_some() && (is_main || !self.cpp.has_picked);
+        let (text, ints) = guess::read(&whole, self.settings.lang, is_picking, &|name| {
             self.cpp.declares(name) || self.python.binds(name)
         })?;
         if ints == Ints::Cpp || self.settings.ints == Some(Ints::Cpp) {
@@ -125,7 +127,7 @@ impl Session {
     }
 
     fn program(&mut self, source: Source, is_kept: bool) -> Result<Evaluated> {
-        let (text, ints, whole) = self.read(source)?;
+        let (text, ints, whole) = self.read(source, is_kept)?;
         let (module, notation) = text.parts();
         // The notation sees the Python before it, whether later programs do or not.
         let before = (module.is_some() && !is_kept).then(|| self.python.clone());
@@ -219,6 +221,13 @@ impl Session {
     /// The error of a compiler that could not be run, or that answered nothing.
     pub fn compiler_failure(&self) -> Option<Diagnostic> {
         self.cpp.compiler_failure()
+    }
+
+    /// Whether this swizzle, in the value of `text`, comes from what the Python DSL printed.
+    pub fn is_unitless(&self, swizzle: Swizzle, text: &Span) -> bool {
+        let spells_another = |word| matches!(word, "Sw" | "Swizzle" | "make_swizzle");
+        self.cpp.unitless.contains(&swizzle)
+            && !text.text().split(|c| !is_word_char(c)).any(spells_another)
     }
 
     pub fn settings(&self) -> &Settings {

@@ -10,8 +10,8 @@ use crate::hardware::ElementType;
 pub(crate) struct CopyAtom {
     pub op: CopyOp,
     pub element: ElementType,
-    source: Layout,
-    destination: Layout,
+    pub(super) source: Layout,
+    pub(super) destination: Layout,
 }
 
 impl CopyAtom {

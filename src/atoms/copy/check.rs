@@ -23,6 +23,7 @@ pub(crate) struct CheckedCopy {
 impl CheckedCopy {
     /// `copy(atom, source, destination)`.
     pub fn new(atom: &CopyAtom, source: &Tensor, destination: &Tensor) -> Result<CheckedCopy> {
+        atom.op.require_stated()?;
         if let CopyInstruction::AutoVectorizing { assumed_alignment_bits } = atom.op.instruction {
             return CheckedCopy::automatic(source, destination, Some(assumed_alignment_bits));
         }

@@ -3,11 +3,13 @@
 mod atom;
 mod check;
 mod op;
+mod printed;
 mod tiled;
 mod vectorize;
 
 pub(crate) use atom::CopyAtom;
 pub(crate) use check::CheckedCopy;
 pub(crate) use op::{CopyInstruction, CopyOp, Side};
+pub(crate) use printed::PrintedCopyAtom;
 pub(crate) use tiled::{ThrCopy, TiledCopy};
 pub(crate) use vectorize::{Obstacle, VectorWidth};

@@ -25,6 +25,8 @@ pub(crate) enum CopyInstruction {
     Plain { bits: i64 },
     /// Ordinary loads and stores, as wide as the two layouts allow.
     AutoVectorizing { assumed_alignment_bits: i64 },
+    /// Known only by its printed layouts. With `plain_bits` it is a load and a store, or `cp.async`.
+    Unstated { plain_bits: Option<i64> },
     /// From global to shared memory: `.cg` if it bypasses L1, else `.ca`.
     CpAsync { bytes: i64, bypasses_l1: bool, zero_fill: bool },
     /// `ldmatrix` or `stmatrix` of 8x8 matrices of 16 bits. Shared memory is on the side `memory`.
@@ -52,8 +54,8 @@ pub(crate) struct CopyOp {
     pub instruction: CopyInstruction,
     pub ptx: String,
     pub architecture: &'static str,
-    source: Port,
-    destination: Port,
+    pub(super) source: Port,
+    pub(super) destination: Port,
     /// The side whose values a tiled copy's thread-value layout describes.
     pub reference: Side,
 }

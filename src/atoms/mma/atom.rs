@@ -70,6 +70,8 @@ pub(crate) struct MmaAtom {
     pub result: ElementType,
     /// What someone who names this atom should be told.
     pub caveat: Option<&'static str>,
+    /// False if only its printed layouts are known, and not its operands' types and storage.
+    pub(super) is_stated: bool,
 }
 
 impl MmaAtom {
@@ -80,7 +82,7 @@ impl MmaAtom {
         operands: [OperandLayout; 3],
     ) -> MmaAtom {
         let result = operands[2].element.clone();
-        MmaAtom { name, shape_mnk, threads, operands, result, caveat: None }
+        MmaAtom { name, shape_mnk, threads, operands, result, caveat: None, is_stated: true }
     }
 
     /// The operation of this name, or `None` if no MMA has it.

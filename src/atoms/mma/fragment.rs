@@ -12,6 +12,7 @@ use crate::atoms::{
 impl MmaAtom {
     /// `make_fragment_A`, `_B` or `_C`, for a tensor that the MMA has partitioned.
     pub fn fragment(&self, operand: Operand, partition: &Tensor) -> Result<Tensor> {
+        self.require_stated()?;
         require_rank(&partition.layout, 3, "a fragment of a partitioned tensor")?;
         let (own, layout) = (self.operand(operand), partition.layout.domain()?);
         let (found, wanted) = (mode_size(layout, 0)?, mode_size(&own.values, 1)?);
@@ -32,6 +33,7 @@ impl MmaAtom {
 
     /// A fragment of C with the given shape.
     pub fn accumulators(&self, shape: &Shape) -> Result<Tensor> {
+        self.require_stated()?;
         let sums = self.operand(Operand::C);
         match sums.storage {
             Storage::TensorMemory => Err(IN_TENSOR_MEMORY),

@@ -2,6 +2,7 @@
 
 mod atom;
 mod fragment;
+mod printed;
 mod smem_atom;
 mod tiled;
 mod umma;

@@ -165,7 +165,7 @@ fn fill(answer: &mut Answer, input: &mut Input) -> Result<()> {
     let Some(evaluated) = evaluated? else { return Ok(()) };
     answer.value = Some(answer.marks.spell(&evaluated.value));
     let mut picture = Explored {
-        subject: Subject::of(&evaluated.value, answer.question.tile)?,
+        subject: Subject::of(&input.as_judged(&evaluated, &answer.question.request).value, answer.question.tile)?,
         marks: answer.marks,
         layout: None,
         pointer: None,
@@ -222,7 +222,7 @@ fn add_accesses(
     tile: &Evaluated,
     request: &AccessRequest,
 ) -> Result<()> {
-    picture.layout = match &tile.value {
+    picture.layout = match &input.as_judged(tile, request).value {
         Value::Tensor(tensor) if matches!(tensor.engine, Engine::Counting(_)) => {
             tensor.placed_layout().ok()
         }

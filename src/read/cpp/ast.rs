@@ -1,8 +1,12 @@
 //! The syntax tree of an expression or of a type.
 
 use super::number::IntType;
+use crate::library::Value;
 use crate::library::pointers::PrintedPointer;
-use crate::source::Span;
+use crate::source::{Result, Span};
+
+/// Makes a printed object of the values of its parts, of which the parser fixes the number.
+pub(super) type Rebuild = fn(&[Value]) -> Result<Value>;
 
 #[derive(Clone, Debug)]
 pub(super) struct Expr {
@@ -58,6 +62,9 @@ pub(super) enum ExprKind {
     Offset(Box<Expr>),
     /// With its swizzle.
     Pointer(Box<PrintedPointer>, Option<Box<Expr>>),
+    /// Printed text that needs no evaluation, such as the type of one of the DSL's atoms.
+    Known(Box<Value>),
+    Rebuilt(Rebuild, Vec<Expr>),
     /// A type with `*`, `&`, `&&`, `const`, `volatile` or `...`.
     Decorated(&'static str, Box<Expr>),
     Unary(&'static str, Box<Expr>),
@@ -100,7 +107,7 @@ impl Expr {
                 [&**callee].into_iter().chain(templates.iter().flatten()).chain(arguments).collect()
             }
             ExprKind::Index { of, index } => vec![of, index],
-            ExprKind::Tuple(items) | ExprKind::Composition(items) => items.iter().collect(),
+            ExprKind::Tuple(items) | ExprKind::Composition(items) | ExprKind::Rebuilt(_, items) => items.iter().collect(),
             ExprKind::Layout(parts) => parts.iter().collect(),
             ExprKind::Choice(parts) => parts.iter().collect(),
             ExprKind::Chain(first, rest) => {

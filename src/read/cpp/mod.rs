@@ -28,6 +28,8 @@ mod opaque;
 mod parser;
 mod preprocessor;
 mod printed;
+mod printed_atom;
+mod printed_block;
 mod printed_dsl;
 mod probe;
 mod program;
@@ -43,8 +45,10 @@ use std::collections::HashMap;
 
 use super::python::Python;
 use super::settings::Settings;
+use crate::algebra::Swizzle;
 use crate::library::{Ints, Work};
 use crate::source::{Diagnostic, Result, Span};
+pub(super) use printed_dsl::element_named;
 pub(super) use program::{has_marks, words};
 use scope::{Scope, ScopeId};
 
@@ -83,6 +87,8 @@ pub(super) struct Cpp {
     asked: compiled::Asked,
     pub unknowns_seen: Vec<Span>,
     pub has_picked: bool,
+    /// The swizzles that were read in the DSL's `S<B,M,S> o 0 o L`, which gives no unit.
+    pub unitless: Vec<Swizzle>,
 }
 
 /// The interpreter.
@@ -127,6 +133,7 @@ impl Cpp {
             asked: Default::default(),
             unknowns_seen: Vec::new(),
             has_picked: false,
+            unitless: Vec::new(),
         }
     }
 

@@ -4,8 +4,9 @@ use super::Reader;
 use super::ast::{Expr, ExprKind};
 use super::object::Object;
 use super::scope::Env;
+use super::tokens::Style;
 use crate::algebra::{AnyLayout, Basis, Int, MixedBits, Offset, Stride, Swizzle};
-use crate::library::{Operand, Site, Value, pointers};
+use crate::library::{Ints, Operand, Site, Value, pointers};
 use crate::source::{Diagnostic, Result, Span};
 
 impl Reader<'_> {
@@ -35,6 +36,14 @@ impl Reader<'_> {
                     .transpose()?;
                 pointers::printed(pointer, swizzle)
             }
+            ExprKind::Known(value) => Ok((**value).clone()),
+            ExprKind::Rebuilt(rebuild, parts) => {
+                // The DSL prints its static integers bare, whatever text they are pasted into.
+                let env = Env { style: Style { ints: Ints::Static, ..env.style }, ..env };
+                let parts = parts.iter().map(|part| self.eval_value(part, env));
+                let value = rebuild(&parts.collect::<Result<Vec<_>>>()?);
+                value.and_then(|value| self.work.admit(value)).map_err(|error| error.at(span))
+            }
             _ => self.eval_value(expr, env),
         }
     }
@@ -47,6 +56,14 @@ impl Reader<'_> {
     /// as printed.
     fn composition(&mut self, exprs: &[Expr], env: Env) -> Result<Value> {
         let mut operands = self.operands(exprs, env)?;
+        // Older C++ prints `S<..>` too, but with marks on its integers.
+        if let ([first, offset, _], Ok(swizzle)) = (exprs, operands[0].value.to())
+            && matches!(&first.kind, ExprKind::Apply { callee, .. } if callee.last_name() == "S")
+            && matches!(offset.kind, ExprKind::Int(..))
+            && !self.cpp.unitless.contains(&swizzle)
+        {
+            self.cpp.unitless.push(swizzle);
+        }
         let mut inner = operands.pop().ok_or_else(|| Diagnostic::new("nothing to compose"))?;
         while let Some(outer) = operands.pop() {
             let (mut span, ints) = (outer.span.to(&inner.span), env.style.ints);
@@ -125,7 +142,7 @@ impl Reader<'_> {
     fn is_free(&mut self, expr: &Expr, env: Env) -> bool {
         match &expr.kind {
             ExprKind::Name(name) => matches!(self.find(name, env), Ok(None)),
-            ExprKind::Apply { templates: Some(_), .. } | ExprKind::Layout(_) => false,
+            ExprKind::Apply { templates: Some(_), .. } | ExprKind::Layout(_) | ExprKind::Known(_) => false,
             _ => expr.children().into_iter().all(|child| self.is_free(child, env)),
         }
     }

@@ -243,7 +243,7 @@ impl<'a> Parser<'a> {
     fn unary(&mut self) -> Result<Expr> {
         let start = self.position;
         let operator = match self.text(0) {
-            "!" if self.text(1) == "cute" && self.text(2) == "." => return self.postfix(),
+            "!" if matches!(self.text(1), "cute" | "cute_nvgpu") && self.text(2) == "." => return self.postfix(),
             "not" => "!",
             "(" if self.is_cast() => return self.cast(),
             text => match ["-", "+", "!", "~", "*", "&", "++", "--"].iter().find(|it| **it == text)

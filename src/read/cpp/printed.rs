@@ -46,6 +46,9 @@ impl Parser<'_> {
         if let Some(kind) = self.dsl_form()? {
             return Ok(Some(kind));
         }
+        if let Some(kind) = self.printed_block()? {
+            return Ok(Some(kind));
+        }
         if self.eat("?") {
             let mut divisor = 1;
             if self.text(0) == "{" {
@@ -142,6 +145,7 @@ impl Parser<'_> {
             Box::new(PrintedPointer {
                 space,
                 element_bits,
+                element: None,
                 sparsity,
                 address: (address > 0).then_some(address),
                 bit,

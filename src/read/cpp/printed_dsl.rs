@@ -1,55 +1,104 @@
 //! What the Python DSL prints: its tensors and its MLIR types.
 
 use super::Dialect;
-use super::ast::{Argument, Expr, ExprKind};
+use super::ast::{Expr, ExprKind};
 use super::lexer::{Token, TokenKind, lex};
 use super::parser::{Parser, parse};
 use super::printed::address_in;
+use super::printed_atom::atom_of_type;
+use super::printed_block::tiled_copy;
 use super::tokens::{Style, Tokens};
+use crate::algebra::{Int, Layout, Tiler};
+use crate::atoms::{Engine, TiledMma};
 use crate::hardware::ElementType;
+use crate::library::Value;
 use crate::library::pointers::PrintedPointer;
 use crate::source::Result;
 
+const MEMORIES: [&str; 7] = ["gmem", "smem", "rmem", "tmem", "generic", "dsmem", "cmem"];
+
+const MLIR_TYPES: [&str; 13] = [
+    "layout", "composed_layout", "swizzle", "tile", "shape", "stride", "coord", "int_tuple", "ptr", "memref", "coord_tensor", "tiled_copy", "tiled_mma",
+];
+
+/// A type of element as MLIR spells it.
+pub(in crate::read) fn element_named(word: &str) -> Option<ElementType> {
+    match (word.strip_prefix("si"), word.strip_prefix("ui")) {
+        (Some(bits), _) => ElementType::named(&format!("i{bits}")),
+        (_, Some(bits)) => ElementType::named(&format!("u{bits}")),
+        // Of the types that C++ lacks, only the width matters.
+        _ if word == "i128" => ElementType::unsigned(128),
+        _ => ElementType::named(word).or(ElementType::unsigned(8).filter(|_| word.starts_with("f8E"))),
+    }
+}
+
 impl Parser<'_> {
     pub(super) fn dsl_form(&mut self) -> Result<Option<ExprKind>> {
+        let start = self.position;
         Ok(Some(match [0, 1, 2, 3].map(|ahead| self.text(ahead)) {
             ["!", "cute", ".", name] => self.mlir_type(name)?,
+            ["!", "cute_nvgpu", ".", _] => self.atom_type()?.kind,
             // `tensor<ptr<f32, gmem> o L>`
             ["tensor", "<", "ptr", "<"] => {
-                self.position += 4;
-                let pointer = self.dsl_pointer(None)?;
-                self.expect(">")?;
+                self.position += 2;
+                let pointer = self.primary()?;
                 self.tensor_over(pointer, ">")?
             }
-            // `tensor<(0,0) o L>`
-            ["tensor", "<", "(", _]
-                if self.tokens.text(self.tokens.after(self.position + 2)) == "o" =>
-            {
+            ["ptr", "<", _, ","] if MEMORIES.contains(&self.text(4)) => {
                 self.position += 2;
-                let start = self.position;
-                let arguments = Some(vec![Argument { keyword: None, value: self.primary()? }]);
-                let callee = Box::new(self.node(start, ExprKind::Name("ArithTuple".to_owned())));
-                let origin =
-                    self.node(start, ExprKind::Apply { callee, templates: None, arguments });
-                self.tensor_over(origin, ">")?
+                let pointer = self.dsl_pointer(None)?;
+                self.expect(">")?;
+                pointer.kind
             }
-            // `tensor(raw_ptr(0x7f00: f32, gmem) o L, data=...)`
+            // `tensor<(0,0) o L>`
+            ["tensor", "<", ..] if self.tokens.text(self.tokens.after(start + 2)) == "o" => {
+                self.position += 2;
+                let origin = self.primary()?;
+                let iterator = self.node(start, ExprKind::Rebuilt(counting_from, vec![origin]));
+                self.tensor_over(iterator, ">")?
+            }
+            // `Tensor<0x7f00@gmem o L>`, from outside a trace. It has no type of element.
+            ["Tensor", "<", _, "@"] if self.text(5) == "o" => {
+                self.position += 6;
+                let layout = self.inside_angles()?;
+                self.expect(">")?;
+                layout.kind
+            }
+            // `tensor(raw_ptr(...) o L, data=...)`
             ["tensor", "(", "raw_ptr", "("] => {
-                let (end, address) =
-                    (self.tokens.after(self.position + 1), address_in(self.text(4)));
-                self.position += 5;
-                self.expect(":")?;
-                // A tensor that is made only to compile against has a null pointer.
-                let pointer =
-                    self.dsl_pointer(address.map(|(byte, _)| byte).filter(|&byte| byte > 0))?;
-                self.expect(")")?;
+                let end = self.tokens.after(start + 1);
+                self.position += 2;
+                let pointer = self.raw_pointer()?;
                 let has_data = self.tokens.slice(self.position..end).mentions("data");
                 let tensor = self.tensor_over(pointer, if has_data { "," } else { ")" })?;
                 self.position = end;
                 tensor
             }
+            // `raw_ptr(...)`, or `raw_ptr(...) o L = (elements)`
+            ["raw_ptr", "(", _, ":"] => {
+                let pointer = self.raw_pointer()?;
+                if !self.eat("o") {
+                    return Ok(Some(pointer.kind));
+                }
+                let layout = self.inside_angles()?;
+                if self.eat("=") && self.text(0) == "(" {
+                    self.position = self.tokens.after(self.position);
+                }
+                ExprKind::Composition(vec![pointer, layout])
+            }
             _ => return Ok(None),
         }))
+    }
+
+    /// `raw_ptr(0x7f00: f32, gmem)`.
+    fn raw_pointer(&mut self) -> Result<Expr> {
+        let address = address_in(self.text(2));
+        self.position += 3;
+        self.expect(":")?;
+        // A tensor that is made only to compile against has a null pointer.
+        let pointer = self.dsl_pointer(address.map(|(byte, _)| byte).filter(|&byte| byte > 0))?;
+        self.expect(")")?;
+        Ok(pointer)
     }
 
     fn tensor_over(&mut self, iterator: Expr, closer: &str) -> Result<ExprKind> {
@@ -59,25 +108,66 @@ impl Parser<'_> {
         Ok(ExprKind::Composition(vec![iterator, layout]))
     }
 
-    /// `!cute.layout<"L">` and its kin, or `!cute.memref<f16, smem, "L">`.
+    /// `!cute.layout<"L">`, `!cute.memref<f16, smem, "L">` and their kin.
     fn mlir_type(&mut self, name: &str) -> Result<ExprKind> {
+        let start = self.position;
         self.position += 3;
-        if !["memref", "coord_tensor", "composed_layout", "layout", "tile"].contains(&name) {
-            return Err(self.unexpected("the type of a layout, a tiler or a tensor"));
+        if !MLIR_TYPES.contains(&name) {
+            return Err(self.unexpected("the type of a layout, a tiler, a tensor, a copy or an MMA"));
         }
         self.position += 1;
         self.expect("<")?;
-        let pointer = (name == "memref").then(|| self.dsl_pointer(None)).transpose()?;
-        let mut layout = self.quoted()?;
-        // A tensor of coordinates gives its origin first.
-        if self.eat(",") {
-            layout = self.quoted()?;
-        }
+        let kind = match name {
+            "ptr" => self.dsl_pointer(None)?.kind,
+            "memref" => ExprKind::Composition(vec![self.dsl_pointer(None)?, self.quoted()?]),
+            "coord_tensor" => {
+                let origin = ExprKind::Rebuilt(counting_from, vec![self.quoted()?]);
+                self.expect(",")?;
+                ExprKind::Composition(vec![self.node(start, origin), self.quoted()?])
+            }
+            "tiled_copy" => ExprKind::Rebuilt(
+                tiled_copy,
+                vec![self.atom_type()?, self.attribute("layout_copy_tv")?, self.attribute("tiler_mn")?],
+            ),
+            "tiled_mma" => {
+                let mut parts = vec![self.atom_type()?, self.attribute("atom_layout_MNK")?];
+                if self.text(0) == "," {
+                    parts.push(self.attribute("permutation_MNK")?);
+                }
+                ExprKind::Rebuilt(tiled_mma, parts)
+            }
+            _ => self.quoted()?.kind,
+        };
         self.expect(">")?;
-        Ok(match pointer {
-            Some(pointer) => ExprKind::Composition(vec![pointer, layout]),
-            None => layout.kind,
-        })
+        Ok(kind)
+    }
+
+    /// `, name = <"L">`.
+    fn attribute(&mut self, name: &str) -> Result<Expr> {
+        [",", name, "=", "<"].into_iter().try_for_each(|word| self.expect(word))?;
+        let value = self.quoted()?;
+        self.expect(">")?;
+        Ok(value)
+    }
+
+    /// `!cute_nvgpu.atom.ldsm<...>`.
+    fn atom_type(&mut self) -> Result<Expr> {
+        let start = self.position;
+        ["!", "cute_nvgpu", "."].into_iter().try_for_each(|word| self.expect(word))?;
+        let mut name = self.name()?;
+        while self.eat(".") {
+            name = format!("{name}.{}", self.name()?);
+        }
+        self.expect("<")?;
+        let (first, mut depth) = (self.position, 1);
+        while depth > 0 {
+            self.token(0).ok_or_else(|| self.unexpected("`>`"))?;
+            depth += i32::from(self.text(0) == "<") - i32::from(self.text(0) == ">");
+            self.position += 1;
+        }
+        let atom = atom_of_type(&name, &self.tokens.slice(first..self.position - 1));
+        let atom = atom.map_err(|error| error.at(&self.span_from(start)))?;
+        Ok(self.node(start, ExprKind::Known(Box::new(atom))))
     }
 
     /// The print notation inside a string. A tiler's modes are separated by `;` there.
@@ -104,11 +194,12 @@ impl Parser<'_> {
     fn dsl_pointer(&mut self, address: Option<i64>) -> Result<Expr> {
         let start = self.position;
         let element =
-            ElementType::named(self.text(0)).ok_or_else(|| self.unexpected("a type of element"))?;
+            element_named(self.text(0)).ok_or_else(|| self.unexpected("a type of element"))?;
         self.position += 1;
         let mut pointer = PrintedPointer {
             space: "gmem",
             element_bits: element.bits(),
+            element: Some(element),
             address,
             ..Default::default()
         };
@@ -118,7 +209,8 @@ impl Parser<'_> {
             self.position += 1;
             match (field, ["gmem", "smem", "rmem", "tmem"].into_iter().find(|it| *it == field)) {
                 (_, Some(space)) => pointer.space = space,
-                ("generic", _) => {}
+                ("generic" | "cmem", _) => {}
+                ("dsmem", _) => pointer.space = "smem",
                 ("align", _) => {
                     self.expect("<")?;
                     pointer.alignment = Some(self.integer()?);
@@ -136,4 +228,19 @@ impl Parser<'_> {
         }
         Ok(self.node(start, ExprKind::Pointer(Box::new(pointer), swizzle)))
     }
+}
+
+/// The iterator of a tensor whose elements are coordinates, or integers.
+fn counting_from(parts: &[Value]) -> Result<Value> {
+    Ok(match parts[0] {
+        Value::Int(start) => Engine::Counting(Int::value(start)),
+        _ => Engine::Coordinates(parts[0].to()?),
+    }
+    .into())
+}
+
+/// (atom, layout of atoms), and perhaps the permutation.
+fn tiled_mma(parts: &[Value]) -> Result<Value> {
+    let permutation = parts.get(2).map_or(Ok(Tiler::KEEP), Value::to)?;
+    Ok(TiledMma::padded(parts[0].to()?, &parts[1].to::<Layout>()?, &permutation)?.into())
 }

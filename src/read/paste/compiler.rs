@@ -52,7 +52,7 @@ struct Frame<'a> {
 struct Builder<'a>(&'a Span);
 
 /// The expressions in a compiler's text, one a line, or nothing if it is not such a text.
-pub(in crate::read) fn of_compiler(whole: &Span) -> Result<Option<Vec<Piece>>> {
+pub(super) fn of_compiler(whole: &Span) -> Result<Option<Vec<Piece>>> {
     let text = whole.text();
     let is_demangled =
         text.contains("void ") && text.contains("tuple<") && !text.contains([';', '{']);
@@ -99,7 +99,7 @@ pub(in crate::read) fn of_compiler(whole: &Span) -> Result<Option<Vec<Piece>>> {
 }
 
 /// Whether a compiler's own words stand outside strings and comments.
-fn has_sign(text: &str) -> bool {
+pub(super) fn has_sign(text: &str) -> bool {
     let mut in_comment = false;
     SIGNS.iter().any(|sign| text.contains(sign))
         && text.lines().any(|line| {
@@ -345,7 +345,7 @@ fn types_in(text: &str) -> Vec<&str> {
         position = open + 1;
         let is_mlir = matches!(
             name.strip_prefix("!cute."),
-            Some("memref" | "coord_tensor" | "composed_layout" | "layout" | "tile")
+            Some("memref" | "coord_tensor" | "composed_layout" | "layout" | "tile" | "tiled_copy" | "tiled_mma")
         );
         if !is_mlir && !matches!(name, "Layout" | "ComposedLayout" | "Tensor") {
             continue;

@@ -7,7 +7,7 @@ use crate::source::{Diagnostic, ErrorKind, Result, Span};
 
 /// The lines that are no noise, each without its label. `is_comment` says that the text is all
 /// comments, out of which a layout may have been copied, leader and all.
-pub(in crate::read) fn of_log(whole: &Span, is_comment: bool) -> Result<Vec<Piece>> {
+pub(super) fn of_log(whole: &Span, is_comment: bool) -> Result<Vec<Piece>> {
     let text = whole.text();
     let uncommented = |line| {
         if is_comment && text.contains(':') {
@@ -122,7 +122,7 @@ fn head_length(line: &str) -> Option<usize> {
 }
 
 /// Words and bracketed tags, none of which could be the first part of a layout.
-fn is_label(text: &str) -> bool {
+pub(super) fn is_label(text: &str) -> bool {
     let mut depth = 0;
     let outside_tags: String = text
         .chars()
@@ -184,7 +184,7 @@ fn starts_layout(text: &str) -> bool {
 
 /// Whether the text starts with a tensor or a type as the Python DSL prints it.
 fn starts_dsl(text: &str) -> bool {
-    ["tensor<ptr<", "tensor<(", "tensor(raw_ptr(", "!cute."]
+    ["tensor<ptr<", "tensor<(", "tensor(raw_ptr(", "raw_ptr(0x", "Tensor<0x", "!cute.", "!cute_nvgpu."]
         .iter()
         .any(|start| text.starts_with(start))
 }
@@ -204,7 +204,7 @@ fn is_grid_line(line: &str) -> bool {
 }
 
 /// A line of words, or a labelled value that is no layout. Neither can be a piece of a layout.
-fn is_prose(line: &str) -> bool {
+pub(super) fn is_prose(line: &str) -> bool {
     let (words, value) = line.split_once(':').unwrap_or((line, ""));
     let is_words = words.trim_start().starts_with(|c: char| c.is_alphabetic() || c == '[')
         && !words.contains(['(', ')', '<', '>', '=']);

@@ -3,13 +3,14 @@
 //! Each line is a layout, noise that some program is known to print, or an error. No rule searches
 //! broken input for a part that parses, so a typo stays an error.
 
+mod block;
 mod compiler;
+mod dsl_error;
 mod log;
 
-pub(super) use compiler::of_compiler;
-pub(super) use log::of_log;
+pub(super) use block::{BlockKind, Field, block_forms};
 
-use crate::source::Span;
+use crate::source::{Result, Span};
 
 /// Part of what is to be read.
 #[derive(Clone, Debug)]
@@ -18,6 +19,28 @@ pub(super) enum Piece {
     /// A token that this text implies, such as the `Layout` around a compiler's shape and stride.
     Implied(&'static str, Span),
     LineEnd,
+}
+
+/// What a compiler's message is about, or nothing if the text is no such message. If `is_picking`,
+/// the user wants one of the layouts in it.
+pub(super) fn of_message(whole: &Span, is_picking: bool) -> Result<Option<Vec<Piece>>> {
+    if !is_picking && compiler::has_sign(whole.text()) {
+        if let Some(call) = dsl_error::failed_call(whole) {
+            return Ok(Some(call));
+        }
+        dsl_error::failed_copy(whole).map_or(Ok(()), Err)?;
+    }
+    compiler::of_compiler(whole)
+}
+
+/// The expressions in a program's output. Among several, whole blocks are numbered after all the
+/// layouts, their own included.
+pub(super) fn of_output(whole: &Span, is_comment: bool, is_picking: bool) -> Result<Vec<Piece>> {
+    let blocks = block::blocks_in(whole);
+    if blocks.count == 1 && blocks.are_alone && !is_picking {
+        return Ok(blocks.pieces);
+    }
+    Ok([log::of_log(whole, is_comment)?, vec![Piece::LineEnd], blocks.pieces].concat())
 }
 
 pub(super) fn is_word_char(c: char) -> bool {
@@ -77,9 +100,10 @@ pub(super) fn without_fences(text: &Span) -> Vec<Piece> {
 /// The length of the bracket that `text` starts with, through its closer. `<` and `>` count as
 /// brackets.
 fn bracket_length(text: &str) -> Option<usize> {
-    let mut depth = 0;
+    let (mut depth, mut before) = (0, ' ');
     let end = text.find(|c| {
-        depth += bracket_step(c);
+        // An arrow closes nothing.
+        depth += if std::mem::replace(&mut before, c) == '-' && c == '>' { 0 } else { bracket_step(c) };
         depth <= 0
     })?;
     (end > 0).then_some(end + 1)

@@ -1,0 +1,271 @@
+//! The atom that one of the Python DSL's `!cute_nvgpu` types stands for.
+
+use super::printed_dsl::element_named;
+use super::tokens::Tokens;
+use crate::atoms::{CopyAtom, CopyOp, Major, MmaAtom, Side, TemplateArg};
+use crate::hardware::ElementType;
+use crate::library::Value;
+use crate::source::{Diagnostic, Result};
+
+/// Attributes of a load or a store that change neither its width nor its addresses.
+const MEMORY_HINTS: [&str; 7] = [
+    "invariant",
+    "mem_order",
+    "mem_scope",
+    "l1_cache_evict_priority",
+    "l2_prefetch_size",
+    "load_cache_mode",
+    "store_cache_mode",
+];
+
+/// `name` follows `!cute_nvgpu.`, and `inside` stands between its angle brackets.
+pub(super) fn atom_of_type(name: &str, inside: &Tokens) -> Result<Value> {
+    let words = inside.all().iter().map(|token| token.text().trim_matches('"'));
+    let is_word = |word: &&str| !matches!(*word, "," | "(" | ")" | "<" | ">" | "=" | "->");
+    let mut fields = Fields(words.filter(is_word).collect());
+    let atom = match name {
+        "atom.universal_fma" => fields.fma()?.into(),
+        "sm80.mma" | "sm89.mma" => fields.warp_mma(&name[2..4])?.into(),
+        "sm90.mma" => fields.warpgroup_mma()?.into(),
+        "sm100.mma" | "sm100.mma_sp" | "sm100.mma_bs" => fields.tcgen05_mma()?.into(),
+        "SM120.mma_bs" => fields.scaled_warp_mma()?.into(),
+        _ => {
+            fields.has("val_type");
+            let element = fields.element()?;
+            let op = fields.copy_op(name)?;
+            CopyAtom::new(op, element)?.into()
+        }
+    };
+    fields.0.first().map_or(Ok(atom), |word| Err(unknown(&format!("an atom with `{word}`"))))
+}
+
+fn unknown(what: &str) -> Diagnostic {
+    Diagnostic::new(format!("cute-viz does not model {what}"))
+        .help("print the object itself, and not its type: that gives layouts, which are enough to draw and to partition")
+}
+
+fn missing(what: &str) -> Diagnostic {
+    Diagnostic::new(format!("this atom's type lacks {what}")).help("paste it as the DSL prints it")
+}
+
+fn number(word: &str) -> Result<i64> {
+    word.parse().map_err(|_| missing(&format!("a number in place of `{word}`")))
+}
+
+fn element(word: &str) -> Result<ElementType> {
+    element_named(word).ok_or_else(|| unknown(&format!("elements of type `{word}`")))
+}
+
+fn copy_named(name: &str, args: &[TemplateArg]) -> Result<CopyOp> {
+    Ok(CopyOp::named(name, args).ok_or_else(|| unknown(&format!("the copy {name}")))??)
+}
+
+fn mma_named(name: &str, args: &[TemplateArg]) -> Result<MmaAtom> {
+    Ok(MmaAtom::named(name, args).ok_or_else(|| unknown(&format!("the MMA {name}")))??)
+}
+
+/// One of the operations whose template argument is a type of their width.
+fn sized(name: &str, bits: i64) -> Result<CopyOp> {
+    let unit = ElementType::unsigned(bits).ok_or_else(|| unknown(&format!("a copy of {bits} bits")));
+    copy_named(name, &[TemplateArg::Type(unit?)])
+}
+
+/// How the names of CuTe's MMAs spell types, as in `F32BF16BF16`.
+fn in_name<const N: usize>(types: [&ElementType; N]) -> String {
+    let tokens = ["F16", "BF16", "TF32", "F32", "F64", "E4M3", "E5M2", "S8", "U8", "S32"];
+    let token = |element: &ElementType| {
+        let is_own = |token: &&str| ElementType::named(&token.to_lowercase()).as_ref() == Some(element);
+        tokens.into_iter().find(is_own).map_or_else(|| element.to_string(), str::to_owned)
+    };
+    types.map(token).concat()
+}
+
+/// The words of a type that have not been accounted for yet.
+struct Fields<'a>(Vec<&'a str>);
+
+impl<'a> Fields<'a> {
+    fn first(&mut self, what: &str) -> Result<&'a str> {
+        if self.0.is_empty() { Err(missing(what)) } else { Ok(self.0.remove(0)) }
+    }
+
+    /// The words of `key = ...`.
+    fn keyed<const N: usize>(&mut self, key: &str) -> Result<[&'a str; N]> {
+        let at = self.0.iter().position(|word| *word == key);
+        let values = at.and_then(|at| Some((at, *self.0[at + 1..].first_chunk()?)));
+        let (at, values) = values.ok_or_else(|| missing(&format!("`{key}`")))?;
+        self.0.drain(at..=at + N);
+        Ok(values)
+    }
+
+    fn has(&mut self, word: &str) -> bool {
+        self.keyed::<0>(word).is_ok()
+    }
+
+    /// The 128 of `128 b`.
+    fn count_of(&mut self, unit: &str) -> Result<i64> {
+        let at = self.0.windows(2).position(|pair| pair[1] == unit);
+        let at = at.ok_or_else(|| missing(&format!("a number before `{unit}`")))?;
+        number(self.0.drain(at..at + 2).next().unwrap_or_default())
+    }
+
+    fn element(&mut self) -> Result<ElementType> {
+        element(self.first("a type of element")?)
+    }
+
+    fn copy_op(&mut self, name: &str) -> Result<CopyOp> {
+        match name.strip_prefix("atom.").unwrap_or_default() {
+            "universal_copy" if self.0.is_empty() => copy_named("DefaultCopy", &[]),
+            "universal_copy" => sized("UniversalCopy", self.count_of("b")?),
+            "g2r" | "r2g" | "s2r" | "r2s" => {
+                for hint in MEMORY_HINTS {
+                    self.keyed::<1>(hint).ok();
+                }
+                sized("UniversalCopy", number(self.keyed::<1>("copy_bits")?[0])?)
+            }
+            "simt_async_copy" => match self.keyed("cache")? {
+                ["always"] => sized("SM80_CP_ASYNC_CACHEALWAYS", self.count_of("b")?),
+                ["global"] => sized("SM80_CP_ASYNC_CACHEGLOBAL", self.count_of("b")?),
+                [other] => Err(unknown(&format!("cp.async with the cache mode `{other}`"))),
+            },
+            "ldsm" => self.matrix(Side::Source),
+            "stsm" => self.matrix(Side::Destination),
+            "tmem_load" => self.tensor_memory("LOAD", "pack16b"),
+            "tmem_store" => self.tensor_memory("STORE", "expand16b"),
+            "s2t_copy" => self.shared_to_tensor_memory(),
+            _ => Err(unknown(&format!("the DSL's `{name}`"))),
+        }
+    }
+
+    fn matrix(&mut self, memory: Side) -> Result<CopyOp> {
+        let ([mode], count) = (self.keyed("mode")?, number(self.keyed::<1>("num_matrices")?[0])?);
+        let pattern = self.keyed("sz_pattern").ok().map(|[pattern]| pattern);
+        let is_transposed = self.has("t");
+        if !(is_transposed || self.has("n")) || ![1, 2, 4].contains(&count) {
+            return Err(missing("1, 2 or 4 matrices, and then `n` or `t`"));
+        }
+        let name = match (memory, mode, pattern, is_transposed) {
+            (_, "(8,8)", None | Some("u16"), _) => {
+                return Ok(CopyOp::matrix(memory, count, is_transposed));
+            }
+            (Side::Source, "(16,8)", Some("u8"), true) => format!("SM100_U8x{}_LDSM_T", 4 * count),
+            (Side::Destination, "(16,8)", None, true) => format!("SM100_U8x{}_STSM_T", 4 * count),
+            (Side::Source, "(8,16)", Some(packed @ ("u4x16p64to8" | "u6x16p32to8")), false) => {
+                format!("SM100_SU{}_DU8x16_x{count}_LDSM_N", &packed[1..2])
+            }
+            _ => return Err(unknown(&format!("this form of a copy of {mode} matrices"))),
+        };
+        copy_named(&name, &[])
+    }
+
+    fn tensor_memory(&mut self, verb: &str, packing: &str) -> Result<CopyOp> {
+        let (lanes, bits) = (self.count_of("DP")?, self.count_of("bit")?);
+        let repeats = number(self.first("its repeats")?.trim_start_matches('x'))?;
+        let packed = if self.has(packing) { "_16b" } else { "" };
+        copy_named(&format!("SM100_TMEM_{verb}_{lanes}dp{bits}b{repeats}x{packed}"), &[])
+    }
+
+    fn shared_to_tensor_memory(&mut self) -> Result<CopyOp> {
+        let (lanes, bits) = (self.count_of("DP")?, self.count_of("bit")?);
+        let blocks = self.count_of("cta")?;
+        let broadcasts = [("x4", "4x", ""), ("lw_0213", "2x", "lw0213"), ("lw_0123", "2x", "lw0123")];
+        let (_, copies, order) = broadcasts.into_iter().find(|it| self.has(it.0)).unwrap_or_default();
+        copy_named(&format!("SM100_UTCCP_{copies}{lanes}dp{bits}bit{order}_{blocks}cta"), &[])
+    }
+
+    fn shape(&mut self) -> Result<[i64; 3]> {
+        let extents = self.first("a shape")?.split('x').map(number).collect::<Result<Vec<_>>>()?;
+        extents.try_into().map_err(|_| missing("a shape such as 16x8x16"))
+    }
+
+    /// Of A, B and C.
+    fn types(&mut self) -> Result<[ElementType; 3]> {
+        let [a, b, c] = self.keyed("elem_type")?;
+        Ok([element(a)?, element(b)?, element(c)?])
+    }
+
+    fn majors(&mut self) -> Result<[TemplateArg; 2]> {
+        let major = |word| match word {
+            "k" => Ok(TemplateArg::Major(Major::K)),
+            "mn" => Ok(TemplateArg::Major(Major::Mn)),
+            _ => Err(missing("`k` or `mn` for each of A and B")),
+        };
+        let [a, b] = self.keyed("ab_major")?;
+        Ok([major(a)?, major(b)?])
+    }
+
+    /// Where A and B are, as in `SS`.
+    fn sources(&mut self) -> Result<String> {
+        Ok(self.keyed::<1>("frag_kind")?[0].to_uppercase())
+    }
+
+    fn fma(&mut self) -> Result<MmaAtom> {
+        if self.shape()? != [1; 3] {
+            return Err(missing("the shape 1x1x1"));
+        }
+        let [a, b, sum] = [self.element()?, self.element()?, self.element()?];
+        mma_named("UniversalFMA", &[sum.clone(), a, b, sum].map(TemplateArg::Type))
+    }
+
+    fn warp_mma(&mut self, generation: &str) -> Result<MmaAtom> {
+        let ([m, n, k], [a, b, c]) = (self.shape()?, self.types()?);
+        mma_named(&format!("SM{generation}_{m}x{n}x{k}_{}_TN", in_name([&c, &a, &b, &c])), &[])
+    }
+
+    fn warpgroup_mma(&mut self) -> Result<MmaAtom> {
+        let ([m, n, k], [a, b, c], majors) = (self.shape()?, self.types()?, self.majors()?);
+        let name = format!("SM90_{m}x{n}x{k}_{}_{}", in_name([&c, &a, &b]), self.sources()?);
+        if a.bits() == 16 {
+            mma_named(&name, &majors)
+        } else if majors.iter().all(|major| *major == TemplateArg::Major(Major::K)) {
+            mma_named(&format!("{name}_TN"), &[])
+        } else {
+            Err(unknown("a wgmma with MN-major operands of other than 16 bits"))
+        }
+    }
+
+    /// The type and the vector size of the scale factors, if there are any.
+    fn scaling(&mut self) -> Result<Option<(ElementType, i64)>> {
+        let Ok([factor]) = self.keyed("sf_type") else { return Ok(None) };
+        Ok(Some((element(factor)?, number(self.keyed::<1>("vec_size")?[0])?)))
+    }
+
+    fn tcgen05_mma(&mut self) -> Result<MmaAtom> {
+        let (shape @ [m, n, k], types, scaling) = (self.shape()?, self.types()?, self.scaling()?);
+        let is_sparse = self.keyed::<1>("e_type").is_ok();
+        // Neither moves an element of A, B or C.
+        for key in ["sparse_metadata_format", "c_scale_exp"] {
+            self.keyed::<1>(key).ok();
+        }
+        let is_packed = k >> i64::from(is_sparse) == 64;
+        let kind = match (&scaling, types[0].bits()) {
+            (Some(_), _) if is_packed && is_sparse => "MXF4NVF4",
+            (Some(_), _) if is_packed => "MXF4",
+            (Some(_), _) => "MXF8F6F4",
+            (None, 32) => "TF32",
+            (None, 16) => "F16BF16",
+            _ if Some(&types[2]) == ElementType::named("s32").as_ref() => "S8",
+            _ => "F8F6F4",
+        };
+        let pair = match self.keyed("num_cta")? {
+            ["1"] => "",
+            ["2"] => "_2x1SM",
+            _ => return Err(missing("a `num_cta` of 1 or 2")),
+        };
+        let sparse = if is_sparse { "_SPARSE" } else { "" };
+        let name = format!("SM100_MMA_{kind}{pair}_{}{sparse}", self.sources()?);
+        let (factor, vector) = scaling.unzip();
+        let types = types.into_iter().chain(factor).map(TemplateArg::Type);
+        let sizes = [m, n].into_iter().chain(vector.filter(|_| is_packed)).map(TemplateArg::Int);
+        let atom = mma_named(&name, &types.chain(sizes).chain(self.majors()?).collect::<Vec<_>>())?;
+        if atom.shape_mnk == shape { Ok(atom) } else { Err(unknown(&format!("{name} with a K of {k}"))) }
+    }
+
+    fn scaled_warp_mma(&mut self) -> Result<MmaAtom> {
+        let ([m, n, k], types) = (self.shape()?, self.types()?);
+        let (factor, vector) = self.scaling()?.ok_or_else(|| missing("`sf_type`"))?;
+        self.keyed::<1>("use_sf_layout_TV").ok();
+        let types = types.into_iter().chain([factor]).map(TemplateArg::Type);
+        let args: Vec<_> = types.chain([TemplateArg::Int(vector)]).collect();
+        mma_named(&format!("SM120_{m}x{n}x{k}_TN_VS"), &args)
+    }
+}
