@@ -2,6 +2,7 @@
 
 mod cpp;
 mod python;
+mod python_atoms;
 
 use super::{Result, Value};
 use crate::atoms::{CopyAtom, MmaAtom};
@@ -17,7 +18,7 @@ pub(crate) enum Language {
 }
 
 /// One expression. C++ assumes `using namespace cute`, and Python that `cutlass` and `cute` are
-/// imported.
+/// imported, and that `ptr` points at a tile's buffer.
 pub(crate) fn to_source(value: &Value, language: Language) -> Result<String> {
     if let Ok(op) = value.to::<CopyAtom>().map(|atom| atom.op).or_else(|_| value.to()) {
         op.require_stated()?;

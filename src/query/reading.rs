@@ -1,7 +1,7 @@
 //! Whether a swizzle that the Python DSL printed acts on bytes or on elements. Its text does not say.
 
 use super::{AccessRequest, GivenTile, Input, Turn, banks};
-use crate::algebra::{AnyLayout, Offset, PointerFlag, Swizzle};
+use crate::algebra::{AnyLayout, Offset, PointerFlag, Swizzle, Tree};
 use crate::atoms::{Engine, Pointer, Space, Tensor};
 use crate::hardware::{ElementType, SwizzleMode};
 use crate::library::{Value, WarningKind};
@@ -53,7 +53,7 @@ impl Input {
             }
             _ => {
                 let start = Pointer::new(Space::Shared, element.clone()).swizzled(swizzle);
-                let start = Engine::Pointer(start).advanced(&offset.to_int().into())?;
+                let start = Engine::Pointer(start).advanced(&Tree::Leaf(offset.to_int().into()))?;
                 Tensor::new(start, inner.clone())?.into()
             }
         };

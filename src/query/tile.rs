@@ -13,6 +13,7 @@ use crate::analysis::{
     Access, AccessError, AccessedTile, GivenAccess, Pattern, Tile, Via, verdict,
 };
 use crate::atoms::{Place, Pointer, Side, Space};
+use crate::hardware::ValueType;
 use crate::hardware::{ElementType, Memory};
 use crate::library::{Marks, Value, Warning, WarningKind};
 use crate::read::Evaluated;
@@ -43,15 +44,17 @@ impl Input {
         let read = read.collect::<Result<Vec<_>>>()?;
         for ReadAccess { pattern, span, .. } in &read {
             if let Pattern::Copy(copy) = pattern {
-                types.push((format!("the copy `{}`", span.excerpt()), copy.atom.element.clone()));
+                let element = copy.atom.require_element("an access");
+                let element = element.map_err(|error| Diagnostic::from(error).at(span))?;
+                types.push((format!("the copy `{}`", span.excerpt()), element.clone()));
             }
         }
-        let element = element_of(&tile.value, types.clone()).map_err(|it| it.at(&tile.span))?;
         let placed = |input: &Input, reading| -> Result<GivenTile> {
-            let own = input.read_as(reading, tile, &element)?;
+            let element = agreed(&types).ok();
+            let own = element.map_or(Ok(tile.clone()), |it| input.read_as(reading, tile, &it))?;
             let own = typed(&own.value, types.clone(), None).map_err(|it| it.at(&tile.span))?;
             let given = |((side, text), read): (&(Side, String), &ReadAccess)| {
-                let view = |view| in_memory_of(&own, &input.read_as(reading, view, &element)?);
+                let view = |view| in_memory_of(&own, &input.read_as(reading, view, &own.element)?);
                 let via = read.view.as_ref().map(view).transpose()?;
                 let via = via.map(|view| Via::of_offsets(&own, view));
                 let name = printable(&Span::whole(Source::new("", text)).excerpt());
@@ -61,14 +64,19 @@ impl Input {
             Ok(GivenTile {
                 accesses: request.accesses.iter().zip(&read).map(given).collect::<Result<_>>()?,
                 tile: Arc::new(own),
-                conditions: Conditions { is_predicated: request.is_predicated, ..input.conditions() },
+                conditions: Conditions {
+                    is_predicated: request.is_predicated,
+                    ..input.conditions()
+                },
                 marks: input.marks(),
                 read_layout: None,
             })
         };
-        let layouts: Vec<_> = [tile].into_iter().chain(read.iter().flat_map(|it| &it.view)).collect();
-        self.warn_of_reading(&layouts, &element, |input| placed(input, Reading::Elements));
-        placed(self, Reading::Bytes)
+        let layouts: Vec<_> =
+            [tile].into_iter().chain(read.iter().flat_map(|it| &it.view)).collect();
+        let given = placed(self, Reading::Bytes)?;
+        self.warn_of_reading(&layouts, &given.tile.element, |it| placed(it, Reading::Elements));
+        Ok(given)
     }
 
     /// `given`, read through another layout of the same coordinates.
@@ -192,6 +200,16 @@ fn in_memory_of(tile: &Tile, layout: &Evaluated) -> Result<Tile> {
 
 /// With `beside`, the tile lies in that pointer's buffer; and a bare layout, at that pointer.
 fn typed(value: &Value, mut types: Typings, beside: Option<&Pointer>) -> Result<Tile> {
+    if let Some(found) = sparse_type(value) {
+        let (sparsity, stored) = (found.sparsity, &found.stored);
+        let tensor = match value {
+            Value::Tensor(_) => "TILE".to_owned(),
+            _ => format!("make_tensor(make_smem_ptr<{found}>(nullptr), TILE)"),
+        };
+        let message = format!("this tile has {sparsity} logical elements at each address");
+        let help = format!("accesses move what is stored: give recast<{stored}>({tensor})");
+        return Err(Diagnostic::new(message).help(help));
+    }
     let (layout, own): (AnyLayout, _) = match value {
         Value::Tensor(tensor) => match tensor.engine.as_pointer() {
             Some(pointer) => (tensor.layout.clone(), Some((tensor, pointer))),
@@ -225,6 +243,17 @@ fn typed(value: &Value, mut types: Typings, beside: Option<&Pointer>) -> Result<
         }
         (None, None) => Tile::new(Pointer::new(Space::Shared, element), layout)?,
     })
+}
+
+/// What a sparse tensor holds, or a layout with a sparse pointer's flag.
+pub(super) fn sparse_type(value: &Value) -> Option<ValueType> {
+    match value {
+        Value::Tensor(tensor) => tensor.value_type().filter(|it| it.as_dense().is_none()),
+        Value::Layout(layout) => {
+            ValueType::of_flag(layout.pointer_flag()?).filter(|it| it.as_dense().is_none())
+        }
+        _ => None,
+    }
 }
 
 /// Only the widths must agree.

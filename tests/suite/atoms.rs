@@ -198,10 +198,13 @@ fn cpp_source_reads_back_as_the_same_value() {
 }
 
 #[test]
-fn python_source_has_the_true_addresses() {
+fn python_source_keeps_a_swizzle_of_bytes_on_the_pointer() {
     let source = run(&["eval", "--as", "python", "GMMA::Layout_K_SW128_Atom<half_t>{}"]).output();
-    let swizzled = "cute.make_swizzle(3, 3, 3), 0, cute.make_layout((8, 64), stride=(64, 1))";
-    assert_eq!(source, format!("cute.make_composed_layout({swizzled})\n"));
+    let pointer = "cute.recast_ptr(ptr, cute.make_swizzle(3, 4, 3))";
+    assert_eq!(
+        source,
+        format!("cute.make_tensor({pointer}, cute.make_layout((8, 64), stride=(64, 1)))\n")
+    );
 }
 
 #[test]

@@ -89,7 +89,7 @@ impl PrintedCopyAtom {
             reference,
         };
         let PrintedCopyAtom { element, source, destination, .. } = self;
-        Ok(CopyAtom { op, element, source, destination })
+        Ok(CopyAtom { op, value_type: element.into(), source, destination })
     }
 }
 

@@ -103,6 +103,11 @@ impl MmaAtom {
         &self.operands[operand as usize]
     }
 
+    /// Whether its integer sums stop at their limits.
+    pub fn saturates(&self) -> bool {
+        self.name.name.ends_with("_SATURATE")
+    }
+
     /// Whether half of A's elements are zeros that are not stored.
     pub fn is_sparse(&self) -> bool {
         self.name.name.contains("SPARSE") || self.name.namespace.contains("SPARSE")

@@ -4,6 +4,7 @@ mod atom;
 mod fragment;
 mod printed;
 mod smem_atom;
+mod sparse;
 mod tiled;
 mod umma;
 mod warp;

@@ -1,7 +1,7 @@
 //! The MMA that printed layouts describe. They partition as the real one does, but name no types.
 
 use super::atom::OperandLayout;
-use crate::algebra::{Int, Layout, Mode, Tiler, right_inverse};
+use crate::algebra::{Int, Layout, Mode, Tiler, Tree, right_inverse};
 use crate::atoms::{
     AtomError, MmaAtom, OpName, Operand, Result, TiledMma, require_static, require_threads,
 };
@@ -22,7 +22,10 @@ impl MmaAtom {
                 && layout.cosize()?.value() <= rows.saturating_mul(columns);
             if !fits {
                 let layout = layout.to_string();
-                return Err(AtomError::PrintedMisfit { layout, other: "the atom's threads and shape" });
+                return Err(AtomError::PrintedMisfit {
+                    layout,
+                    other: "the atom's threads and shape",
+                });
             }
         }
         let unknown = ElementType::opaque("unknown", 32);
@@ -47,7 +50,7 @@ impl TiledMma {
             return Err(misfit());
         }
         // From a thread to (thread in its atom, atom), as one index.
-        let gaps = atom.threads.complement(Some(&threads.cosize()?.into()))?;
+        let gaps = atom.threads.complement(Some(&Tree::Leaf(threads.cosize()?)))?;
         let places = right_inverse(&Layout::from_modes([atom.threads.clone(), gaps]))?;
         let per_atom = atom.threads.size()?.value();
         let in_atoms = |mode: &Mode| -> Result<Mode> {

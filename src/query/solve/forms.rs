@@ -2,8 +2,7 @@
 
 use serde::Serialize;
 
-use crate::algebra::{AnyLayout, Swizzle};
-use crate::analysis::solver::{self, Kind, Solution};
+use crate::analysis::solver::{self, Solution};
 use crate::analysis::{AccessedTile, Tile};
 use crate::library::{Language, Marks, to_source};
 use crate::source::Result;
@@ -36,27 +35,17 @@ pub(super) fn working(best: &Solution, marks: Marks) -> Result<Vec<Form>> {
     if forms.is_empty() {
         forms.push(tile.clone());
     }
-    forms.iter().map(|form| written(form, best, marks)).collect()
+    forms.iter().map(|form| written(form, marks)).collect()
 }
 
-fn written(tile: &Tile, best: &Solution, marks: Marks) -> Result<Form> {
-    let python = |layout: AnyLayout| to_source(&layout.into(), Language::Python);
-    let (pointer, layout) = (tile.pointer(), tile.tensor.layout.clone());
-    let plus = |offset: i64| if offset == 0 { String::new() } else { format!(" + {offset}") };
-    let advance = plus(pointer.offset_bits / tile.element.bits());
-    // The Python DSL has no pointer flag and no chains.
-    let python = match pointer.swizzle {
-        Some(swizzle) => {
-            let (swizzle, layout) = (python(swizzle.into())?, python(layout)?);
-            format!("cute.make_tensor(cute.recast_ptr(ptr, {swizzle}){advance}, {layout})")
-        }
-        None if best.kind == Kind::Chain => {
-            let xors: String = best.swizzles.iter().rev().map(xor_statement).collect();
-            let (plain, start) = (python(tile.domain().clone().into())?, plus(tile.start()));
-            format!("offset = cute.crd2idx(coord, {plain}){start}{xors}")
-        }
-        None if advance.is_empty() => python(layout)?,
-        None => format!("cute.make_tensor(ptr{advance}, {})", python(layout)?),
+fn written(tile: &Tile, marks: Marks) -> Result<Form> {
+    let pointer = tile.pointer();
+    let start = pointer.offset_bits / tile.element.bits();
+    let advance = if start == 0 { String::new() } else { format!(" + {start}") };
+    let python = if start == 0 {
+        to_source(&tile.layout().into(), Language::Python)?
+    } else {
+        to_source(&tile.tensor.clone().into(), Language::Python)?
     };
     let mut cpp = to_source(&tile.layout().into(), Language::Cpp)?;
     if !advance.is_empty() {
@@ -69,13 +58,4 @@ fn written(tile: &Tile, best: &Solution, marks: Marks) -> Result<Form> {
         cpp,
         python,
     })
-}
-
-fn xor_statement(swizzle: &Swizzle) -> String {
-    let direction = if swizzle.shift() > 0 { ">>" } else { "<<" };
-    format!(
-        "; offset ^= (offset & {:#x}) {direction} {}",
-        swizzle.source_mask(),
-        swizzle.shift().abs()
-    )
 }

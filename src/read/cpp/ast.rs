@@ -107,7 +107,9 @@ impl Expr {
                 [&**callee].into_iter().chain(templates.iter().flatten()).chain(arguments).collect()
             }
             ExprKind::Index { of, index } => vec![of, index],
-            ExprKind::Tuple(items) | ExprKind::Composition(items) | ExprKind::Rebuilt(_, items) => items.iter().collect(),
+            ExprKind::Tuple(items) | ExprKind::Composition(items) | ExprKind::Rebuilt(_, items) => {
+                items.iter().collect()
+            }
             ExprKind::Layout(parts) => parts.iter().collect(),
             ExprKind::Choice(parts) => parts.iter().collect(),
             ExprKind::Chain(first, rest) => {

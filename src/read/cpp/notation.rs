@@ -142,7 +142,9 @@ impl Reader<'_> {
     fn is_free(&mut self, expr: &Expr, env: Env) -> bool {
         match &expr.kind {
             ExprKind::Name(name) => matches!(self.find(name, env), Ok(None)),
-            ExprKind::Apply { templates: Some(_), .. } | ExprKind::Layout(_) | ExprKind::Known(_) => false,
+            ExprKind::Apply { templates: Some(_), .. }
+            | ExprKind::Layout(_)
+            | ExprKind::Known(_) => false,
             _ => expr.children().into_iter().all(|child| self.is_free(child, env)),
         }
     }

@@ -66,7 +66,8 @@ fn mma_named(name: &str, args: &[TemplateArg]) -> Result<MmaAtom> {
 
 /// One of the operations whose template argument is a type of their width.
 fn sized(name: &str, bits: i64) -> Result<CopyOp> {
-    let unit = ElementType::unsigned(bits).ok_or_else(|| unknown(&format!("a copy of {bits} bits")));
+    let unit =
+        ElementType::unsigned(bits).ok_or_else(|| unknown(&format!("a copy of {bits} bits")));
     copy_named(name, &[TemplateArg::Type(unit?)])
 }
 
@@ -74,7 +75,8 @@ fn sized(name: &str, bits: i64) -> Result<CopyOp> {
 fn in_name<const N: usize>(types: [&ElementType; N]) -> String {
     let tokens = ["F16", "BF16", "TF32", "F32", "F64", "E4M3", "E5M2", "S8", "U8", "S32"];
     let token = |element: &ElementType| {
-        let is_own = |token: &&str| ElementType::named(&token.to_lowercase()).as_ref() == Some(element);
+        let is_own =
+            |token: &&str| ElementType::named(&token.to_lowercase()).as_ref() == Some(element);
         tokens.into_iter().find(is_own).map_or_else(|| element.to_string(), str::to_owned)
     };
     types.map(token).concat()
@@ -167,8 +169,10 @@ impl<'a> Fields<'a> {
     fn shared_to_tensor_memory(&mut self) -> Result<CopyOp> {
         let (lanes, bits) = (self.count_of("DP")?, self.count_of("bit")?);
         let blocks = self.count_of("cta")?;
-        let broadcasts = [("x4", "4x", ""), ("lw_0213", "2x", "lw0213"), ("lw_0123", "2x", "lw0123")];
-        let (_, copies, order) = broadcasts.into_iter().find(|it| self.has(it.0)).unwrap_or_default();
+        let broadcasts =
+            [("x4", "4x", ""), ("lw_0213", "2x", "lw0213"), ("lw_0123", "2x", "lw0123")];
+        let (_, copies, order) =
+            broadcasts.into_iter().find(|it| self.has(it.0)).unwrap_or_default();
         copy_named(&format!("SM100_UTCCP_{copies}{lanes}dp{bits}bit{order}_{blocks}cta"), &[])
     }
 
@@ -257,7 +261,11 @@ impl<'a> Fields<'a> {
         let types = types.into_iter().chain(factor).map(TemplateArg::Type);
         let sizes = [m, n].into_iter().chain(vector.filter(|_| is_packed)).map(TemplateArg::Int);
         let atom = mma_named(&name, &types.chain(sizes).chain(self.majors()?).collect::<Vec<_>>())?;
-        if atom.shape_mnk == shape { Ok(atom) } else { Err(unknown(&format!("{name} with a K of {k}"))) }
+        if atom.shape_mnk == shape {
+            Ok(atom)
+        } else {
+            Err(unknown(&format!("{name} with a K of {k}")))
+        }
     }
 
     fn scaled_warp_mma(&mut self) -> Result<MmaAtom> {

@@ -38,7 +38,9 @@ impl Parser<'_> {
         };
         let own = [Field::Element, Field::AtomShape, Field::AtomThreads, Field::AtomValues];
         let mut built = ExprKind::Rebuilt(atom, all(&own));
-        for (rebuild, own) in [(tiled, all(&[Field::Tiling, Field::Tiler])), (slice, all(&[Field::Thread]))] {
+        for (rebuild, own) in
+            [(tiled, all(&[Field::Tiling, Field::Tiler])), (slice, all(&[Field::Thread]))]
+        {
             if !own.is_empty() {
                 built = ExprKind::Rebuilt(rebuild, [vec![self.node(start, built)], own].concat());
             }

@@ -18,7 +18,19 @@ use crate::source::Result;
 const MEMORIES: [&str; 7] = ["gmem", "smem", "rmem", "tmem", "generic", "dsmem", "cmem"];
 
 const MLIR_TYPES: [&str; 13] = [
-    "layout", "composed_layout", "swizzle", "tile", "shape", "stride", "coord", "int_tuple", "ptr", "memref", "coord_tensor", "tiled_copy", "tiled_mma",
+    "layout",
+    "composed_layout",
+    "swizzle",
+    "tile",
+    "shape",
+    "stride",
+    "coord",
+    "int_tuple",
+    "ptr",
+    "memref",
+    "coord_tensor",
+    "tiled_copy",
+    "tiled_mma",
 ];
 
 /// A type of element as MLIR spells it.
@@ -28,7 +40,8 @@ pub(in crate::read) fn element_named(word: &str) -> Option<ElementType> {
         (_, Some(bits)) => ElementType::named(&format!("u{bits}")),
         // Of the types that C++ lacks, only the width matters.
         _ if word == "i128" => ElementType::unsigned(128),
-        _ => ElementType::named(word).or(ElementType::unsigned(8).filter(|_| word.starts_with("f8E"))),
+        _ => ElementType::named(word)
+            .or(ElementType::unsigned(8).filter(|_| word.starts_with("f8E"))),
     }
 }
 
@@ -113,7 +126,9 @@ impl Parser<'_> {
         let start = self.position;
         self.position += 3;
         if !MLIR_TYPES.contains(&name) {
-            return Err(self.unexpected("the type of a layout, a tiler, a tensor, a copy or an MMA"));
+            return Err(
+                self.unexpected("the type of a layout, a tiler, a tensor, a copy or an MMA")
+            );
         }
         self.position += 1;
         self.expect("<")?;
@@ -127,7 +142,11 @@ impl Parser<'_> {
             }
             "tiled_copy" => ExprKind::Rebuilt(
                 tiled_copy,
-                vec![self.atom_type()?, self.attribute("layout_copy_tv")?, self.attribute("tiler_mn")?],
+                vec![
+                    self.atom_type()?,
+                    self.attribute("layout_copy_tv")?,
+                    self.attribute("tiler_mn")?,
+                ],
             ),
             "tiled_mma" => {
                 let mut parts = vec![self.atom_type()?, self.attribute("atom_layout_MNK")?];

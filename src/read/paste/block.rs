@@ -112,7 +112,8 @@ pub(super) struct Blocks {
 pub(super) fn blocks_in(whole: &Span) -> Blocks {
     let lines = whole.text().lines().map(str::trim);
     let lines: Vec<_> = lines.filter(|line| !line.is_empty() && !is_fence(line)).collect();
-    let (mut blocks, mut rest) = (Blocks { pieces: Vec::new(), count: 0, are_alone: true }, &lines[..]);
+    let (mut blocks, mut rest) =
+        (Blocks { pieces: Vec::new(), count: 0, are_alone: true }, &lines[..]);
     while let [line, later @ ..] = rest {
         let block = block_forms().find_map(|(_, form)| {
             let pairs = rest.get(..form.len())?.iter().zip(form);

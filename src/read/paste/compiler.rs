@@ -345,7 +345,15 @@ fn types_in(text: &str) -> Vec<&str> {
         position = open + 1;
         let is_mlir = matches!(
             name.strip_prefix("!cute."),
-            Some("memref" | "coord_tensor" | "composed_layout" | "layout" | "tile" | "tiled_copy" | "tiled_mma")
+            Some(
+                "memref"
+                    | "coord_tensor"
+                    | "composed_layout"
+                    | "layout"
+                    | "tile"
+                    | "tiled_copy"
+                    | "tiled_mma"
+            )
         );
         if !is_mlir && !matches!(name, "Layout" | "ComposedLayout" | "Tensor") {
             continue;

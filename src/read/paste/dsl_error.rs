@@ -150,7 +150,10 @@ fn wrong_predicate(text: &str) -> Option<Diagnostic> {
             wanted[0]
         ),
         Some(mode) if wanted.len() == found.len() => {
-            format!("mode {mode} must be the tensors' own, {}, and is {}", wanted[mode], found[mode])
+            format!(
+                "mode {mode} must be the tensors' own, {}, and is {}",
+                wanted[mode], found[mode]
+            )
         }
         _ => format!("the tensors have {} modes, and the predicate {}", wanted.len(), found.len()),
     };

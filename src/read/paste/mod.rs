@@ -103,7 +103,8 @@ fn bracket_length(text: &str) -> Option<usize> {
     let (mut depth, mut before) = (0, ' ');
     let end = text.find(|c| {
         // An arrow closes nothing.
-        depth += if std::mem::replace(&mut before, c) == '-' && c == '>' { 0 } else { bracket_step(c) };
+        depth +=
+            if std::mem::replace(&mut before, c) == '-' && c == '>' { 0 } else { bracket_step(c) };
         depth <= 0
     })?;
     (end > 0).then_some(end + 1)
