@@ -97,7 +97,12 @@ fn a_block_is_an_access_only_where_it_decides_the_instruction() {
         ("--read", "SM75_U32x4_LDSM_N"),
         ("--write", "SM90_U32x4_STSM_N"),
     ] {
-        let copy = copy_of(op);
+        let mma = "make_tiled_mma(SM80_16x8x16_F32F16F16F32_TN{})";
+        let copy = if op.starts_with("SM") {
+            format!("make_tiled_copy_A(Copy_Atom<{op},half_t>{{}}, {mma})")
+        } else {
+            copy_of(op)
+        };
         let wanted = counts(judged(flag, &copy));
         assert!(wanted[3].is_i64(), "{op}");
         assert_eq!(counts(judged(flag, &evaluate(&copy).unwrap())), wanted, "{op}");

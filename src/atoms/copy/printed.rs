@@ -77,7 +77,10 @@ impl PrintedCopyAtom {
     fn unstated(self, reference: Side, plain_bits: Option<i64>) -> Result<CopyAtom> {
         let bits = self.element.bits();
         let port = |layout: &Layout| -> Result<Port> {
-            Ok(Port { bits: layout.recast(bits, 1)?, unit_bits: plain_bits.unwrap_or(bits) })
+            // An open width prints alike in bits and in elements.
+            let is_open = layout.flat_modes().iter().all(|mode| mode.stride.scale.is(0));
+            let in_bits = if is_open { layout.clone() } else { layout.recast(bits, 1)? };
+            Ok(Port { bits: in_bits, unit_bits: plain_bits.unwrap_or(bits) })
         };
         let op = CopyOp {
             name: OpName::new("a printed atom", &[]),

@@ -63,6 +63,14 @@ impl Parser<'_> {
                 self.expect(">")?;
                 pointer.kind
             }
+            // The DSL loses the `>` after a negative shift: `S<2,0,-2 o 0 o L`.
+            ["S", "<", _, ","] if self.text(6) == "-" && self.text(8) == "o" => {
+                let numbers = self.tokens.slice(start + 2..start + 8).split_list();
+                let numbers = numbers.iter().map(|number| parse(number, &|_| false));
+                let templates = numbers.collect::<Result<_>>()?;
+                self.position += 8;
+                self.swizzle(start, templates).kind
+            }
             // `tensor<(0,0) o L>`
             ["tensor", "<", ..] if self.tokens.text(self.tokens.after(start + 2)) == "o" => {
                 self.position += 2;
