@@ -2,12 +2,10 @@
 
 use crate::algebra::{Cast, Layout, coalesce};
 use crate::atoms::{
-    AtomError, CopyAtom, CopyInstruction, CopyOp, OpName, Result, Side, TemplateArg, mode_size,
-    require_static, require_threads,
+    AtomError, CopyAtom, CopyInstruction, CopyOp, OpName, Port, Result, Side, TemplateArg,
+    mode_size, require_static, require_threads,
 };
 use crate::hardware::ElementType;
-
-use super::op::Port;
 
 /// Each layout goes from (thread, value) to an element's place in the data.
 pub(crate) struct PrintedCopyAtom {
@@ -90,6 +88,7 @@ impl PrintedCopyAtom {
             source: port(&self.source)?,
             destination: port(&self.destination)?,
             reference,
+            tma: None,
         };
         let PrintedCopyAtom { element, source, destination, .. } = self;
         Ok(CopyAtom { op, value_type: element.into(), source, destination })

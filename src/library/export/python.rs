@@ -16,7 +16,8 @@ pub(super) fn expression(value: &Value) -> Result<String> {
     Ok(match value {
         Value::Int(int) => int.value().to_string(),
         Value::Basis(stride) => {
-            format!("{} * cute.E({:?})", stride.scale.value(), stride.basis.path())
+            let scale = stride.whole_scale("export to Python")?.value();
+            format!("{scale} * cute.E({:?})", stride.basis.path())
         }
         Value::Underscore => "None".into(),
         Value::Tuple(items) => {
@@ -116,7 +117,7 @@ fn plus(sum: String, offset: Offset) -> String {
 fn make_tensor(tensor: &Tensor) -> Result<String> {
     let start = match &tensor.engine {
         Engine::Counting(start) => start.to_string(),
-        Engine::Coordinates(start) => expression(&start.coordinates().into())?,
+        Engine::Coordinates(start) => expression(&start.coordinates()?.into())?,
         Engine::Pointer(pointer) if pointer.offset_bits % pointer.element.bits() == 0 => {
             let is_single = match tensor.layout.as_swizzled() {
                 Some((.., inner)) => pointer.swizzle.is_none() && inner.as_plain().is_some(),
