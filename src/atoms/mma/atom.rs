@@ -79,6 +79,8 @@ pub(crate) struct MmaAtom {
     pub result: ElementType,
     /// What someone who names this atom should be told.
     pub caveat: Option<&'static str>,
+    /// False if only its printed layouts are known, and not its operands' types and storage.
+    pub(super) is_stated: bool,
     /// Whether C++ gives the template arguments to `MMA_Traits`, and not to the operation.
     pub traits_take_arguments: bool,
 }
@@ -92,7 +94,16 @@ impl MmaAtom {
     ) -> MmaAtom {
         let result = operands[2].element.clone();
         let traits_take_arguments = TRAITS_TAKE_ARGUMENTS.contains(&name.name.as_str());
-        MmaAtom { name, shape_mnk, threads, operands, result, caveat: None, traits_take_arguments }
+        MmaAtom {
+            name,
+            shape_mnk,
+            threads,
+            operands,
+            result,
+            caveat: None,
+            is_stated: true,
+            traits_take_arguments,
+        }
     }
 
     /// The atom as a release of CuTe has it.
@@ -120,6 +131,11 @@ impl MmaAtom {
 
     pub fn operand(&self, operand: Operand) -> &OperandLayout {
         &self.operands[operand as usize]
+    }
+
+    /// Whether its integer sums stop at their limits.
+    pub fn saturates(&self) -> bool {
+        self.name.name.ends_with("_SATURATE")
     }
 
     /// Whether half of A's elements are zeros that are not stored.

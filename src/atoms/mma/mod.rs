@@ -4,6 +4,7 @@ mod atom;
 mod descriptor;
 mod fragment;
 mod gemm;
+mod printed;
 mod smem_atom;
 mod sparse;
 mod tiled;

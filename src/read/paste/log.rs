@@ -7,7 +7,7 @@ use crate::source::{Diagnostic, ErrorKind, Result, Span};
 
 /// The lines that are no noise, each without its label. `is_comment` says that the text is all
 /// comments, out of which a layout may have been copied, leader and all.
-pub(in crate::read) fn of_log(whole: &Span, is_comment: bool) -> Result<Vec<Piece>> {
+pub(super) fn of_log(whole: &Span, is_comment: bool) -> Result<Vec<Piece>> {
     let text = whole.text();
     let uncommented = |line| {
         if is_comment && text.contains(':') {
@@ -62,8 +62,11 @@ pub(in crate::read) fn of_log(whole: &Span, is_comment: bool) -> Result<Vec<Piec
         }
         let layout = &line[label_length(line).unwrap_or(0)..];
         // `print_tensor` ends its first line in a colon.
+        // The DSL's verbose one opens a bracket that it never closes.
+        let verbose = layout.strip_prefix("tensor(").and_then(|it| it.strip_suffix(", data= ("));
         let header = layout
             .strip_suffix(':')
+            .or(verbose)
             .filter(|header| header.contains(" o ") && header.contains(':'));
         in_grid = header.is_some() || (has_border && starts_layout(layout));
         let layout = header.unwrap_or(layout);
@@ -122,7 +125,7 @@ fn head_length(line: &str) -> Option<usize> {
 }
 
 /// Words and bracketed tags, none of which could be the first part of a layout.
-fn is_label(text: &str) -> bool {
+pub(super) fn is_label(text: &str) -> bool {
     let mut depth = 0;
     let outside_tags: String = text
         .chars()
@@ -184,9 +187,17 @@ fn starts_layout(text: &str) -> bool {
 
 /// Whether the text starts with a tensor or a type as the Python DSL prints it.
 fn starts_dsl(text: &str) -> bool {
-    ["tensor<ptr<", "tensor<(", "tensor(raw_ptr(", "!cute."]
-        .iter()
-        .any(|start| text.starts_with(start))
+    [
+        "tensor<ptr<",
+        "tensor<(",
+        "tensor(raw_ptr(",
+        "raw_ptr(0x",
+        "Tensor<0x",
+        "!cute.",
+        "!cute_nvgpu.",
+    ]
+    .iter()
+    .any(|start| text.starts_with(start))
 }
 
 /// A time of day, such as 12:30:01, which is not a layout.
@@ -196,15 +207,18 @@ fn is_time(word: &str) -> bool {
 
 fn is_grid_line(line: &str) -> bool {
     let is_number = |word: &str| {
+        let word = word.strip_suffix('=').unwrap_or(word);
         word.parse::<f64>().is_ok()
             || (word.starts_with('(') && word.ends_with(')') && !word.contains(':'))
     };
-    line.split(|c: char| c.is_whitespace() || c == '|')
-        .all(|word| is_number(word) || word.chars().all(|c| "+-=".contains(c)))
+    line == ")"
+        || line
+            .split(|c: char| c.is_whitespace() || c == '|')
+            .all(|word| is_number(word) || word.chars().all(|c| "+-=".contains(c)))
 }
 
 /// A line of words, or a labelled value that is no layout. Neither can be a piece of a layout.
-fn is_prose(line: &str) -> bool {
+pub(super) fn is_prose(line: &str) -> bool {
     let (words, value) = line.split_once(':').unwrap_or((line, ""));
     let is_words = words.trim_start().starts_with(|c: char| c.is_alphabetic() || c == '[')
         && !words.contains(['(', ')', '<', '>', '=']);
