@@ -118,7 +118,7 @@ pub(super) fn mma_op(atom: &MmaAtom) -> Result<String> {
                 _ => return Err(unspelled()),
             }
         }
-        (Storage::UmmaDescriptor, _) => {
+        (Storage::UmmaDescriptor(_), _) => {
             let (module, blocks) = ("cute.nvgpu.tcgen05", atom.threads.size()?);
             let group = if blocks.is(1) { "ONE" } else { "TWO" };
             let rest = format!(
