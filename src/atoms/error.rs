@@ -78,6 +78,10 @@ pub(crate) enum AtomError {
     SparseStorage { cosize: i64, sparsity: i64 },
     #[error("a bare pointer to sparse elements would take logical offsets for stored ones")]
     BareSparsePointer,
+    #[error("a TMA load cannot be issued without the barrier that it signals")]
+    NoBarrier,
+    #[error("TMA takes the global side as the descriptor's coordinates, not as {found}")]
+    NoCoordinates { found: String },
     #[error("gemm has no form for the ranks {ranks:?} of D, A, B and C")]
     GemmRanks { ranks: [usize; 4] },
     #[error("gemm needs one static count along {axis}, but {} has {} and {} has {}", .left.0, .left.1, .right.0, .right.1)]
@@ -172,6 +176,8 @@ impl AtomError {
             NeedsDense { found, .. } => {
                 format!("recast<{}>(tensor) is the same memory as it is stored", found.stored)
             }
+            NoBarrier => "write copy(tma.with(barrier), src, dst)".into(),
+            NoCoordinates { .. } => "partition tma.get_tma_tensor(shape) instead".into(),
             GemmRanks { .. } => {
                 "give fragments: (V,M,K) for A, (V,N,K) for B and (V,M,N) for C".into()
             }

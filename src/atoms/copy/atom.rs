@@ -10,6 +10,8 @@ use crate::hardware::{ElementType, ValueType};
 pub(crate) struct CopyAtom {
     pub op: CopyOp,
     pub value_type: ValueType,
+    /// Whether `with` has given a TMA load the barrier that it signals.
+    pub(super) has_barrier: bool,
     pub(super) source: Layout,
     pub(super) destination: Layout,
 }
@@ -29,7 +31,11 @@ impl CopyAtom {
             Ok(layout)
         };
         let (source, destination) = (in_elements(Side::Source)?, in_elements(Side::Destination)?);
-        Ok(CopyAtom { op, value_type, source, destination })
+        Ok(CopyAtom { op, value_type, has_barrier: false, source, destination })
+    }
+
+    pub fn with_barrier(self) -> CopyAtom {
+        CopyAtom { has_barrier: true, ..self }
     }
 
     /// The type of the elements, for an `operation` that knows only dense ones.

@@ -3,10 +3,11 @@
 use std::fmt;
 
 use super::vectorize::in_bytes;
-use crate::algebra::{Layout, coalesce};
+use crate::algebra::{Layout, Tree, coalesce};
+use crate::atoms::tensor::require_shared;
 use crate::atoms::{
-    AtomError, CopyAtom, CopyInstruction, Place, Result, Side, Space, Tensor, VectorWidth, gcd,
-    is_static, mode_size,
+    AtomError, CopyAtom, CopyInstruction, Engine, Place, Result, Side, Space, Tensor, TmaOp,
+    VectorWidth, gcd, is_static, mode_size,
 };
 
 /// A copy that CuTe compiles.
@@ -27,10 +28,8 @@ impl CheckedCopy {
         if let CopyInstruction::AutoVectorizing { assumed_alignment_bits } = atom.op.instruction {
             return CheckedCopy::automatic(source, destination, Some(assumed_alignment_bits));
         }
-        if atom.op.tma.is_some() {
-            return Err(AtomError::Unmodelled {
-                what: "`copy` with a TMA atom, which `banks --write` judges",
-            });
+        if let CopyInstruction::Tma(op) = atom.op.instruction {
+            return CheckedCopy::by_tma(atom, op, source, destination);
         }
         if atom.value_type.as_dense().is_none() {
             let stored = &atom.value_type.stored;
@@ -50,6 +49,45 @@ impl CheckedCopy {
         Ok(CheckedCopy {
             ptx: atom.op.ptx.clone(),
             count: destination.layout.size()?.value() / per_call.max(1),
+            width: VectorWidth { bits, limit: None },
+            hazards,
+        })
+    }
+
+    /// One side is shared memory, and the other the descriptor's coordinates.
+    fn by_tma(
+        atom: &CopyAtom,
+        op: TmaOp,
+        source: &Tensor,
+        destination: &Tensor,
+    ) -> Result<CheckedCopy> {
+        let is_load = op.shared == Side::Destination;
+        let (shared, global) = if is_load { (destination, source) } else { (source, destination) };
+        if is_load && !atom.has_barrier {
+            return Err(AtomError::NoBarrier);
+        }
+        require_shared(&shared.engine, "a copy by TMA")?;
+        if !matches!(global.engine, Engine::Coordinates(_)) {
+            return Err(AtomError::NoCoordinates { found: global.engine.to_string() });
+        }
+        let sides = vec![(Side::Source, source.clone()), (Side::Destination, destination.clone())];
+        let one_box = atom.peeled(sides)?.swap_remove(usize::from(is_load)).1;
+        let (mut hazards, per_box) =
+            (size_hazard(source, destination)?, atom.value_count(op.shared)?);
+        let places = coalesce(one_box.layout.domain()?)?;
+        let is_run = matches!(places.0, Tree::Leaf(run) if run.extent.value() == per_box.value() && run.stride.scale.value() == 1);
+        if !is_run && per_box.value() > 1 {
+            hazards.push(format!(
+                "TMA moves a box as {} adjacent elements, but the {} has it at {places}",
+                per_box.value(),
+                op.shared
+            ));
+        }
+        let bits = mode_size(&atom.op.port(op.shared).bits, 1)?.value();
+        let count = shared.layout.size()?.value() / one_box.layout.size()?.value().max(1);
+        Ok(CheckedCopy {
+            ptx: atom.op.ptx.clone(),
+            count,
             width: VectorWidth { bits, limit: None },
             hazards,
         })

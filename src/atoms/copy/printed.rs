@@ -91,7 +91,7 @@ impl PrintedCopyAtom {
             tma: None,
         };
         let PrintedCopyAtom { element, source, destination, .. } = self;
-        Ok(CopyAtom { op, value_type: element.into(), source, destination })
+        Ok(CopyAtom { op, value_type: element.into(), has_barrier: false, source, destination })
     }
 }
 

@@ -218,7 +218,13 @@ impl CopyAtom {
     }
 
     /// Peels repeats off the sides until one instruction's operands are left, and checks those.
-    pub(super) fn operands(&self, mut sides: Vec<(Side, Tensor)>) -> Result<Vec<(Side, Tensor)>> {
+    pub(super) fn operands(&self, sides: Vec<(Side, Tensor)>) -> Result<Vec<(Side, Tensor)>> {
+        let sides = self.peeled(sides)?;
+        sides.iter().try_for_each(|(side, values)| self.require_units(*side, values))?;
+        Ok(sides)
+    }
+
+    pub(super) fn peeled(&self, mut sides: Vec<(Side, Tensor)>) -> Result<Vec<(Side, Tensor)>> {
         loop {
             if let [(_, source), (_, destination)] = &sides[..] {
                 require_matching(source.layout.domain()?, destination.layout.domain()?)?;
@@ -234,7 +240,6 @@ impl CopyAtom {
                 whole |= tensor.layout.size()? == self.value_count(*side)?;
             }
             if whole {
-                sides.iter().try_for_each(|(side, values)| self.require_units(*side, values))?;
                 return Ok(sides);
             }
             for (side, tensor) in &mut sides {

@@ -36,6 +36,7 @@ impl Modes {
 impl CheckedGemm {
     /// `gemm(atom, d, a, b, c)`.
     pub fn new(atom: &MmaAtom, [d, a, b, c]: [&Tensor; 4]) -> Result<CheckedGemm> {
+        atom.require_stated()?;
         let ranks = [d.layout.rank()?, a.layout.rank()?, b.layout.rank()?, c.layout.rank()?];
         let has_values = match ranks {
             [1, 1, 1, 1] | [3, 2, 2, 3] | [3, 3, 3, 3] => true,

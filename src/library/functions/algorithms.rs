@@ -1,8 +1,9 @@
 //! CuTe's algorithms on tensors. There is no data, so each is checked as CuTe checks it.
 
+use crate::algebra::make_layout;
 use crate::atoms::{
-    AtomError, CheckedCopy, CheckedGemm, CopyAtom, CopyInstruction, Engine, MmaAtom, Space,
-    TemplateArg, Tensor,
+    AtomError, CheckedCopy, CheckedGemm, CopyAtom, CopyInstruction, Engine, MmaAtom, Pointer, Side,
+    Space, TemplateArg, Tensor,
 };
 use crate::library::call::Call;
 use crate::library::registry::Function;
@@ -26,6 +27,12 @@ pub(super) const FUNCTIONS: &[Function] = &[
         copy_if,
     ),
     Function::new(
+        "with(atom, arguments...)",
+        "The atom, ready to be issued: a TMA load with its barrier and, for a multicast, its mask.",
+        "Copy_Atom<SM80_CP_ASYNC_CACHEALWAYS_ZFILL<float>, float>{}.with(true).ValLayoutSrc",
+        with,
+    ),
+    Function::new(
         "fill(tensor, value?)",
         "Checks that the tensor can be written. `clear` takes no value.",
         "fill(make_tensor<float>(_4:_1), 1)",
@@ -43,13 +50,21 @@ pub(super) const FUNCTIONS: &[Function] = &[
     ),
     Function::new(
         "prefetch(atom, src?)",
-        "Checks a prefetch into L2, of a tensor in global memory.",
+        "Checks a prefetch into L2, of a tensor in global memory or of a TMA load's coordinates.",
         "prefetch(make_tensor(make_gmem_ptr<float>(nullptr), _4:_1))",
         |call| {
-            if call.arguments.len() == 2 {
-                call.arg::<CopyAtom>(0)?;
-            }
-            require_global(&tensor(call, call.arguments.len() - 1)?)
+            let source = tensor(call, call.arguments.len() - 1)?;
+            let atom = (call.arguments.len() == 2).then(|| call.arg::<CopyAtom>(0)).transpose()?;
+            let Some(atom) = atom.filter(is_tma_load) else {
+                return require_global(&source);
+            };
+            // It is the load, with nowhere to put the data.
+            let start = Pointer::new(Space::Shared, atom.value_type.stored.clone());
+            let compact = make_layout(&source.layout.shape()?)?;
+            let nowhere =
+                Tensor::new(Engine::over(atom.value_type.clone(), &start)?, compact.into())?;
+            CheckedCopy::new(&atom.with_barrier(), &source, &nowhere)?;
+            Ok(Value::Nothing)
         },
     ),
     Function::new(
@@ -77,6 +92,27 @@ fn memory(call: &Call, position: usize) -> Result<Tensor> {
     Err(Diagnostic::new(format!("{} cannot write through {}", call.name, tensor.engine))
         .at(&call.arguments[position].span)
         .help("make_tensor_like<T>(tensor) gives registers of that shape"))
+}
+
+fn is_tma_load(atom: &CopyAtom) -> bool {
+    matches!(atom.op.instruction, CopyInstruction::Tma(op) if op.shared == Side::Destination)
+}
+
+fn with(call: &Call) -> Result<Value> {
+    let (atom, given): (CopyAtom, _) = (call.arg(0)?, call.arguments.len() - 1);
+    let (least, wanted) = match atom.op.instruction {
+        CopyInstruction::Tma(op) if op.is_multicast => (2, "a barrier and the mask of the blocks"),
+        CopyInstruction::Tma(_) if is_tma_load(&atom) => (1, "a barrier"),
+        CopyInstruction::Tma(_) => (1, "a descriptor"),
+        CopyInstruction::CpAsync { zero_fill: true, .. } => {
+            (1, "whether to read, or else fill with zeros")
+        }
+        _ => return Err(Diagnostic::new(format!("{} has no `with`", atom.op))),
+    };
+    if given < least {
+        return Err(Diagnostic::new(format!("the `with` of {} takes {wanted}", atom.op)));
+    }
+    Ok(if is_tma_load(&atom) { atom.with_barrier() } else { atom }.into())
 }
 
 fn require_global(tensor: &Tensor) -> Result<Value> {

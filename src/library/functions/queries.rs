@@ -163,10 +163,6 @@ fn mode_shape(call: &Call) -> Result<Shape> {
     Ok(shape_of(call, 0)?.get(&call.path()?)?.clone())
 }
 
-fn mode_domain(call: &Call) -> Result<Layout> {
-    Ok(call.arg::<AnyLayout>(0)?.domain()?.get(&call.path()?)?)
-}
-
 fn parts(call: &Call) -> Result<Composed> {
     let layout: AnyLayout = call.arg(0)?;
     layout.as_composed().cloned().ok_or_else(|| Value::from(layout).mismatch("a composed layout"))
