@@ -88,6 +88,7 @@ impl Lanes {
                 Ok(self.issuing(Operation::CpAsync { bypasses_l1 }, bytes))
             }
             CopyInstruction::ByteMatrix { .. } => Err(AccessError::Unmeasured { op }),
+            CopyInstruction::Tmem(_) => Err(AccessError::TensorMemory { what: op }),
             CopyInstruction::RegisterOnly => Err(AccessError::NoMemory { op }),
             _ => Ok(self),
         }

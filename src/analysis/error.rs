@@ -108,6 +108,8 @@ pub(crate) enum AccessError {
     NoPartition { is_swizzled: bool, error: Box<AtomError> },
     #[error("{op} exchanges registers, and touches no memory")]
     NoMemory { op: String },
+    #[error("{what} is for tensor memory, which has neither banks nor sectors")]
+    TensorMemory { what: String },
     #[error("the banks are measured on an H100, which does not have {op}")]
     Unmeasured { op: String },
 }
@@ -174,6 +176,7 @@ impl AccessError {
                  smem_ptr, does not"
             }
             AsyncRead => "give it with --write; `cute-viz sectors` judges what it reads",
+            TensorMemory { .. } => "`cute-viz print` draws its lanes and columns",
             Unmeasured { .. } => {
                 "the shorthands ldmatrix and stmatrix address rows of 16 bytes too"
             }

@@ -13,6 +13,8 @@ pub(crate) enum Space {
     Global,
     Shared,
     Register,
+    /// Tensor memory, where the offset is the address.
+    Tmem,
 }
 
 /// What the input says of where an allocation lies.
@@ -79,6 +81,7 @@ impl Pointer {
             _ => Pointer { space, offset_bits: rest, swizzle: None, ..self.clone() }.to_string(),
         };
         match (self.place, self.offset_bits) {
+            _ if self.space == Space::Tmem => format!("{self} o {layout}"),
             (Place::Unknown, 0) => layout.to_string(),
             _ if elements == 0 => format!("{start} o {layout}"),
             _ => format!("({start} + {elements}) o {layout}"),
@@ -92,8 +95,12 @@ impl Pointer {
         if let Some(swizzle) = self.swizzle {
             write!(f, "{swizzle}_")?;
         }
+        if let Some(address) = self.tmem_address() {
+            let (bits, lane, column) = (self.element.bits(), address >> 16, address & 0xffff);
+            return write!(f, "tmem_[{bits}b](0x{lane:04x}.{column:04x})");
+        }
         f.write_str(match self.space {
-            Space::Generic => "",
+            Space::Generic | Space::Tmem => "",
             Space::Global => "gmem_",
             Space::Shared => "smem_",
             Space::Register => "rmem_",
@@ -152,6 +159,11 @@ impl Engine {
         Ok(match self {
             Engine::Counting(start) => Engine::Counting(moved(*start, 1)?),
             Engine::Coordinates(start) => Engine::Coordinates(start.plus(offset)?),
+            Engine::Pointer(pointer)
+                if let Some(moved) = pointer.advanced_in_tmem(moved(0, 1)?) =>
+            {
+                Engine::Pointer(moved)
+            }
             Engine::Pointer(pointer) => Engine::Pointer(Pointer {
                 offset_bits: moved(pointer.offset_bits, pointer.element.bits())?,
                 ..pointer.clone()

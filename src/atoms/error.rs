@@ -2,7 +2,7 @@
 
 use thiserror::Error;
 
-use super::{Obstacle, Operand, Side};
+use super::{Obstacle, Operand, Side, TmemError};
 use crate::algebra::{AlgebraError, Int};
 use crate::hardware::ValueType;
 
@@ -10,6 +10,8 @@ use crate::hardware::ValueType;
 pub(crate) enum AtomError {
     #[error(transparent)]
     Algebra(#[from] AlgebraError),
+    #[error(transparent)]
+    Tmem(#[from] TmemError),
     #[error("{op} takes the template arguments <{parameters}>")]
     TemplateArguments { op: String, parameters: String },
     #[error("there is no {op}: {requirement}")]
@@ -79,6 +81,7 @@ impl AtomError {
         use AtomError::*;
         Some(match self {
             Algebra(error) => return error.cute_wording(),
+            Tmem(error) => return error.cute_wording(),
             SelectorShape { dimension: "Tile_M", .. } => "Tile_M must be a multiple of 64",
             ElementTooWide { side: Side::Source, .. } => {
                 "CopyOperation is not valid for Src of ValType"
@@ -118,6 +121,7 @@ impl AtomError {
     pub fn help(&self) -> Option<String> {
         use AtomError::*;
         Some(match self {
+            Tmem(error) => return error.help(),
             TooFewThreads { atom, .. } => format!("use a multiple of {atom} threads"),
             TooFewValues { atom, .. } => format!(
                 "give each thread a multiple of {atom} values (for an MMA, with a larger \

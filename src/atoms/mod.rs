@@ -13,6 +13,7 @@ mod sparse;
 mod tensor;
 #[cfg(test)]
 mod tests;
+mod tmem;
 
 pub(crate) use copy::*;
 pub(crate) use engine::{Engine, Place, Pointer, Space};
@@ -21,6 +22,7 @@ pub(crate) use mma::*;
 pub(crate) use op_name::{Listing, Major, OpName, TemplateArg};
 pub(crate) use sparse::SparsePointer;
 pub(crate) use tensor::Tensor;
+pub(crate) use tmem::*;
 
 use crate::algebra::{self, AnyLayout, Int, Layout, Mode, Tiler, Tree, composition};
 use crate::hardware::ElementType;

@@ -84,6 +84,7 @@ pub(super) fn thread_shape(value: &Value) -> Option<Shape> {
 pub(super) fn member(value: &Value, name: &str, ints: Ints) -> Option<Value> {
     match value {
         Value::CopyOp(op) => of_copy_op(op, name),
+        Value::ScaleConfig(config) => super::functions::scale_member(*config, name, ints),
         Value::Tensor(tensor) if matches!(name, "value_type" | "element_type") => {
             tensor.value_type().map(Value::from)
         }
@@ -96,6 +97,7 @@ pub(super) fn member(value: &Value, name: &str, ints: Ints) -> Option<Value> {
             .or_else(|| of_tiled_copy(&read(value)?, name))
             .or_else(|| of_copy_atom(&read(value)?, name, ints))
             .or_else(|| of_tiled_mma(&read(value)?, name))
+            .or_else(|| super::functions::tmem_member(&read(value)?, name, ints))
             .or_else(|| of_mma_atom(&read(value)?, name)),
     }
 }
@@ -112,6 +114,9 @@ fn side_named(op: &CopyOp, name: &str) -> Option<Side> {
 fn of_copy_op(op: &CopyOp, name: &str) -> Option<Value> {
     if name == "ThrID" {
         return Some(op.threads().into());
+    }
+    if name == "ValID" {
+        return Some(op.as_tmem()?.cells().into());
     }
     let side = name.strip_suffix("Layout").or(name.strip_prefix("BitLayout"))?;
     Some(op.port(side_named(op, side)?).bits.clone().into())

@@ -128,6 +128,13 @@ pub(crate) fn printed(printed: &PrintedPointer, swizzle: Option<Swizzle>) -> Res
         Diagnostic::new("cute-viz has no elements of this width")
             .help("paste the layout after the `o` alone")
     };
+    if printed.space == "tmem" {
+        let address = u32::try_from(printed.address.unwrap_or(0))
+            .map_err(|_| Diagnostic::new("an address in tensor memory has 32 bits"))?;
+        return Ok(
+            Engine::Pointer(Pointer::in_tmem(element.ok_or_else(unmodelled)?, address)).into()
+        );
+    }
     let place = match (printed.address, printed.alignment) {
         (Some(address), _) => place_at(address)?,
         (_, Some(bytes)) if bytes > 0 && bytes.count_ones() == 1 => Place::Aligned(bytes),

@@ -5,7 +5,8 @@ use std::fmt;
 use crate::algebra::trace::Shown;
 use crate::algebra::{AnyLayout, Int, Layout, Leaf, Offset, Stride, Tiler, TilerMode, Tree};
 use crate::atoms::{
-    CopyAtom, CopyOp, Engine, MmaAtom, TemplateArg, Tensor, ThrCopy, ThrMma, TiledCopy, TiledMma,
+    CopyAtom, CopyOp, Engine, MmaAtom, ScaleConfig, TemplateArg, Tensor, ThrCopy, ThrMma,
+    TiledCopy, TiledMma, TmemFragment,
 };
 use crate::hardware::{ElementType, ValueType};
 
@@ -38,6 +39,9 @@ pub(crate) enum Value {
     MmaAtom(Box<MmaAtom>),
     TiledMma(Box<TiledMma>),
     ThrMma(Box<ThrMma>),
+    /// An MMA's `FrgTypeC` or its like.
+    TmemFragment(TmemFragment),
+    ScaleConfig(ScaleConfig),
     /// What a check, such as `copy`, found.
     Report(String),
     /// What a call that returns nothing gives.
@@ -69,6 +73,8 @@ impl Value {
             Value::MmaAtom(_) => "an MMA atom",
             Value::TiledMma(_) => "a tiled MMA",
             Value::ThrMma(_) => "one thread's slice of a tiled MMA",
+            Value::TmemFragment(_) => "a type of fragment in tensor memory",
+            Value::ScaleConfig(_) => "a configuration of scale factors",
             Value::Report(_) => "a report",
             Value::Nothing => "nothing",
         }
@@ -230,6 +236,7 @@ impl fmt::Display for Value {
             Value::MmaAtom(atom) => atom.fmt(f),
             Value::TiledMma(mma) => mma.fmt(f),
             Value::ThrMma(slice) => slice.fmt(f),
+            Value::TmemFragment(_) | Value::ScaleConfig(_) => f.write_str(self.kind()),
             Value::Report(report) => report.fmt(f),
             Value::Nothing => Ok(()),
         }

@@ -5,8 +5,8 @@ use std::fmt;
 use super::vectorize::in_bytes;
 use crate::algebra::{Layout, coalesce};
 use crate::atoms::{
-    AtomError, CopyAtom, CopyInstruction, Place, Result, Side, Space, Tensor, VectorWidth, gcd,
-    is_static,
+    AtomError, CopyAtom, CopyInstruction, Place, Result, Side, Space, Tensor, TmemCopy, TmemError,
+    VectorWidth, gcd, is_static,
 };
 
 /// A copy that CuTe compiles.
@@ -29,15 +29,24 @@ impl CheckedCopy {
         let sides = vec![(Side::Source, source.clone()), (Side::Destination, destination.clone())];
         let operands = atom.operands(sides)?;
         let mut hazards = size_hazard(source, destination)?;
+        if atom.op.as_tmem().is_some() {
+            // The sides differ in size: in tensor memory, a thread names the whole warp's data.
+            hazards.clear();
+        } else {
+            require_addressable(source, destination)?;
+        }
         for (side, values) in &operands {
             hazards.extend(space_hazard(atom, *side, values)?);
             hazards.extend(vector_hazards(*side, values, atom.op.port(*side).unit_bits)?);
         }
-        let per_call = operands[1].1.layout.size()?.value();
-        let bits = per_call.saturating_mul(destination.require_element("a copy")?.bits());
+        let is_store = matches!(atom.op.as_tmem(), Some(TmemCopy::Transfer(it)) if it.memory == Side::Destination);
+        let (whole, (_, one)) =
+            if is_store { (source, &operands[0]) } else { (destination, &operands[1]) };
+        let per_call = one.layout.size()?.value();
+        let bits = per_call.saturating_mul(whole.require_element("a copy")?.bits());
         Ok(CheckedCopy {
             ptx: atom.op.ptx.clone(),
-            count: destination.layout.size()?.value() / per_call.max(1),
+            count: whole.layout.size()?.value() / per_call.max(1),
             width: VectorWidth { bits, limit: None },
             hazards,
         })
@@ -49,6 +58,7 @@ impl CheckedCopy {
         destination: &Tensor,
         assumed_bits: Option<i64>,
     ) -> Result<CheckedCopy> {
+        require_addressable(source, destination)?;
         let all_static =
             is_static(source.layout.domain()?) && is_static(destination.layout.domain()?);
         let assumed_bits = assumed_bits.unwrap_or(if all_static { 128 } else { 8 });
@@ -69,6 +79,13 @@ impl fmt::Display for CheckedCopy {
         write!(f, "{} x {} a thread, with {}", self.count, in_bytes(self.width.bits), self.ptx)?;
         self.width.limit.iter().try_for_each(|limit| write!(f, "; no wider, because {limit}"))
     }
+}
+
+fn require_addressable(source: &Tensor, destination: &Tensor) -> Result<()> {
+    if source.is_in_tmem() || destination.is_in_tmem() {
+        return Err(TmemError::NotAddressable.into());
+    }
+    Ok(())
 }
 
 fn size_hazard(source: &Tensor, destination: &Tensor) -> Result<Vec<String>> {

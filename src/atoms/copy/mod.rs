@@ -8,6 +8,6 @@ mod vectorize;
 
 pub(crate) use atom::CopyAtom;
 pub(crate) use check::CheckedCopy;
-pub(crate) use op::{CopyInstruction, CopyOp, Side};
+pub(crate) use op::{CopyInstruction, CopyOp, Port, Side};
 pub(crate) use tiled::{ThrCopy, TiledCopy};
 pub(crate) use vectorize::{Obstacle, VectorWidth};

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::LazyLock;
 
 use crate::algebra::Layout;
-use crate::atoms::{Listing, OpName, Result, TemplateArg, thread_values};
+use crate::atoms::{Listing, OpName, Result, TemplateArg, TmemCopy, thread_values};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Side {
@@ -33,6 +33,8 @@ pub(crate) enum CopyInstruction {
     ByteMatrix { memory: Side, rows: i64 },
     /// SM100's 256-bit access to global memory.
     Global256 { memory: Side },
+    /// To or from tensor memory.
+    Tmem(TmemCopy),
     /// An exchange between a warp's registers.
     RegisterOnly,
 }
@@ -52,8 +54,8 @@ pub(crate) struct CopyOp {
     pub instruction: CopyInstruction,
     pub ptx: String,
     pub architecture: &'static str,
-    source: Port,
-    destination: Port,
+    pub(in crate::atoms) source: Port,
+    pub(in crate::atoms) destination: Port,
     /// The side whose values a tiled copy's thread-value layout describes.
     pub reference: Side,
 }
@@ -85,6 +87,9 @@ impl CopyOp {
                 _ => Err(name.wrong_arguments("Bits")),
             });
         }
+        if let Some(copy) = TmemCopy::named(&name.name) {
+            return Some(name.require_no_arguments().map(|()| copy.op()));
+        }
         // The reader asks this of every name that a file does not declare.
         static UNTEMPLATED: LazyLock<Vec<CopyOp>> = LazyLock::new(untemplated);
         let op = UNTEMPLATED.iter().find(|op| op.name.name == name.name)?.clone();
@@ -103,6 +108,7 @@ impl CopyOp {
         let mut listings: Vec<_> = templates.map(|op| listing(op, SIZED_PARAMETERS)).collect();
         listings.push(listing(auto_vectorizing(OpName::new(ASSUMING, &[]), 128), "Bits"));
         listings.extend(untemplated().into_iter().map(|op| listing(op, "")));
+        listings.extend(TmemCopy::all().map(|copy| listing(copy.op(), "")));
         listings
     }
 
@@ -120,10 +126,9 @@ impl CopyOp {
 
     /// CuTe's `ThrID`.
     pub fn threads(&self) -> Layout {
-        match self.source.bits.0.leaves()[0].extent.is(1) {
-            true => Layout::fixed(1, 0),
-            false => Layout::fixed(32, 1),
-        }
+        let threads = self.source.bits.0.modes()[0].leaves();
+        let count = threads.iter().map(|mode| mode.extent.value()).product();
+        Layout::fixed(count, i64::from(count > 1))
     }
 }
 

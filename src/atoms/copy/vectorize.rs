@@ -6,7 +6,9 @@ use crate::algebra::{
     Cast, Coord, Int, Layout, Swizzle, Tree, coalesce, make_fragment_like, max_alignment,
     max_common_vector, nullspace,
 };
-use crate::atoms::{AtomError, CopyAtom, CopyInstruction, Result, Side, Tensor, gcd, mode_size};
+use crate::atoms::{
+    AtomError, CopyAtom, CopyInstruction, Result, Side, Tensor, TmemCopy, gcd, mode_size,
+};
 
 /// What ends a run of adjacent elements.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -253,6 +255,12 @@ impl CopyAtom {
     }
 
     fn require_units(&self, side: Side, values: &Tensor) -> Result<()> {
+        if let Some(copy) = self.op.as_tmem() {
+            copy.check_operand(side, values)?;
+            if side == copy.memory() || matches!(copy, TmemCopy::FromShared(_)) {
+                return Ok(());
+            }
+        }
         let (port, element_bits) = (self.op.port(side), values.require_element("a copy")?.bits());
         let units = (mode_size(&port.bits, 1)? / Int::fixed(port.unit_bits))?;
         let recast = values.layout.recast(element_bits, port.unit_bits);

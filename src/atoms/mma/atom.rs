@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::{umma, warp, wgmma};
 use crate::algebra::{Layout, Shape};
-use crate::atoms::{Listing, Major, OpName, Result, TemplateArg};
+use crate::atoms::{Listing, Major, OpName, Result, ScaleFactors, TemplateArg};
 use crate::hardware::ElementType;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,6 +68,7 @@ pub(crate) struct MmaAtom {
     pub(super) operands: [OperandLayout; 3],
     /// The type of D, which is laid out as C is.
     pub result: ElementType,
+    pub scale_factors: Option<ScaleFactors>,
     /// What someone who names this atom should be told.
     pub caveat: Option<&'static str>,
 }
@@ -80,7 +81,7 @@ impl MmaAtom {
         operands: [OperandLayout; 3],
     ) -> MmaAtom {
         let result = operands[2].element.clone();
-        MmaAtom { name, shape_mnk, threads, operands, result, caveat: None }
+        MmaAtom { name, shape_mnk, threads, operands, result, scale_factors: None, caveat: None }
     }
 
     /// The operation of this name, or `None` if no MMA has it.

@@ -1,7 +1,7 @@
 //! What an MMA is handed for an operand: registers, or descriptors of shared memory.
 
 use crate::algebra::{
-    Int, Layout, Shape, Swizzle, Tiler, logical_divide, make_fragment_like, make_layout,
+    AnyLayout, Int, Layout, Shape, Swizzle, Tiler, logical_divide, make_fragment_like, make_layout,
 };
 use crate::atoms::tensor::require_shared;
 use crate::atoms::{
@@ -12,13 +12,8 @@ use crate::atoms::{
 impl MmaAtom {
     /// `make_fragment_A`, `_B` or `_C`, for a tensor that the MMA has partitioned.
     pub fn fragment(&self, operand: Operand, partition: &Tensor) -> Result<Tensor> {
-        require_rank(&partition.layout, 3, "a fragment of a partitioned tensor")?;
+        self.require_partitioned(operand, &partition.layout)?;
         let (own, layout) = (self.operand(operand), partition.layout.domain()?);
-        let (found, wanted) = (mode_size(layout, 0)?, mode_size(&own.values, 1)?);
-        if found != wanted {
-            let layout = layout.to_string();
-            return Err(AtomError::FragmentSize { operand, layout, found, wanted });
-        }
         match own.storage {
             _ if operand == Operand::C => self.accumulators(&layout.shape()),
             Storage::Registers => {
@@ -26,17 +21,33 @@ impl MmaAtom {
             }
             Storage::GmmaDescriptor(major) => self.descriptors(operand, partition, Some(major)),
             Storage::UmmaDescriptor => self.descriptors(operand, partition, None),
-            Storage::TensorMemory => Err(IN_TENSOR_MEMORY),
+            Storage::TensorMemory => self.shaped(operand, &make_fragment_like(layout)?.shape()),
         }
     }
 
     /// A fragment of C with the given shape.
     pub fn accumulators(&self, shape: &Shape) -> Result<Tensor> {
-        let sums = self.operand(Operand::C);
-        match sums.storage {
-            Storage::TensorMemory => Err(IN_TENSOR_MEMORY),
-            _ => Tensor::owning(sums.element.clone(), make_layout(shape)?.into()),
+        self.shaped(Operand::C, shape)
+    }
+
+    /// A fragment with the given shape, in tensor memory if the operand is there.
+    pub fn shaped(&self, operand: Operand, shape: &Shape) -> Result<Tensor> {
+        let (own, layout) = (self.operand(operand), make_layout(shape)?);
+        let Some(fragment) = self.tmem_fragment(operand) else {
+            return Tensor::owning(own.element.clone(), layout.into());
+        };
+        self.require_partitioned(operand, &layout.into())?;
+        fragment.tensor(shape)
+    }
+
+    fn require_partitioned(&self, operand: Operand, layout: &AnyLayout) -> Result<()> {
+        require_rank(layout, 3, "a fragment of a partitioned tensor")?;
+        let layout = layout.domain()?;
+        let (found, wanted) = (mode_size(layout, 0)?, mode_size(&self.operand(operand).values, 1)?);
+        if found == wanted {
+            return Ok(());
         }
+        Err(AtomError::FragmentSize { operand, layout: layout.to_string(), found, wanted })
     }
 
     /// One descriptor for each instruction. `gmma_major` is given for wgmma alone.
@@ -62,8 +73,6 @@ impl MmaAtom {
         Tensor::new(Engine::Descriptor(unit), Layout(chunks.0.replace(0, Layout::unit().0)?).into())
     }
 }
-
-const IN_TENSOR_MEMORY: AtomError = AtomError::Unmodelled { what: "fragments in tensor memory" };
 
 /// A descriptor can state only groups of 8 lines, each as long as the swizzle is wide. `block` is
 /// one instruction's operand, in chunks of 16 bytes.

@@ -4,7 +4,9 @@ use std::ops::RangeInclusive;
 
 use super::atom::OperandLayout;
 use crate::algebra::Layout;
-use crate::atoms::{Listing, Major, MmaAtom, OpName, Result, Storage, TemplateArg, thread_values};
+use crate::atoms::{
+    Listing, Major, MmaAtom, OpName, Result, ScaleFactors, Storage, TemplateArg, thread_values,
+};
 
 /// The operations for one `.kind` of input.
 struct Kind {
@@ -143,7 +145,26 @@ impl Umma {
         };
         let operands =
             [operand(0, m, k, a_in_tensor_memory), operand(1, n, k, false), operand(2, m, n, true)];
-        Ok(MmaAtom::new(name, [m, n, k], Layout::fixed(self.blocks, self.blocks - 1), operands))
+        let scale_factors = types.get(3).map(|element| ScaleFactors {
+            element: element.clone(),
+            vector: sizes.get(2).copied().unwrap_or(k),
+        });
+        let threads = Layout::fixed(self.blocks, self.blocks - 1);
+        Ok(MmaAtom { scale_factors, ..MmaAtom::new(name, [m, n, k], threads, operands) })
+    }
+}
+
+impl MmaAtom {
+    /// `MMA_ScaleFactor`: the MMA of one thread block, with N rounded up to whole blocks of
+    /// factors, by which CUTLASS tiles B's factors.
+    pub fn for_scale_factors(&self) -> Option<MmaAtom> {
+        let own = Umma::all().find(|it| it.has_scale_factors() && it.name() == self.name.name)?;
+        let form = if own.is_ultra() { "SS" } else { own.form };
+        let single = Umma::all().find(|it| it.kind.ptx == own.kind.ptx && it.form == form)?;
+        let mut args = self.name.args.clone();
+        args[4] = TemplateArg::Int(128);
+        args[5] = TemplateArg::Int((self.shape_mnk[1] + 127) / 128 * 128);
+        single.atom(OpName::new(&single.name(), &args)).ok()
     }
 }
 

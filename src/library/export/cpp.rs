@@ -223,6 +223,10 @@ fn null_pointer(pointer: &Pointer, sparsity: i64) -> Result<String> {
         Space::Generic => format!("recast_ptr<{element}>(nullptr)"),
         Space::Global => format!("make_gmem_ptr<{element}>(nullptr)"),
         Space::Shared => format!("make_smem_ptr<{element}>(nullptr)"),
+        Space::Tmem => {
+            let address = pointer.tmem_address().unwrap_or_default();
+            return Ok(format!("make_tmem_ptr<{element}>({address:#x})"));
+        }
         Space::Register => format!("make_rmem_ptr(recast_ptr<{element}>(nullptr))"),
     };
     if let Some(swizzle) = pointer.swizzle {

@@ -91,7 +91,7 @@ pub(in crate::library) const TRAITS_TAKE_ARGUMENTS: [&str; 2] =
     ["SM100_MMA_F8F6F4_SS", "SM100_MMA_F8F6F4_2x1SM_SS"];
 
 /// Families of real operations that have no model here, by part of their names.
-const UNMODELLED: [&str; 4] = ["_TMA_", "_BULK_COPY", "SM100_TMEM_", "SM100_UTCCP"];
+const UNMODELLED: [&str; 2] = ["_TMA_", "_BULK_COPY"];
 
 pub(super) const OPERATIONS: Family = Family {
     resolve: operation,
@@ -106,7 +106,7 @@ fn operation(call: &Call) -> Option<Result<Value>> {
     if name.starts_with("SM") && UNMODELLED.iter().any(|part| name.contains(part)) {
         let error = Diagnostic::new(format!("cute-viz has no atom for {name}"));
         return Some(Err(error.help(
-            "copies by TMA or to tensor memory have no thread-value layout over shared memory; \
+            "copies by TMA have no thread-value layout over shared memory; \
              `cute-viz verify TILE --write tma` checks a tile against TMA",
         )));
     }
@@ -158,7 +158,7 @@ fn select_wgmma(call: &Call) -> Result<Value> {
 }
 
 const UNITS: [&str; 2] = ["GMMA::", "UMMA::"];
-const ENUMERATORS: [&str; 10] = [
+const ENUMERATORS: [&str; 13] = [
     "Major::K",
     "Major::MN",
     "ScaleIn::One",
@@ -169,6 +169,9 @@ const ENUMERATORS: [&str; 10] = [
     "Saturate::True",
     "SparseSel::Zero",
     "SparseSel::One",
+    "TmemAllocMode::Interleaved",
+    "TmemAllocMode::NonInterleaved",
+    "TmemAllocMode::Duplicated",
 ];
 
 /// `GMMA::Major::K`, `GMMA::Layout_K_SW128_Atom<T>`, and their like.

@@ -6,16 +6,20 @@ mod construct;
 mod language;
 mod modes;
 mod queries;
+mod scale_factors;
 mod sparse;
 mod swizzles;
 mod tensors;
 mod tiled_copy;
 mod tiled_mma;
+mod tmem;
 mod tuples;
 
 pub(super) use atoms::TRAITS_TAKE_ARGUMENTS;
 pub(super) use construct::flag;
 pub(crate) use queries::flag_warning;
+pub(super) use scale_factors::member as scale_member;
+pub(super) use tmem::mma_member as tmem_member;
 
 use super::call::Call;
 use super::registry::{Family, Topic};
@@ -35,6 +39,8 @@ pub(super) const TOPICS: &[Topic] = &[
     Topic { title: "Atoms", functions: atoms::FUNCTIONS, explained: false },
     Topic { title: "Tiled copies", functions: tiled_copy::FUNCTIONS, explained: false },
     Topic { title: "Tiled MMAs", functions: tiled_mma::FUNCTIONS, explained: false },
+    Topic { title: "Tensor memory", functions: tmem::FUNCTIONS, explained: false },
+    Topic { title: "Scale factors", functions: scale_factors::FUNCTIONS, explained: false },
     Topic { title: "Integers and tuples", functions: tuples::FUNCTIONS, explained: true },
     Topic {
         title: "Types in compilers' messages",

@@ -63,6 +63,9 @@ pub(super) const FUNCTIONS: &[Function] = &[
          without a stride, does for the layout.",
         "make_tensor(counting_iterator<int>(0), (4,8):(8,1))(2,_)",
         |call| {
+            if let Some(fragment) = super::tmem::make_fragment(call) {
+                return fragment;
+            }
             Ok(match call.optional_template(0)? {
                 Some(element) => Tensor::owning_any(element, layout_from(call, 0)?)?,
                 None => Tensor::new(call.arg(0)?, layout_from(call, 1)?)?,

@@ -121,7 +121,11 @@ pub(super) const FUNCTIONS: &[Function] = &[
         |call| {
             let atom: MmaAtom = call.arg(0)?;
             Ok(match (operand(call), call.arg::<Shape>(1)) {
-                (Operand::C, Ok(shape)) => atom.accumulators(&shape)?,
+                (operand, Ok(shape))
+                    if operand == Operand::C || atom.tmem_fragment(operand).is_some() =>
+                {
+                    atom.shaped(operand, &shape)?
+                }
                 (operand, _) => atom.fragment(operand, &call.arg(1)?)?,
             }
             .into())

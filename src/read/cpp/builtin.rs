@@ -55,6 +55,15 @@ const SHARED: &[&str] = &[
     "ss_smem_selector",
     "rs_smem_selector",
     "sm100_smem_selector",
+    "sm100_get_tmem_load_op",
+    "find_tmem_tensor_col_offset",
+    "Sm1xxBlockScaledConfig",
+    "Sm1xxBlockScaledOutputConfig",
+    "Sm1xxBlockScaledBasicChunk",
+    "Sm1xxBlockwiseScaleConfig",
+    "Sm90BlockwiseScaleConfig",
+    "Sm100BlockwiseScaleConfig",
+    "Sm120BlockwiseScaleConfig",
 ];
 
 /// Those of them that give a run-time integer there, whatever they are given.
@@ -69,7 +78,10 @@ fn namespace(path: &str, name: &str) -> Option<String> {
         "cute" | "cutlass" | "std" | "pycute" | "tensor_layouts" => {
             return Some(format!("{name}::"));
         }
-        "GMMA" | "UMMA" => return Some(format!("cute::{name}::")),
+        "GMMA" | "UMMA" | "TMEM" => return Some(format!("cute::{name}::")),
+        "LOAD" | "STORE" | "UTCCP" if path == "cute::TMEM::" => return Some("cute::".into()),
+        "SM100" | "epilogue" => return Some(path.to_owned()),
+        "TmemAllocMode" => path.contains("UMMA::"),
         "detail" | "platform" | "gemm" | "collective" | "SM90" | "SM103" | "SM120"
         | "BLOCKSCALED" | "SPARSE" => return Some(path.to_owned()),
         "arch" | "layout" => path == "cutlass::",

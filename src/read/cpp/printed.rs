@@ -135,7 +135,9 @@ impl Parser<'_> {
             return Err(self.unexpected("the pointer's address in parentheses, or `(unset)`"));
         }
         let inside = self.tokens.inside(self.position).span();
-        let (address, bit) = address_in(inside.text()).unwrap_or_default();
+        // Tensor memory's dot stands between the lane and the column.
+        let text = inside.text().replacen('.', if space == "tmem" { "" } else { "." }, 1);
+        let (address, bit) = address_in(&text).unwrap_or_default();
         let alignment = inside.text().strip_prefix("align<").and_then(|it| it.strip_suffix('>'));
         self.position = self.tokens.after(self.position);
         Ok(ExprKind::Pointer(
