@@ -95,10 +95,6 @@ impl Pointer {
         if let Some(swizzle) = self.swizzle {
             write!(f, "{swizzle}_")?;
         }
-        if let Some(address) = self.tmem_address() {
-            let (bits, lane, column) = (self.element.bits(), address >> 16, address & 0xffff);
-            return write!(f, "tmem_[{bits}b](0x{lane:04x}.{column:04x})");
-        }
         f.write_str(match self.space {
             Space::Generic | Space::Tmem => "",
             Space::Global => "gmem_",
@@ -118,6 +114,10 @@ impl Pointer {
 
 impl fmt::Display for Pointer {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if let Some(address) = self.tmem_address() {
+            let (bits, lane, column) = (self.element.bits(), address >> 16, address & 0xffff);
+            return write!(f, "tmem_[{bits}b](0x{lane:04x}.{column:04x})");
+        }
         self.write_tags(f)?;
         let address = self.printed_address();
         match self.element.bits() {
