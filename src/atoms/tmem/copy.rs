@@ -74,7 +74,7 @@ impl TmemCopy {
                 Err(TmemError::WrongCells { op: self.name(), wanted, found }.into())
             }
             _ if side == self.memory() => values.require_tmem("this copy").map(drop),
-            (TmemCopy::FromShared(_), Engine::Descriptor(_)) => Ok(()),
+            (TmemCopy::FromShared(_), Engine::Descriptor(..)) => Ok(()),
             (TmemCopy::FromShared(_), _) => refuse("descriptors from get_utccp_smem_desc_tensor"),
             (_, Engine::Pointer(it)) if matches!(it.space, Space::Generic | Space::Register) => {
                 Ok(())

@@ -16,6 +16,8 @@ pub(crate) enum TmemError {
     WrongCells { op: String, wanted: String, found: String },
     #[error("{op} needs {wanted}, not {pointer}")]
     WrongPartner { op: String, wanted: &'static str, pointer: String },
+    #[error("{layout} is no partition of a copy by {op}, whose mode 0 is (values, 1)")]
+    NotPartitioned { op: String, layout: String },
     #[error("no ordinary load or store reaches tensor memory")]
     NotAddressable,
     #[error("{shape} takes {bytes} bytes, and tensor memory has 262144")]

@@ -141,6 +141,7 @@ impl TmemTransfer {
             instruction: CopyInstruction::Tmem(TmemCopy::Transfer(self)),
             ptx: self.ptx(),
             architecture: "sm_100a",
+            tma: None,
             source,
             destination,
             reference: self.memory,

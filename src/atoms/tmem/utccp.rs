@@ -1,8 +1,13 @@
 //! `tcgen05.cp`, which copies from shared memory to tensor memory and can repeat rows over lanes.
 
-use super::{TMEM_LANE_BITS, TMEM_LANES, TmemCopy};
-use crate::algebra::{Layout, Mode};
-use crate::atoms::{CopyInstruction, CopyOp, OpName, Port, Side, thread_values};
+use super::{TMEM_LANE_BITS, TMEM_LANES, TmemCopy, TmemError};
+use crate::algebra::{Cast, Layout, Mode, Shape, Swizzle, Tiler, composition, make_layout};
+use crate::atoms::tensor::require_shared;
+use crate::atoms::{
+    AtomError, CopyInstruction, CopyOp, Engine, Major, MatrixDescriptor, OpName, Port, Result,
+    Side, Tensor, mode_size, thread_values,
+};
+use crate::hardware::TensorCore;
 
 #[derive(Debug, PartialEq, Eq)]
 struct Form {
@@ -45,6 +50,31 @@ pub(crate) struct Utccp {
 }
 
 impl Utccp {
+    /// `get_utccp_smem_desc_tensor`: a partition of shared memory, as the descriptors that it takes.
+    pub fn descriptors(self, partition: &Tensor) -> Result<Tensor> {
+        let pointer = require_shared(&partition.engine, "a copy's descriptor")?;
+        let bits = partition.require_element("a copy's descriptor")?.bits();
+        let layout = partition.layout.require_plain("a descriptor")?;
+        let (op, one) = (self.name(), layout.get(&[0])?);
+        if one.rank() != 2 || !mode_size(&one, 1)?.is(1) {
+            return Err(TmemError::NotPartitioned { op, layout: layout.to_string() }.into());
+        }
+        // (row, element) of the first rows that one instruction reads, and then (row, chunk).
+        let rows = make_layout(&Shape::fixed(&[self.form.rows, self.form.row_bits / bits]))?;
+        let block = Layout(one.get(&[0])?.0.flatten()).compose(&rows)?;
+        // A descriptor's lines have two chunks, even where the copy reads one.
+        let two_chunks = Tiler::by_mode([Tiler::KEEP, Layout::fixed(2, 1).into()]);
+        let chunks = composition(&block.recast(bits, 128)?, &two_chunks)?;
+        let (core, major) = (TensorCore::Tcgen05, Major::K);
+        let swizzle = pointer.swizzle.unwrap_or(Swizzle::NONE);
+        let first =
+            MatrixDescriptor::of_block(core, major, swizzle, &chunks).map_err(|reason| {
+                AtomError::NotCanonical { core, major, layout: block.to_string(), reason }
+            })?;
+        let first = MatrixDescriptor { start: pointer.address_bits().div_euclid(128), ..first };
+        Tensor::new(Engine::Descriptor(core, Some(first)), layout.recast(bits, 128)?.into())
+    }
+
     pub fn all() -> impl Iterator<Item = Utccp> {
         FORMS.iter().flat_map(|form| [1, 2].map(|blocks| Utccp { form, blocks }))
     }
@@ -82,6 +112,7 @@ impl Utccp {
             instruction: CopyInstruction::Tmem(TmemCopy::FromShared(self)),
             ptx: format!("tcgen05.cp.cta_group::{}.{}", self.blocks, self.form.ptx),
             architecture: "sm_100a",
+            tma: None,
             source: port(&read),
             destination: port(&written),
             reference: Side::Destination,

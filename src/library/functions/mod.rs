@@ -12,6 +12,7 @@ mod swizzles;
 mod tensors;
 mod tiled_copy;
 mod tiled_mma;
+mod tma;
 mod tmem;
 mod tuples;
 
@@ -39,6 +40,7 @@ pub(super) const TOPICS: &[Topic] = &[
     Topic { title: "Atoms", functions: atoms::FUNCTIONS, explained: false },
     Topic { title: "Tiled copies", functions: tiled_copy::FUNCTIONS, explained: false },
     Topic { title: "Tiled MMAs", functions: tiled_mma::FUNCTIONS, explained: false },
+    Topic { title: "TMA", functions: tma::FUNCTIONS, explained: false },
     Topic { title: "Tensor memory", functions: tmem::FUNCTIONS, explained: false },
     Topic { title: "Scale factors", functions: scale_factors::FUNCTIONS, explained: false },
     Topic { title: "Integers and tuples", functions: tuples::FUNCTIONS, explained: true },

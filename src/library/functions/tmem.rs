@@ -70,6 +70,19 @@ pub(super) const FUNCTIONS: &[Function] = &[
         |call| Ok(TiledCopy::for_utccp(atom(call)?, &call.arg(1)?)?.into()),
     ),
     Function::new(
+        "get_utccp_smem_desc_tensor<op>(partition)",
+        "The descriptors by which such a copy reads its part of shared memory.",
+        "get_utccp_smem_desc_tensor<SM100_UTCCP_128dp128bit_1cta>(make_tensor(\
+         make_smem_ptr<float>(nullptr), (((_128,_4),_1),_2):(((_4,_1),_0),_512)))",
+        |call| {
+            let op: CopyOp = call.template(0)?;
+            let Some(TmemCopy::FromShared(utccp)) = op.as_tmem() else {
+                return Err(wrong_operation(&op, "copy from shared memory to tensor memory"));
+            };
+            Ok(utccp.descriptors(&call.arg(0)?)?.into())
+        },
+    ),
+    Function::new(
         "TMEM::op_repeater<op, bits>()",
         "The most repeats of a `1x` load or store that divide so many bits of a lane.",
         "TMEM::op_repeater<SM100_TMEM_LOAD_16dp256b1x, 2048>()",
@@ -155,8 +168,12 @@ fn transfer(
 ) -> Result<TmemTransfer> {
     match op.as_tmem() {
         Some(TmemCopy::Transfer(transfer)) if is(&transfer) => Ok(transfer),
-        _ => Err(AtomError::from(TmemError::WrongOperation { op: op.to_string(), wanted }).into()),
+        _ => Err(wrong_operation(op, wanted)),
     }
+}
+
+fn wrong_operation(op: &CopyOp, wanted: &'static str) -> Diagnostic {
+    AtomError::from(TmemError::WrongOperation { op: op.to_string(), wanted }).into()
 }
 
 fn epilogue_load(call: &Call) -> Result<Value> {
