@@ -10,8 +10,8 @@ use crate::hardware::{ElementType, ValueType};
 pub(crate) struct CopyAtom {
     pub op: CopyOp,
     pub value_type: ValueType,
-    source: Layout,
-    destination: Layout,
+    pub(super) source: Layout,
+    pub(super) destination: Layout,
 }
 
 impl CopyAtom {

@@ -76,6 +76,8 @@ pub(crate) struct MmaAtom {
     pub scale_factors: Option<ScaleFactors>,
     /// What someone who names this atom should be told.
     pub caveat: Option<&'static str>,
+    /// False if only its printed layouts are known, and not its operands' types and storage.
+    pub(super) is_stated: bool,
 }
 
 impl MmaAtom {
@@ -86,7 +88,16 @@ impl MmaAtom {
         operands: [OperandLayout; 3],
     ) -> MmaAtom {
         let result = operands[2].element.clone();
-        MmaAtom { name, shape_mnk, threads, operands, result, scale_factors: None, caveat: None }
+        MmaAtom {
+            name,
+            shape_mnk,
+            threads,
+            operands,
+            result,
+            scale_factors: None,
+            caveat: None,
+            is_stated: true,
+        }
     }
 
     /// The operation of this name, or `None` if no MMA has it.
@@ -105,6 +116,11 @@ impl MmaAtom {
 
     pub fn operand(&self, operand: Operand) -> &OperandLayout {
         &self.operands[operand as usize]
+    }
+
+    /// Whether its integer sums stop at their limits.
+    pub fn saturates(&self) -> bool {
+        self.name.name.ends_with("_SATURATE")
     }
 
     /// Whether half of A's elements are zeros that are not stored.

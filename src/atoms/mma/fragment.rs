@@ -11,6 +11,7 @@ use crate::hardware::TensorCore;
 impl MmaAtom {
     /// `make_fragment_A`, `_B` or `_C`, for a tensor that the MMA has partitioned.
     pub fn fragment(&self, operand: Operand, partition: &Tensor) -> Result<Tensor> {
+        self.require_stated()?;
         self.require_partitioned(operand, &partition.layout)?;
         let (own, layout) = (self.operand(operand), partition.layout.domain()?);
         match own.storage {
@@ -35,6 +36,7 @@ impl MmaAtom {
 
     /// A fragment with the given shape, in tensor memory if the operand is there.
     pub fn shaped(&self, operand: Operand, shape: &Shape) -> Result<Tensor> {
+        self.require_stated()?;
         let (own, layout) = (self.operand(operand), make_layout(shape)?);
         let Some(fragment) = self.tmem_fragment(operand) else {
             return Tensor::owning(own.element.clone(), layout.into());
