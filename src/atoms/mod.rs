@@ -14,6 +14,7 @@ mod tensor;
 #[cfg(test)]
 mod tests;
 mod tma;
+mod tmem;
 mod version;
 
 pub(crate) use copy::*;
@@ -24,6 +25,7 @@ pub(crate) use op_name::{Listing, Major, OpName, TemplateArg};
 pub(crate) use sparse::SparsePointer;
 pub(crate) use tensor::Tensor;
 pub(crate) use tma::*;
+pub(crate) use tmem::*;
 pub(crate) use version::{Change, Version};
 
 use crate::algebra::{self, AnyLayout, Int, Layout, Mode, Tiler, Tree, composition};

@@ -17,6 +17,8 @@ pub(crate) struct Version {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Change {
+    /// `tile_atom_to_shape_SFA` and `_SFB` add no batch mode to a problem that has none.
+    UnbatchedScaleFactors,
     /// The four-bit `SM80_16x8x32` has the PTX manual's B layout.
     FourBitB,
     /// `SM100_MMA_F8F6F4_SS` and `_2x1SM_SS` take their template arguments themselves.
@@ -30,6 +32,7 @@ pub(crate) enum Change {
 impl Change {
     fn since(self) -> Version {
         let (minor, patch) = match self {
+            Change::UnbatchedScaleFactors => (4, 0),
             Change::FourBitB => (5, 0),
             Change::NarrowUmmaTemplates => (5, 1),
             Change::FlaggedSlices | Change::NestedInterleave => (6, 0),

@@ -79,6 +79,10 @@ impl ElementType {
             .then(|| ElementType { name: format!("complex<{self}>").into(), bits: 2 * self.bits })
     }
 
+    pub fn is_complex(&self) -> bool {
+        self.name.starts_with("complex<")
+    }
+
     /// A type that users cannot name.
     pub fn opaque(name: &'static str, bits: i64) -> ElementType {
         ElementType { name: Cow::Borrowed(name), bits }
@@ -133,6 +137,16 @@ impl ValueType {
     pub fn of_flag(flag: PointerFlag) -> Option<ValueType> {
         let stored = ElementType::unsigned(flag.element_bits)?;
         Some(ValueType { stored, sparsity: flag.sparsity.unwrap_or(1) })
+    }
+
+    /// The metadata of a sparse MMA of this K: a byte for so many of A's logical elements.
+    pub fn of_metadata(k: i64) -> ValueType {
+        let sparsity = match k {
+            ..32 => 4,
+            128.. => 16,
+            _ => 8,
+        };
+        ValueType { stored: ElementType::opaque("uint8_t", 8), sparsity }
     }
 
     pub fn as_dense(&self) -> Option<&ElementType> {

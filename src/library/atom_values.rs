@@ -6,8 +6,8 @@ use super::convert::from_value;
 use super::{Ints, Value};
 use crate::algebra::{Int, Shape};
 use crate::atoms::{
-    AtomError, CopyAtom, CopyOp, Engine, Major, MmaAtom, Operand, Side, TemplateArg, Tensor,
-    ThrCopy, ThrMma, TiledCopy, TiledMma,
+    AtomError, CopyAtom, CopyOp, Engine, Major, MmaAtom, Operand, Side, Storage, TemplateArg,
+    Tensor, ThrCopy, ThrMma, TiledCopy, TiledMma,
 };
 use crate::source::{Diagnostic, ErrorKind};
 
@@ -87,6 +87,7 @@ pub(super) fn thread_shape(value: &Value) -> Option<Shape> {
 pub(super) fn member(value: &Value, name: &str, ints: Ints) -> Option<Value> {
     match value {
         Value::CopyOp(op) => of_copy_op(op, name),
+        Value::ScaleConfig(config) => super::functions::scale_member(*config, name, ints),
         Value::Tensor(tensor) if matches!(name, "value_type" | "element_type") => {
             tensor.value_type().map(Value::from)
         }
@@ -99,6 +100,7 @@ pub(super) fn member(value: &Value, name: &str, ints: Ints) -> Option<Value> {
             .or_else(|| of_tiled_copy(&read(value)?, name))
             .or_else(|| of_copy_atom(&read(value)?, name, ints))
             .or_else(|| of_tiled_mma(&read(value)?, name))
+            .or_else(|| super::functions::tmem_member(&read(value)?, name, ints))
             .or_else(|| of_mma_atom(&read(value)?, name)),
     }
 }
@@ -115,6 +117,9 @@ fn side_named(op: &CopyOp, name: &str) -> Option<Side> {
 fn of_copy_op(op: &CopyOp, name: &str) -> Option<Value> {
     if name == "ThrID" {
         return Some(op.threads().into());
+    }
+    if name == "ValID" {
+        return Some(op.as_tmem()?.cells().into());
     }
     let side = name.strip_suffix("Layout").or(name.strip_prefix("BitLayout"))?;
     Some(op.port(side_named(op, side)?).bits.clone().into())
@@ -168,6 +173,10 @@ fn of_mma_atom(atom: &MmaAtom, name: &str) -> Option<Value> {
         "Shape_MNK" => Shape::fixed(&atom.shape_mnk).into(),
         "ThrID" => atom.threads.clone().into(),
         "ValTypeE" => atom.metadata_type()?.into(),
+        "FrgTypeA" if atom.operand(Operand::A).storage == Storage::Registers => {
+            atom.fragment_type(Operand::A).into()
+        }
+        "FrgTypeE" => atom.metadata_layout().and(atom.metadata_type())?.into(),
         "ELayout" => atom.metadata_layout()?.into(),
         "ValTypeD" => Value::Type(atom.result.clone()),
         "Traits" | "MMA_Op" => atom.clone().into(),

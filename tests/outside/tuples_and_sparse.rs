@@ -147,6 +147,23 @@ fn sparse_tensors() -> Vec<String> {
         ];
         inputs.extend(questions.map(|question| format!("{setup}; {question}")));
     }
+    for (op, k) in [
+        ("TF32_SS_SPARSE<tfloat32_t, tfloat32_t, float, 128", 16),
+        ("F16BF16_2x1SM_SS_SPARSE<half_t, half_t, float, 256", 32),
+        ("F8F6F4_SS_SPARSE<float_e2m1_t, float_e4m3_t, float, 128", 64),
+    ] {
+        let setup = format!(
+            "using M = MMA_Atom<SM100_MMA_{op}, 128, UMMA::Major::K, UMMA::Major::K>>; \
+             auto e = make_tensor<M::FrgTypeE>(Shape<Shape<_128, Int<{k}>>, _2, _4>{{}})"
+        );
+        inputs.push(format!(
+            "{setup}; make_tuple(e.layout(), e(_,1,2).data(), recast<uint8_t>(e).layout())"
+        ));
+    }
+    inputs.push(
+        "make_tensor<UMMA::tmem_e_frg<float_e2m1_t>>(Shape<Shape<_128,_128>,_1,_2>{}).layout()"
+            .into(),
+    );
     let narrow = [
         "SPARSE::SM120_SPARSE_16x8x64_TN<float_e2m1_t, float_e4m3_t, float>",
         "BLOCKSCALED::SPARSE::SM120_SPARSE_16x8x128_TN_VS<float_e2m1_t, float_e2m1_t, float, cutlass::float_ue8m0_t, 64>",

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::{umma, warp, wgmma};
 use crate::algebra::{Layout, Shape};
-use crate::atoms::{Change, Listing, Major, OpName, Result, TemplateArg, Version};
+use crate::atoms::{Change, Listing, Major, OpName, Result, ScaleFactors, TemplateArg, Version};
 use crate::hardware::ElementType;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,6 +77,7 @@ pub(crate) struct MmaAtom {
     pub(super) operands: [OperandLayout; 3],
     /// The type of D, which is laid out as C is.
     pub result: ElementType,
+    pub scale_factors: Option<ScaleFactors>,
     /// What someone who names this atom should be told.
     pub caveat: Option<&'static str>,
     /// False if only its printed layouts are known, and not its operands' types and storage.
@@ -100,6 +101,7 @@ impl MmaAtom {
             threads,
             operands,
             result,
+            scale_factors: None,
             caveat: None,
             is_stated: true,
             traits_take_arguments,

@@ -1,6 +1,6 @@
 //! What an MMA is handed for an operand: registers, or descriptors of shared memory.
 
-use crate::algebra::{Layout, Shape, Swizzle, make_fragment_like, make_layout};
+use crate::algebra::{AnyLayout, Layout, Shape, Swizzle, make_fragment_like, make_layout};
 use crate::atoms::tensor::require_shared;
 use crate::atoms::{
     AtomError, Engine, Major, MatrixDescriptor, MmaAtom, Operand, Result, Storage, Tensor, element,
@@ -12,13 +12,8 @@ impl MmaAtom {
     /// `make_fragment_A`, `_B` or `_C`, for a tensor that the MMA has partitioned.
     pub fn fragment(&self, operand: Operand, partition: &Tensor) -> Result<Tensor> {
         self.require_stated()?;
-        require_rank(&partition.layout, 3, "a fragment of a partitioned tensor")?;
+        self.require_partitioned(operand, &partition.layout)?;
         let (own, layout) = (self.operand(operand), partition.layout.domain()?);
-        let (found, wanted) = (mode_size(layout, 0)?, mode_size(&own.values, 1)?);
-        if found != wanted {
-            let layout = layout.to_string();
-            return Err(AtomError::FragmentSize { operand, layout, found, wanted });
-        }
         match own.storage {
             _ if operand == Operand::C => self.accumulators(&layout.shape()),
             Storage::Registers => {
@@ -30,18 +25,34 @@ impl MmaAtom {
             Storage::UmmaDescriptor(major) => {
                 self.descriptors(operand, partition, TensorCore::Tcgen05, major)
             }
-            Storage::TensorMemory => Err(IN_TENSOR_MEMORY),
+            Storage::TensorMemory => self.shaped(operand, &make_fragment_like(layout)?.shape()),
         }
     }
 
     /// A fragment of C with the given shape.
     pub fn accumulators(&self, shape: &Shape) -> Result<Tensor> {
+        self.shaped(Operand::C, shape)
+    }
+
+    /// A fragment with the given shape, in tensor memory if the operand is there.
+    pub fn shaped(&self, operand: Operand, shape: &Shape) -> Result<Tensor> {
         self.require_stated()?;
-        let sums = self.operand(Operand::C);
-        match sums.storage {
-            Storage::TensorMemory => Err(IN_TENSOR_MEMORY),
-            _ => Tensor::owning(sums.element.clone(), make_layout(shape)?.into()),
+        let (own, layout) = (self.operand(operand), make_layout(shape)?);
+        let Some(fragment) = self.tmem_fragment(operand) else {
+            return Tensor::owning(own.element.clone(), layout.into());
+        };
+        self.require_partitioned(operand, &layout.into())?;
+        fragment.tensor(shape)
+    }
+
+    fn require_partitioned(&self, operand: Operand, layout: &AnyLayout) -> Result<()> {
+        require_rank(layout, 3, "a fragment of a partitioned tensor")?;
+        let layout = layout.domain()?;
+        let (found, wanted) = (mode_size(layout, 0)?, mode_size(&self.operand(operand).values, 1)?);
+        if found == wanted {
+            return Ok(());
         }
+        Err(AtomError::FragmentSize { operand, layout: layout.to_string(), found, wanted })
     }
 
     /// One descriptor for each instruction.
@@ -66,5 +77,3 @@ impl MmaAtom {
         Tensor::new(Engine::Descriptor(core, Some(first)), each.into())
     }
 }
-
-const IN_TENSOR_MEMORY: AtomError = AtomError::Unmodelled { what: "fragments in tensor memory" };

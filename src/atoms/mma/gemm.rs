@@ -37,6 +37,9 @@ impl CheckedGemm {
     /// `gemm(atom, d, a, b, c)`.
     pub fn new(atom: &MmaAtom, [d, a, b, c]: [&Tensor; 4]) -> Result<CheckedGemm> {
         atom.require_stated()?;
+        if atom.has_factors_in_registers() {
+            return Err(AtomError::Unmodelled { what: "a gemm with scale factors in registers" });
+        }
         let ranks = [d.layout.rank()?, a.layout.rank()?, b.layout.rank()?, c.layout.rank()?];
         let has_values = match ranks {
             [1, 1, 1, 1] | [3, 2, 2, 3] | [3, 3, 3, 3] => true,
@@ -139,7 +142,7 @@ fn require_operand(
     let storage = atom.operand(operand).storage;
     let lies_there = match storage {
         Storage::Registers => matches!(space(tensor), Some(Space::Generic | Space::Register)),
-        Storage::TensorMemory => false,
+        Storage::TensorMemory => space(tensor) == Some(Space::Tmem),
         _ => matches!(tensor.engine, Engine::Descriptor(..)) && values.size()?.is(1),
     };
     if !lies_there {

@@ -4,7 +4,7 @@
 
 use super::atom::OperandLayout;
 use crate::algebra::{Layout, Mode, Tree};
-use crate::atoms::{Listing, MmaAtom, OpName, Result, element, thread_values};
+use crate::atoms::{Listing, MmaAtom, OpName, Result, Storage, element, thread_values};
 use crate::hardware::ElementType;
 
 const OVERLAPPING_B: &str = "CuTe's B layout for the four-bit 16x8x32 MMA gives some elements to \
@@ -256,6 +256,13 @@ fn narrow_atom(name: OpName, k: i64, slot_bits: i64) -> Result<MmaAtom> {
     let runs = [if name.name.contains("SPARSE") { 2 * run } else { run }, run];
     let slot = element(&format!("u{slot_bits}"));
     Ok(warp_atom(name, [16, 8, k], runs, [&slot, &slot, &types[2]]))
+}
+
+impl MmaAtom {
+    /// Whether it is one of SM120's block-scaled MMAs, which alone take an integer here.
+    pub(super) fn has_factors_in_registers(&self) -> bool {
+        self.operands[2].storage == Storage::Registers && !self.name.split_arguments().1.is_empty()
+    }
 }
 
 pub(super) fn named(name: &OpName) -> Option<Result<MmaAtom>> {

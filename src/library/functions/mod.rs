@@ -9,6 +9,7 @@ mod language;
 mod modes;
 mod nesting;
 mod queries;
+mod scale_factors;
 mod selectors;
 mod sparse;
 mod swizzles;
@@ -16,11 +17,14 @@ mod tensors;
 mod tiled_copy;
 mod tiled_mma;
 mod tma;
+mod tmem;
 mod traits;
 mod tuples;
 
 pub(super) use construct::flag;
 pub(crate) use queries::flag_warning;
+pub(super) use scale_factors::member as scale_member;
+pub(super) use tmem::mma_member as tmem_member;
 
 use super::call::Call;
 use super::registry::{Family, Topic};
@@ -42,6 +46,8 @@ pub(super) const TOPICS: &[Topic] = &[
     Topic { title: "Tiled copies", functions: tiled_copy::FUNCTIONS, explained: false },
     Topic { title: "Tiled MMAs", functions: tiled_mma::FUNCTIONS, explained: false },
     Topic { title: "TMA", functions: tma::FUNCTIONS, explained: false },
+    Topic { title: "Tensor memory", functions: tmem::FUNCTIONS, explained: false },
+    Topic { title: "Scale factors", functions: scale_factors::FUNCTIONS, explained: false },
     Topic { title: "Algorithms", functions: algorithms::FUNCTIONS, explained: false },
     Topic { title: "Integers and tuples", functions: tuples::FUNCTIONS, explained: true },
     Topic { title: "Nesting and bases", functions: nesting::FUNCTIONS, explained: true },

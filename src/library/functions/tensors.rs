@@ -41,6 +41,23 @@ pub(super) const POINTERS: &[Function] = &[
         |call| Ok(typed_pointer(call)?.0.into()),
     ),
     Function::new(
+        "raw_pointer_cast(pointer)",
+        "The address without its space, swizzle or sparsity. In tensor memory it is a number.",
+        "raw_pointer_cast(make_tmem_ptr<float>(32) + 65536)",
+        |call| {
+            let (engine, pointer) = typed_pointer(call)?;
+            if let Some(address) = pointer.tmem_address() {
+                return Ok(algebra::Int::runtime(address.into()).into());
+            }
+            let mut raw =
+                engine.with_stored(Pointer { space: Space::Generic, swizzle: None, ..pointer });
+            if let Engine::Sparse(sparse) = &mut raw {
+                sparse.divides = false;
+            }
+            Ok(raw.into())
+        },
+    ),
+    Function::new(
         "counting_iterator<type?>(start?)",
         "Makes each element of a tensor its own offset, plus `start`.",
         "counting_iterator<int>(0)",
@@ -63,6 +80,9 @@ pub(super) const FUNCTIONS: &[Function] = &[
          without a stride, does for the layout.",
         "make_tensor(counting_iterator<int>(0), (4,8):(8,1))(2,_)",
         |call| {
+            if let Some(fragment) = super::tmem::make_fragment(call) {
+                return fragment;
+            }
             Ok(match call.optional_template(0)? {
                 Some(element) => Tensor::owning_any(element, layout_from(call, 0)?)?,
                 None => Tensor::new(call.arg(0)?, layout_from(call, 1)?)?,

@@ -129,8 +129,15 @@ pub(super) const FUNCTIONS: &[Function] = &[
     )
     .aliases(&["is_gmem_v"]),
     predicate!(
+        "is_tmem<T>",
+        "Whether it is in tensor memory.",
+        "is_tmem<decltype(make_tmem_ptr<float>())>::value",
+        |call| space(call)? == Some(Space::Tmem)
+    )
+    .aliases(&["is_tmem_v"]),
+    predicate!(
         "is_rmem<T>",
-        "Whether it is in neither of those.",
+        "Whether it is in neither shared nor global memory. Tensor memory counts.",
         "is_rmem<decltype(make_tensor<float>(Shape<_4>{}))>::value",
         |call| !matches!(space(call)?, Some(Space::Global | Space::Shared))
     )
@@ -146,7 +153,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         "is_sparse_ptr<T>",
         "Whether a tensor or a pointer divides its offsets by a sparsity.",
         "is_sparse_ptr<decltype(recast_ptr<sparse_elem<2, half_t>>(nullptr))>::value",
-        |call| matches!(engine(call)?, Some(Engine::Sparse(pointer)) if pointer.divides)
+        |call| matches!(engine(call)?, Some(Engine::Sparse(it)) if it.divides && it.stored.space != Space::Tmem)
     ),
     predicate!(
         "is_subbyte<type>",

@@ -53,6 +53,15 @@ const SHARED: &[&str] = &[
     "round_up",
     "const_min",
     "const_max",
+    "sm100_get_tmem_load_op",
+    "find_tmem_tensor_col_offset",
+    "Sm1xxBlockScaledConfig",
+    "Sm1xxBlockScaledOutputConfig",
+    "Sm1xxBlockScaledBasicChunk",
+    "Sm1xxBlockwiseScaleConfig",
+    "Sm90BlockwiseScaleConfig",
+    "Sm100BlockwiseScaleConfig",
+    "Sm120BlockwiseScaleConfig",
     "tuple_size",
     "tuple_element_t",
     "is_subbyte",
@@ -72,7 +81,10 @@ fn namespace(path: &str, name: &str) -> Option<String> {
         "cute" | "cutlass" | "std" | "pycute" | "tensor_layouts" => {
             return Some(format!("{name}::"));
         }
-        "GMMA" | "UMMA" => return Some(format!("cute::{name}::")),
+        "GMMA" | "UMMA" | "TMEM" => return Some(format!("cute::{name}::")),
+        "LOAD" | "STORE" | "UTCCP" if path == "cute::TMEM::" => return Some("cute::".into()),
+        "SM100" | "epilogue" => return Some(path.to_owned()),
+        "TmemAllocMode" => path.contains("UMMA::"),
         "detail" | "platform" | "gemm" | "collective" | "SM90" | "SM103" | "SM120"
         | "BLOCKSCALED" | "SPARSE" => return Some(path.to_owned()),
         "arch" | "layout" => path == "cutlass::",
@@ -433,6 +445,12 @@ impl Reader<'_> {
             }
             value @ (Value::Type(_) | Value::Enumerator(_)) => Object::of_value(value),
             value if is_applied => {
+                // A static part of a type depends on none of its run-time integers.
+                if matches!(value, Value::Int(_) | Value::Tuple(_) | Value::Layout(_))
+                    && value.is_static()
+                {
+                    runtime = Runtime::Given;
+                }
                 Form::Cute(Cute { value, maker: maker.or(Some("operation")), runtime }).into()
             }
             value => Object::Value(value),
