@@ -89,7 +89,10 @@ impl Tile {
             return of_rank(matrix).or_else(|misfit| of_rank(whole).map_err(|_| misfit));
         };
         let job = atom.job.as_ref().ok_or(TmaError::OnlyType)?;
-        let (size, bits) = (job.tile.size()?.value(), job.global.require_element("TMA")?.bits());
+        let (size, own_bits) =
+            (job.tile.size()?.value(), job.global.require_element("TMA")?.bits());
+        let padded = atom.map.as_ref().ok().map(|map| map.format).filter(|it| it.is_padded);
+        let bits = padded.map_or(own_bits, Format::shared_bits);
         let rank = (1..=self.extents.len()).find(|&rank| self.size_before(rank) == size);
         let rank = rank.filter(|_| bits == self.element.bits());
         let shared = self.stage(rank.ok_or(Misfit::OtherTile { atom: size, bits })?, mode)?;

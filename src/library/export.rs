@@ -20,6 +20,12 @@ pub(crate) enum Language {
 /// One expression. C++ assumes `using namespace cute`, and Python that `cutlass` and `cute` are
 /// imported, and that `ptr` points at a tile's buffer.
 pub(crate) fn to_source(value: &Value, language: Language) -> Result<String> {
+    if value.tma().is_some() {
+        let error = Diagnostic::new("a TMA atom holds a descriptor, which no expression can spell");
+        return Err(
+            error.help("export its shared layout, and make the atom from your global tensor")
+        );
+    }
     if let Ok(op) = value.to::<CopyAtom>().map(|atom| atom.op).or_else(|_| value.to()) {
         op.require_stated()?;
     }

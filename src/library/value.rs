@@ -6,7 +6,7 @@ use crate::algebra::trace::Shown;
 use crate::algebra::{AnyLayout, Int, Layout, Leaf, Offset, Stride, Tiler, TilerMode, Tree};
 use crate::atoms::{
     CopyAtom, CopyOp, Engine, MmaAtom, ScaleConfig, TemplateArg, Tensor, ThrCopy, ThrMma,
-    TiledCopy, TiledMma, TmemFragment,
+    TiledCopy, TiledMma, Tma, TmemFragment,
 };
 use crate::hardware::{ElementType, ValueType};
 
@@ -93,8 +93,41 @@ impl Value {
         }
     }
 
+    /// The descriptor of a TMA atom, or of what is made from one.
+    pub fn tma(&self) -> Option<&Tma> {
+        match self {
+            Value::CopyOp(op) => op.tma.as_deref(),
+            Value::CopyAtom(atom) => atom.op.tma.as_deref(),
+            Value::TiledCopy(copy) => copy.atom.op.tma.as_deref(),
+            Value::ThrCopy(part) => part.copy.atom.op.tma.as_deref(),
+            _ => None,
+        }
+    }
+
+    /// The same without a TMA atom's global tensor, which is no part of its type.
+    pub fn without_descriptor(&self) -> Value {
+        let mut value = self.clone();
+        let op = match &mut value {
+            Value::CopyOp(op) => &mut **op,
+            Value::CopyAtom(atom) => &mut atom.op,
+            Value::TiledCopy(copy) => &mut copy.atom.op,
+            _ => return value,
+        };
+        op.tma = op
+            .tma
+            .as_deref()
+            .map(|it| Tma::of_type(it.dimensions.clone(), it.strides.clone(), it.mode).into());
+        value
+    }
+
     /// Whether its C++ type says all that there is to know of it.
     pub fn is_static(&self) -> bool {
+        if self
+            .tma()
+            .is_some_and(|it| it.job.is_some() || !Value::from_tree(&it.strides).is_static())
+        {
+            return false;
+        }
         match self {
             Value::Int(int) => int.is_static(),
             Value::Basis(stride) => stride.scale.is_static(),

@@ -197,6 +197,13 @@ impl Work {
             }
         })?;
         self.check_laws(function, &claims, call.span)?;
+        // TMA takes any swizzle for one of bytes, so its stage may be a slice that lost the flag.
+        let job = value.tma().and_then(|tma| tma.job.as_ref());
+        let is_stage = |it: &&Operand| job.is_some_and(|job| it.value == job.shared.clone().into());
+        for stage in call.arguments.iter().filter(is_stage) {
+            let is_its = |it: &Warning| it.diagnostic.span() == Some(&stage.span);
+            self.warnings.retain(|it| it.kind != WarningKind::Law || !is_its(it));
+        }
         Ok(value)
     }
 

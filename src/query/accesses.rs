@@ -144,8 +144,8 @@ impl Input {
         let starts_alike = || SHORTHANDS.into_iter().find(|known| word.starts_with(&known[..3]));
         let meant = match nearest(name, SHORTHANDS).or_else(starts_alike) {
             Some("threads") => Some("a layout of threads is given as threads:LAYOUT".to_owned()),
+            _ if word == "umma" => Some("did you mean `tcgen05`?".to_owned()),
             Some(known) => Some(format!("did you mean `{known}`?")),
-            None if word == "umma" => Some("did you mean `tcgen05`?".to_owned()),
             None => None,
         };
         let unknown =

@@ -12,7 +12,7 @@ use crate::algebra::{AnyLayout, Int, Tiler};
 use crate::analysis::facts::Facts;
 use crate::analysis::properties::Injectivity;
 use crate::analysis::verdict;
-use crate::atoms::{CopyAtom, Engine, Operand, Place, Tensor, TiledCopy};
+use crate::atoms::{Engine, Operand, Place, Tensor, TiledCopy};
 use crate::library::Value;
 use crate::read::Evaluated;
 use crate::render::facts::{self, Row};
@@ -66,13 +66,13 @@ impl InfoReport {
         let only = |layout: String, rows: Vec<Row>| {
             Ok(InfoReport { layout, rows, ..InfoReport::default() })
         };
-        if let Some(tma) = value.to::<CopyAtom>().ok().and_then(|atom| atom.op.tma) {
+        if let Some(tma) = value.tma().filter(|_| !matches!(value, Value::CopyOp(_))) {
             let copy = value.to::<TiledCopy>().ok();
             let mut rows = vec![("copy", summary(value)?)];
-            rows.extend(descriptors::rows(&tma));
+            rows.extend(descriptors::rows(tma));
             rows.extend(copy.as_ref().map(|copy| ("layout", copy.thread_values.to_string())));
             let layout = copy.map_or(summary(value)?, |copy| copy.thread_values.to_string());
-            let (descriptor, tma_instructions) = (MapFields::of(&tma), tma.instructions());
+            let (descriptor, tma_instructions) = (MapFields::of(tma), tma.instructions());
             return Ok(InfoReport { descriptor, tma_instructions, ..only(layout, rows)? });
         }
         match value {

@@ -165,7 +165,7 @@ fn tma_is_told_its_mode_and_alignment() {
             .contains("64-byte swizzle mode, and its buffer must start at a multiple of 512")
     );
     assert!(text("Sw<3,4,3> o (64,64):(64,1)").contains("not one that TMA makes"));
-    assert!(text("(64,64):(72,1)").contains("gaps"));
+    assert!(text("(64,64):(72,1)").contains("a box would start at byte 144"));
 }
 
 #[test]
@@ -250,8 +250,9 @@ fn a_wrong_access_is_answered_with_the_right_ones() {
         ("Rows", "did you mean `rows`?"),
         ("ldmatix.x4", "did you mean `ldmatrix`?"),
         ("my_lane", "did you mean `my_lanes`?"),
-        ("wgmma", "the access `tma` says"),
-        ("diagonal", "rows, columns, ldmatrix, stmatrix or tma"),
+        ("gmma", "did you mean `wgmma`?"),
+        ("umma", "did you mean `tcgen05`?"),
+        ("diagonal", "rows, columns, ldmatrix, stmatrix, tma, wgmma or tcgen05"),
         ("rows:3", "or 32 in global memory"),
     ] {
         let error = run(&["banks", &tile, "--dtype", "f16", "--read", access]).error();

@@ -196,15 +196,15 @@ fn tma_confines_the_search_to_its_modes() {
     let tile = ["(64,64):(64,1)", "--dtype", "f16", "--read", "ldmatrix", "--write", "tma:64"];
     assert_eq!(solve(&tile)["solutions"][0]["page_bytes"], 64);
     let refusal = |access| run(&["solve", "(8,4):(4,1)", "--dtype", "f16", "--write", access]);
-    assert!(refusal("tma").error().contains("no layout of this tile\n"));
-    assert!(refusal("tma:64").error().contains("in its 64-byte swizzle mode"));
+    assert!(refusal("tma").error().contains("any layout of this tile: a row of a box has 8"));
+    assert!(refusal("tma:64").error().contains("not the 64-byte swizzle one"));
 }
 
 #[test]
 fn what_tma_cannot_make_is_named_with_the_reason() {
     // Four rows are no whole atom, so pages are no way out.
     let answer =
-        solve(&["(4,512):(512,1)", "--dtype", "f16", "--write", "tma", "--read", "columns:16"]);
+        solve(&["(4,256):(256,1)", "--dtype", "f16", "--write", "tma", "--read", "columns:16"]);
     let obstacle = answer["obstacles"][0].as_str().unwrap();
     assert!(obstacle.contains("but TMA cannot make it: its swizzle"), "{answer}");
 }
@@ -226,10 +226,11 @@ fn long_rows_are_cut_into_the_hardwares_atoms_for_tma() {
         let atoms = format!("tile_to_shape(GMMA::Layout_{atom}_Atom<{dtype}>{{}}, {shape})");
         run(&["equal", layout.as_str().unwrap(), &atoms]).output();
         for solution in answer["solutions"].as_array().unwrap() {
+            assert!(!solution["layout"].as_str().unwrap().contains(" o 0 o "), "{answer}");
             run(&[&["verify", solution["layout"].as_str().unwrap()], &flags[..]].concat()).output();
         }
         let text = run(&[&["solve", tile], &flags[..]].concat()).output();
-        assert!(text.contains("order of elements changes") && text.contains("wgmma can"), "{text}");
+        assert!(text.contains("order of elements changes") && text.contains("a box is"), "{text}");
     }
 }
 

@@ -39,8 +39,14 @@ impl Search<'_> {
             return in_form(false);
         }
         // Only in the form of elements does a layout show its offset.
-        let own = given.pointer().swizzle.is_some() && given.start() == 0;
+        let own =
+            self.has_descriptors() || (given.pointer().swizzle.is_some() && given.start() == 0);
         in_form(own).or_else(|rejection| in_form(!own).map_err(|_| rejection))
+    }
+
+    /// Whether TMA or a tensor core uses the tile. CuTe makes theirs only from a swizzle of bytes.
+    pub(super) fn has_descriptors(&self) -> bool {
+        self.given.accesses.iter().any(|access| access.lanes().is_none())
     }
 
     /// Blackwell's own mode is offered only where something says that the card is one.

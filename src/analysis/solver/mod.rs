@@ -137,8 +137,15 @@ pub(crate) fn solve(given: &AccessedTile, conditions: &Conditions) -> Result<Sol
     };
     // The tile's own swizzle may be one that the search does not reach, or that a descriptor states.
     let (best, swizzles) = (least(&solutions), tile.map.swizzles());
-    let is_stated = accesses.iter().any(|access| access.lanes().is_none());
-    let own = || search.judged(Kind::of(&swizzles), &swizzles, Tile::clone(tile)).ok();
+    let is_stated = search.has_descriptors();
+    let own = || {
+        let in_bytes =
+            is_stated.then(|| tile.relaid(&swizzles, true, tile.start(), tile.domain().clone()));
+        let same = in_bytes.and_then(Result::ok).filter(|it| it.has_addresses_of(tile));
+        search
+            .judged(Kind::of(&swizzles), &swizzles, same.unwrap_or_else(|| Tile::clone(tile)))
+            .ok()
+    };
     let wins = |own: &Solution| own.cost.conflicts < best || (is_stated && own.is_ok());
     if let Some(own) = (best > 0 || is_stated).then(own).flatten().filter(wins) {
         solutions.retain(|other| !other.accessed.tile.has_addresses_of(tile));

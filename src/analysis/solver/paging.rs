@@ -21,7 +21,7 @@ const ATOM_ROWS: i64 = 8;
 
 /// The paged layouts that suit every access, best first. Only TMA and tensor cores need any.
 pub(super) fn solutions(search: &Search) -> Vec<Solution> {
-    if !search.given.accesses.iter().any(|access| access.lanes().is_none()) {
+    if !search.has_descriptors() {
         return Vec::new();
     }
     let tile = &search.given.tile;

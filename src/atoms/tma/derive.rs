@@ -240,6 +240,10 @@ fn shared_out(whole: Vec<i64>, blocks: i64) -> std::result::Result<Vec<i64>, Tma
 }
 
 impl Tma {
+    pub fn of_type(dimensions: Layout, strides: Tree<Stride>, mode: SwizzleMode) -> Tma {
+        Tma { dimensions, strides, mode, job: None, map: Err(TmaError::OnlyType) }
+    }
+
     /// The mode that CuTe asks the driver for. It reads any swizzle as one of bytes.
     pub fn mode_of(swizzle: Swizzle) -> std::result::Result<SwizzleMode, TmaError> {
         match (swizzle.bits(), swizzle.base(), swizzle.shift()) {

@@ -14,10 +14,13 @@ use crate::source::Diagnostic;
 
 pub(super) const FUNCTIONS: &[Function] = &[
     Function::new(
-        "Copy_Traits<op>",
+        "Copy_Traits<op, bits?, tma_parameters?>",
         "A copy operation's `ThrID`, and its `SrcLayout`, `DstLayout` and `RefLayout` in bits.",
         "Copy_Traits<SM75_U32x4_LDSM_N>::DstLayout{}",
-        |call| Ok(call.arg::<CopyOp>(0)?.into()),
+        |call| match call.arguments.len() {
+            1 => Ok(call.arg::<CopyOp>(0)?.into()),
+            _ => super::tma::traits(call),
+        },
     ),
     Function::new(
         "Copy_Atom<op, type>",

@@ -125,7 +125,26 @@ pub(super) const FUNCTIONS: &[Function] = &[
             Ok(Int::runtime(multicast_mask(&call.arg(0)?, &coord)?).into())
         },
     ),
+    Function::new(
+        "AuxTmaParams<strides, dimensions, swizzle>",
+        "What the type of a TMA atom keeps of its descriptor, as compilers print it.",
+        "Copy_Atom<Copy_Traits<SM90_TMA_LOAD, _4096, AuxTmaParams<tuple<E<0>>, \
+         Layout<Shape<_128>, Stride<E<0>>>, Swizzle<0,4,3>>>, float>::NumValSrc",
+        |call| Ok(Value::Tuple(call.rest(0)?)),
+    ),
 ];
+
+/// `Copy_Traits<op, bits, AuxTmaParams<...>>`.
+pub(super) fn traits(call: &Call) -> Result<Value> {
+    let (op, bits, parameters) = (operation(call)?, call.arg(1)?, call.arg::<Value>(2)?);
+    let parts = if let Value::Tuple(parts) = &parameters { &parts[..] } else { &[] };
+    let [strides, dimensions, swizzle] = parts else {
+        return Err(parameters.mismatch("AuxTmaParams<strides, dimensions, swizzle>"));
+    };
+    let mode = Tma::mode_of(swizzle.to()?).map_err(AtomError::from)?;
+    let tma = Tma::of_type(dimensions.to()?, strides.to()?, mode);
+    Ok(op.moving(bits, Some(tma.into())).into())
+}
 
 fn operation(call: &Call) -> Result<TmaOp> {
     match call.arg::<CopyOp>(0)?.instruction {

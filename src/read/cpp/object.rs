@@ -215,8 +215,9 @@ impl Object {
                 Form::Pointer(Type { is_exact: false, ..element }).into()
             }
             Object::Value(value) => {
+                let value = value.without_descriptor();
                 let runtime = if value.is_static() { Runtime::Given } else { Runtime::Borrowed };
-                Form::Cute(Cute { value: value.clone(), maker: None, runtime }).into()
+                Form::Cute(Cute { value, maker: None, runtime }).into()
             }
             Object::Address(to, _) => Form::Pointer(to.clone()).into(),
             Object::Library(path) if path.contains("MMA::") => Form::Tag(path.clone()).into(),

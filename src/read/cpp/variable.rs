@@ -45,6 +45,19 @@ impl Reader<'_> {
             change.place()
         );
         let error = Diagnostic::new(message).help(format!("give it a value with -D {name}=VALUE"));
+        if let Ok(Object::Value(atom)) = &value
+            && is_declared
+            && atom.tma().is_some()
+            && atom.without_descriptor().is_static()
+        {
+            let note =
+                "its layouts are part of its type; the descriptor is the one it was made with";
+            self.work.warn(
+                WarningKind::Surprise,
+                Diagnostic::new(error.message()).note(note).at(&change),
+            );
+            return value;
+        }
         let moved = |pointer: &Pointer| Pointer {
             place: Place::Unknown,
             offset_bits: 0,
