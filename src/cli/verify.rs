@@ -9,7 +9,7 @@ use super::accesses::{ACCESS_HELP, AccessArgs};
 use super::input::{Expression, InputArgs, source};
 use super::{Outcome, Status, output};
 use crate::host::files;
-use crate::query::verify::{self, Backend, suite};
+use crate::query::verify::{self, Backend, Operand, Options, suite};
 use crate::query::{Report, Warning, WarningKind};
 use crate::render::text::Screen;
 use crate::source::Diagnostic;
@@ -28,7 +28,7 @@ pub(super) struct Args {
     #[arg(value_name = "TILE")]
     tile: Option<String>,
     /// Run the built-in copies, as also happens with no tile at all
-    #[arg(long, conflicts_with_all = ["tile", "read", "write", "dtype", "predicated", "files", "read_layout", "pitch", "emit_ptx"])]
+    #[arg(long, conflicts_with_all = ["tile", "read", "write", "dtype", "predicated", "files", "read_layout", "pitch", "operand", "emit_ptx"])]
     suite: bool,
     /// Run on a GPU, and measure the wavefronts there
     #[arg(long)]
@@ -42,6 +42,9 @@ pub(super) struct Args {
     /// The distance between rows of the global matrix that cp.async and TMA read [default: a row]
     #[arg(long, value_name = "BYTES")]
     pitch: Option<i64>,
+    /// The tile is this operand, (M,K) or (N,K): pass what is read to mma.sync, and check the product
+    #[arg(long, value_name = "A|B", value_parser = operand)]
+    operand: Option<Operand>,
     /// Also write the kernels to this file; no GPU is needed
     #[arg(long, value_name = "FILE")]
     emit_ptx: Option<PathBuf>,
@@ -52,6 +55,14 @@ pub(super) struct Args {
     accesses: AccessArgs,
     #[command(flatten)]
     input: InputArgs,
+}
+
+fn operand(text: &str) -> Result<Operand, &'static str> {
+    match text {
+        "A" | "a" => Ok(Operand::A),
+        "B" | "b" => Ok(Operand::B),
+        _ => Err("expected A or B"),
+    }
 }
 
 pub(super) fn run(args: &Args) -> Outcome {
@@ -83,16 +94,17 @@ pub(super) fn run(args: &Args) -> Outcome {
         if let Some(layout) = &args.read_layout {
             given = run.input.read_through(given, source("--read-layout", layout)?)?;
         }
+        let options = Options { pitch_bytes: args.pitch, operand: args.operand };
         if let Some(path) = ptx_path {
             if path.is_none() && args.json {
                 return Err(
                     Diagnostic::new("--emit-ptx - and --json both need standard output").into()
                 );
             }
-            let ptx = verify::ptx(&given, args.pitch)?;
+            let ptx = verify::ptx(&given, options)?;
             output::stream_to(path, |out| out.write_all(ptx.as_bytes()))?;
         }
-        let report = verify::of_tile(&given, args.pitch, backend)?;
+        let report = verify::of_tile(&given, options, backend)?;
         if ptx_path != Some(None) {
             return run.judge(&report, args.json, true);
         }
@@ -126,6 +138,7 @@ impl Args {
             || self.accesses.0 != Default::default()
             || self.read_layout.is_some()
             || self.pitch.is_some()
+            || self.operand.is_some()
             || self.emit_ptx.is_some()
     }
 }

@@ -4,9 +4,10 @@
 
 use std::fmt;
 
-use super::mover::{Held, Mover, Threads};
+use super::mover::{Held, Mover};
 use super::outcome::{Example, Finding, FindingKind, Outcome};
 use super::plan::{Buffers, Plan, Round};
+use super::product::Product;
 use super::tags::Content;
 use crate::analysis::{Access, Tile};
 use crate::hardware::WARP_LANES;
@@ -84,23 +85,25 @@ pub(super) fn hazards(plan: &Plan, outcome: &mut Outcome) {
     }
 }
 
-/// Checks the image and the registers of the movers that no earlier round had.
+/// Checks the image, the registers and the products of the movers that no earlier round had.
 pub(super) fn data(plan: &Plan, round: &Round, buffers: &Buffers, outcome: &mut Outcome) {
     if round.number < plan.writers.len() {
-        image(plan, round.writer, &buffers.images, outcome);
+        image(plan, round, &buffers.images, outcome);
     }
     if round.number < plan.readers.len() {
-        registers(plan, round.reader, &buffers.registers, outcome);
+        registers(plan, round, &buffers.registers, outcome);
+        products(plan, round, &buffers.products, outcome);
     }
 }
 
-fn image(plan: &Plan, writer: &Mover, images: &[Vec<u8>], outcome: &mut Outcome) {
+fn image(plan: &Plan, round: &Round, images: &[Vec<u8>], outcome: &mut Outcome) {
+    let writer = round.writer;
     let (tile, threads) = (plan.tile, writers_of(plan.tile, writer));
     let mut tally = Tally::new(FindingKind::Image, writer.access, tile);
     let mut is_gap = vec![true; places(plan)];
     for index in by_rows(tile) {
         is_gap[place(plan, index)] = false;
-        let found = plan.tags.decode(images, place(plan, index));
+        let found = round.tags.decode(images, place(plan, index));
         if found != Content::Element(index) {
             tally.add(index, |cell, at| {
                 let (by, found) = (threads[index], named(tile, found));
@@ -115,7 +118,7 @@ fn image(plan: &Plan, writer: &Mover, images: &[Vec<u8>], outcome: &mut Outcome)
 
     let mut strays = Tally::new(FindingKind::Stray, writer.access, tile).finding;
     for gap in (0..is_gap.len()).filter(|&place| is_gap[place]) {
-        let found = plan.tags.decode(images, gap);
+        let found = round.tags.decode(images, gap);
         strays.count += usize::from(found != Content::Poison);
         if found != Content::Poison && strays.examples.len() < MAX_EXAMPLES {
             let address = gap as i64 * tile.element.bits() / 8 - plan.origin_bytes;
@@ -127,11 +130,12 @@ fn image(plan: &Plan, writer: &Mover, images: &[Vec<u8>], outcome: &mut Outcome)
     outcome.findings.extend((strays.count > 0).then_some(strays));
 }
 
-fn registers(plan: &Plan, reader: &Threads, registers: &[Vec<u8>], outcome: &mut Outcome) {
+fn registers(plan: &Plan, round: &Round, registers: &[Vec<u8>], outcome: &mut Outcome) {
+    let Some(reader) = round.reader.threads() else { return };
     let mut tally = Tally::new(FindingKind::Registers, reader.access, plan.tile);
     for Held { thread, step, value, place, index } in reader.held() {
         let Some(element) = reader.access.element(index) else { continue };
-        let (found, at) = (plan.tags.decode(registers, place), reader.access.tile.address(index));
+        let (found, at) = (round.tags.decode(registers, place), reader.access.tile.address(index));
         outcome.is_read[element] = true;
         if found != Content::Element(element) {
             tally.add(element, |cell, _| {
@@ -143,6 +147,32 @@ fn registers(plan: &Plan, reader: &Threads, registers: &[Vec<u8>], outcome: &mut
                 );
                 (Some(thread), text)
             });
+        }
+    }
+    tally.file(outcome);
+}
+
+/// By logical coordinates, each entry of a product with a selector equals one element of the tile.
+fn products(plan: &Plan, round: &Round, products: &[Vec<u8>], outcome: &mut Outcome) {
+    let (access, Some(Product { mma, blocks })) = (round.reader.access, round.reader.product())
+    else {
+        return;
+    };
+    let mut tally = Tally::new(FindingKind::Product, access, plan.tile);
+    let (revealed, sum) = (mma.revealed(), mma.number.sum());
+    for (block, first) in blocks.iter().zip((0..).step_by(8 * mma.product_bytes() / sum.bits)) {
+        for &(place, [row, column]) in &revealed {
+            let Some(element) = access.element(block.rows[row] + block.columns[column]) else {
+                continue;
+            };
+            let found = round.tags.decode_sum(sum, products, first + place);
+            outcome.is_read[element] = true;
+            if found != Content::Element(element) {
+                tally.add(element, |cell, _| {
+                    let (found, operand) = (named(plan.tile, found), mma.tested);
+                    (None, format!("for {cell} of {operand}, {mma} multiplied {found}"))
+                });
+            }
         }
     }
     tally.file(outcome);

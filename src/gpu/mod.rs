@@ -1,10 +1,11 @@
 //! Running a copy, to see whether a layout and its accesses do what they say.
 //!
-//! A [`Request`] becomes a plan: global memory to shared memory to registers and back. The plan
-//! runs in a simulation or, as PTX, on a card. Either way the same checks judge what comes out,
+//! A [`Request`] becomes a plan: global memory to shared memory to registers or a tensor core.
+//! The plan runs in a simulation or, as PTX, on a card. Either way the same checks judge what comes out,
 //! against logical coordinates. Nothing here prints.
 
 mod check;
+mod descriptor;
 mod device;
 #[cfg(feature = "cuda")]
 mod driver;
@@ -13,23 +14,32 @@ mod driver;
 mod driver;
 mod emit;
 mod global;
+mod mma;
 mod mover;
+mod number;
 mod outcome;
 mod picture;
 mod plan;
+mod product;
 mod simulate;
+mod simulate_mma;
 mod tags;
 mod timing;
 mod tma;
 
 pub(crate) use device::Card;
 pub(crate) use driver::Device;
-pub(crate) use outcome::{AccessOutcome, Disagreement, Finding, Measured, Outcome, Verdict, place};
+pub(crate) use outcome::{
+    AccessOutcome, Disagreement, Finding, FindingKind, Measured, Outcome, Verdict, place,
+};
 pub(crate) use timing::count_patterns;
 
 use crate::analysis::{Access, AccessedTile};
+use crate::atoms::Operand;
 use crate::source::{Diagnostic, ErrorKind, Result};
 use device::Launch;
+use mma::Mma;
+use mover::Mover;
 use plan::{Buffers, Plan, Round};
 
 /// What to verify.
@@ -40,14 +50,20 @@ pub(crate) struct Request {
     pub stand_ins: Vec<Access>,
     /// From one row to the next of the global matrix that `cp.async` and TMA read.
     pub pitch_bytes: Option<i64>,
+    /// The operand of `mma.sync` that reads deliver, where they do not say so themselves.
+    pub operand: Option<Operand>,
+    /// The generation that the kernels are for, unless a card is at hand.
+    pub sm: u32,
 }
 
 /// The kernels that [`run`] gives to a card, as one module.
 pub(crate) fn emit_ptx(request: &Request) -> Result<String> {
-    let plan = Plan::new(request)?;
+    let plan = Plan::new(request, request.sm)?;
     let mut kernels: Vec<_> = plan.rounds().map(|round| emit::copy(&plan, &round)).collect();
-    for (number, threads) in plan.movers().filter_map(|it| it.number.zip(it.threads())) {
-        let kernel = emit::timing(number, threads);
+    let fed = plan.readers.iter().filter_map(|it| it.threads().and(it.product()));
+    let timed = plan.movers().filter_map(|it| it.number.zip(it.threads()));
+    let timed = timed.map(|(number, threads)| emit::timing(number, threads));
+    for kernel in fed.map(|product| emit::multiply(product.mma)).chain(timed) {
         if !kernels.contains(&kernel) {
             kernels.push(kernel);
         }
@@ -57,13 +73,20 @@ pub(crate) fn emit_ptx(request: &Request) -> Result<String> {
 
 /// Refuses what cannot be run anywhere, so that no card need be opened for it.
 pub(crate) fn require_runnable(request: &Request) -> Result<()> {
-    Plan::new(request).map(drop)
+    Plan::new(request, request.sm).map(drop)
+}
+
+/// Whether the card has every instruction of the copy, and of the products that could check it.
+pub(crate) fn runs_whole(request: &Request, card: &Card) -> Result<bool> {
+    let plan = Plan::new(request, request.sm)?;
+    let mut products = plan.readers.iter().filter_map(Mover::product);
+    Ok(plan.movers().all(|it| card.has(it.access)) && products.all(|it| it.mma.runs_on(card.sm)))
 }
 
 /// Runs the copy on the card, or with none in the simulation. One with unwritten elements or racing
 /// writes is reported without being run.
 pub(crate) fn run(request: &Request, mut device: Option<&mut Device>) -> Result<Outcome> {
-    let plan = &Plan::new(request)?;
+    let plan = &Plan::new(request, device.as_ref().map_or(request.sm, |it| it.card.sm))?;
     let mut outcome = Outcome::new(plan);
     check::hazards(plan, &mut outcome);
     if !outcome.findings.is_empty() {
@@ -74,11 +97,20 @@ pub(crate) fn run(request: &Request, mut device: Option<&mut Device>) -> Result<
         outcome.card = Some(device.card.clone());
     }
     for round in plan.rounds() {
-        let sources = plan.sources(round.writer);
-        let buffers = match &mut device {
+        let sources = round.sources();
+        let mut buffers = match &mut device {
             Some(device) => launch(device, plan, &round, &sources)?,
             None => simulate::copy(plan, &round, &sources),
         };
+        if let Some((reader, product)) = round.reader.threads().zip(round.reader.product()) {
+            for registers in &buffers.registers {
+                let (mma, fragments) = (product.mma, product.fragments(reader, registers));
+                buffers.products.push(match &mut device {
+                    Some(device) => multiply(device, mma, &fragments)?,
+                    None => simulate_mma::multiply(mma, &fragments),
+                });
+            }
+        }
         check::data(plan, &round, &buffers, &mut outcome);
     }
     if let Some(device) = device {
@@ -105,17 +137,35 @@ fn require_able(card: &Card, plan: &Plan) -> Result<()> {
 
 fn launch(device: &mut Device, plan: &Plan, round: &Round, sources: &[Vec<u8>]) -> Result<Buffers> {
     let (kernel, mut buffers) = (emit::copy(plan, round), Buffers::default());
-    for input in sources {
+    let (mut behind_source, mut outputs) = (Vec::new(), &mut buffers.registers);
+    if let Some((mma, _, descriptors)) = round.reader.descriptors() {
+        behind_source = mma.selectors();
+        behind_source.extend(descriptors.iter().flat_map(|it| it.to_le_bytes()));
+        outputs = &mut buffers.products;
+    }
+    for source in sources {
         let mut image = device.run(&Launch {
             kernel: &kernel,
             blocks: 1,
             shared_bytes: plan.launch_bytes(),
-            input,
-            output_bytes: plan.image_bytes + round.reader.register_file_bytes(),
+            input: &[&source[..], &behind_source].concat(),
+            output_bytes: plan.image_bytes + round.reader.output_bytes(),
             tensor_map: round.writer.boxes().map(|boxes| &boxes.map),
         })?;
-        buffers.registers.push(image.split_off(plan.image_bytes));
+        outputs.push(image.split_off(plan.image_bytes));
         buffers.images.push(image);
     }
     Ok(buffers)
+}
+
+fn multiply(device: &mut Device, mma: Mma, fragments: &[u8]) -> Result<Vec<u8>> {
+    let (selectors, blocks) = (mma.selectors(), fragments.len() / mma.bytes(mma.tested));
+    device.run(&Launch {
+        kernel: &emit::multiply(mma),
+        blocks,
+        shared_bytes: selectors.len(),
+        input: &[&selectors, fragments].concat(),
+        output_bytes: blocks * mma.product_bytes(),
+        tensor_map: None,
+    })
 }

@@ -1,8 +1,11 @@
 //! A writer or a reader of the tile, and how its data lies in global memory.
 
 use super::global::Matrix;
+use super::mma::Mma;
+use super::product::{Product, Witness};
 use super::tma::Boxes;
 use crate::analysis::{Access, Lanes};
+use crate::atoms::Major;
 
 const CACHE_LINE_BYTES: usize = 128;
 
@@ -12,12 +15,16 @@ pub(super) struct Mover<'a> {
     pub number: Option<usize>,
     pub access: &'a Access,
     pub transport: Transport<'a>,
+    /// Only a read that is given has one.
+    pub witness: Option<Witness>,
 }
 
 #[derive(Clone, Debug)]
 pub(super) enum Transport<'a> {
     Threads(Threads<'a>),
     Boxes(Matrix, Boxes),
+    /// One descriptor for each block of the mover's product.
+    Descriptors(Major, Vec<u64>),
 }
 
 #[derive(Clone, Debug)]
@@ -51,14 +58,29 @@ impl<'a> Mover<'a> {
         match &self.transport {
             Transport::Threads(threads) => threads.matrix.as_ref(),
             Transport::Boxes(matrix, _) => Some(matrix),
+            Transport::Descriptors(..) => None,
         }
     }
 
+    pub fn descriptors(&self) -> Option<(Mma, Major, &[u64])> {
+        let Transport::Descriptors(major, descriptors) = &self.transport else { return None };
+        Some((self.product()?.mma, *major, descriptors))
+    }
+
+    pub fn product(&self) -> Option<&Product> {
+        self.witness.as_ref()?.as_ref().ok()
+    }
+
+    /// What a writer copies from, padded so that more input can follow it.
     pub fn source_bytes(&self) -> usize {
-        match &self.transport {
-            Transport::Threads(threads) => threads.source_bytes(),
-            Transport::Boxes(matrix, _) => matrix.bytes,
-        }
+        let of_threads = || self.threads().map_or(0, Threads::source_bytes);
+        self.matrix().map_or_else(of_threads, |matrix| matrix.bytes).next_multiple_of(16)
+    }
+
+    /// What a reader gives back: its registers, or if it fills none, its products.
+    pub fn output_bytes(&self) -> usize {
+        let of_product = || self.product().map_or(0, Product::bytes);
+        self.threads().map_or_else(of_product, Threads::register_file_bytes)
     }
 }
 

@@ -47,6 +47,8 @@ pub(crate) enum FindingKind {
     Stray,
     /// A thread does not hold what the access's thread-value layout says.
     Registers,
+    /// A tensor core's product is not the one that the logical coordinates give.
+    Product,
 }
 
 /// All that is wrong in one way in one access.
@@ -75,6 +77,8 @@ pub(crate) struct AccessOutcome {
     /// By the bank rule, over all instructions of all warps.
     pub cost: Cost,
     pub measured: Measured,
+    /// For a read, the instruction that multiplied what it delivered, or why none did.
+    pub witness: Option<Result<String, String>>,
 }
 
 #[derive(Clone, Debug)]
@@ -128,7 +132,10 @@ impl Outcome {
         given.sort_by_key(|mover| mover.number);
         let accesses = given.into_iter().map(|mover| {
             let (access, cost) = (mover.access.clone(), Conflicts::of(mover.access).cost);
-            AccessOutcome { access, cost, measured: Measured::Nothing }
+            let witness = mover.witness.as_ref().map(|witness| {
+                witness.as_ref().map(|product| product.mma.to_string()).map_err(String::clone)
+            });
+            AccessOutcome { access, cost, measured: Measured::Nothing, witness }
         });
         let tile = plan.tile;
         Outcome {
@@ -138,7 +145,7 @@ impl Outcome {
             is_read: vec![false; tile.offsets().len()],
             findings: Vec::new(),
             accesses: accesses.collect(),
-            passes: plan.tags.passes(),
+            passes: plan.rounds().map(|round| round.tags.passes()).max().unwrap_or(0),
         }
     }
 
@@ -232,6 +239,7 @@ impl Finding {
             FindingKind::Image => "elements that are not where the layout puts them",
             FindingKind::Stray => "elements written outside the tile",
             FindingKind::Registers => "elements that do not reach their registers",
+            FindingKind::Product => "elements that are wrong in the product",
         };
         format!("{what}: {}", self.count)
     }

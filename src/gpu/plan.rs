@@ -1,11 +1,13 @@
 //! A copy, laid out: who writes the tile, who reads it, and where everything lies.
 //!
 //! One round poisons shared memory, lets one writer fill the tile, takes the image of shared
-//! memory, and lets one reader load its registers. Every access given is in some round.
+//! memory, and lets one reader load its registers. Where a tensor core takes what the reader
+//! delivers, the round ends with its products. Every access given is in some round.
 
 use super::Request;
 use super::global::Matrix;
 use super::mover::{Mover, Threads, Transport};
+use super::product;
 use super::tags::Tags;
 use super::tma::Boxes;
 use crate::analysis::{Access, AccessKind, Tile};
@@ -24,7 +26,8 @@ const BARRIER_BYTES: usize = 8;
 pub(super) struct Round<'a> {
     pub number: usize,
     pub writer: &'a Mover<'a>,
-    pub reader: &'a Threads<'a>,
+    pub reader: &'a Mover<'a>,
+    pub tags: Tags,
 }
 
 /// What a round gives back, for each pass.
@@ -32,15 +35,16 @@ pub(super) struct Round<'a> {
 pub(super) struct Buffers {
     pub images: Vec<Vec<u8>>,
     pub registers: Vec<Vec<u8>>,
+    pub products: Vec<Vec<u8>>,
 }
 
 #[derive(Debug)]
 pub(super) struct Plan<'a> {
     pub tile: &'a Tile,
     pub writers: Vec<Mover<'a>>,
-    /// All are threads.
     pub readers: Vec<Mover<'a>>,
-    pub tags: Tags,
+    /// The generation of the card that it is for.
+    pub sm: u32,
     /// Where address 0 lies in the image. Negative ones lie before it.
     pub origin_bytes: i64,
     /// The shared memory that is poisoned and inspected.
@@ -48,7 +52,7 @@ pub(super) struct Plan<'a> {
 }
 
 impl<'a> Plan<'a> {
-    pub fn new(request: &'a Request) -> Result<Plan<'a>> {
+    pub fn new(request: &'a Request, sm: u32) -> Result<Plan<'a>> {
         let (tile, given) = (&*request.accessed.tile, &request.accessed.accesses);
         let views = given.iter().chain(&request.stand_ins).map(|access| &*access.tile);
         let addresses =
@@ -66,7 +70,16 @@ impl<'a> Plan<'a> {
         let numbered = given.iter().enumerate().map(|(number, access)| (Some(number), access));
         let movers = numbered.chain(request.stand_ins.iter().map(|access| (None, access)));
         let movers = movers.map(|(number, access)| {
-            Ok(Mover { number, access, transport: transport(access, request.pitch_bytes)? })
+            let transport = transport(access, request.pitch_bytes)?;
+            let witness = match &transport {
+                Transport::Threads(reader)
+                    if number.is_some() && access.given.side == Side::Source =>
+                {
+                    Some(product::of_registers(reader, request.operand, sm)?)
+                }
+                _ => None,
+            };
+            Ok(Mover { number, access, transport, witness })
         });
         let (readers, writers): (Vec<_>, Vec<_>) = movers
             .collect::<Result<Vec<_>>>()?
@@ -76,8 +89,13 @@ impl<'a> Plan<'a> {
             let error = Diagnostic::new("--pitch is given, but no write reads a global matrix");
             return Err(error.help("it is for cp.async and TMA that copy along rows"));
         }
-        let tags = Tags::new(tile.offsets().len(), tile.element.bits() as usize);
-        Ok(Plan { tile, writers, readers, tags, origin_bytes: origin_bytes as i64, image_bytes })
+        if request.operand.is_some()
+            && !readers.iter().any(|it| it.number.and(it.threads()).is_some())
+        {
+            let error = Diagnostic::new("--operand is given, but no read that fills registers");
+            return Err(error.help("give one, as in --read ldmatrix"));
+        }
+        Ok(Plan { tile, writers, readers, sm, origin_bytes: origin_bytes as i64, image_bytes })
     }
 
     pub fn movers(&self) -> impl Iterator<Item = &Mover<'a>> {
@@ -86,11 +104,15 @@ impl<'a> Plan<'a> {
 
     /// The side with fewer movers repeats its first.
     pub fn rounds(&self) -> impl Iterator<Item = Round<'_>> {
-        let readers: Vec<_> = self.readers.iter().filter_map(Mover::threads).collect();
-        (0..self.writers.len().max(readers.len())).map(move |number| Round {
-            number,
-            writer: self.writers.get(number).unwrap_or(&self.writers[0]),
-            reader: readers.get(number).unwrap_or(&readers[0]),
+        let (elements, bits) = (self.tile.offsets().len(), self.tile.element.bits() as usize);
+        (0..self.writers.len().max(self.readers.len())).map(move |number| {
+            let [writer, reader] =
+                [&self.writers, &self.readers].map(|side| side.get(number).unwrap_or(&side[0]));
+            let tags = match reader.product() {
+                Some(product) => Tags::of_numbers(elements, product.mma.number),
+                None => Tags::new(elements, bits),
+            };
+            Round { number, writer, reader, tags }
         })
     }
 
@@ -99,10 +121,12 @@ impl<'a> Plan<'a> {
         let has_barrier = self.writers.iter().any(|writer| writer.boxes().is_some());
         self.image_bytes + if has_barrier { BARRIER_BYTES } else { 0 }
     }
+}
 
-    /// What `writer` copies from, for each pass. What a view has outside the tile stays poisoned.
-    pub fn sources(&self, writer: &Mover) -> Vec<Vec<u8>> {
-        let access = writer.access;
+impl Round<'_> {
+    /// What the writer copies from, for each pass. What a view has outside the tile stays poisoned.
+    pub fn sources(&self) -> Vec<Vec<u8>> {
+        let (writer, access) = (self.writer, self.writer.access);
         let placed: Vec<(usize, i64)> = match writer.matrix() {
             Some(matrix) => {
                 (0..access.tile.map.size()).map(|at| (matrix.offset(at) as usize, at)).collect()

@@ -3,28 +3,36 @@
 //! The instructions do what the PTX manual says of them, and consult no atom's layout, so a wrong
 //! layout shows here as it does on a card.
 
+use super::descriptor::swizzled;
 use super::mover::{Threads, Transport};
 use super::plan::{Buffers, Plan, Round};
+use super::simulate_mma::{fetch, multiply};
 use super::tags::POISON_BYTE;
 use super::tma::Boxes;
 use crate::analysis::Issued;
-use crate::hardware::{BOX_ALIGNMENT_BYTES, Operation, WARP_LANES};
+use crate::hardware::{Operation, WARP_LANES};
 
 pub(super) fn copy(plan: &Plan, round: &Round, sources: &[Vec<u8>]) -> Buffers {
     let poisoned = |bytes| vec![vec![POISON_BYTE; bytes]; sources.len()];
     let mut images = poisoned(plan.image_bytes);
-    let mut registers = poisoned(round.reader.register_file_bytes());
+    let mut registers = poisoned(round.reader.threads().map_or(0, Threads::register_file_bytes));
     let mut write = |shared: usize, global: usize| {
         images.iter_mut().zip(sources).for_each(|(image, source)| image[shared] = source[global])
     };
     match &round.writer.transport {
         Transport::Boxes(_, boxes) => for_each_box_byte(plan, boxes, &mut write),
         Transport::Threads(threads) => for_each_byte(plan, threads, &mut write),
+        Transport::Descriptors(..) => unreachable!("wgmma only reads"),
     }
-    for_each_byte(plan, round.reader, |shared, global| {
-        registers.iter_mut().zip(&images).for_each(|(file, image)| file[global] = image[shared])
-    });
-    Buffers { images, registers }
+    let mut products = Vec::new();
+    if let Some(reader) = round.reader.threads() {
+        for_each_byte(plan, reader, |shared, global| {
+            registers.iter_mut().zip(&images).for_each(|(file, image)| file[global] = image[shared])
+        });
+    } else if let Some((mma, major, descriptors)) = round.reader.descriptors() {
+        products.extend(images.iter().map(|it| multiply(mma, &fetch(mma, major, descriptors, it))));
+    }
+    Buffers { images, registers, products }
 }
 
 /// Hands `visit` each byte that threads move: its place in the image, and in global memory.
@@ -54,8 +62,6 @@ fn reached(operation: Operation, lane: usize, byte: usize) -> (usize, usize) {
 }
 
 fn for_each_box_byte(plan: &Plan, boxes: &Boxes, mut visit: impl FnMut(usize, usize)) {
-    const CHUNK_BYTES: i64 = 16;
-    let chunks_per_line = boxes.map.mode.line_bytes / CHUNK_BYTES;
     for (shared, global) in boxes.starts() {
         for byte in 0..boxes.box_bytes() {
             let (mut rest, mut source) = (byte, global);
@@ -63,9 +69,8 @@ fn for_each_box_byte(plan: &Plan, boxes: &Boxes, mut visit: impl FnMut(usize, us
                 source += rest % extent * stride;
                 rest /= extent;
             }
-            let address = plan.origin_bytes + shared + byte;
-            let turn = address / BOX_ALIGNMENT_BYTES % chunks_per_line;
-            visit((address ^ (turn * CHUNK_BYTES)) as usize, source as usize);
+            let address = swizzled(boxes.map.mode, plan.origin_bytes + shared + byte);
+            visit(address as usize, source as usize);
         }
     }
 }

@@ -2,6 +2,9 @@
 //!
 //! An element is one cell, or one for each 32 bits if it is wider, and a cell's tag is its number
 //! in the tile. A cell too narrow for its tag carries it in several passes, a few bits in each.
+//! For a tensor core those bits are a whole number in its type, which it multiplies exactly.
+
+use super::number::{Number, cell, ones, set_cell};
 
 /// What fills memory before a copy. No tag consists of ones alone.
 pub(super) const POISON_BYTE: u8 = 0xff;
@@ -22,17 +25,27 @@ pub(super) struct Tags {
     elements: usize,
     cell_bits: usize,
     cells_per_element: usize,
+    /// How much of its tag a cell carries in one pass.
+    digit_bits: usize,
+    /// With none, a cell's bits are its digit.
+    number: Option<Number>,
 }
 
 impl Tags {
     pub fn new(elements: usize, element_bits: usize) -> Tags {
         let cell_bits = element_bits.min(32);
-        Tags { elements, cell_bits, cells_per_element: element_bits / cell_bits }
+        let cells_per_element = element_bits / cell_bits;
+        Tags { elements, cell_bits, cells_per_element, digit_bits: cell_bits, number: None }
+    }
+
+    pub fn of_numbers(elements: usize, number: Number) -> Tags {
+        let (cell_bits, digit_bits) = (number.bits, number.exact_bits());
+        Tags { elements, cell_bits, cells_per_element: 1, digit_bits, number: Some(number) }
     }
 
     pub fn passes(&self) -> usize {
         let tag_bits = (self.elements * self.cells_per_element).ilog2() as usize + 1;
-        tag_bits.div_ceil(self.cell_bits)
+        tag_bits.div_ceil(self.digit_bits)
     }
 
     /// A poisoned buffer for each pass, holding each `(place, index)`. Places count elements.
@@ -40,13 +53,11 @@ impl Tags {
         let one_pass = |pass: usize| {
             let mut buffer = vec![POISON_BYTE; bytes];
             for &(place, index) in elements {
-                for cell in 0..self.cells_per_element {
-                    let part = (index * self.cells_per_element + cell) >> (pass * self.cell_bits);
-                    let (span, shift) = self.locate(place, cell);
-                    let cleared = (!(part as u64) & ones(self.cell_bits)) << shift;
-                    for (byte, cleared) in buffer[span].iter_mut().zip(cleared.to_le_bytes()) {
-                        *byte &= !cleared;
-                    }
+                for part in 0..self.cells_per_element {
+                    let [place, tag] = [place, index].map(|it| it * self.cells_per_element + part);
+                    let digit = tag as u64 >> (pass * self.digit_bits) & ones(self.digit_bits);
+                    let raw = self.number.map_or(digit, |number| number.encode(digit as f64));
+                    set_cell(&mut buffer, place, self.cell_bits, raw);
                 }
             }
             buffer
@@ -56,34 +67,42 @@ impl Tags {
 
     /// What the buffers of all passes hold at `place`.
     pub fn decode(&self, passes: &[Vec<u8>], place: usize) -> Content {
-        let tag = |cell: usize| {
-            let (span, shift) = self.locate(place, cell);
-            passes.iter().rev().fold(0, |tag, buffer| {
-                let word = buffer[span.clone()].iter().rfold(0, |w, &b| w << 8 | u64::from(b));
-                tag << self.cell_bits | word >> shift & ones(self.cell_bits)
-            })
+        self.content(passes, |buffer, part| {
+            let raw = cell(buffer, place * self.cells_per_element + part, self.cell_bits);
+            self.number.map_or(Some(raw), |number| self.digit(number.decode(raw)))
+        })
+    }
+
+    /// The element that the products of all passes show at `place`.
+    pub fn decode_sum(&self, sum: Number, passes: &[Vec<u8>], place: usize) -> Content {
+        self.content(passes, |buffer, _| self.digit(sum.decode(cell(buffer, place, sum.bits))))
+    }
+
+    /// Poison is not a number, or -1, and stands for the digit of ones alone.
+    fn digit(&self, value: f64) -> Option<u64> {
+        let largest = ones(self.digit_bits);
+        if value.is_nan() || value == -1.0 {
+            return Some(largest);
+        }
+        Some(value as u64).filter(|&digit| digit as f64 == value && digit <= largest)
+    }
+
+    fn content(&self, passes: &[Vec<u8>], digit: impl Fn(&[u8], usize) -> Option<u64>) -> Content {
+        let tag = |part: usize| {
+            let mut buffers = passes.iter().rev();
+            buffers.try_fold(0, |tag, buffer| Some(tag << self.digit_bits | digit(buffer, part)?))
         };
-        let mut cells = 0..self.cells_per_element;
-        let index = tag(0) as usize / self.cells_per_element;
-        let is_part = |cell| tag(cell) == (index * self.cells_per_element + cell) as u64;
-        if index < self.elements && cells.clone().all(is_part) {
+        let mut parts = 0..self.cells_per_element;
+        let index = tag(0).map_or(self.elements, |tag| tag as usize / self.cells_per_element);
+        let is_own = |part| tag(part) == Some((index * self.cells_per_element + part) as u64);
+        if index < self.elements && parts.clone().all(is_own) {
             Content::Element(index)
-        } else if cells.all(|cell| tag(cell) == ones(self.cell_bits * passes.len())) {
+        } else if parts.all(|part| tag(part) == Some(ones(self.digit_bits * passes.len()))) {
             Content::Poison
         } else {
             Content::Garbled
         }
     }
-
-    /// The bytes that a cell touches, and its first bit in them.
-    fn locate(&self, place: usize, cell: usize) -> (std::ops::Range<usize>, usize) {
-        let bit = (place * self.cells_per_element + cell) * self.cell_bits;
-        (bit / 8..(bit + self.cell_bits).div_ceil(8), bit % 8)
-    }
-}
-
-fn ones(bits: usize) -> u64 {
-    (1 << bits) - 1
 }
 
 #[cfg(test)]

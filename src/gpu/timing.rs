@@ -1,6 +1,7 @@
 //! Measuring accesses without a profiler.
 //!
-//! The banks serve one wavefront a cycle, so while they are saturated the clock counts wavefronts.
+//! The banks take a fixed number of cycles for a wavefront, so while they are saturated the clock
+//! counts wavefronts. That number is measured first, on the ballast alone.
 
 use std::collections::HashMap;
 
@@ -29,14 +30,24 @@ const MAX_RELATIVE_SPREAD: f64 = 0.05;
 /// The cycles of one instruction of one warp, in the two fastest trials.
 type Best = [f64; 2];
 
+const WORD_LOAD: Instruction = Instruction { operation: Operation::Load, width_bytes: WORD_BYTES };
+
+/// A card's clock as a counter of wavefronts.
+struct Clock<'a> {
+    device: &'a mut Device,
+    /// Nothing, if the ballast alone gave no whole number.
+    cycles_per_wavefront: Option<i64>,
+}
+
 /// Fills in what each given access measures.
 pub(super) fn measure(device: &mut Device, plan: &Plan, outcome: &mut Outcome) -> Result<()> {
+    let clock = &mut Clock::calibrated(device)?;
     for (number, mover) in plan.movers().filter_map(|it| it.number.zip(it.threads())) {
         let is_active = |issued: &Issued| issued.lanes.active().next().is_some();
         let issued: Vec<_> = mover.lanes.issued(&mover.access.tile).filter(is_active).collect();
         outcome.accesses[number].measured = match mover.lanes.instruction.operation {
-            Operation::CpAsync { .. } => time_async(device, plan, number, mover, &issued)?,
-            _ => count_access(device, plan, &issued)?,
+            Operation::CpAsync { .. } => time_async(clock.device, plan, number, mover, &issued)?,
+            _ => count_access(clock, plan, &issued)?,
         };
     }
     Ok(())
@@ -59,35 +70,56 @@ pub(crate) fn count_patterns(
             kinds.entry(instruction).or_default().push(number);
         }
     }
+    let clock = &mut Clock::calibrated(device)?;
     for batch in kinds.values().flat_map(|numbers| numbers.chunks(BATCH)) {
-        let measured = count(device, &batch.iter().map(|&it| patterns[it]).collect::<Vec<_>>(), 0)?;
+        let measured = clock.count(&batch.iter().map(|&it| patterns[it]).collect::<Vec<_>>(), 0)?;
         batch.iter().zip(measured).for_each(|(&number, count)| counts[number] = count);
     }
     let differs = |(it, count): (&&WarpInstruction, &Option<i64>)| {
         count.is_some_and(|count| count != it.cost().wavefronts)
     };
-    if patterns.iter().zip(&counts).any(differs) && !clock_counts_wavefronts(device)? {
+    if patterns.iter().zip(&counts).any(differs) && !clock.counts_wavefronts()? {
         counts.fill(None);
     }
     Ok(counts)
 }
 
-/// Whether a load of all banks reads as 1 wavefront, and a load of one bank as 32.
-fn clock_counts_wavefronts(device: &mut Device) -> Result<bool> {
-    let instruction = Instruction { operation: Operation::Load, width_bytes: WORD_BYTES };
-    let patterns = [WORD_BYTES, WAVEFRONT_BYTES].map(|stride| WarpInstruction {
-        instruction,
-        addresses: std::array::from_fn(|lane| Some(lane as i64 * stride)),
-    });
-    Ok(count(device, &patterns.each_ref(), 0)? == [Some(1), Some(WARP_LANES as i64)])
+impl Clock<'_> {
+    /// A load with no active lane leaves only the ballast.
+    fn calibrated(device: &mut Device) -> Result<Clock<'_>> {
+        let idle = WarpInstruction { instruction: WORD_LOAD, addresses: [None; WARP_LANES] };
+        let cycles_per_wavefront = time(device, &[&idle], 0, cycles_per_wavefront)?[0];
+        Ok(Clock { device, cycles_per_wavefront })
+    }
+
+    /// The wavefronts of each pattern of one instruction, where they are steady.
+    fn count(&mut self, patterns: &[&WarpInstruction], origin: i64) -> Result<Vec<Option<i64>>> {
+        match self.cycles_per_wavefront {
+            Some(rate) => time(self.device, patterns, origin, |best| wavefronts(best, rate)),
+            None => Ok(vec![None; patterns.len()]),
+        }
+    }
+
+    /// Whether a load of all banks reads as 1 wavefront, and a load of one bank as 32.
+    fn counts_wavefronts(&mut self) -> Result<bool> {
+        let patterns = [WORD_BYTES, WAVEFRONT_BYTES].map(|stride| WarpInstruction {
+            instruction: WORD_LOAD,
+            addresses: std::array::from_fn(|lane| Some(lane as i64 * stride)),
+        });
+        Ok(self.count(&patterns.each_ref(), 0)? == [Some(1), Some(WARP_LANES as i64)])
+    }
 }
 
-fn count_access(device: &mut Device, plan: &Plan, issued: &[Issued]) -> Result<Measured> {
+fn count_access(clock: &mut Clock, plan: &Plan, issued: &[Issued]) -> Result<Measured> {
+    if clock.cycles_per_wavefront.is_none() {
+        let why = "here a wavefront takes no steady, whole number of cycles".to_owned();
+        return Ok(Measured::Inconclusive { why });
+    }
     let distinct = distinct(issued);
     let patterns: Vec<_> = distinct.iter().map(|(first, _)| &first.lanes).collect();
-    let measured = compare(&distinct, &count(device, &patterns, plan.origin_bytes)?);
-    // Under a debugger, or on a card with slower banks, the rule is not the one to blame.
-    if !measured.disagreements().is_empty() && !clock_counts_wavefronts(device)? {
+    let measured = compare(&distinct, &clock.count(&patterns, plan.origin_bytes)?);
+    // Under a debugger, or where wavefronts differ in their cycles, the rule is not the one to blame.
+    if !measured.disagreements().is_empty() && !clock.counts_wavefronts()? {
         let why = "here the clock miscounts even two known patterns".to_owned();
         return Ok(Measured::Inconclusive { why });
     }
@@ -126,11 +158,12 @@ fn compare(distinct: &[(&Issued, i64)], counts: &[Option<i64>]) -> Measured {
     Measured::Wavefronts { total, patterns, disagreements }
 }
 
-/// The wavefronts of each pattern of one instruction, where they are steady.
-fn count(
+/// What `read` makes of the cycles of each pattern of one instruction, ballast included.
+fn time(
     device: &mut Device,
     patterns: &[&WarpInstruction],
     origin: i64,
+    read: impl Fn(Best) -> Option<i64>,
 ) -> Result<Vec<Option<i64>>> {
     let Some(first) = patterns.first() else { return Ok(Vec::new()) };
     let kernel = emit::bank_timing(first.instruction);
@@ -147,7 +180,7 @@ fn count(
             tensor_map: None,
         };
         let output = device.run(&launch)?;
-        Ok(output.chunks(4 * TRIALS).map(|trials| wavefronts(best_of(trials))).collect())
+        Ok(output.chunks(4 * TRIALS).map(|trials| read(best_of(trials))).collect())
     })
 }
 
@@ -177,10 +210,20 @@ fn best_of(trials: &[u8]) -> Best {
     [cycles[0], cycles[1]].map(|cycles| f64::from(cycles) / (WARPS * ROUNDS * UNROLLED) as f64)
 }
 
-fn wavefronts([best, second]: Best) -> Option<i64> {
+/// The whole number that both trials lie just above.
+fn steady([best, second]: Best) -> Option<i64> {
     let whole = (best + MAX_SPREAD).floor();
-    let is_steady = second - best <= MAX_SPREAD && best - whole <= MAX_EXCESS;
-    is_steady.then_some(whole as i64 - BALLAST_WAVEFRONTS as i64)
+    (second - best <= MAX_SPREAD && best - whole <= MAX_EXCESS).then_some(whole as i64)
+}
+
+/// The loop's overhead is left out, since it would otherwise grow with every count.
+fn cycles_per_wavefront(ballast: Best) -> Option<i64> {
+    let rate = (ballast[0] / BALLAST_WAVEFRONTS as f64).round().max(1.0) as i64;
+    (wavefronts(ballast, rate)? == 0).then_some(rate)
+}
+
+fn wavefronts(cycles: Best, cycles_per_wavefront: i64) -> Option<i64> {
+    Some(steady(cycles.map(|it| it / cycles_per_wavefront as f64))? - BALLAST_WAVEFRONTS as i64)
 }
 
 /// The mean cycles of a warp's `cp.async`, while eight warps copy the tile over and over.
@@ -205,7 +248,7 @@ fn time_async(
     let tiles = repeats.min(device.card.shared_bytes / tile_bytes).max(1);
     let mut input = vec![0; TABLE_BYTES + (replica_start(replicas - 1) + below) as usize];
     // One launch for each batch, so that blocks do not compete for L2.
-    let mut time = |batch: usize| {
+    let mut time_batch = |batch: usize| {
         let (first, mut table) = (batch * ASYNC_SLOTS, Vec::new());
         for slot in 0..ASYNC_SLOTS {
             let Issued { warp, step, indices, lanes } = &issued[(first + slot) % issued.len()];
@@ -232,7 +275,7 @@ fn time_async(
         Ok((second - best <= best * MAX_RELATIVE_SPREAD).then_some(best * share as f64))
     };
     let cycles = until_steady(issued.len().div_ceil(ASYNC_SLOTS), |pending| {
-        pending.iter().map(|&batch| time(batch)).collect()
+        pending.iter().map(|&batch| time_batch(batch)).collect()
     })?;
     Ok(match cycles.into_iter().sum::<Option<f64>>() {
         Some(total) => Measured::Cycles {
@@ -251,10 +294,26 @@ mod tests {
 
     #[test]
     fn a_count_is_steady_when_two_trials_agree_just_above_a_whole_number() {
-        assert_eq!(wavefronts([12.08, 12.1]), Some(4));
-        assert_eq!(wavefronts([11.98, 12.0]), Some(4));
-        assert_eq!(wavefronts([12.08, 13.08]), None);
-        assert_eq!(wavefronts([12.6, 12.6]), None);
+        assert_eq!(wavefronts([12.08, 12.1], 1), Some(4));
+        assert_eq!(wavefronts([11.98, 12.0], 1), Some(4));
+        assert_eq!(wavefronts([12.08, 13.08], 1), None);
+        assert_eq!(wavefronts([12.6, 12.6], 1), None);
+    }
+
+    #[test]
+    fn the_ballast_alone_gives_the_cycles_of_a_wavefront() {
+        for (ballast, rate) in [(8.07, 1), (16.3, 2), (31.9, 4)] {
+            assert_eq!(cycles_per_wavefront([ballast, ballast + 0.02]), Some(rate));
+            for count in [1, 4, 32] {
+                let cycles = ballast + (count * rate) as f64;
+                assert_eq!(wavefronts([cycles, cycles + 0.05], rate), Some(count));
+            }
+        }
+        for ballast in [[4.0, 4.0], [9.05, 9.05], [12.0, 12.0], [16.1, 17.0]] {
+            assert_eq!(cycles_per_wavefront(ballast), None, "{ballast:?}");
+        }
+        // Half a wavefront is no count.
+        assert_eq!(wavefronts([17.1, 17.1], 2), None);
     }
 
     #[test]
@@ -271,10 +330,9 @@ mod tests {
 
     #[test]
     fn counts_agree_disagree_or_are_inconclusive() {
-        let instruction = Instruction { operation: Operation::Load, width_bytes: 4 };
         let issued = [4, 8, 4].map(|stride| {
             let addresses = std::array::from_fn(|lane| Some(lane as i64 * stride));
-            let lanes = WarpInstruction { instruction, addresses };
+            let lanes = WarpInstruction { instruction: WORD_LOAD, addresses };
             Issued { warp: 0, step: stride, indices: addresses, lanes }
         });
         let judged = |counts: [Option<i64>; 2]| match compare(&distinct(&issued), &counts) {

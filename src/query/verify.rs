@@ -1,6 +1,7 @@
 //! Running a copy through a tile, simulated or on a card.
 
 mod cases;
+mod mma_cases;
 pub(crate) mod suite;
 mod text;
 
@@ -9,6 +10,7 @@ use serde::Serialize;
 use super::GivenTile;
 use crate::analysis::faults::Fault;
 use crate::analysis::{Access, verdict};
+pub(crate) use crate::atoms::Operand;
 use crate::atoms::Side;
 use crate::gpu::{
     self, AccessOutcome, Card, Device, Disagreement, Finding, Measured, Outcome, Request, Verdict,
@@ -82,25 +84,37 @@ struct AccessMeasure {
     measured_patterns: usize,
     measured_cycles: Option<f64>,
     disagreements: Vec<Disagreement>,
+    /// The instruction that multiplied what a read delivered.
+    tensor_core: Option<String>,
+    /// Why none did.
+    not_independent: Option<String>,
 }
 
-/// `pitch_bytes` leads from one row to the next of the global matrix that `cp.async` and TMA read.
+/// What is said of a copy besides its tile and its accesses.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Options {
+    /// From one row to the next of the global matrix that `cp.async` and TMA read.
+    pub pitch_bytes: Option<i64>,
+    /// The operand of `mma.sync` that the tile is.
+    pub operand: Option<Operand>,
+}
+
 pub(crate) fn of_tile(
     given: &GivenTile,
-    pitch_bytes: Option<i64>,
+    options: Options,
     backend: Backend,
 ) -> Result<VerifyReport> {
-    let request = request(given, pitch_bytes)?;
+    let request = request(given, options)?;
     gpu::require_runnable(&request)?;
     run(given, &request, backend.open()?.as_mut())
 }
 
 /// The kernels that a card would be given.
-pub(crate) fn ptx(given: &GivenTile, pitch_bytes: Option<i64>) -> Result<String> {
-    gpu::emit_ptx(&request(given, pitch_bytes)?)
+pub(crate) fn ptx(given: &GivenTile, options: Options) -> Result<String> {
+    gpu::emit_ptx(&request(given, options)?)
 }
 
-fn request(given: &GivenTile, pitch_bytes: Option<i64>) -> Result<Request> {
+fn request(given: &GivenTile, Options { pitch_bytes, operand }: Options) -> Result<Request> {
     let accessed = given.accessed(Memory::Shared)?;
     let is_missing = |side: &Side| accessed.accesses.iter().all(|it| it.given.side != *side);
     let stand_in = |side: Side| -> Result<Access> {
@@ -113,7 +127,8 @@ fn request(given: &GivenTile, pitch_bytes: Option<i64>) -> Result<Request> {
         Ok(plain)
     };
     let stand_ins = [Side::Destination, Side::Source].into_iter().filter(is_missing).map(stand_in);
-    Ok(Request { stand_ins: stand_ins.collect::<Result<_>>()?, accessed, pitch_bytes })
+    let (stand_ins, sm) = (stand_ins.collect::<Result<_>>()?, given.conditions.arch.sm);
+    Ok(Request { accessed, stand_ins, pitch_bytes, operand, sm })
 }
 
 fn run(given: &GivenTile, request: &Request, device: Option<&mut Device>) -> Result<VerifyReport> {
@@ -150,7 +165,7 @@ fn run(given: &GivenTile, request: &Request, device: Option<&mut Device>) -> Res
 }
 
 impl AccessMeasure {
-    fn of(AccessOutcome { access, cost, measured }: &AccessOutcome) -> AccessMeasure {
+    fn of(AccessOutcome { access, cost, measured, witness }: &AccessOutcome) -> AccessMeasure {
         AccessMeasure {
             instruction: access.mnemonic(),
             width: access.width_bytes(),
@@ -164,6 +179,8 @@ impl AccessMeasure {
                 None
             },
             disagreements: measured.disagreements().to_vec(),
+            tensor_core: witness.clone().and_then(|it| it.ok()),
+            not_independent: witness.clone().and_then(|it| it.err()),
         }
     }
 }

@@ -90,7 +90,7 @@ pub(super) fn verify(state: &mut State, on_gpu: bool) -> Result<Effect> {
         (Backend::Simulation, "simulating the copy", "Simulated verification")
     };
     ask(state, doing, move |given, screen| {
-        let error = match verify::of_tile(given, None, backend) {
+        let error = match verify::of_tile(given, Default::default(), backend) {
             Ok(report) => return Ok(page(title, &report, screen)),
             Err(error) => error,
         };

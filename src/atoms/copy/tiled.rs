@@ -19,6 +19,18 @@ pub(crate) struct TiledCopy {
     pub thread_values: Layout,
     /// Picks one tile out of a tensor.
     pub tiler: Tiler,
+    pub made_for: MadeFor,
+}
+
+/// The MMA and the operand that a copy was made for. It is no part of the copy's type in CuTe, so
+/// it never makes two copies differ.
+#[derive(Clone, Debug, Default, Eq)]
+pub(crate) struct MadeFor(pub Option<Box<(TiledMma, Operand)>>);
+
+impl PartialEq for MadeFor {
+    fn eq(&self, _: &MadeFor) -> bool {
+        true
+    }
 }
 
 impl TiledCopy {
@@ -40,7 +52,7 @@ impl TiledCopy {
             (_, (tiled, atom)) if tiled % atom != 0 => {
                 Err(AtomError::TooFewValues { op, tiled, atom })
             }
-            _ => Ok(TiledCopy { atom, thread_values, tiler }),
+            _ => Ok(TiledCopy { atom, thread_values, tiler, made_for: MadeFor::default() }),
         }
     }
 
@@ -61,7 +73,8 @@ impl TiledCopy {
     /// `make_tiled_copy_A`, `_B` or `_C`: each thread takes what the MMA needs in its registers.
     pub fn for_operand(atom: CopyAtom, mma: &TiledMma, operand: Operand) -> Result<TiledCopy> {
         let tiler = Tiler::from_shape(&mma.tile_shape(operand)?);
-        TiledCopy::new(atom, mma.layout_tv(operand)?, tiler)
+        let made_for = MadeFor(Some(Box::new((mma.clone(), operand))));
+        Ok(TiledCopy { made_for, ..TiledCopy::new(atom, mma.layout_tv(operand)?, tiler)? })
     }
 
     /// `make_tiled_copy_S` or `_D`: each thread takes what it has on one side of `other`.

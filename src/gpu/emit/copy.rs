@@ -1,60 +1,69 @@
 //! The kernel of one round: poison, write, take the image, read.
 //!
-//! Its output is the image of shared memory and then the reader's registers. Each thread works out
-//! its addresses from its own number; the host sends data only.
+//! Its output is the image of shared memory and then the reader's registers, or wgmma's products.
+//! Each thread works out its addresses from its own number; the host sends data and descriptors.
 
 use super::{Body, Kernel, Target, emit, operand, shared_access};
 use crate::analysis::numbers;
-use crate::atoms::Side;
-use crate::gpu::mover::{Threads, Transport};
+use crate::atoms::{Major, Side};
+use crate::gpu::mover::Threads;
 use crate::gpu::plan::{Plan, Round};
 use crate::gpu::tags::POISON_BYTE;
 use crate::gpu::tma::{Boxes, Run};
 use crate::hardware::{Operation, WARP_LANES};
 
-/// Fewer threads would only make the poisoning and the image slow.
+/// A warpgroup. Fewer threads would also make the poisoning and the image slow.
 const MIN_THREADS: usize = 128;
 
 /// A wait for TMA traps after this many tries, in place of hanging the card.
 const MAX_WAITS: i64 = 1 << 20;
 
 pub(in crate::gpu) fn copy(plan: &Plan, round: &Round) -> Kernel {
-    let Round { number, writer, reader } = *round;
-    let threads =
-        writer.threads().map_or(0, |it| it.lanes.threads).max(reader.lanes.threads) as usize;
-    let threads = threads.max(MIN_THREADS).next_multiple_of(WARP_LANES);
+    let Round { number, writer, reader, .. } = *round;
+    let lanes = || [writer, reader].into_iter().filter_map(|mover| mover.access.lanes());
+    let threads = lanes().map(|it| it.threads as usize).fold(MIN_THREADS, usize::max);
+    let threads = threads.next_multiple_of(WARP_LANES);
+    let mut target =
+        lanes().map(|it| Target::of(it.instruction)).fold(Target::OLDEST, Target::with);
     let mut body = Body::default();
 
     body.line("// Poison shared memory.");
-    body.for_each_word(plan, threads, |body, _| {
+    body.for_each_word(plan.image_bytes, threads, |body, _| {
         emit!(body, "st.shared.u32 [%at], {:#x};", u32::from_le_bytes([POISON_BYTE; 4]));
     });
-    match &writer.transport {
-        Transport::Boxes(_, boxes) => body.copy_boxes(plan, boxes),
-        Transport::Threads(writer) => {
-            body.line("bar.sync 0;");
-            body.move_by_threads(plan, writer);
-        }
+    if let Some(boxes) = writer.boxes() {
+        target = target.with(body.copy_boxes(plan, boxes));
+    } else if let Some(writer) = writer.threads() {
+        body.line("bar.sync 0;");
+        body.move_by_threads(plan, writer);
     }
     body.line("bar.sync 0;");
     body.line("// Take the image.");
-    body.for_each_word(plan, threads, |body, byte| {
+    body.for_each_word(plan.image_bytes, threads, |body, byte| {
         let global = body.compute("add.s64", &format!("%output, {byte}"));
         body.line("ld.shared.u32 %word, [%at];");
         emit!(body, "st.global.u32 [{global}], %word;");
     });
-    body.move_by_threads(plan, reader);
-
-    let target = writer.threads().map_or(Target::TMA, |it| Target::of(it.lanes.instruction));
-    let target = target.max(Target::of(reader.lanes.instruction));
+    if let Some(reader) = reader.threads() {
+        body.move_by_threads(plan, reader);
+    } else if let Some((mma, major, descriptors)) = reader.descriptors() {
+        let places = [writer.source_bytes(), plan.image_bytes];
+        body.multiply_described(mma, major == Major::Mn, descriptors.len(), places);
+        target = target.with(Target::of_mma(mma));
+    }
     body.into_kernel(format!("copy_{number}"), threads, target, writer.boxes().is_some())
 }
 
 impl Body {
-    /// Shares the image's words among the threads, with the address of each in `%at`.
-    fn for_each_word(&mut self, plan: &Plan, threads: usize, inside: impl FnOnce(&mut Body, &str)) {
+    /// Shares the first words of shared memory among the threads, with the address of each in `%at`.
+    pub(super) fn for_each_word(
+        &mut self,
+        bytes: usize,
+        threads: usize,
+        inside: impl FnOnce(&mut Body, &str),
+    ) {
         let first = self.compute("mul.lo.s64", "%thread, 4");
-        self.repeat(&first, plan.image_bytes as i64, 4 * threads as i64, |body, byte, _| {
+        self.repeat(&first, bytes as i64, 4 * threads as i64, |body, byte, _| {
             body.point_at(byte, 0);
             inside(body, byte);
         });
@@ -118,7 +127,11 @@ impl Body {
         emit!(self, "{finished}:");
     }
 
-    fn copy_boxes(&mut self, plan: &Plan, boxes: &Boxes) {
+    /// Returns what its instructions need.
+    fn copy_boxes(&mut self, plan: &Plan, boxes: &Boxes) -> Target {
+        // For sm_120, ptxas turns a load to a cluster's memory into a call into the driver.
+        let (space, target) =
+            if plan.sm >= 120 { ("cta", Target::TMA_TO_BLOCK) } else { ("cluster", Target::TMA) };
         let [ready, issued, arrived] = ["ready", "issued", "arrived"].map(|name| self.label(name));
         let (count, box_bytes) = (boxes.count(), boxes.box_bytes());
         emit!(self, "// TMA copies {count} x {box_bytes} bytes, {}.", boxes.map.mode);
@@ -151,7 +164,7 @@ impl Body {
             let rank = boxes.map.dimensions.len();
             emit!(
                 body,
-                "cp.async.bulk.tensor.{rank}d.shared::cluster.global.mbarrier::complete_tx::bytes \
+                "cp.async.bulk.tensor.{rank}d.shared::{space}.global.mbarrier::complete_tx::bytes \
                  [%at], [{map}, {{%word{}}}], [%barrier];",
                 ", %zero".repeat(rank - 1)
             );
@@ -164,5 +177,6 @@ impl Body {
         });
         self.line("trap;");
         emit!(self, "{arrived}:");
+        target
     }
 }

@@ -2,26 +2,55 @@
 
 mod address;
 mod copy;
+mod product;
 mod timing;
 
 pub(super) use copy::copy;
+pub(super) use product::multiply;
 pub(super) use timing::{
     ASYNC_SLOTS, BALLAST_WAVEFRONTS, INACTIVE, ROUNDS, TRIALS, UNROLLED, WARPS, bank_timing, timing,
 };
 
+use super::mma::Mma;
 use super::plan::BASE_ALIGNMENT_BYTES;
 use crate::hardware::{Arch, Instruction, Operation};
 
 /// The oldest card and the oldest PTX that have an instruction.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Target {
     sm: u32,
     version: (u32, u32),
+    /// Whether it is for this generation alone, as `sm_90a` is.
+    is_specific: bool,
 }
 
 impl Target {
-    const OLDEST: Target = Target { sm: 50, version: (6, 0) };
-    const TMA: Target = Target { sm: Arch::TMA.sm, version: (8, 0) };
+    const OLDEST: Target = Target::new(50, (6, 0));
+    const TMA: Target = Target::new(Arch::TMA.sm, (8, 0));
+    const TMA_TO_BLOCK: Target = Target::new(Arch::TMA.sm, (8, 6));
+
+    const fn new(sm: u32, version: (u32, u32)) -> Target {
+        Target { sm, version, is_specific: false }
+    }
+
+    /// What has the instructions of both.
+    fn with(self, other: Target) -> Target {
+        Target {
+            sm: self.sm.max(other.sm),
+            version: self.version.max(other.version),
+            is_specific: self.is_specific || other.is_specific,
+        }
+    }
+
+    fn of_mma(mma: Mma) -> Target {
+        let version = match mma.oldest_sm() {
+            75 => (6, 5),
+            80 => (7, 1),
+            89 => (8, 4),
+            _ => (8, 0),
+        };
+        Target { is_specific: mma.is_warpgroup(), ..Target::new(mma.oldest_sm(), version) }
+    }
 
     fn of(instruction: Instruction) -> Target {
         let version = match instruction.operation {
@@ -30,7 +59,7 @@ impl Target {
             Operation::CpAsync { .. } => (7, 4),
             Operation::Matrix { store: true, .. } => (7, 8),
         };
-        Target { sm: Arch::oldest_with(instruction).sm, version }
+        Target::new(Arch::oldest_with(instruction).sm, version)
     }
 }
 
@@ -45,8 +74,9 @@ pub(super) struct Kernel {
 
 /// A file of PTX for the oldest card that runs all of `kernels`.
 pub(super) fn module(kernels: &[Kernel]) -> String {
-    let Target { sm, version: (major, minor) } =
-        kernels.iter().map(|kernel| kernel.target).max().unwrap_or(Target::OLDEST);
+    let Target { sm, version: (major, minor), is_specific } =
+        kernels.iter().map(|kernel| kernel.target).fold(Target::OLDEST, Target::with);
+    let sm = format!("{sm}{}", if is_specific { "a" } else { "" });
     let header = format!(
         "// Written by cute-viz.\n.version {major}.{minor}\n.target sm_{sm}\n.address_size 64\n\n\
          .extern .shared .align {BASE_ALIGNMENT_BYTES} .b8 memory[];\n"

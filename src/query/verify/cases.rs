@@ -1,5 +1,6 @@
 //! The built-in copies: every instruction and swizzle mode, with and without conflicts.
 
+use super::{Operand, Options, mma_cases};
 use crate::atoms::Side;
 use crate::query::{AccessRequest, GivenTile, Input};
 use crate::read::Settings;
@@ -14,12 +15,51 @@ pub(super) struct Case {
     dtype: &'static str,
     write: String,
     read: String,
+    read_layout: Option<String>,
+    operand: Option<Operand>,
+    /// A planted mistake, which passes only if the tensor core's product shows it.
+    pub must_fail: bool,
 }
 
 impl Case {
+    pub fn new(
+        group: &'static str,
+        tile: &str,
+        dtype: &'static str,
+        write: &str,
+        read: &str,
+    ) -> Case {
+        let [tile, write, read] = [tile, write, read].map(str::to_owned);
+        Case { group, tile, dtype, write, read, read_layout: None, operand: None, must_fail: false }
+    }
+
+    pub fn with_operand(self, operand: Operand) -> Case {
+        Case { operand: Some(operand), ..self }
+    }
+
+    pub fn read_through(self, layout: &str) -> Case {
+        Case { read_layout: Some(layout.to_owned()), ..self }
+    }
+
+    pub fn planted(self) -> Case {
+        Case { must_fail: true, ..self }
+    }
+
     /// The arguments of `cute-viz verify` that run it alone.
-    pub fn arguments(&self) -> [&str; 7] {
-        [&self.tile, "--dtype", self.dtype, "--write", &self.write, "--read", &self.read]
+    pub fn arguments(&self) -> Vec<String> {
+        let always =
+            [&self.tile, "--dtype", self.dtype, "--write", &self.write, "--read", &self.read];
+        let layout = self.read_layout.clone().map(|it| ["--read-layout".to_owned(), it]);
+        let operand = self.operand.map(|it| ["--operand".to_owned(), it.to_string()]);
+        always
+            .map(String::from)
+            .into_iter()
+            .chain([layout, operand].into_iter().flatten().flatten())
+            .collect()
+    }
+
+    pub fn options(&self) -> Options {
+        Options { operand: self.operand, pitch_bytes: None }
     }
 
     pub fn given(&self) -> Result<GivenTile> {
@@ -28,15 +68,18 @@ impl Case {
         let accesses =
             vec![(Side::Destination, self.write.clone()), (Side::Source, self.read.clone())];
         let dtype = Some(self.dtype.to_owned());
-        input.tile(&tile, &AccessRequest { accesses, dtype, is_predicated: false })
+        let given = input.tile(&tile, &AccessRequest { accesses, dtype, is_predicated: false })?;
+        match &self.read_layout {
+            Some(layout) => input.read_through(given, Source::new("<suite>", layout)),
+            None => Ok(given),
+        }
     }
 }
 
 pub(super) fn cases() -> Vec<Case> {
     let mut cases = Vec::new();
     let mut add = |group, tile: &str, dtype, write: &str, read: &str| {
-        let [tile, write, read] = [tile, write, read].map(str::to_owned);
-        cases.push(Case { group, tile, dtype, write, read });
+        cases.push(Case::new(group, tile, dtype, write, read));
     };
     for bytes in [1, 2, 4, 8, 16] {
         let [rows, columns] = ["rows", "columns"].map(|sweep| format!("{sweep}:{bytes}"));
@@ -104,6 +147,7 @@ pub(super) fn cases() -> Vec<Case> {
         let tile = format!("Sw<3,{},3> o (16,{line}):({line},1)", i64::ilog2(line / 8));
         add("narrow and wide types", &tile, dtype, "rows:16", "columns:16");
     }
+    cases.extend(mma_cases::cases());
     let first_of = |group| cases.iter().position(|case| case.group == group);
     let mut grouped = cases.clone();
     grouped.sort_by_key(|case| first_of(case.group));

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::cases::cases;
 use super::text::write_table;
 use super::{Backend, Judgement, VerifyReport, request};
-use crate::gpu::{self, Verdict};
+use crate::gpu::{self, FindingKind, Verdict};
 use crate::query::report::{Report, write_headline};
 use crate::render::text::Screen;
 use crate::source::Result;
@@ -28,7 +28,9 @@ pub(crate) struct SuiteReport {
 #[derive(Serialize)]
 struct Ran {
     group: &'static str,
-    arguments: [String; 7],
+    arguments: Vec<String>,
+    /// A planted mistake, which passes only if the product shows it.
+    must_fail: bool,
     /// Nothing, if the card lacks one of its instructions.
     report: Option<VerifyReport>,
 }
@@ -43,14 +45,15 @@ pub(crate) fn run(
     for case in &cases {
         progress(ran.len(), cases.len(), case.group);
         let given = case.given()?;
-        let request = request(&given, None)?;
-        let can_run =
-            card.iter().all(|card| request.accessed.accesses.iter().all(|it| card.has(it)));
+        let request = request(&given, case.options())?;
+        let can_run = card.as_ref().map_or(Ok(true), |card| gpu::runs_whole(&request, card))?;
         let report = can_run.then(|| super::run(&given, &request, device.as_mut())).transpose()?;
-        ran.push(Ran { group: case.group, arguments: case.arguments().map(String::from), report });
+        let (group, arguments, must_fail) = (case.group, case.arguments(), case.must_fail);
+        ran.push(Ran { group, arguments, must_fail, report });
     }
-    let verdict = reports(&ran).map(verdict).max().unwrap_or(Verdict::Inconclusive);
-    let mismatches = reports(&ran).map(|report| report.judgement.mismatches).sum();
+    let verdict = verdicts(&ran).max().unwrap_or(Verdict::Inconclusive);
+    let unplanted = ran.iter().filter(|case| !case.must_fail).filter_map(|it| it.report.as_ref());
+    let mismatches = unplanted.map(|report| report.judgement.mismatches).sum();
     Ok(SuiteReport {
         judgement: Judgement::new(verdict, card, mismatches),
         accesses: [],
@@ -62,12 +65,24 @@ fn reports(ran: &[Ran]) -> impl Iterator<Item = &VerifyReport> {
     ran.iter().filter_map(|case| case.report.as_ref())
 }
 
-fn verdict(report: &VerifyReport) -> Verdict {
-    report.judgement.verdict
+impl Ran {
+    fn verdict(&self) -> Option<Verdict> {
+        let report = self.report.as_ref()?;
+        let is_shown = report.findings.iter().any(|it| it.kind == FindingKind::Product);
+        Some(match (self.must_fail, is_shown) {
+            (false, _) => report.judgement.verdict,
+            (true, true) => Verdict::Ok,
+            (true, false) => Verdict::Failed,
+        })
+    }
+}
+
+fn verdicts(ran: &[Ran]) -> impl Iterator<Item = Verdict> {
+    ran.iter().filter_map(Ran::verdict)
 }
 
 fn passed(ran: &[Ran]) -> String {
-    let passed = reports(ran).filter(|report| verdict(report) == Verdict::Ok).count();
+    let passed = verdicts(ran).filter(|&it| it == Verdict::Ok).count();
     format!("{passed} of {}", reports(ran).count())
 }
 
@@ -84,8 +99,7 @@ impl Report for SuiteReport {
             passed(ran),
             gpu::place(card)
         );
-        let untimed =
-            reports(ran).filter(|report| verdict(report) == Verdict::Inconclusive).count();
+        let untimed = verdicts(ran).filter(|&it| it == Verdict::Inconclusive).count();
         if untimed > 0 {
             line +=
                 &format!("; in {untimed} others the data is right, but the timing gave no answer");
@@ -104,19 +118,23 @@ impl Report for SuiteReport {
         write_table(out, &header[..columns], rows)?;
         let mut listed: Vec<_> =
             ran.iter().filter_map(|case| Some((case, case.report.as_ref()?))).collect();
-        listed.retain(|(_, report)| verdict(report) != Verdict::Ok);
-        listed.sort_by_key(|(_, report)| Reverse(verdict(report)));
+        listed.retain(|(case, _)| case.verdict() != Some(Verdict::Ok));
+        listed.sort_by_key(|(case, _)| Reverse(case.verdict()));
         for (case, report) in listed.into_iter().take(MAX_LISTED_CASES) {
             let quoted = |word: &String| {
                 if word.starts_with("--") { word.clone() } else { format!("'{word}'") }
             };
             writeln!(out)?;
-            report.write_verdict(out, screen)?;
+            if case.must_fail {
+                write_headline(out, screen, "FAILED: the product hides a planted mistake", false)?;
+            } else {
+                report.write_verdict(out, screen)?;
+            }
             let flag = if card.is_some() { " --gpu" } else { "" };
             writeln!(
                 out,
                 "  cute-viz verify{flag} {}",
-                case.arguments.each_ref().map(quoted).join(" ")
+                case.arguments.iter().map(quoted).collect::<Vec<_>>().join(" ")
             )?;
         }
         Ok(())

@@ -35,6 +35,9 @@ impl Report for VerifyReport {
             let rows = outcome.accesses.iter().map(|access| row(access)[..columns].to_vec());
             write_table(out, &header[..columns], rows)?;
         }
+        if outcome.findings.is_empty() {
+            self.write_witnesses(out, screen)?;
+        }
         for it in outcome.accesses.iter().filter(|it| !it.measured.disagreements().is_empty()) {
             writeln!(
                 out,
@@ -54,6 +57,23 @@ impl Report for VerifyReport {
 }
 
 impl VerifyReport {
+    /// What each read's pass is worth.
+    fn write_witnesses(&self, out: &mut dyn Write, screen: Screen) -> io::Result<()> {
+        let simulated = if self.outcome.card.is_some() { "" } else { "a simulated " };
+        let reads = self.outcome.accesses.iter().filter_map(|it| Some((it, it.witness.as_ref()?)));
+        for (number, (read, witness)) in reads.enumerate() {
+            let worth = match witness {
+                Ok(mma) => format!("{simulated}{mma} gives the right product"),
+                Err(why) => format!("the check is not independent, since {why}"),
+            };
+            if number == 0 {
+                writeln!(out)?;
+            }
+            write_wrapped(out, screen, 0, &format!("{}: {worth}", short(&read.access.title())))?;
+        }
+        Ok(())
+    }
+
     /// What the run found comes first if it failed, and else after the faults.
     pub(super) fn write_verdict(&self, out: &mut dyn Write, screen: Screen) -> io::Result<()> {
         let (found, summary) = (self.outcome.verdict(), &self.summary);
@@ -87,7 +107,7 @@ pub(super) fn write_table(
     })
 }
 
-fn row(AccessOutcome { access, cost, measured }: &AccessOutcome) -> [String; 6] {
+fn row(AccessOutcome { access, cost, measured, .. }: &AccessOutcome) -> [String; 6] {
     let counts = access.lanes().map(|lanes| [lanes.threads, cost.conflicts, cost.wavefronts]);
     let [threads, conflicts, wavefronts] =
         counts.map_or(["-"; 3].map(String::from), |it| it.map(|count| count.to_string()));

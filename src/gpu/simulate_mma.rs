@@ -1,0 +1,53 @@
+//! The tensor core on the CPU. It takes and gives the same bytes as the kernels do.
+
+use super::descriptor::Descriptor;
+use super::mma::Mma;
+use super::number::{cell, ones, set_cell};
+use crate::atoms::{Major, Operand};
+
+/// Each of `fragments` times each selector.
+pub(super) fn multiply(mma: Mma, fragments: &[u8]) -> Vec<u8> {
+    let matrices = |operand: Operand, bytes: &[u8]| -> Vec<Vec<f64>> {
+        let (positions, [_, columns]) = (mma.positions(operand), mma.extents(operand));
+        let row_major = |bytes: &[u8]| {
+            let mut matrix = vec![0.0; positions.len()];
+            for (place, [row, column]) in positions.iter().enumerate() {
+                let raw = cell(bytes, place, mma.number.bits);
+                matrix[row * columns + column] = mma.number.decode(raw);
+            }
+            matrix
+        };
+        bytes.chunks(mma.bytes(operand)).map(row_major).collect()
+    };
+    let (tested, selectors) =
+        (matrices(mma.tested, fragments), matrices(mma.known(), &mma.selectors()));
+    let (sums, sum, depth) = (mma.positions(Operand::C), mma.number.sum(), mma.shape_mnk[2]);
+    let mut products = Vec::with_capacity(tested.len() * mma.product_bytes());
+    for pair in tested.iter().flat_map(|block| selectors.iter().map(move |it| [block, it])) {
+        let [a, b] = if mma.tested == Operand::A { pair } else { [pair[1], pair[0]] };
+        for [m, n] in &sums {
+            let terms = a[m * depth..][..depth].iter().zip(&b[n * depth..]);
+            let raw = sum.encode(terms.map(|(left, right)| left * right).sum());
+            products.extend(&raw.to_le_bytes()[..sum.bits / 8]);
+        }
+    }
+    products
+}
+
+/// The B that wgmma finds in `image` through each descriptor, in the order that [`multiply`] takes.
+pub(super) fn fetch(mma: Mma, major: Major, descriptors: &[u64], image: &[u8]) -> Vec<u8> {
+    let (positions, bits) = (mma.positions(Operand::B), mma.number.bits);
+    let addresses = descriptors.iter().flat_map(|&descriptor| {
+        let descriptor = Descriptor::of_bits(descriptor);
+        let element_bytes = bits as i64 / 8;
+        positions
+            .iter()
+            .map(move |at| descriptor.address(major, element_bytes, at.map(|it| it as i64)))
+    });
+    let mut bytes = vec![0; descriptors.len() * mma.bytes(Operand::B)];
+    for (place, address) in addresses.enumerate() {
+        let found = image.get(address as usize..).filter(|rest| !rest.is_empty());
+        set_cell(&mut bytes, place, bits, found.map_or(ones(bits), |it| cell(it, 0, bits)));
+    }
+    bytes
+}
