@@ -85,10 +85,12 @@ pub(crate) fn count_patterns(
 }
 
 impl Clock<'_> {
-    /// A load with no active lane leaves only the ballast.
+    /// Times the ballast's own load, so that the kernel issues nothing else.
     fn calibrated(device: &mut Device) -> Result<Clock<'_>> {
-        let idle = WarpInstruction { instruction: WORD_LOAD, addresses: [None; WARP_LANES] };
-        let cycles_per_wavefront = time(device, &[&idle], 0, cycles_per_wavefront)?[0];
+        let address = |lane| Some((lane % BALLAST_WAVEFRONTS) as i64 * WAVEFRONT_BYTES);
+        let ballast =
+            WarpInstruction { instruction: WORD_LOAD, addresses: std::array::from_fn(address) };
+        let cycles_per_wavefront = time(device, &[&ballast], 0, cycles_per_wavefront)?[0];
         Ok(Clock { device, cycles_per_wavefront })
     }
 
@@ -216,10 +218,10 @@ fn steady([best, second]: Best) -> Option<i64> {
     (second - best <= MAX_SPREAD && best - whole <= MAX_EXCESS).then_some(whole as i64)
 }
 
-/// The loop's overhead is left out, since it would otherwise grow with every count.
-fn cycles_per_wavefront(ballast: Best) -> Option<i64> {
-    let rate = (ballast[0] / BALLAST_WAVEFRONTS as f64).round().max(1.0) as i64;
-    (wavefronts(ballast, rate)? == 0).then_some(rate)
+/// From the cycles of two ballasts. It is rounded, or the loop's overhead would scale every count.
+fn cycles_per_wavefront(ballasts: Best) -> Option<i64> {
+    let rate = (ballasts[0] / (2 * BALLAST_WAVEFRONTS) as f64).round().max(1.0) as i64;
+    (wavefronts(ballasts, rate)? == BALLAST_WAVEFRONTS as i64).then_some(rate)
 }
 
 fn wavefronts(cycles: Best, cycles_per_wavefront: i64) -> Option<i64> {
@@ -302,15 +304,15 @@ mod tests {
 
     #[test]
     fn the_ballast_alone_gives_the_cycles_of_a_wavefront() {
-        for (ballast, rate) in [(8.07, 1), (16.3, 2), (31.9, 4)] {
-            assert_eq!(cycles_per_wavefront([ballast, ballast + 0.02]), Some(rate));
+        for (overhead, rate) in [(0.07, 1), (0.3, 2), (-0.1, 4)] {
+            let trials = |count: i64| [0.0, 0.05].map(|it| ((count + 8) * rate) as f64 + overhead + it);
+            assert_eq!(cycles_per_wavefront(trials(8)), Some(rate));
             for count in [1, 4, 32] {
-                let cycles = ballast + (count * rate) as f64;
-                assert_eq!(wavefronts([cycles, cycles + 0.05], rate), Some(count));
+                assert_eq!(wavefronts(trials(count), rate), Some(count));
             }
         }
-        for ballast in [[4.0, 4.0], [9.05, 9.05], [12.0, 12.0], [16.1, 17.0]] {
-            assert_eq!(cycles_per_wavefront(ballast), None, "{ballast:?}");
+        for ballasts in [[8.0, 8.0], [17.05, 17.05], [24.0, 24.0], [32.1, 33.0]] {
+            assert_eq!(cycles_per_wavefront(ballasts), None, "{ballasts:?}");
         }
         // Half a wavefront is no count.
         assert_eq!(wavefronts([17.1, 17.1], 2), None);
