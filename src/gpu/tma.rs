@@ -1,125 +1,87 @@
-//! How the copy engine fills a tile: one tensor map, and the boxes that are copied through it.
+//! A write by the copy engine: CuTe's descriptor, its instructions, and the tensor that they read.
 //!
 //! The boxes follow the layout under the tile's swizzle, and know nothing of that swizzle. The
 //! engine applies its own, which is what the image of shared memory then tests.
 
-use super::global::{Matrix, ROW_ALIGNMENT_BYTES, leaves};
-use crate::algebra::Stage;
-use crate::analysis::Tile;
-use crate::hardware::{BOX_ALIGNMENT_BYTES, SwizzleMode};
+use std::collections::HashSet;
+
+use super::global::{MAX_MATRIX_BYTES, require_pitch};
+use crate::analysis::{BulkRequest, Misfit, Tile, Transfer};
+use crate::hardware::{MAX_DIMENSIONS, TensorMap};
 use crate::source::{Diagnostic, ErrorKind, Result};
 
-const MAX_DIMENSIONS: usize = 5;
-const MAX_BOX_EXTENT: i64 = 256;
-
-/// A map of bytes. Its first dimension spans the whole matrix, so one coordinate places a box.
-#[derive(Clone, Debug)]
-pub(super) struct TensorMap {
-    pub mode: SwizzleMode,
-    /// A box's extents with their strides in global memory. In shared memory a box is compact.
-    pub dimensions: Vec<(i64, i64)>,
-    pub global_bytes: usize,
-}
+/// An entry of [`Bulk::table`]: a shared address, and a coordinate for each dimension.
+pub(super) const ENTRY_BYTES: usize = 4 * (1 + MAX_DIMENSIONS);
 
 #[derive(Clone, Debug)]
-pub(super) struct Boxes {
+pub(super) struct Bulk {
     pub map: TensorMap,
-    /// The shared address of the first box.
-    pub start_bytes: i64,
-    /// The modes that lead from box to box.
-    pub repeats: Vec<Run>,
+    /// With multicast, those of all blocks. Here one block issues them all.
+    pub transfers: Vec<Transfer>,
+    /// Where each of the tile's indices lies in the global tensor, in elements.
+    pub places: Vec<usize>,
+    /// As much of that tensor as the boxes reach.
+    pub global_bytes: usize,
+    /// Whether the tensor is a matrix that stands in for the kernel's.
+    pub is_assumed: bool,
 }
 
-/// A mode with its stride in both memories.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Run {
-    pub extent: i64,
-    pub shared_bytes: i64,
-    pub global_bytes: i64,
-}
-
-impl Run {
-    /// What is left once the first `count` steps are one.
-    fn in_groups_of(self, count: i64) -> Run {
-        Run {
-            extent: self.extent / count,
-            shared_bytes: self.shared_bytes * count,
-            global_bytes: self.global_bytes * count,
-        }
-    }
-}
-
-impl Boxes {
-    /// With no mode, the one that the tile's swizzle is.
-    pub fn new(tile: &Tile, mode: Option<SwizzleMode>, matrix: &Matrix) -> Result<Boxes> {
-        let mode = mode.or(tile.swizzle_mode()).ok_or_else(|| {
+impl Bulk {
+    pub fn new(tile: &Tile, request: &BulkRequest, pitch_bytes: Option<i64>) -> Result<Bulk> {
+        let named = request.mode.or(request.atom.as_ref().map(|atom| atom.mode));
+        let mode = named.or(tile.swizzle_mode()).ok_or_else(|| {
             refusal("none of its modes has the tile's swizzle")
                 .note("on byte addresses, its modes are Sw<1,4,3>, Sw<2,4,3> and Sw<3,4,3>")
                 .help("to see where a mode would put the elements, name it, as in tma:128")
         })?;
-        tile.promises_boxes().map_err(|misfit| refusal(&misfit.to_string()))?;
-        let (line_bytes, mut repeats) = runs(tile, matrix)?;
-        let first_extent = match mode {
-            SwizzleMode::NONE => largest_divisor(line_bytes, ROW_ALIGNMENT_BYTES),
-            _ => Some(mode.line_bytes).filter(|bytes| line_bytes % bytes == 0),
+        let (size, bits, is_assumed) = (tile.map.size(), tile.element.bits(), request.atom.is_none());
+        let mut boxes = tile.boxes_in(mode, request, None).map_err(misfit)?;
+        if let Some(pitch) = pitch_bytes.filter(|_| is_assumed) {
+            let row_bits = boxes.map.extents[0] * boxes.map.format.bits;
+            require_pitch(pitch, row_bits / 8, (size * bits / row_bits).max(1))?;
+            boxes = tile.boxes_in(mode, request, pitch_bytes).map_err(misfit)?;
+        }
+        if boxes.map.format.is_padded {
+            return Err(Diagnostic::new(format!("verify does not run TMA that pads {}", tile.element))
+                .help("`cute-viz info` gives its descriptor"));
+        }
+        let (offsets, transfers) =
+            (boxes.global_offsets().map_err(misfit)?, boxes.transfers(tile).map_err(misfit)?);
+        let places: Vec<i64> = (0..size).map(|index| offsets.at(index)).collect();
+        let is_inside = |transfer: &Transfer| {
+            let ends = transfer.coordinates.iter().zip(&boxes.map.box_extents);
+            ends.zip(&boxes.map.extents).all(|((at, boxed), all)| (0..=all - boxed).contains(at))
         };
-        let mut box_bytes = first_extent.ok_or_else(|| {
-            refusal(&format!(
-                "its {mode} mode moves lines of {} bytes, and the tile's contiguous runs have \
-                 {line_bytes}",
-                mode.line_bytes
-            ))
-        })?;
-        let mut dimensions = vec![(box_bytes, 1)];
-        let line = Run { extent: line_bytes, shared_bytes: 1, global_bytes: 1 };
-        repeats.push(line.in_groups_of(box_bytes));
-        while dimensions.len() < MAX_DIMENSIONS
-            && let Some(run) =
-                repeats.iter_mut().find(|run| run.extent > 1 && run.shared_bytes == box_bytes)
-            && let Some(extent @ 2..) = largest_divisor(run.extent, 1)
-        {
-            dimensions.push((extent, run.global_bytes));
-            *run = run.in_groups_of(extent);
-            box_bytes *= extent;
+        if !transfers.iter().all(is_inside) || HashSet::<_>::from_iter(&places).len() < places.len() {
+            let message = "the atom's global tensor has no element of its own for each of the tile's";
+            return Err(Diagnostic::new(message)
+                .note("each stage is filled from the next tile of it")
+                .help("verify one stage, or make the atom for a larger tensor"));
         }
-        repeats.retain(|run| run.extent > 1);
-
-        let start_bits = tile.tensor.origin_bits() + start_offset(tile)? * tile.element.bits();
-        let mut starts = repeats.iter().map(|run| 8 * run.shared_bytes).chain([start_bits]);
-        if let Some(bits) = starts.find(|bits| bits % (8 * BOX_ALIGNMENT_BYTES) != 0) {
-            let why = format!(
-                "a box would start at byte {}, which is misaligned: each must start at a multiple \
-                 of {BOX_ALIGNMENT_BYTES}",
-                bits / 8
+        let end = places.iter().max().map_or(0, |last| (last + 1).saturating_mul(bits));
+        if end / 8 > MAX_MATRIX_BYTES {
+            let message = format!(
+                "the tile spans {} bytes of the global tensor, and {MAX_MATRIX_BYTES} are allocated",
+                end / 8
             );
-            let help = if bits == start_bits {
-                "align the tile"
-            } else {
-                "TMA cannot pad rows; swizzle them instead"
-            };
-            return Err(refusal(&why).help(help));
+            return Err(Diagnostic::new(message).help("make the atom for a smaller tensor"));
         }
-        let map = TensorMap { mode, dimensions, global_bytes: matrix.bytes };
-        Ok(Boxes { map, start_bytes: start_bits / 8, repeats })
-    }
-
-    pub fn count(&self) -> i64 {
-        self.repeats.iter().map(|run| run.extent).product()
+        let places = places.into_iter().map(|place| place as usize).collect();
+        let global_bytes = (end as usize).div_ceil(8);
+        Ok(Bulk { map: boxes.map, transfers, places, global_bytes, is_assumed })
     }
 
     pub fn box_bytes(&self) -> i64 {
-        self.map.dimensions.iter().map(|(extent, _)| extent).product()
+        self.map.box_bits() / 8
     }
 
-    /// Where each box starts in shared and in global memory.
-    pub fn starts(&self) -> Vec<(i64, i64)> {
-        self.repeats.iter().fold(vec![(self.start_bytes, 0)], |starts, run| {
-            let stepped = |step: i64| {
-                let (shared, global) = (step * run.shared_bytes, step * run.global_bytes);
-                starts.iter().map(move |start| (start.0 + shared, start.1 + global))
-            };
-            (0..run.extent).flat_map(stepped).collect()
-        })
+    /// The transfers as the kernel reads them.
+    pub fn table(&self) -> Vec<u8> {
+        let words = self.transfers.iter().flat_map(|Transfer { shared_bytes, coordinates }| {
+            let words = [shared_bytes].into_iter().chain(coordinates).chain(std::iter::repeat(&0));
+            words.take(ENTRY_BYTES / 4)
+        });
+        words.flat_map(|&word| (word as i32).to_le_bytes()).collect()
     }
 }
 
@@ -127,39 +89,7 @@ fn refusal(why: &str) -> Diagnostic {
     Diagnostic::new(format!("TMA cannot fill the tile: {why}")).of_kind(ErrorKind::Access)
 }
 
-/// The largest multiple of `unit` that divides `extent` and may be an extent of a box.
-fn largest_divisor(extent: i64, unit: i64) -> Option<i64> {
-    (1..=MAX_BOX_EXTENT).rfind(|part| part % unit == 0 && extent % part == 0)
-}
-
-/// The bytes that are contiguous in both memories, and the tile's other modes.
-fn runs(tile: &Tile, matrix: &Matrix) -> Result<(i64, Vec<Run>)> {
-    let strides = |(extent, step)| (extent, [tile.map.before_stages(step), matrix.offset(step)]);
-    let mut modes: Vec<_> = leaves(tile).into_iter().map(strides).collect();
-    let mut line = 1;
-    while let Some(next) = modes.iter().position(|(_, strides)| *strides == [line; 2]) {
-        line *= modes.remove(next).0;
-    }
-    let in_bytes = |elements: i64| match elements * tile.element.bits() {
-        bits if bits % (8 * ROW_ALIGNMENT_BYTES) == 0 => Ok(bits / 8),
-        _ => Err(refusal(&format!(
-            "it moves aligned runs of {ROW_ALIGNMENT_BYTES} bytes, and the tile has a run or a \
-             stride of {elements} {}",
-            tile.element
-        ))),
-    };
-    let run = |&(extent, [shared, global]): &(i64, [i64; 2])| -> Result<Run> {
-        Ok(Run { extent, shared_bytes: in_bytes(shared)?, global_bytes: in_bytes(global)? })
-    };
-    Ok((in_bytes(line)?, modes.iter().map(run).collect::<Result<_>>()?))
-}
-
-/// The offset of the tile's first element, were there no swizzle.
-fn start_offset(tile: &Tile) -> Result<i64> {
-    let start = |stage: &Stage| match stage {
-        Stage::Add(start) => Ok(*start),
-        Stage::Swizzle(_) => Ok(0),
-        Stage::Layout(_) => Err(refusal("its offsets go through a second layout")),
-    };
-    tile.map.stages().iter().map(start).sum()
+fn misfit(misfit: Misfit) -> Diagnostic {
+    let help = misfit.remedy().unwrap_or("`cute-viz solve` looks for a layout that it can fill");
+    refusal(&misfit.to_string()).help(help)
 }
