@@ -39,6 +39,11 @@ impl Descriptors {
 impl Tile {
     /// For the tile as an operand (M or N, K, stages...).
     pub fn descriptors(&self, core: TensorCore) -> Fit<Descriptors> {
+        self.descriptors_up_to(core, ROWS[1])
+    }
+
+    /// The same, for instructions of at most `most_rows`.
+    pub fn descriptors_up_to(&self, core: TensorCore, most_rows: i64) -> Fit<Descriptors> {
         let (element, bits) = (self.element.clone(), self.element.bits());
         if !core.has_operands_of(&element) {
             return Err(Misfit::Type(element));
@@ -75,8 +80,9 @@ impl Tile {
             let found = Descriptors { first, block, indices, steps, element_bits: bits };
             found.require_true_to(&offsets).map(|()| found)
         };
-        let mut rows =
-            (ROWS[0]..=ROWS[1]).rev().filter(|it| it % ROWS[0] == 0 && extents[0] % it == 0);
+        let mut rows = (ROWS[0]..=most_rows)
+            .rev()
+            .filter(|&it| core.takes_rows(&element, it) && extents[0] % it == 0);
         let most = in_blocks_of(rows.next().unwrap_or(ROWS[0]));
         most.or_else(|misfit| rows.find_map(|rows| in_blocks_of(rows).ok()).ok_or(misfit))
     }

@@ -42,7 +42,7 @@ pub(crate) use lanes::{Bound, Issued, Lanes, numbers};
 pub(crate) use misfit::{Fit, Misfit};
 pub(crate) use pattern::Pattern;
 pub(crate) use tile::Tile;
-pub(crate) use tma::{Boxes, BulkRequest};
+pub(crate) use tma::{Boxes, BulkRequest, Transfer};
 pub(crate) use via::Via;
 
 pub(crate) type Result<T> = std::result::Result<T, AccessError>;

@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use super::emit::Kernel;
-use super::tma::TensorMap;
-use crate::analysis::Access;
+use crate::analysis::{Access, AccessKind};
+use crate::hardware::TensorMap;
 use crate::source::{Diagnostic, ErrorKind};
 
 /// What a card is and what it can hold.
@@ -21,7 +21,10 @@ pub(crate) struct Card {
 
 impl Card {
     pub fn has(&self, access: &Access) -> bool {
-        self.sm >= access.oldest_arch().sm
+        match access.kind {
+            AccessKind::Descriptor(core, _) => core.generations().contains(&self.sm),
+            _ => self.sm >= access.oldest_arch().sm,
+        }
     }
 }
 

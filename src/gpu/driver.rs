@@ -15,7 +15,7 @@ use cudarc::nvrtc::Ptx;
 use super::device::{Card, Launch, no_gpu};
 use super::emit::{self, Kernel};
 use super::tags::POISON_BYTE;
-use super::tma::TensorMap;
+use crate::hardware::{CHUNK_BYTES, TensorMap};
 use crate::source::{Diagnostic, ErrorKind, Result};
 
 /// CUDA 12.0, the first with tensor maps. An older driver lacks functions that cudarc would call.
@@ -83,7 +83,7 @@ impl Device {
         let input = stream.clone_htod(launch.input)?;
         let mut output = stream.clone_htod(&vec![POISON_BYTE; launch.output_bytes])?;
         let map = launch.tensor_map.map(|map| encode(map, input.device_ptr(&stream).0));
-        let map = map.transpose()?;
+        let map = map.transpose()?.map(|map| map.ok_or_else(refused_map)).transpose()?;
         let mut call = stream.launch_builder(&kernel);
         call.arg(&input).arg(&mut output);
         if let Some(map) = &map {
@@ -102,6 +102,13 @@ impl Device {
         Ok(bytes)
     }
 
+    /// Whether the driver makes a descriptor of `map`.
+    pub(super) fn accepts(&mut self, map: &TensorMap) -> Result<bool> {
+        let stream = self.context.default_stream();
+        let tensor = stream.alloc_zeros::<u8>(1)?;
+        Ok(encode(map, tensor.device_ptr(&stream).0)?.is_some())
+    }
+
     fn compiled(&mut self, kernel: &Kernel) -> Result<CudaFunction> {
         let ptx = emit::module(std::slice::from_ref(kernel));
         if let Some(function) = self.kernels.get(&ptx) {
@@ -118,30 +125,46 @@ impl Device {
     }
 }
 
-fn encode(map: &TensorMap, base: sys::CUdeviceptr) -> Result<EncodedMap> {
+fn refused_map() -> Diagnostic {
+    Diagnostic::new("the driver refuses a TMA descriptor that breaks none of the known rules")
+        .of_kind(ErrorKind::GpuFault)
+        .help("this is a fault in cute-viz; please report it, with the command")
+}
+
+/// Nothing, if the driver refuses it. Elements are integers to it, so that it rounds none.
+fn encode(map: &TensorMap, base: sys::CUdeviceptr) -> Result<Option<EncodedMap>> {
+    use sys::CUtensorMapDataType::*;
     use sys::CUtensorMapSwizzle::*;
+    let element = match (map.format.bits, map.mode.chunk_bytes) {
+        (8, CHUNK_BYTES) => CU_TENSOR_MAP_DATA_TYPE_UINT8,
+        (16, CHUNK_BYTES) => CU_TENSOR_MAP_DATA_TYPE_UINT16,
+        (32, CHUNK_BYTES) => CU_TENSOR_MAP_DATA_TYPE_UINT32,
+        (64, CHUNK_BYTES) => CU_TENSOR_MAP_DATA_TYPE_UINT64,
+        _ => return Err(no_gpu("cute-viz does not run Blackwell's formats and modes of TMA")),
+    };
     let swizzle = match map.mode.line_bytes {
         32 => CU_TENSOR_MAP_SWIZZLE_32B,
         64 => CU_TENSOR_MAP_SWIZZLE_64B,
         128 => CU_TENSOR_MAP_SWIZZLE_128B,
         _ => CU_TENSOR_MAP_SWIZZLE_NONE,
     };
-    let box_extents: Vec<u32> = map.dimensions.iter().map(|&(extent, _)| extent as u32).collect();
-    let strides: Vec<u64> = map.dimensions.iter().map(|&(_, stride)| stride as u64).collect();
-    let mut extents: Vec<u64> = box_extents.iter().copied().map(u64::from).collect();
-    extents[0] = map.global_bytes as u64;
-    let unit_steps = vec![1; extents.len()];
+    let rank = map.extents.len();
+    let padded = |numbers: &[i64]| -> Vec<u64> {
+        (0..rank).map(|at| numbers.get(at).map_or(0, |&number| number as u64)).collect()
+    };
+    let (extents, strides) = (padded(&map.extents), padded(&map.strides_bytes));
+    let box_extents: Vec<u32> = padded(&map.box_extents).iter().map(|&it| it as u32).collect();
+    let unit_steps = vec![1; rank];
     let mut encoded = EncodedMap(sys::CUtensorMap { opaque: [0; 16] });
-    // SAFETY: each array has an entry for every dimension, but for the first one's stride, which
-    // the driver does not take.
-    unsafe {
+    // SAFETY: each array has an entry for every dimension.
+    let status = unsafe {
         sys::cuTensorMapEncodeTiled(
             &mut encoded.0,
-            sys::CUtensorMapDataType::CU_TENSOR_MAP_DATA_TYPE_UINT8,
-            extents.len() as u32,
+            element,
+            rank as u32,
             base as *mut _,
             extents.as_ptr(),
-            strides[1..].as_ptr(),
+            strides.as_ptr(),
             box_extents.as_ptr(),
             unit_steps.as_ptr(),
             sys::CUtensorMapInterleave::CU_TENSOR_MAP_INTERLEAVE_NONE,
@@ -149,9 +172,12 @@ fn encode(map: &TensorMap, base: sys::CUdeviceptr) -> Result<EncodedMap> {
             sys::CUtensorMapL2promotion::CU_TENSOR_MAP_L2_PROMOTION_NONE,
             sys::CUtensorMapFloatOOBfill::CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE,
         )
+    };
+    if status == CUresult::CUDA_ERROR_INVALID_VALUE {
+        return Ok(None);
     }
-    .result()?;
-    Ok(encoded)
+    status.result()?;
+    Ok(Some(encoded))
 }
 
 impl From<DriverError> for Diagnostic {

@@ -1,13 +1,13 @@
-//! The tile as a matrix in global memory, for the copies that bypass registers.
+//! The tile as a matrix in global memory, for `cp.async`.
 
 use crate::analysis::{Lanes, Tile};
 use crate::source::{Diagnostic, Result};
 
 /// The largest matrix that is allocated, gaps between its rows included.
-const MAX_MATRIX_BYTES: i64 = 64 << 20;
+pub(super) const MAX_MATRIX_BYTES: i64 = 64 << 20;
 
 /// TMA needs rows that start at multiples of this, and so does the widest `cp.async`.
-pub(super) const ROW_ALIGNMENT_BYTES: i64 = 16;
+const ROW_ALIGNMENT_BYTES: i64 = 16;
 
 /// Rows run along the mode that is contiguous in shared memory, as they do in a real kernel.
 #[derive(Clone, Debug)]
@@ -21,7 +21,7 @@ pub(super) struct Matrix {
 
 /// The extent of each innermost mode of the tile that has more than one element, and its step in
 /// the 1-D index.
-pub(super) fn leaves(tile: &Tile) -> Vec<(i64, i64)> {
+fn leaves(tile: &Tile) -> Vec<(i64, i64)> {
     let modes = tile.domain().flat_modes();
     let stepped = modes.iter().scan(1, |step, mode| {
         let extent = mode.extent.value();
@@ -29,6 +29,30 @@ pub(super) fn leaves(tile: &Tile) -> Vec<(i64, i64)> {
         Some((extent, *step / extent))
     });
     stepped.filter(|&(extent, _)| extent > 1).collect()
+}
+
+fn least_pitch(row_bytes: i64) -> i64 {
+    (row_bytes as u64).next_multiple_of(ROW_ALIGNMENT_BYTES as u64) as i64
+}
+
+pub(super) fn require_pitch(pitch_bytes: i64, row_bytes: i64, rows: i64) -> Result<()> {
+    if pitch_bytes < row_bytes || pitch_bytes % ROW_ALIGNMENT_BYTES != 0 {
+        let message = format!(
+            "a pitch of {pitch_bytes} bytes is not a multiple of {ROW_ALIGNMENT_BYTES} that \
+                 holds a row of {row_bytes}"
+        );
+        return Err(
+            Diagnostic::new(message).help(format!("the least is {}", least_pitch(row_bytes)))
+        );
+    }
+    if pitch_bytes > MAX_MATRIX_BYTES / rows {
+        let message = format!(
+            "{rows} rows at a pitch of {pitch_bytes} bytes take more than the \
+                 {MAX_MATRIX_BYTES} that are allocated"
+        );
+        return Err(Diagnostic::new(message).help("give a smaller --pitch"));
+    }
+    Ok(())
 }
 
 impl Matrix {
@@ -41,22 +65,8 @@ impl Matrix {
             (1..=tile.extents.len()).map(|end| tile.extents[..end].iter().product());
         let columns = mode_ends.find(|&end: &i64| end > before).unwrap_or(size) / before;
         let (rows, row_bytes) = (size / columns, (columns * bits + 7) / 8);
-        let closest = (row_bytes as u64).next_multiple_of(ROW_ALIGNMENT_BYTES as u64) as i64;
-        let pitch_bytes = pitch_bytes.unwrap_or(closest);
-        if pitch_bytes < row_bytes || pitch_bytes % ROW_ALIGNMENT_BYTES != 0 {
-            let message = format!(
-                "a pitch of {pitch_bytes} bytes is not a multiple of {ROW_ALIGNMENT_BYTES} that \
-                 holds a row of {row_bytes}"
-            );
-            return Err(Diagnostic::new(message).help(format!("the least is {closest}")));
-        }
-        if pitch_bytes > MAX_MATRIX_BYTES / rows {
-            let message = format!(
-                "{rows} rows at a pitch of {pitch_bytes} bytes take more than the \
-                 {MAX_MATRIX_BYTES} that are allocated"
-            );
-            return Err(Diagnostic::new(message).help("give a smaller --pitch"));
-        }
+        let pitch_bytes = pitch_bytes.unwrap_or(least_pitch(row_bytes));
+        require_pitch(pitch_bytes, row_bytes, rows)?;
         let pitch = 8 * pitch_bytes / bits;
         let modes = [(before, pitch), (columns, 1), (rows / before, pitch * before)];
         Ok(Matrix { modes, row_bytes, pitch_bytes, bytes: (rows * pitch_bytes) as usize })

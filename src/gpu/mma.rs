@@ -10,8 +10,6 @@ use super::number::{Number, set_cell};
 use crate::atoms::Operand;
 use crate::hardware::WARP_LANES;
 
-/// A row of a core matrix, the unit in which wgmma reads shared memory.
-pub(super) const CHUNK_BYTES: usize = 16;
 const WARPGROUP_ROWS: usize = 64;
 /// Every wgmma takes this much of each row, and so does the usual `mma.sync`.
 const ROW_BITS: usize = 256;

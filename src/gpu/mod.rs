@@ -24,6 +24,7 @@ mod product;
 mod simulate;
 mod simulate_mma;
 mod tags;
+mod tensor_maps;
 mod timing;
 mod tma;
 
@@ -32,6 +33,7 @@ pub(crate) use driver::Device;
 pub(crate) use outcome::{
     AccessOutcome, Disagreement, Finding, FindingKind, Measured, Outcome, Verdict, place,
 };
+pub(crate) use tensor_maps::{MapTrial, try_tensor_maps};
 pub(crate) use timing::count_patterns;
 
 use crate::analysis::{Access, AccessedTile};
@@ -137,20 +139,17 @@ fn require_able(card: &Card, plan: &Plan) -> Result<()> {
 
 fn launch(device: &mut Device, plan: &Plan, round: &Round, sources: &[Vec<u8>]) -> Result<Buffers> {
     let (kernel, mut buffers) = (emit::copy(plan, round), Buffers::default());
-    let (mut behind_source, mut outputs) = (Vec::new(), &mut buffers.registers);
-    if let Some((mma, _, descriptors)) = round.reader.descriptors() {
-        behind_source = mma.selectors();
-        behind_source.extend(descriptors.iter().flat_map(|it| it.to_le_bytes()));
-        outputs = &mut buffers.products;
-    }
+    let tables = [round.writer.table(), round.reader.table()].concat();
+    let fills_registers = round.reader.threads().is_some();
+    let outputs = if fills_registers { &mut buffers.registers } else { &mut buffers.products };
     for source in sources {
         let mut image = device.run(&Launch {
             kernel: &kernel,
             blocks: 1,
             shared_bytes: plan.launch_bytes(),
-            input: &[&source[..], &behind_source].concat(),
+            input: &[&source[..], &tables].concat(),
             output_bytes: plan.image_bytes + round.reader.output_bytes(),
-            tensor_map: round.writer.boxes().map(|boxes| &boxes.map),
+            tensor_map: round.writer.bulk().map(|bulk| &bulk.map),
         })?;
         outputs.push(image.split_off(plan.image_bytes));
         buffers.images.push(image);

@@ -3,7 +3,7 @@
 use super::global::Matrix;
 use super::mma::Mma;
 use super::product::{Product, Witness};
-use super::tma::Boxes;
+use super::tma::Bulk;
 use crate::analysis::{Access, Lanes};
 use crate::atoms::Major;
 
@@ -22,7 +22,7 @@ pub(super) struct Mover<'a> {
 #[derive(Clone, Debug)]
 pub(super) enum Transport<'a> {
     Threads(Threads<'a>),
-    Boxes(Matrix, Boxes),
+    Bulk(Bulk),
     /// One descriptor for each block of the mover's product.
     Descriptors(Major, Vec<u64>),
 }
@@ -50,16 +50,26 @@ impl<'a> Mover<'a> {
         if let Transport::Threads(threads) = &self.transport { Some(threads) } else { None }
     }
 
-    pub fn boxes(&self) -> Option<&Boxes> {
-        if let Transport::Boxes(_, boxes) = &self.transport { Some(boxes) } else { None }
+    pub fn bulk(&self) -> Option<&Bulk> {
+        if let Transport::Bulk(bulk) = &self.transport { Some(bulk) } else { None }
     }
 
-    pub fn matrix(&self) -> Option<&Matrix> {
-        match &self.transport {
-            Transport::Threads(threads) => threads.matrix.as_ref(),
-            Transport::Boxes(matrix, _) => Some(matrix),
-            Transport::Descriptors(..) => None,
-        }
+    /// Whether it reads a global matrix whose pitch can be chosen.
+    pub fn has_pitch(&self) -> bool {
+        self.threads().is_some_and(|it| it.matrix.is_some())
+            || self.bulk().is_some_and(|it| it.is_assumed)
+    }
+
+    /// What the host tells the kernel besides the data: TMA's transfers, or wgmma's selector and
+    /// descriptors.
+    pub fn table(&self) -> Vec<u8> {
+        let Some((mma, _, descriptors)) = self.descriptors() else {
+            return self.bulk().map_or(Vec::new(), Bulk::table);
+        };
+        mma.selectors()
+            .into_iter()
+            .chain(descriptors.iter().flat_map(|it| it.to_le_bytes()))
+            .collect()
     }
 
     pub fn descriptors(&self) -> Option<(Mma, Major, &[u64])> {
@@ -74,7 +84,7 @@ impl<'a> Mover<'a> {
     /// What a writer copies from, padded so that more input can follow it.
     pub fn source_bytes(&self) -> usize {
         let of_threads = || self.threads().map_or(0, Threads::source_bytes);
-        self.matrix().map_or_else(of_threads, |matrix| matrix.bytes).next_multiple_of(16)
+        self.bulk().map_or_else(of_threads, |bulk| bulk.global_bytes).next_multiple_of(16)
     }
 
     /// What a reader gives back: its registers, or if it fills none, its products.

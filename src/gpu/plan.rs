@@ -5,11 +5,12 @@
 //! delivers, the round ends with its products. Every access given is in some round.
 
 use super::Request;
+use super::descriptor;
 use super::global::Matrix;
 use super::mover::{Mover, Threads, Transport};
-use super::product;
+use super::product::{self, Witness};
 use super::tags::Tags;
-use super::tma::Boxes;
+use super::tma::Bulk;
 use crate::analysis::{Access, AccessKind, Tile};
 use crate::atoms::Side;
 use crate::hardware::banks::WAVEFRONT_BYTES;
@@ -70,14 +71,14 @@ impl<'a> Plan<'a> {
         let numbered = given.iter().enumerate().map(|(number, access)| (Some(number), access));
         let movers = numbered.chain(request.stand_ins.iter().map(|access| (None, access)));
         let movers = movers.map(|(number, access)| {
-            let transport = transport(access, request.pitch_bytes)?;
+            let (transport, witness) = transport(request, access, origin_bytes as i64)?;
             let witness = match &transport {
                 Transport::Threads(reader)
                     if number.is_some() && access.given.side == Side::Source =>
                 {
                     Some(product::of_registers(reader, request.operand, sm)?)
                 }
-                _ => None,
+                _ => witness,
             };
             Ok(Mover { number, access, transport, witness })
         });
@@ -85,9 +86,9 @@ impl<'a> Plan<'a> {
             .collect::<Result<Vec<_>>>()?
             .into_iter()
             .partition(|mover| mover.access.given.side == Side::Source);
-        if request.pitch_bytes.is_some() && writers.iter().all(|it| it.matrix().is_none()) {
+        if request.pitch_bytes.is_some() && writers.iter().all(|it| !it.has_pitch()) {
             let error = Diagnostic::new("--pitch is given, but no write reads a global matrix");
-            return Err(error.help("it is for cp.async and TMA that copy along rows"));
+            return Err(error.help("it is for `tma`, and for cp.async that copies along rows"));
         }
         if request.operand.is_some()
             && !readers.iter().any(|it| it.number.and(it.threads()).is_some())
@@ -118,7 +119,7 @@ impl<'a> Plan<'a> {
 
     /// The shared memory that a kernel needs.
     pub fn launch_bytes(&self) -> usize {
-        let has_barrier = self.writers.iter().any(|writer| writer.boxes().is_some());
+        let has_barrier = self.writers.iter().any(|writer| writer.bulk().is_some());
         self.image_bytes + if has_barrier { BARRIER_BYTES } else { 0 }
     }
 }
@@ -127,16 +128,14 @@ impl Round<'_> {
     /// What the writer copies from, for each pass. What a view has outside the tile stays poisoned.
     pub fn sources(&self) -> Vec<Vec<u8>> {
         let (writer, access) = (self.writer, self.writer.access);
-        let placed: Vec<(usize, i64)> = match writer.matrix() {
-            Some(matrix) => {
-                (0..access.tile.map.size()).map(|at| (matrix.offset(at) as usize, at)).collect()
+        let by_index = 0..access.tile.map.size();
+        let placed: Vec<(usize, i64)> = match &writer.transport {
+            Transport::Bulk(bulk) => bulk.places.iter().copied().zip(by_index).collect(),
+            Transport::Threads(Threads { matrix: Some(matrix), .. }) => {
+                by_index.map(|at| (matrix.offset(at) as usize, at)).collect()
             }
-            None => writer
-                .threads()
-                .iter()
-                .flat_map(|it| it.held())
-                .map(|it| (it.place, it.index))
-                .collect(),
+            Transport::Threads(threads) => threads.held().map(|it| (it.place, it.index)).collect(),
+            Transport::Descriptors(..) => unreachable!("wgmma only reads"),
         };
         let elements =
             placed.into_iter().filter_map(|(place, at)| Some((place, access.element(at)?)));
@@ -149,18 +148,29 @@ pub(super) fn too_large(bytes: usize, limit: &str) -> Diagnostic {
     Diagnostic::new(message).help("verify a part of it, such as one stage")
 }
 
-fn transport(access: &Access, pitch_bytes: Option<i64>) -> Result<Transport<'_>> {
+/// A read through descriptors comes with its product.
+fn transport<'a>(
+    request: &Request,
+    access: &'a Access,
+    origin_bytes: i64,
+) -> Result<(Transport<'a>, Option<Witness>)> {
+    let pitch_bytes = request.pitch_bytes;
     let lanes = match &access.kind {
-        AccessKind::Descriptor(..) => return Err(Diagnostic::new("a descriptor is not run")),
+        &AccessKind::Descriptor(core, _) => {
+            let writers =
+                request.accessed.accesses.iter().filter(|it| it.given.side != Side::Source);
+            let threads = writers.filter_map(Access::lanes).map(|it| it.threads).max();
+            let (transport, product) =
+                descriptor::read(&access.tile, core, threads.unwrap_or(0), origin_bytes)?;
+            return Ok((transport, Some(Ok(product))));
+        }
         AccessKind::Bulk(..) if access.given.side == Side::Source => {
             let error =
                 Diagnostic::new("TMA fills no registers, so it is verified only as a write");
             return Err(error.help("give it with --write"));
         }
-        &AccessKind::Bulk(crate::analysis::BulkRequest { mode, .. }, _) => {
-            let matrix = Matrix::new(&access.tile, pitch_bytes)?;
-            let boxes = Boxes::new(&access.tile, mode, &matrix)?;
-            return Ok(Transport::Boxes(matrix, boxes));
+        AccessKind::Bulk(asked, _) => {
+            return Ok((Transport::Bulk(Bulk::new(&access.tile, asked, pitch_bytes)?), None));
         }
         AccessKind::Lanes(lanes) => lanes,
     };
@@ -172,5 +182,6 @@ fn transport(access: &Access, pitch_bytes: Option<i64>) -> Result<Transport<'_>>
     }
     let is_async = matches!(lanes.instruction.operation, Operation::CpAsync { .. });
     let matrix = is_async.then(|| Matrix::new(&access.tile, pitch_bytes)).transpose()?;
-    Ok(Transport::Threads(Threads { access, lanes, matrix: matrix.filter(|it| it.serves(lanes)) }))
+    let matrix = matrix.filter(|it| it.serves(lanes));
+    Ok((Transport::Threads(Threads { access, lanes, matrix }), None))
 }

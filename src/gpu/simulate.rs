@@ -8,8 +8,8 @@ use super::mover::{Threads, Transport};
 use super::plan::{Buffers, Plan, Round};
 use super::simulate_mma::{fetch, multiply};
 use super::tags::POISON_BYTE;
-use super::tma::Boxes;
-use crate::analysis::Issued;
+use super::tma::Bulk;
+use crate::analysis::{Issued, Transfer};
 use crate::hardware::{Operation, WARP_LANES};
 
 pub(super) fn copy(plan: &Plan, round: &Round, sources: &[Vec<u8>]) -> Buffers {
@@ -20,7 +20,7 @@ pub(super) fn copy(plan: &Plan, round: &Round, sources: &[Vec<u8>]) -> Buffers {
         images.iter_mut().zip(sources).for_each(|(image, source)| image[shared] = source[global])
     };
     match &round.writer.transport {
-        Transport::Boxes(_, boxes) => for_each_box_byte(plan, boxes, &mut write),
+        Transport::Bulk(bulk) => for_each_box_byte(plan, bulk, &mut write),
         Transport::Threads(threads) => for_each_byte(plan, threads, &mut write),
         Transport::Descriptors(..) => unreachable!("wgmma only reads"),
     }
@@ -61,16 +61,20 @@ fn reached(operation: Operation, lane: usize, byte: usize) -> (usize, usize) {
     (8 * matrix + row, 2 * column + byte % 2)
 }
 
-fn for_each_box_byte(plan: &Plan, boxes: &Boxes, mut visit: impl FnMut(usize, usize)) {
-    for (shared, global) in boxes.starts() {
-        for byte in 0..boxes.box_bytes() {
-            let (mut rest, mut source) = (byte, global);
-            for (extent, stride) in &boxes.map.dimensions {
-                source += rest % extent * stride;
-                rest /= extent;
+/// From the descriptor and each instruction's coordinates alone. A box is packed, row after row.
+fn for_each_box_byte(plan: &Plan, bulk: &Bulk, mut visit: impl FnMut(usize, usize)) {
+    let (map, row_bytes) = (&bulk.map, bulk.map.row_bits() / 8);
+    for Transfer { shared_bytes, coordinates } in &bulk.transfers {
+        for row in 0..bulk.box_bytes() / row_bytes {
+            let (mut rest, mut source) = (row, coordinates[0] * map.format.bits / 8);
+            for (dimension, stride) in (1..).zip(&map.strides_bytes) {
+                source += (coordinates[dimension] + rest % map.box_extents[dimension]) * stride;
+                rest /= map.box_extents[dimension];
             }
-            let address = swizzled(boxes.map.mode, plan.origin_bytes + shared + byte);
-            visit(address as usize, source as usize);
+            let start = plan.origin_bytes + shared_bytes + row * row_bytes;
+            for byte in 0..row_bytes {
+                visit(swizzled(map.mode, start + byte) as usize, (source + byte) as usize);
+            }
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The tensor core on the CPU. It takes and gives the same bytes as the kernels do.
 
-use super::descriptor::Descriptor;
+use super::descriptor::Fields;
 use super::mma::Mma;
 use super::number::{cell, ones, set_cell};
 use crate::atoms::{Major, Operand};
@@ -37,17 +37,19 @@ pub(super) fn multiply(mma: Mma, fragments: &[u8]) -> Vec<u8> {
 /// The B that wgmma finds in `image` through each descriptor, in the order that [`multiply`] takes.
 pub(super) fn fetch(mma: Mma, major: Major, descriptors: &[u64], image: &[u8]) -> Vec<u8> {
     let (positions, bits) = (mma.positions(Operand::B), mma.number.bits);
-    let addresses = descriptors.iter().flat_map(|&descriptor| {
-        let descriptor = Descriptor::of_bits(descriptor);
-        let element_bytes = bits as i64 / 8;
-        positions
-            .iter()
-            .map(move |at| descriptor.address(major, element_bytes, at.map(|it| it as i64)))
+    let places = descriptors.iter().flat_map(|&descriptor| {
+        let fields = Fields::of(descriptor);
+        positions.iter().map(move |&position| fields.place(major, bits, position))
     });
     let mut bytes = vec![0; descriptors.len() * mma.bytes(Operand::B)];
-    for (place, address) in addresses.enumerate() {
-        let found = image.get(address as usize..).filter(|rest| !rest.is_empty());
-        set_cell(&mut bytes, place, bits, found.map_or(ones(bits), |it| cell(it, 0, bits)));
+    for (to, from) in places.enumerate() {
+        let is_inside = from * bits < 8 * image.len();
+        set_cell(
+            &mut bytes,
+            to,
+            bits,
+            if is_inside { cell(image, from, bits) } else { ones(bits) },
+        );
     }
     bytes
 }

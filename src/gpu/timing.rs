@@ -305,7 +305,8 @@ mod tests {
     #[test]
     fn the_ballast_alone_gives_the_cycles_of_a_wavefront() {
         for (overhead, rate) in [(0.07, 1), (0.3, 2), (-0.1, 4)] {
-            let trials = |count: i64| [0.0, 0.05].map(|it| ((count + 8) * rate) as f64 + overhead + it);
+            let trials =
+                |count: i64| [0.0, 0.05].map(|it| ((count + 8) * rate) as f64 + overhead + it);
             assert_eq!(cycles_per_wavefront(trials(8)), Some(rate));
             for count in [1, 4, 32] {
                 assert_eq!(wavefronts(trials(count), rate), Some(count));

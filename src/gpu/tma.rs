@@ -34,7 +34,8 @@ impl Bulk {
                 .note("on byte addresses, its modes are Sw<1,4,3>, Sw<2,4,3> and Sw<3,4,3>")
                 .help("to see where a mode would put the elements, name it, as in tma:128")
         })?;
-        let (size, bits, is_assumed) = (tile.map.size(), tile.element.bits(), request.atom.is_none());
+        let (size, bits, is_assumed) =
+            (tile.map.size(), tile.element.bits(), request.atom.is_none());
         let mut boxes = tile.boxes_in(mode, request, None).map_err(misfit)?;
         if let Some(pitch) = pitch_bytes.filter(|_| is_assumed) {
             let row_bits = boxes.map.extents[0] * boxes.map.format.bits;
@@ -42,8 +43,11 @@ impl Bulk {
             boxes = tile.boxes_in(mode, request, pitch_bytes).map_err(misfit)?;
         }
         if boxes.map.format.is_padded {
-            return Err(Diagnostic::new(format!("verify does not run TMA that pads {}", tile.element))
-                .help("`cute-viz info` gives its descriptor"));
+            return Err(Diagnostic::new(format!(
+                "verify does not run TMA that pads {}",
+                tile.element
+            ))
+            .help("`cute-viz info` gives its descriptor"));
         }
         let (offsets, transfers) =
             (boxes.global_offsets().map_err(misfit)?, boxes.transfers(tile).map_err(misfit)?);
@@ -52,8 +56,10 @@ impl Bulk {
             let ends = transfer.coordinates.iter().zip(&boxes.map.box_extents);
             ends.zip(&boxes.map.extents).all(|((at, boxed), all)| (0..=all - boxed).contains(at))
         };
-        if !transfers.iter().all(is_inside) || HashSet::<_>::from_iter(&places).len() < places.len() {
-            let message = "the atom's global tensor has no element of its own for each of the tile's";
+        if !transfers.iter().all(is_inside) || HashSet::<_>::from_iter(&places).len() < places.len()
+        {
+            let message =
+                "the atom's global tensor has no element of its own for each of the tile's";
             return Err(Diagnostic::new(message)
                 .note("each stage is filled from the next tile of it")
                 .help("verify one stage, or make the atom for a larger tensor"));

@@ -14,4 +14,6 @@ pub(crate) use element::{ElementType, ValueType};
 pub(crate) use instruction::{Instruction, Memory, Operation, WARP_LANES, WarpInstruction};
 pub(crate) use swizzle_mode::{BOX_ALIGNMENT_BYTES, SwizzleMode};
 pub(crate) use tensor_core::{CHUNK_BYTES, TensorCore};
-pub(crate) use tensor_map::{Breach, Format, MAX_BOX_EXTENT, MAX_DIMENSIONS, TensorMap};
+pub(crate) use tensor_map::{
+    Breach, Format, MAX_BOX_BYTES, MAX_BOX_EXTENT, MAX_DIMENSIONS, TensorMap,
+};

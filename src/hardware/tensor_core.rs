@@ -43,6 +43,12 @@ impl TensorCore {
         }
     }
 
+    /// Whether an instruction has this N. Above 32, wgmma has only multiples of 16 for integers.
+    pub fn takes_rows(self, element: &ElementType, rows: i64) -> bool {
+        let is_integer = matches!(element.name(), "int8_t" | "uint8_t" | "uint1b_t");
+        rows % if self == TensorCore::Wgmma && is_integer && rows > 32 { 16 } else { 8 } == 0
+    }
+
     /// Whether it can read an operand that is contiguous along M or N.
     pub fn transposes(self, element_bits: i64) -> bool {
         element_bits == 16 || (self == TensorCore::Tcgen05 && element_bits >= 8)

@@ -6,6 +6,8 @@ use super::{ElementType, SwizzleMode};
 
 pub(crate) const MAX_DIMENSIONS: usize = 5;
 pub(crate) const MAX_BOX_EXTENT: i64 = 256;
+/// `cuda.h` does not state this. An H100's driver refuses more than a multiprocessor holds.
+pub(crate) const MAX_BOX_BYTES: i64 = 228 << 10;
 const MAX_EXTENT: i64 = 1 << 32;
 const STRIDE_LIMIT: i64 = 1 << 40;
 /// The only row of a box that the padded formats have, in elements.
@@ -70,6 +72,8 @@ pub(crate) enum Breach {
     Stride { bytes: i64, unit: i64 },
     #[error("a box would have an extent of {0}, and TMA takes 1 to {MAX_BOX_EXTENT}")]
     BoxExtent(i64),
+    #[error("a box would have {0} bytes, and the driver takes at most {MAX_BOX_BYTES}")]
+    BoxBytes(i64),
     #[error("a row of a box has {} bytes, which is not a multiple of 16", *bits as f64 / 8.0)]
     RaggedRow { bits: i64 },
     #[error("a row of a box has {bytes} bytes, and the {mode} allows at most {}", mode.line_bytes)]
@@ -94,6 +98,9 @@ impl TensorMap {
             .or(stride.map(|bytes| Breach::Stride { bytes, unit }))
             .or(beyond(&self.box_extents, MAX_BOX_EXTENT).map(Breach::BoxExtent))
             .or_else(|| self.row_breach())
+            .or_else(|| {
+                Some(self.box_bits() / 8).filter(|&it| it > MAX_BOX_BYTES).map(Breach::BoxBytes)
+            })
     }
 
     fn row_breach(&self) -> Option<Breach> {

@@ -51,7 +51,10 @@ impl TmaError {
             TmaError::Breach(Breach::Stride { bytes, unit }) => *unit > 16 && bytes % 32 == 16,
             TmaError::Breach(breach) => matches!(
                 breach,
-                Breach::RaggedRow { .. } | Breach::WideRow { .. } | Breach::Narrow { .. }
+                Breach::BoxBytes(_)
+                    | Breach::RaggedRow { .. }
+                    | Breach::WideRow { .. }
+                    | Breach::Narrow { .. }
             ),
             _ => false,
         }
@@ -70,7 +73,7 @@ impl TmaError {
                 "TMA does not transpose: make the same mode contiguous in both memories"
             }
             TmaError::Breach(Breach::Stride { .. }) => "pad the rows of the global tensor",
-            TmaError::Breach(Breach::BoxExtent(_)) => {
+            TmaError::Breach(Breach::BoxExtent(_) | Breach::BoxBytes(_)) => {
                 "use a smaller tile, or a shared layout that stores it in several pieces"
             }
             TmaError::Breach(Breach::WideRow { .. }) => {

@@ -9,7 +9,7 @@ use crate::atoms::{Major, Side};
 use crate::gpu::mover::Threads;
 use crate::gpu::plan::{Plan, Round};
 use crate::gpu::tags::POISON_BYTE;
-use crate::gpu::tma::{Boxes, Run};
+use crate::gpu::tma::{Bulk, ENTRY_BYTES};
 use crate::hardware::{Operation, WARP_LANES};
 
 /// A warpgroup. Fewer threads would also make the poisoning and the image slow.
@@ -31,8 +31,8 @@ pub(in crate::gpu) fn copy(plan: &Plan, round: &Round) -> Kernel {
     body.for_each_word(plan.image_bytes, threads, |body, _| {
         emit!(body, "st.shared.u32 [%at], {:#x};", u32::from_le_bytes([POISON_BYTE; 4]));
     });
-    if let Some(boxes) = writer.boxes() {
-        target = target.with(body.copy_boxes(plan, boxes));
+    if let Some(bulk) = writer.bulk() {
+        target = target.with(body.copy_boxes(plan, bulk, writer.source_bytes()));
     } else if let Some(writer) = writer.threads() {
         body.line("bar.sync 0;");
         body.move_by_threads(plan, writer);
@@ -47,11 +47,11 @@ pub(in crate::gpu) fn copy(plan: &Plan, round: &Round) -> Kernel {
     if let Some(reader) = reader.threads() {
         body.move_by_threads(plan, reader);
     } else if let Some((mma, major, descriptors)) = reader.descriptors() {
-        let places = [writer.source_bytes(), plan.image_bytes];
+        let places = [writer.source_bytes() + writer.table().len(), plan.image_bytes];
         body.multiply_described(mma, major == Major::Mn, descriptors.len(), places);
         target = target.with(Target::of_mma(mma));
     }
-    body.into_kernel(format!("copy_{number}"), threads, target, writer.boxes().is_some())
+    body.into_kernel(format!("copy_{number}"), threads, target, writer.bulk().is_some())
 }
 
 impl Body {
@@ -127,18 +127,18 @@ impl Body {
         emit!(self, "{finished}:");
     }
 
-    /// Returns what its instructions need.
-    fn copy_boxes(&mut self, plan: &Plan, boxes: &Boxes) -> Target {
+    /// The transfers lie at `table_bytes` in the input. Returns what its instructions need.
+    fn copy_boxes(&mut self, plan: &Plan, bulk: &Bulk, table_bytes: usize) -> Target {
         // For sm_120, ptxas turns a load to a cluster's memory into a call into the driver.
         let (space, target) =
             if plan.sm >= 120 { ("cta", Target::TMA_TO_BLOCK) } else { ("cluster", Target::TMA) };
         let [ready, issued, arrived] = ["ready", "issued", "arrived"].map(|name| self.label(name));
-        let (count, box_bytes) = (boxes.count(), boxes.box_bytes());
-        emit!(self, "// TMA copies {count} x {box_bytes} bytes, {}.", boxes.map.mode);
-        self.line(".reg .b32 %barrier, %zero;");
+        let (count, box_bytes) = (bulk.transfers.len() as i64, bulk.box_bytes());
+        emit!(self, "// TMA copies {count} x {box_bytes} bytes, {}.", bulk.map.mode);
+        let rank = bulk.map.extents.len();
+        emit!(self, ".reg .b32 %barrier, %coordinate<{rank}>;");
         self.point_at("0", plan.image_bytes as i64);
         self.line("mov.u32 %barrier, %at;");
-        self.line("mov.u32 %zero, 0;");
         self.leave_unless_below("%thread", 1, &ready);
         self.line("mbarrier.init.shared::cta.b64 [%barrier], 1;");
         emit!(self, "{ready}:");
@@ -154,19 +154,18 @@ impl Body {
         let map = self.compute("mov.b64", "map");
         emit!(self, "cvta.param.u64 {map}, {map};");
         self.repeat("0", count, 1, |body, number, _| {
-            let modes = |stride: fn(&Run) -> i64| -> Vec<_> {
-                boxes.repeats.iter().map(|run| (run.extent, stride(run))).collect()
-            };
-            let shared = body.strided(&modes(|run| run.shared_bytes), number);
-            body.point_at(&shared, plan.origin_bytes + boxes.start_bytes);
-            let global = body.strided(&modes(|run| run.global_bytes), number);
-            emit!(body, "cvt.u32.u64 %word, {global};");
-            let rank = boxes.map.dimensions.len();
+            let entry = body.compute("mad.lo.s64", &format!("{number}, {ENTRY_BYTES}, %input"));
+            let shared = body.compute("ld.global.s32", &format!("[{entry}+{table_bytes}]"));
+            body.point_at(&shared, plan.origin_bytes);
+            let coordinates: Vec<_> = (0..rank).map(|at| format!("%coordinate{at}")).collect();
+            for (word, coordinate) in (1..).zip(&coordinates) {
+                emit!(body, "ld.global.u32 {coordinate}, [{entry}+{}];", table_bytes + 4 * word);
+            }
             emit!(
                 body,
                 "cp.async.bulk.tensor.{rank}d.shared::{space}.global.mbarrier::complete_tx::bytes \
-                 [%at], [{map}, {{%word{}}}], [%barrier];",
-                ", %zero".repeat(rank - 1)
+                 [%at], [{map}, {{{}}}], [%barrier];",
+                coordinates.join(", ")
             );
         });
         emit!(self, "{issued}:");

@@ -2,7 +2,7 @@
 
 use super::{Body, Kernel, Target, emit};
 use crate::atoms::Operand;
-use crate::gpu::descriptor::Descriptor;
+use crate::gpu::descriptor;
 use crate::gpu::mma::Mma;
 
 /// Block `b` of the grid multiplies fragment `b`. The input has the selectors, then the fragments.
@@ -28,7 +28,7 @@ pub(in crate::gpu) fn multiply(mma: Mma) -> Kernel {
     body.repeat("0", mma.selector_count() as i64, 1, |body, number, _| {
         let start = body.compute("mul.lo.s64", &format!("{number}, {selector_bytes}"));
         if mma.is_warpgroup() {
-            let packed = Descriptor::of_packed_chunks(mma.shape_mnk[1]).bits();
+            let packed = descriptor::of_selector(mma);
             let descriptor = body.compute("shr.u64", &format!("{start}, 4"));
             emit!(body, "add.s64 {descriptor}, {descriptor}, {packed:#x};");
             body.wgmma(mma, &descriptor, false);
@@ -55,6 +55,11 @@ fn list(mma: Mma, operand: Operand) -> String {
     let names: Vec<_> =
         (0..registers(mma, operand).0).map(|at| format!("%{operand}{at}")).collect();
     format!("{{{}}}", names.join(", "))
+}
+
+/// Single bits are multiplied with AND.
+fn operation(mma: Mma) -> &'static str {
+    if mma.number.bits == 1 { ".and.popc" } else { "" }
 }
 
 impl Body {
@@ -130,7 +135,7 @@ impl Body {
     fn mma_sync(&mut self, mma: Mma) {
         let ([m, n, k], input, sum) = (mma.shape_mnk, mma.number.name, mma.number.sum().name);
         let [a, b, c] = Operand::ALL.map(|operand| list(mma, operand));
-        let of_bits = if mma.number.bits == 1 { ".and.popc" } else { "" };
+        let of_bits = operation(mma);
         self.clear_sums(mma);
         emit!(
             self,
@@ -145,6 +150,7 @@ impl Body {
         let base = self.compute("shr.u64", "%memory, 4");
         let b = self.compute("add.s64", &format!("{descriptor}, {base}"));
         let [a, c] = [Operand::A, Operand::C].map(|operand| list(mma, operand));
+        let of_bits = operation(mma);
         let mut settings = if mma.number.is_float() { ", 1, 1" } else { "" }.to_owned();
         if mma.number.bits == 16 {
             settings += if is_transposed { ", 1" } else { ", 0" };
@@ -153,7 +159,7 @@ impl Body {
         self.line("wgmma.fence.sync.aligned;");
         emit!(
             self,
-            "wgmma.mma_async.sync.aligned.m{m}n{n}k{k}.{sum}.{input}.{input} \
+            "wgmma.mma_async.sync.aligned.m{m}n{n}k{k}.{sum}.{input}.{input}{of_bits} \
              {c}, {a}, {b}, 1{settings};"
         );
         self.line("wgmma.commit_group.sync.aligned;");

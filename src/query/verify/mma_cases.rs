@@ -10,7 +10,7 @@ const K_MAJOR: &str = "Sw<3,3,3> o (64,64):(64,1)";
 const MN_MAJOR: &str = "Sw<3,3,3> o (64,64):(1,64)";
 
 pub(super) fn cases() -> Vec<Case> {
-    [from_registers(), mistakes()].concat()
+    [from_registers(), through_descriptors(), mistakes()].concat()
 }
 
 fn operand_copy(operand: Operand, load: &str, element: &str, mma: &str) -> String {
@@ -63,11 +63,50 @@ fn from_registers() -> Vec<Case> {
     cases
 }
 
+fn through_descriptors() -> Vec<Case> {
+    let mut cases = Vec::new();
+    let mut add = |tile: &str, element, write: &str| {
+        cases.push(Case::new("TMA into wgmma", tile, element, write, "wgmma"));
+    };
+    let tiled = |atom: &str, element: &str, shape: &str| {
+        format!("tile_to_shape(GMMA::Layout_{atom}_Atom<{element}>{{}}, {shape})")
+    };
+    for (mode, byte) in [
+        ("INTER", "int8_t"),
+        ("SW32", "uint8_t"),
+        ("SW64", "float_e5m2_t"),
+        ("SW128", "float_e4m3_t"),
+    ] {
+        let [along_k, along_mn] = ["K", "MN"].map(|major| format!("{major}_{mode}"));
+        // Each has several atoms both ways, in either order, so that both offsets count.
+        add(&tiled(&along_k, "half_t", "(_32,_128)"), "half_t", "tma");
+        add(&tiled(&along_k, "bfloat16_t", "(_16,_128,_2), (_2,_1,_3)"), "bfloat16_t", "tma");
+        add(&tiled(&along_mn, "half_t", "(_128,_32)"), "half_t", "tma");
+        add(&tiled(&along_mn, "bfloat16_t", "(_128,_32), (_2,_1)"), "bfloat16_t", "tma");
+        add(&tiled(&along_k, "tfloat32_t", "(_24,_64)"), "tfloat32_t", "tma");
+        add(&tiled(&along_k, byte, "(_16,_256)"), byte, "tma");
+    }
+    let [stage, stages] = ["(_64,_64)", "(_64,_64,_2)"].map(|it| tiled("K_SW128", "half_t", it));
+    let global = "make_tensor(make_gmem_ptr<half_t>(nullptr), (256,512):(520,_1))";
+    for (op, blocks) in [("LOAD", 1), ("LOAD_MULTICAST", 2)] {
+        let atom = format!("make_tma_copy(SM90_TMA_{op}{{}}, {global}, {stage}, _{blocks})");
+        add(&stages, "half_t", &atom);
+    }
+    cases
+}
+
 fn mistakes() -> Vec<Case> {
-    let case = |tile, read| Case::new(MISTAKES, tile, "f16", "rows:16", read);
+    let case = |tile, write, read| Case::new(MISTAKES, tile, "f16", write, read);
+    let narrow_lines = "Sw<2,3,3> o (64,32):(32,1)";
     let mistakes = [
-        case(MN_MAJOR, "ldmatrix").with_operand(Operand::B),
-        case(K_MAJOR, "ldmatrix.trans").with_operand(Operand::A),
+        case(MN_MAJOR, "rows:16", "ldmatrix").with_operand(Operand::B),
+        case(K_MAJOR, "rows:16", "ldmatrix.trans").with_operand(Operand::A),
+        // The swizzle mode: first of the tensor core, then of TMA.
+        case("Sw<3,3,3> o (64,32):(32,1)", "rows:16", "wgmma").read_through(narrow_lines),
+        case(narrow_lines, "tma via (64,32):(32,1)", "wgmma"),
+        // The stride offset, then the leading one.
+        case("Sw<3,3,3> o ((8,8),64):((64,1024),1)", "tma", "wgmma").read_through(K_MAJOR),
+        case("(8,(8,2)):(8,(1,128))", "tma", "wgmma").read_through("(8,(8,2)):(8,(1,64))"),
     ];
     mistakes.map(Case::planted).into()
 }

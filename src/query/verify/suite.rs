@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::cases::cases;
 use super::text::write_table;
 use super::{Backend, Judgement, VerifyReport, request};
-use crate::gpu::{self, FindingKind, Verdict};
+use crate::gpu::{self, FindingKind, MapTrial, Verdict};
 use crate::query::report::{Report, write_headline};
 use crate::render::text::Screen;
 use crate::source::Result;
@@ -23,6 +23,8 @@ pub(crate) struct SuiteReport {
     /// Always empty, since no access is given.
     accesses: [(); 0],
     cases: Vec<Ran>,
+    /// Nothing without a driver and a card that has TMA.
+    tensor_maps: Option<MapTrial>,
 }
 
 #[derive(Serialize)]
@@ -51,13 +53,17 @@ pub(crate) fn run(
         let (group, arguments, must_fail) = (case.group, case.arguments(), case.must_fail);
         ran.push(Ran { group, arguments, must_fail, report });
     }
-    let verdict = verdicts(&ran).max().unwrap_or(Verdict::Inconclusive);
+    let tensor_maps = device.as_mut().map(gpu::try_tensor_maps).transpose()?.flatten();
+    let of_maps =
+        tensor_maps.iter().filter(|it| !it.disagreements.is_empty()).map(|_| Verdict::Failed);
+    let verdict = verdicts(&ran).chain(of_maps).max().unwrap_or(Verdict::Inconclusive);
     let unplanted = ran.iter().filter(|case| !case.must_fail).filter_map(|it| it.report.as_ref());
     let mismatches = unplanted.map(|report| report.judgement.mismatches).sum();
     Ok(SuiteReport {
         judgement: Judgement::new(verdict, card, mismatches),
         accesses: [],
         cases: ran,
+        tensor_maps,
     })
 }
 
@@ -104,6 +110,9 @@ impl Report for SuiteReport {
             line +=
                 &format!("; in {untimed} others the data is right, but the timing gave no answer");
         }
+        if self.tensor_maps.as_ref().is_some_and(|it| !it.disagreements.is_empty()) {
+            line += "; the driver has other rules for TMA's descriptors";
+        }
         write_headline(out, screen, &line, self.is_ok())?;
         let header = ["copies of", "pass", "address patterns timed"];
         let columns = header.len() - usize::from(card.is_none());
@@ -116,6 +125,18 @@ impl Report for SuiteReport {
             [group[0].group.to_owned(), passed(group), patterns][..columns].to_vec()
         });
         write_table(out, &header[..columns], rows)?;
+        if let Some(MapTrial { tried, accepted, disagreements }) = &self.tensor_maps {
+            let agreed = tried - disagreements.len();
+            writeln!(
+                out,
+                "\nthe driver and cute-viz agree on {agreed} of {tried} random TMA descriptors, of \
+                 which the driver accepts {accepted}"
+            )?;
+            disagreements
+                .iter()
+                .take(MAX_LISTED_CASES)
+                .try_for_each(|it| writeln!(out, "  {it}"))?;
+        }
         let mut listed: Vec<_> =
             ran.iter().filter_map(|case| Some((case, case.report.as_ref()?))).collect();
         listed.retain(|(case, _)| case.verdict() != Some(Verdict::Ok));
