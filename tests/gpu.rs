@@ -1,4 +1,4 @@
-//! The tests that need an NVIDIA card of sm_90 or later: `cargo test --test gpu -- --ignored`.
+//! The tests that need an NVIDIA card of sm_90: `cargo test --test gpu -- --ignored`.
 
 #[allow(dead_code)] // This binary uses only part of the shared helpers.
 #[path = "suite/support.rs"]
@@ -30,8 +30,15 @@ fn on_the_card(tile: &str, flags: &str) -> Value {
 fn the_whole_suite_runs_and_passes() {
     let suite = run(&["verify", "--suite", "--gpu", "--json"]).json();
     for case in suite["cases"].as_array().unwrap() {
-        assert!(case["report"]["verdict"] == "ok" && case["report"]["backend"] == "gpu", "{case}");
+        let verdict = if case["must_fail"] == true { "failed" } else { "ok" };
+        assert!(
+            case["report"]["verdict"] == verdict && case["report"]["backend"] == "gpu",
+            "{case}"
+        );
     }
+    assert_eq!(suite["verdict"], "ok");
+    let maps = &suite["tensor_maps"];
+    assert_eq!((&maps["tried"], &maps["disagreements"]), (&200.into(), &Value::Array(vec![])));
 }
 
 #[test]
@@ -50,6 +57,13 @@ fn wrong_copies_fail_as_in_the_simulation() {
     for (tile, flags, mismatches) in [
         (TILE, "--dtype f16 --read ldmatrix --read-layout (128,64):(64,1)", 7168),
         (TILE, "--dtype f16 --write tma:64", 4096),
+        (TILE, "--dtype f16 --write tma:64 --read wgmma", 4096),
+        (TILE, "--dtype f16 --read ldmatrix.trans --operand B", 7168),
+        (
+            "Sw<3,3,3> o ((8,2),64):((64,1024),1)",
+            "--dtype f16 --read wgmma --read-layout Sw<3,3,3>\to\t(16,64):(64,1)",
+            512,
+        ),
         (TILE, "--dtype f16 --read ldmatrix\tvia\t(64,128):(1,64)", 7168),
         ("smem_ptr[16b](0x480) o Sw<3,3,3> o (8,64):(64,1)", "--write tma", 512),
         ("Sw<1,5,2> o (32,2):(1,128)", "--dtype u8 --write tma:32", 32),
@@ -69,6 +83,29 @@ fn a_tile_may_fill_shared_memory() {
 
 #[test]
 #[ignore = "needs a GPU"]
+fn wgmma_takes_its_widest_blocks_and_single_bits() {
+    for (tile, flags, instruction) in [
+        ("Sw<3,3,3> o (256,64,7):(64,1,16384)", "--dtype f16 --write tma", "wgmma.m64n256k16.f16"),
+        (
+            "Sw<3,3,3> o (256,64):(64,1)",
+            "--dtype f16 --write threads:(48,8):(8,1) --predicated",
+            "wgmma.m64n256k16.f16",
+        ),
+        (
+            "Sw<3,3,3> o (256,64):(64,1)",
+            "--dtype f16 --write threads:(32,32):(32,1)",
+            "wgmma.m64n64k16.f16",
+        ),
+        ("Sw<3,7,3> o (48,1024):(1024,1)", "--dtype b1 --write tma", "wgmma.m64n48k256.b1"),
+    ] {
+        let report = on_the_card(tile, &format!("{flags} --read wgmma"));
+        assert_eq!(report["verdict"], "ok");
+        assert_eq!(report["accesses"][1]["tensor_core"], instruction);
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
 fn cp_async_may_hang_over_the_tile_and_is_timed_in_cycles() {
     let copy = "make_tiled_copy(Copy_Atom<SM80_CP_ASYNC_CACHEGLOBAL<uint128_t>,half_t>{},\
                 (_16,_8):(_8,_1),(_1,_8):(_0,_1))";
@@ -83,7 +120,8 @@ fn cp_async_may_hang_over_the_tile_and_is_timed_in_cycles() {
 fn compute_sanitizer_finds_nothing() {
     // The timing kernels race on purpose, and are slow under a tool, so only memcheck has them.
     for tool in ["memcheck", "initcheck", "synccheck", "racecheck"] {
-        let filter = if tool == "memcheck" { &[][..] } else { &["--kernel-name", "kns=copy_"] };
+        let filter =
+            if tool == "memcheck" { &[][..] } else { &["--kernel-name-exclude", "kns=time_"] };
         let output = Command::new("compute-sanitizer")
             .args(["--tool", tool, "--error-exitcode", "9"])
             .args(filter)

@@ -6,8 +6,9 @@
 use std::collections::HashSet;
 
 use super::global::{MAX_MATRIX_BYTES, require_pitch};
+use crate::algebra::{Shape, make_layout};
 use crate::analysis::{BulkRequest, Misfit, Tile, Transfer};
-use crate::hardware::{MAX_DIMENSIONS, TensorMap};
+use crate::hardware::{MAX_DIMENSIONS, SwizzleMode, TensorMap};
 use crate::source::{Diagnostic, ErrorKind, Result};
 
 /// An entry of [`Bulk::table`]: a shared address, and a coordinate for each dimension.
@@ -34,6 +35,26 @@ impl Bulk {
                 .note("on byte addresses, its modes are Sw<1,4,3>, Sw<2,4,3> and Sw<3,4,3>")
                 .help("to see where a mode would put the elements, name it, as in tma:128")
         })?;
+        let own = Bulk::in_mode(tile, mode, request, pitch_bytes);
+        // A mode that is forced on a tile of another is a fault already. To show what it would do
+        // where the rows do not suit it, the same bytes are filled as a tile of its own lines.
+        let is_foreign = request.mode.is_some_and(|mode| Some(mode) != tile.swizzle_mode());
+        let lines = (own.is_err() && is_foreign).then(|| in_lines(tile, mode)).flatten();
+        match lines.and_then(|it| Bulk::in_mode(&it, mode, request, pitch_bytes).ok()) {
+            Some(bulk) => {
+                let place = |offset: i64| bulk.places[(offset - tile.start()) as usize];
+                Ok(Bulk { places: tile.unswizzled().into_iter().map(place).collect(), ..bulk })
+            }
+            None => own,
+        }
+    }
+
+    fn in_mode(
+        tile: &Tile,
+        mode: SwizzleMode,
+        request: &BulkRequest,
+        pitch_bytes: Option<i64>,
+    ) -> Result<Bulk> {
         let (size, bits, is_assumed) =
             (tile.map.size(), tile.element.bits(), request.atom.is_none());
         let mut boxes = tile.boxes_in(mode, request, None).map_err(misfit)?;
@@ -89,6 +110,17 @@ impl Bulk {
         });
         words.flat_map(|&word| (word as i32).to_le_bytes()).collect()
     }
+}
+
+/// The tile's memory as (element of a line, line), if it is packed lines from its first element on.
+fn in_lines(tile: &Tile, mode: SwizzleMode) -> Option<Tile> {
+    let (size, line) = (tile.map.size(), 8 * mode.line_bytes / tile.element.bits());
+    let mut offsets = tile.unswizzled();
+    offsets.sort_unstable();
+    let is_packed = offsets.into_iter().eq(tile.start()..tile.start() + size);
+    (is_packed && line > 0 && size % line == 0).then_some(())?;
+    tile.relaid(&[], false, tile.start(), make_layout(&Shape::fixed(&[line, size / line])).ok()?)
+        .ok()
 }
 
 fn refusal(why: &str) -> Diagnostic {

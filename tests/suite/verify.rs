@@ -44,8 +44,8 @@ fn the_suite_has_every_instruction_and_passes() {
     let accesses = accesses.flat_map(|case| case["report"]["accesses"].as_array().unwrap());
     let kinds: std::collections::BTreeSet<_> =
         accesses.map(|access| format!("{} {}", access["instruction"], access["width"])).collect();
-    // Five widths each of ld and st, three of cp.async, four matrix instructions, and TMA.
-    assert_eq!(kinds.len(), 18, "{kinds:?}");
+    // Five widths each of ld and st, three of cp.async, four matrix instructions, TMA and wgmma.
+    assert_eq!(kinds.len(), 19, "{kinds:?}");
 }
 
 #[test]
@@ -122,7 +122,12 @@ fn what_cannot_run_is_refused_with_the_cause() {
     for (tile, flags, cause) in [
         ("(8,64):(68,1)", "--write rows:16", "misaligned"),
         ("(8,64):(72,1)", "--write tma", "byte 144"),
-        ("(8,8):(64,1)", "--write tma:128", "lines of 128 bytes"),
+        ("(8,8):(64,1)", "--write tma:128", "does not fill a line"),
+        ("Sw<2,3,3> o (64,64):(64,1)", "--write tma", "allows at most 64"),
+        ("(64,64):(64,1)", "--read wgmma", "wgmma cannot read the tile"),
+        (SWIZZLED, "--read tcgen05", "neither runs nor simulates"),
+        (SWIZZLED, "--read wgmma --operand B", "no read that fills registers"),
+        ("(8,64):(64,1)", "--read ldmatrix --operand A", "does not divide 8x64"),
         ("Sw<3,4,3> o (64,64):(64,1)", "--write tma", "none of its modes"),
         (SWIZZLED, "--read tma", "only as a write"),
         (SWIZZLED, "--read-layout (32,128):(128,1)", "is 32x128, but the tile is 64x64"),
@@ -137,6 +142,115 @@ fn what_cannot_run_is_refused_with_the_cause() {
     }
 }
 
+const MN_MAJOR: &str = "Sw<3,3,3> o (64,64):(1,64)";
+
+fn kinds(report: &Value) -> Vec<&str> {
+    report["findings"].as_array().unwrap().iter().map(|it| it["kind"].as_str().unwrap()).collect()
+}
+
+#[test]
+fn only_the_product_tells_whether_trans_is_needed() {
+    for (tile, right, wrong) in
+        [(SWIZZLED, "ldmatrix", "ldmatrix.trans"), (MN_MAJOR, "ldmatrix.trans", "ldmatrix")]
+    {
+        let unwitnessed = verify(tile, &format!("--dtype f16 --read {wrong}")).output();
+        assert!(unwitnessed.contains("not independent"), "{unwitnessed}");
+        for operand in ["A", "B"] {
+            let flags = |read| format!("--dtype f16 --operand {operand} --read {read}");
+            let passed = verify(tile, &flags(right)).output();
+            assert!(passed.contains("a simulated mma.m16n8k16.f16 gives"), "{passed}");
+            // Only the diagonal of each 8x8 matrix stays in place.
+            let report = failure(tile, &flags(wrong));
+            assert_eq!((kinds(&report), &report["mismatches"]), (vec!["product"], &json!(3584)));
+        }
+    }
+}
+
+#[test]
+fn a_thread_value_layout_is_held_against_the_fragments_of_the_hardware() {
+    let flags = |lanes| format!("--dtype f16 --operand A --read (({lanes}");
+    verify("(16,16):(16,1)", &flags("4,8),(2,2,2)):((32,1),(16,8,128))")).output();
+    // The same elements, but with lanes that go down the rows first.
+    let report = failure("(16,16):(16,1)", &flags("8,4),(2,2,2)):((1,32),(16,8,128))"));
+    assert_eq!(kinds(&report), ["product"]);
+    assert_eq!(kinds(&failure(SWIZZLED, "--dtype f16 --operand B --read rows:16")), ["product"]);
+}
+
+#[test]
+fn a_copy_made_for_an_mma_names_its_witness_or_why_it_has_none() {
+    let read = |element: &str, atom: &str, flags: &str| {
+        let copy = format!(
+            "make_tiled_copy_A(Copy_Atom<DefaultCopy,{element}>{{}},make_tiled_mma({atom}{{}}))"
+        );
+        verify("(_64,_32):(_32,_1)", &format!("--json --read {copy}{flags}"))
+    };
+    let (half, fp8) = ("SM80_16x8x8_F16F16F16F16_TN", "SM89_16x8x32_F32E4M3E5M2F32_TN");
+    let access = read("float_e4m3_t", fp8, "").json()["accesses"][0].clone();
+    assert_eq!(access["tensor_core"], "mma.m16n8k32.e4m3");
+    for (element, atom, flags, why) in [
+        ("float_e4m3_t", fp8, " --arch 80", "sm_80 has no"),
+        ("float", half, "", "without a conversion"),
+        ("half_t", "SM70_8x8x4_F32F16F16F32_TN", "", "does not run"),
+        ("float", "UniversalFMA<float>", "", "does not run"),
+        ("uint8_t", "SM120_16x8x32_TN<float_e4m3_t,float_e4m3_t,float>", "", "does not run"),
+    ] {
+        let access = read(element, atom, flags).json()["accesses"][0].clone();
+        assert_eq!(access["tensor_core"], Value::Null);
+        assert!(access["not_independent"].as_str().unwrap().contains(why), "{access}");
+    }
+    assert!(read("half_t", half, " --operand B").stderr.contains("is made for A"));
+}
+
+#[test]
+fn the_suite_multiplies_what_it_says_and_each_planted_mistake_fails() {
+    let report = run(&["verify", "--suite", "--json"]).json();
+    assert_eq!(report["tensor_maps"], Value::Null);
+    let cases = report["cases"].as_array().unwrap();
+    for case in cases.iter().filter(|it| it["group"].as_str().unwrap().contains(" into ")) {
+        assert!(case["report"]["accesses"][1]["tensor_core"].is_string(), "{case}");
+    }
+    let planted = cases.iter().filter(|it| it["must_fail"] == true);
+    let verdicts: Vec<_> = planted.map(|it| it["report"]["verdict"].clone()).collect();
+    assert_eq!(verdicts, ["failed"; 6]);
+}
+
+#[test]
+fn wgmma_of_integers_takes_only_the_widths_that_it_has() {
+    for (dtype, instruction) in [("e4m3", "wgmma.m64n40k32.e4m3"), ("s8", "wgmma.m64n8k32.s8")] {
+        let flags = format!("--dtype {dtype} --read wgmma --json");
+        let report = verify("Sw<3,4,3> o (40,128):(128,1)", &flags).json();
+        assert_eq!(report["accesses"][0]["tensor_core"], instruction);
+        assert_eq!((&report["ok"], &report["elements_read"]), (&json!(true), &json!(5120)));
+    }
+}
+
+#[test]
+fn a_tma_atom_fills_the_tile_from_its_own_global_tensor() {
+    let stage = "tile_to_shape(GMMA::Layout_K_SW128_Atom<half_t>{},(_64,_64))";
+    let flags = |global: &str| {
+        let global = format!("make_tensor(make_gmem_ptr<half_t>(nullptr),{global})");
+        format!("--read wgmma --write make_tma_copy(SM90_TMA_LOAD{{}},{global},{stage})")
+    };
+    verify(stage, &flags("(8192,8192):(8192,_1)")).output();
+    for (global, cause) in [
+        ("(32,64):(64,_1)", "no element of its own"),
+        ("(64,64):(32,_1)", "no element of its own"),
+        ("(64,64):(68,_1)", "136 bytes"),
+        ("(64,64):(1073741824,_1)", "smaller tensor"),
+    ] {
+        let error = verify(stage, &flags(global)).error();
+        assert!(error.contains(cause), "{error}");
+    }
+    // The atom keeps its mode, whatever the tile has.
+    assert_eq!(
+        kinds(&failure(
+            "Sw<2,3,3> o (64,64):(64,1)",
+            &flags("(64,64):(64,_1)").replace("wgmma", "rows")
+        ))[0],
+        "image"
+    );
+}
+
 proptest! {
     #![proptest_config(seeded(24))]
 
@@ -149,6 +263,8 @@ proptest! {
         read in prop::sample::select(vec!["columns", "rows:8", "ldmatrix.x1.trans", "ldmatrix"]),
     ) {
         let ((dtype, base), columns) = (dtype, 8 << dtype.1);
+        // Only the widest mode has such rows.
+        let bits = if write.starts_with("tma") { [3, bits[1]] } else { bits };
         let [tile, other] = bits.map(|bits| format!("Sw<{bits},{base},3> o (16,{columns}):({columns},1)"));
         let run = run(&["verify", &tile, "--dtype", dtype, "--write", write, "--read", read, "--read-layout", &other, "--json"]);
         let differing_rows = (0..16).filter(|row| row % (1 << bits[0]) != row % (1 << bits[1])).count();
