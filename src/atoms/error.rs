@@ -2,7 +2,7 @@
 
 use thiserror::Error;
 
-use super::{Irregularity, Major, Obstacle, Operand, Side, TmaError};
+use super::{Irregularity, Major, Obstacle, Operand, Side, TmaError, TmemError};
 use crate::algebra::{AlgebraError, Int};
 use crate::hardware::{TensorCore, ValueType};
 
@@ -10,6 +10,8 @@ use crate::hardware::{TensorCore, ValueType};
 pub(crate) enum AtomError {
     #[error(transparent)]
     Algebra(#[from] AlgebraError),
+    #[error(transparent)]
+    Tmem(#[from] TmemError),
     #[error("{op} takes the template arguments <{parameters}>")]
     TemplateArguments { op: String, parameters: String },
     #[error("there is no {op}: {requirement}")]
@@ -47,6 +49,17 @@ pub(crate) enum AtomError {
     ElementWidth { user: String, wanted: i64, found: i64 },
     #[error("a tensor that owns its registers needs a static layout, not {layout}")]
     RuntimeFragment { layout: String },
+    #[error(
+        "the printed copy does not say which instruction it issues{}",
+        if *is_plain_or_async { ": a plain store and cp.async print alike" } else { ", or how wide that is" }
+    )]
+    UnstatedCopy { is_plain_or_async: bool },
+    #[error("the printed MMA gives neither the types of its operands nor where they are")]
+    UnstatedMma,
+    #[error("no known copy atom has these layouts, and they do not say which side is tiled")]
+    UnknownPrintedAtom,
+    #[error("the printed {layout} does not agree with {other}")]
+    PrintedMisfit { layout: String, other: &'static str },
     #[error("the layout {data} does not hold every offset of {wanted}")]
     NotCotiled { data: String, wanted: String },
     #[error("cannot copy {from} to {to}: their {what} differ")]
@@ -81,6 +94,7 @@ impl AtomError {
         use AtomError::*;
         Some(match self {
             Algebra(error) => return error.cute_wording(),
+            Tmem(error) => return error.cute_wording(),
             SelectorShape { dimension: "Tile_M", .. } => "Tile_M must be a multiple of 64",
             ElementTooWide { side: Side::Source, .. } => {
                 "CopyOperation is not valid for Src of ValType"
@@ -126,11 +140,22 @@ impl AtomError {
         use AtomError::*;
         Some(match self {
             Tma(error) => error.help()?.into(),
+            Tmem(error) => return error.help(),
             TooFewThreads { atom, .. } => format!("use a multiple of {atom} threads"),
             TooFewValues { atom, .. } => format!(
                 "give each thread a multiple of {atom} values (for an MMA, with a larger \
                  Tile<M,N,K>), or use a narrower atom"
             ),
+            UnstatedCopy { .. } | UnknownPrintedAtom => {
+                "from the Python DSL, paste `copy.type`. From C++, pass the text as -D copy=TEXT \
+                 and name its atom: make_tiled_copy_D(Copy_Atom<UniversalCopy<uint128_t>, \
+                 half_t>{}, copy), or _S to read"
+                    .into()
+            }
+            UnstatedMma => {
+                "from the Python DSL, paste `mma.type`; from C++, write the make_tiled_mma call"
+                    .into()
+            }
             MmaRank { .. } => "make_tiled_mma fills in the modes that are left out".into(),
             NotCanonical { .. } => {
                 "build the tile with tile_to_shape from a GMMA::Layout_*_Atom of that major".into()

@@ -18,6 +18,8 @@ pub(crate) struct PrintedPointer {
     /// `gmem`, `smem`, `rmem`, `tmem`, or empty.
     pub space: &'static str,
     pub element_bits: i64,
+    /// The DSL names the type, where C++ gives only its width.
+    pub element: Option<ElementType>,
     pub sparsity: Option<i64>,
     pub address: Option<i64>,
     /// The bit of its byte at which a narrow element starts.
@@ -124,11 +126,18 @@ pub(crate) fn printed(printed: &PrintedPointer, swizzle: Option<Swizzle>) -> Res
     }
     // A pointer prints the width of a logical element, where a flag prints that of a stored one.
     let sparsity = printed.sparsity.unwrap_or(1);
-    let element = ElementType::unsigned(bits.saturating_mul(sparsity));
+    let element = printed.element.clone().or(ElementType::unsigned(bits.saturating_mul(sparsity)));
     let unmodelled = || {
         Diagnostic::new("cute-viz has no elements of this width")
             .help("paste the layout after the `o` alone")
     };
+    if printed.space == "tmem" {
+        let address = u32::try_from(printed.address.unwrap_or(0))
+            .map_err(|_| Diagnostic::new("an address in tensor memory has 32 bits"))?;
+        return Ok(
+            Engine::Pointer(Pointer::in_tmem(element.ok_or_else(unmodelled)?, address)).into()
+        );
+    }
     let place = match (printed.address, printed.alignment) {
         (Some(address), _) => place_at(address)?,
         (_, Some(bytes)) if bytes > 0 && bytes.count_ones() == 1 => Place::Aligned(bytes),

@@ -12,6 +12,7 @@ mod completion;
 mod differential;
 mod differential_cases;
 mod driver;
+mod dsl_text;
 mod explorer;
 mod figures;
 mod oracle;

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::{Arc, LazyLock};
 
 use crate::algebra::Layout;
-use crate::atoms::{Listing, OpName, Result, TemplateArg, Tma, TmaOp, thread_values};
+use crate::atoms::{Listing, OpName, Result, TemplateArg, Tma, TmaOp, TmemCopy, thread_values};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Side {
@@ -25,6 +25,8 @@ pub(crate) enum CopyInstruction {
     Plain { bits: i64 },
     /// Ordinary loads and stores, as wide as the two layouts allow.
     AutoVectorizing { assumed_alignment_bits: i64 },
+    /// Known only by its printed layouts. With `plain_bits` it is a load and a store, or `cp.async`.
+    Unstated { plain_bits: Option<i64> },
     /// From global to shared memory: `.cg` if it bypasses L1, else `.ca`.
     CpAsync { bytes: i64, bypasses_l1: bool, zero_fill: bool },
     /// `ldmatrix` or `stmatrix` of 8x8 matrices of 16 bits. Shared memory is on the side `memory`.
@@ -33,6 +35,8 @@ pub(crate) enum CopyInstruction {
     ByteMatrix { memory: Side, rows: i64 },
     /// SM100's 256-bit access to global memory.
     Global256 { memory: Side },
+    /// To or from tensor memory.
+    Tmem(TmemCopy),
     /// An exchange between a warp's registers.
     RegisterOnly,
     /// A box between global and shared memory.
@@ -89,6 +93,9 @@ impl CopyOp {
                 _ => Err(name.wrong_arguments("Bits")),
             });
         }
+        if let Some(copy) = TmemCopy::named(&name.name) {
+            return Some(name.require_no_arguments().map(|()| copy.op()));
+        }
         // The reader asks this of every name that a file does not declare.
         static UNTEMPLATED: LazyLock<Vec<CopyOp>> = LazyLock::new(untemplated);
         let op = UNTEMPLATED.iter().find(|op| op.name.name == name.name)?.clone();
@@ -107,6 +114,7 @@ impl CopyOp {
         let mut listings: Vec<_> = templates.map(|op| listing(op, SIZED_PARAMETERS)).collect();
         listings.push(listing(auto_vectorizing(OpName::new(ASSUMING, &[]), 128), "Bits"));
         listings.extend(untemplated().into_iter().map(|op| listing(op, "")));
+        listings.extend(TmemCopy::all().map(|copy| listing(copy.op(), "")));
         listings
     }
 
@@ -124,13 +132,9 @@ impl CopyOp {
 
     /// CuTe's `ThrID`.
     pub fn threads(&self) -> Layout {
-        if let CopyInstruction::Tma(TmaOp { blocks: 2, .. }) = self.instruction {
-            return Layout::fixed(2, 1);
-        }
-        match self.source.bits.0.leaves()[0].extent.is(1) {
-            true => Layout::fixed(1, 0),
-            false => Layout::fixed(32, 1),
-        }
+        let threads = self.source.bits.0.modes()[0].leaves();
+        let count = threads.iter().map(|mode| mode.extent.value()).product();
+        Layout::fixed(count, i64::from(count > 1))
     }
 }
 

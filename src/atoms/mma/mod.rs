@@ -3,6 +3,7 @@
 mod atom;
 mod descriptor;
 mod fragment;
+mod printed;
 mod smem_atom;
 mod sparse;
 mod tiled;

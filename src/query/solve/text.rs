@@ -146,7 +146,8 @@ impl SolveReport {
         writeln!(
             out,
             "\nOn byte offsets the chain is {}.\nCuTe's copy moves vectors through one swizzle in \
-             the layout and one on the pointer, and single elements through more.",
+             the layout and one on the pointer, and single elements through more.\nA tensor of the \
+             Python DSL takes one swizzle, so there the layout is called for each offset from `ptr`.",
             chain.join(" o ")
         )
     }

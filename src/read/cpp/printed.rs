@@ -46,6 +46,9 @@ impl Parser<'_> {
         if let Some(kind) = self.dsl_form()? {
             return Ok(Some(kind));
         }
+        if let Some(kind) = self.printed_block()? {
+            return Ok(Some(kind));
+        }
         if self.eat("?") {
             let mut divisor = 1;
             if self.text(0) == "{" {
@@ -135,13 +138,16 @@ impl Parser<'_> {
             return Err(self.unexpected("the pointer's address in parentheses, or `(unset)`"));
         }
         let inside = self.tokens.inside(self.position).span();
-        let (address, bit) = address_in(inside.text()).unwrap_or_default();
+        // Tensor memory's dot stands between the lane and the column.
+        let text = inside.text().replacen('.', if space == "tmem" { "" } else { "." }, 1);
+        let (address, bit) = address_in(&text).unwrap_or_default();
         let alignment = inside.text().strip_prefix("align<").and_then(|it| it.strip_suffix('>'));
         self.position = self.tokens.after(self.position);
         Ok(ExprKind::Pointer(
             Box::new(PrintedPointer {
                 space,
                 element_bits,
+                element: None,
                 sparsity,
                 address: (address > 0).then_some(address),
                 bit,

@@ -72,3 +72,10 @@ fn the_lab_cannot_mend_a_failed_assertion() {
         .press("p")
         .shows("not ok");
 }
+
+#[test]
+fn a_swizzle_of_the_dsl_is_shown_on_bytes_beside_the_verdict_on_elements() {
+    let mut driver = Driver::new(["S<3,4,3> o 0 o (64,64):(64,1)", "f16; read ldmatrix"]);
+    driver.send(Event::Resize(139, 40)).shows("as one of elements, 2-way conflict");
+    driver.press("B").holds("Sw<2,4,3> o smem_ptr[16b](unset) o (64,64):(64,1)");
+}
