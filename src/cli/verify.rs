@@ -19,6 +19,8 @@ Examples:
   cute-viz verify 'Sw<3,3,3> o (64,64):(64,1)' --dtype f16 --write rows:16 --read ldmatrix --gpu
   cute-viz verify 'Sw<3,3,3> o (64,64):(64,1)' --dtype f16 --write tma --read-layout \
                         '(64,64):(64,1)'
+  cute-viz verify 'Sw<3,3,3> o (64,64):(64,1)' --dtype f16 --write tma --read wgmma --gpu
+  cute-viz verify 'Sw<3,3,3> o (64,64):(1,64)' --dtype f16 --read ldmatrix.trans --operand B
   cute-viz verify --suite --gpu";
 
 #[derive(clap::Args)]

@@ -31,7 +31,7 @@ pub(super) fn read<'a>(
     let all = tile.descriptors_up_to(core, most_rows).map_err(|misfit| {
         Diagnostic::new(format!("{core} cannot read the tile: {misfit}"))
             .of_kind(ErrorKind::Access)
-            .help(misfit.remedy().unwrap_or("`cute-viz solve` looks for a layout that it can"))
+            .help(misfit.remedy().unwrap_or("`cute-viz solve` looks for a layout that it can read"))
     })?;
     let along = |mode| Ok::<_, Diagnostic>(numbers(&all.indices.get(&[mode])?));
     let ([rows, k], [down, across, stages]) = (all.block, [along(0)?, along(1)?, along(2)?]);

@@ -60,7 +60,7 @@ impl<'a> Mover<'a> {
             || self.bulk().is_some_and(|it| it.is_assumed)
     }
 
-    /// What the host tells the kernel besides the data: TMA's transfers, or wgmma's selector and
+    /// What the host tells the kernel besides the data: TMA's transfers, or wgmma's selectors and
     /// descriptors.
     pub fn table(&self) -> Vec<u8> {
         let Some((mma, _, descriptors)) = self.descriptors() else {

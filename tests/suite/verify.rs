@@ -229,7 +229,9 @@ fn a_tma_atom_fills_the_tile_from_its_own_global_tensor() {
     let stage = "tile_to_shape(GMMA::Layout_K_SW128_Atom<half_t>{},(_64,_64))";
     let flags = |global: &str| {
         let global = format!("make_tensor(make_gmem_ptr<half_t>(nullptr),{global})");
-        format!("--read wgmma --write make_tma_copy(SM90_TMA_LOAD{{}},{global},{stage})")
+        format!(
+            "--dtype f16 --read wgmma --write make_tma_copy(SM90_TMA_LOAD{{}},{global},{stage})"
+        )
     };
     verify(stage, &flags("(8192,8192):(8192,_1)")).output();
     for (global, cause) in [

@@ -63,8 +63,8 @@ fn operation(mma: Mma) -> &'static str {
 }
 
 impl Body {
-    /// One warpgroup multiplies the selector by what each of `count` descriptors describes. The
-    /// selector and then the descriptors lie at `input_bytes`, and the sums go to `output_bytes`.
+    /// One warpgroup multiplies the selectors by what each of `count` descriptors describes. The
+    /// selectors and then the descriptors lie at `input_bytes`, and the sums go to `output_bytes`.
     pub(super) fn multiply_described(
         &mut self,
         mma: Mma,
@@ -78,15 +78,18 @@ impl Body {
         self.line("bar.sync 0;");
         self.leave_unless_below("%thread", mma.threads() as i64, &finished);
         self.declare_fragments(mma);
-        self.load_fragment(mma, Operand::A, "%input", input_bytes);
+        let (selectors, selector_bytes) = (mma.selector_count(), mma.bytes(Operand::A));
+        let table = input_bytes + selectors * selector_bytes;
         self.repeat("0", count as i64, 1, |body, number, _| {
             let entry = body.compute("mad.lo.s64", &format!("{number}, 8, %input"));
-            let table = input_bytes + mma.bytes(Operand::A);
             let descriptor = body.compute("ld.global.u64", &format!("[{entry}+{table}]"));
-            body.wgmma(mma, &descriptor, is_transposed);
             let sums = format!("{number}, {}, %output", mma.product_bytes());
             let sums = body.compute("mad.lo.s64", &sums);
-            body.store_sums(mma, &sums, output_bytes);
+            for at in 0..selectors {
+                body.load_fragment(mma, Operand::A, "%input", input_bytes + at * selector_bytes);
+                body.wgmma(mma, &descriptor, is_transposed);
+                body.store_sums(mma, &sums, output_bytes + at * mma.bytes(Operand::C));
+            }
         });
         emit!(self, "{finished}:");
     }

@@ -86,6 +86,7 @@ fn through_descriptors() -> Vec<Case> {
         add(&tiled(&along_k, "tfloat32_t", "(_24,_64)"), "tfloat32_t", "tma");
         add(&tiled(&along_k, byte, "(_16,_256)"), byte, "tma");
     }
+    add(&tiled("K_SW128", "uint1b_t", "(_8,_1024)"), "uint1b_t", "tma");
     let [stage, stages] = ["(_64,_64)", "(_64,_64,_2)"].map(|it| tiled("K_SW128", "half_t", it));
     let global = "make_tensor(make_gmem_ptr<half_t>(nullptr), (256,512):(520,_1))";
     for (op, blocks) in [("LOAD", 1), ("LOAD_MULTICAST", 2)] {
