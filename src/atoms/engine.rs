@@ -118,11 +118,15 @@ impl Pointer {
     }
 }
 
+pub(super) fn write_tmem_pointer(f: &mut fmt::Formatter, bits: i64, address: u32) -> fmt::Result {
+    let (lane, column) = (address >> 16, address & 0xffff);
+    write!(f, "tmem_[{bits}b](0x{lane:04x}.{column:04x})")
+}
+
 impl fmt::Display for Pointer {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         if let Some(address) = self.tmem_address() {
-            let (bits, lane, column) = (self.element.bits(), address >> 16, address & 0xffff);
-            return write!(f, "tmem_[{bits}b](0x{lane:04x}.{column:04x})");
+            return write_tmem_pointer(f, self.element.bits(), address);
         }
         self.write_tags(f)?;
         let address = self.printed_address();

@@ -79,6 +79,10 @@ impl ElementType {
             .then(|| ElementType { name: format!("complex<{self}>").into(), bits: 2 * self.bits })
     }
 
+    pub fn is_complex(&self) -> bool {
+        self.name.starts_with("complex<")
+    }
+
     /// A type that users cannot name.
     pub fn opaque(name: &'static str, bits: i64) -> ElementType {
         ElementType { name: Cow::Borrowed(name), bits }
@@ -98,6 +102,12 @@ impl ElementType {
     pub fn python_name(&self) -> Option<&'static str> {
         let (.., others) = TYPES.iter().find(|(name, ..)| *name == self.name)?;
         others.iter().copied().find(|other| other.starts_with(char::is_uppercase))
+    }
+
+    /// Whether C++ itself counts it as an integer.
+    pub fn is_built_in_integer(&self) -> bool {
+        let integer = format!("int{}_t", self.bits);
+        self.name == "bool" || (self.bits <= 64 && self.name.trim_start_matches('u') == integer)
     }
 
     pub fn bits(&self) -> i64 {
@@ -127,6 +137,16 @@ impl ValueType {
     pub fn of_flag(flag: PointerFlag) -> Option<ValueType> {
         let stored = ElementType::unsigned(flag.element_bits)?;
         Some(ValueType { stored, sparsity: flag.sparsity.unwrap_or(1) })
+    }
+
+    /// The metadata of a sparse MMA of this K: a byte for so many of A's logical elements.
+    pub fn of_metadata(k: i64) -> ValueType {
+        let sparsity = match k {
+            ..32 => 4,
+            128.. => 16,
+            _ => 8,
+        };
+        ValueType { stored: ElementType::opaque("uint8_t", 8), sparsity }
     }
 
     pub fn as_dense(&self) -> Option<&ElementType> {

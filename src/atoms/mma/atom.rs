@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::{umma, warp, wgmma};
 use crate::algebra::{Layout, Shape};
-use crate::atoms::{Listing, Major, OpName, Result, ScaleFactors, TemplateArg};
+use crate::atoms::{Change, Listing, Major, OpName, Result, ScaleFactors, TemplateArg, Version};
 use crate::hardware::ElementType;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,6 +63,10 @@ impl OperandLayout {
     }
 }
 
+/// Until [`Change::NarrowUmmaTemplates`], these have no template arguments of their own.
+pub(crate) const TRAITS_TAKE_ARGUMENTS: [&str; 2] =
+    ["SM100_MMA_F8F6F4_SS", "SM100_MMA_F8F6F4_2x1SM_SS"];
+
 /// An MMA operation, its `MMA_Traits` and its `MMA_Atom`, which all hold the same facts.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct MmaAtom {
@@ -78,6 +82,8 @@ pub(crate) struct MmaAtom {
     pub caveat: Option<&'static str>,
     /// False if only its printed layouts are known, and not its operands' types and storage.
     pub(super) is_stated: bool,
+    /// Whether C++ gives the template arguments to `MMA_Traits`, and not to the operation.
+    pub traits_take_arguments: bool,
 }
 
 impl MmaAtom {
@@ -88,6 +94,7 @@ impl MmaAtom {
         operands: [OperandLayout; 3],
     ) -> MmaAtom {
         let result = operands[2].element.clone();
+        let traits_take_arguments = TRAITS_TAKE_ARGUMENTS.contains(&name.name.as_str());
         MmaAtom {
             name,
             shape_mnk,
@@ -97,7 +104,17 @@ impl MmaAtom {
             scale_factors: None,
             caveat: None,
             is_stated: true,
+            traits_take_arguments,
         }
+    }
+
+    /// The atom as a release of CuTe has it.
+    pub fn as_of(mut self, version: Version) -> MmaAtom {
+        self.traits_take_arguments &= !version.has(Change::NarrowUmmaTemplates);
+        if version.has(Change::FourBitB) {
+            warp::correct_four_bit_b(&mut self);
+        }
+        self
     }
 
     /// The operation of this name, or `None` if no MMA has it.

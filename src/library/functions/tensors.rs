@@ -41,6 +41,23 @@ pub(super) const POINTERS: &[Function] = &[
         |call| Ok(typed_pointer(call)?.0.into()),
     ),
     Function::new(
+        "raw_pointer_cast(pointer)",
+        "The address without its space, swizzle or sparsity. In tensor memory it is a number.",
+        "raw_pointer_cast(make_tmem_ptr<float>(32) + 65536)",
+        |call| {
+            let (engine, pointer) = typed_pointer(call)?;
+            if let Some(address) = pointer.tmem_address() {
+                return Ok(algebra::Int::runtime(address.into()).into());
+            }
+            let mut raw =
+                engine.with_stored(Pointer { space: Space::Generic, swizzle: None, ..pointer });
+            if let Engine::Sparse(sparse) = &mut raw {
+                sparse.divides = false;
+            }
+            Ok(raw.into())
+        },
+    ),
+    Function::new(
         "counting_iterator<type?>(start?)",
         "Makes each element of a tensor its own offset, plus `start`.",
         "counting_iterator<int>(0)",
