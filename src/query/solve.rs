@@ -102,7 +102,8 @@ pub(crate) fn of_tile(given: &GivenTile) -> Result<SolveReport> {
     };
     let best = &solutions[0];
     let is_unchanged = best.accessed.tile.has_addresses_of(&accessed.tile);
-    let has_picture = fault.is_none() && !is_unchanged;
+    let has_lanes = accessed.accesses.iter().any(|access| access.lanes().is_some());
+    let has_picture = has_lanes && fault.is_none() && !is_unchanged;
     let offer = |solution: Solution| Offer::new(solution, given);
     Ok(SolveReport {
         ok: best.is_ok(),

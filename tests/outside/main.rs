@@ -19,5 +19,6 @@ mod oracle;
 mod ptxas;
 mod reference;
 mod solutions;
+mod tma;
 mod toolkit;
 mod tuples_and_sparse;

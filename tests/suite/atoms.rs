@@ -144,7 +144,8 @@ fn what_cute_lacks_is_refused() {
              UMMA::Major::K>{}",
             "multiple of 16",
         ),
-        ("SM90_TMA_LOAD{}", "--write tma"),
+        ("SM90_TMA_LOAD_IM2COL{}", "no atom"),
+        ("Copy_Atom<SM90_TMA_LOAD, float>{}", "make_tma_copy"),
         ("make_tiled_copy(Copy_Atom<SM75_U32x4_LDSM_N, half_t>{}, _16:_1, _8:_1)", "too few thrs"),
         ("make_tiled_copy(Copy_Atom<DefaultCopy, half_t>{}, _0:_1)", "no threads"),
         (

@@ -21,5 +21,6 @@ mod readers;
 mod refusals;
 mod solver;
 mod support;
+mod tma;
 mod verdicts;
 mod verify;

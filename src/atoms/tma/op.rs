@@ -18,19 +18,25 @@ pub(crate) struct TmaOp {
 }
 
 impl TmaOp {
-    pub const LOAD: TmaOp = TmaOp::load("SM90_TMA_LOAD", false, 1);
+    pub const LOAD: TmaOp = TmaOp::load(false, 1);
     pub const STORE: TmaOp = TmaOp { name: "SM90_TMA_STORE", shared: Side::Source, ..TmaOp::LOAD };
     pub const REDUCE_ADD: TmaOp = TmaOp { name: "SM90_TMA_REDUCE_ADD", adds: true, ..TmaOp::STORE };
     pub const ALL: [TmaOp; 6] = [
         TmaOp::LOAD,
-        TmaOp::load("SM90_TMA_LOAD_MULTICAST", true, 1),
-        TmaOp::load("SM100_TMA_2SM_LOAD", false, 2),
-        TmaOp::load("SM100_TMA_2SM_LOAD_MULTICAST", true, 2),
+        TmaOp::load(true, 1),
+        TmaOp::load(false, 2),
+        TmaOp::load(true, 2),
         TmaOp::STORE,
         TmaOp::REDUCE_ADD,
     ];
 
-    const fn load(name: &'static str, is_multicast: bool, blocks: i64) -> TmaOp {
+    pub const fn load(is_multicast: bool, blocks: i64) -> TmaOp {
+        let name = match (blocks, is_multicast) {
+            (1, false) => "SM90_TMA_LOAD",
+            (1, true) => "SM90_TMA_LOAD_MULTICAST",
+            (_, false) => "SM100_TMA_2SM_LOAD",
+            (_, true) => "SM100_TMA_2SM_LOAD_MULTICAST",
+        };
         TmaOp { name, shared: Side::Destination, is_multicast, blocks, adds: false }
     }
 

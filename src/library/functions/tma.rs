@@ -126,6 +126,15 @@ pub(super) const FUNCTIONS: &[Function] = &[
         },
     ),
     Function::new(
+        "sm90_cluster_shape_to_tma_atom(blocks)",
+        "CUTLASS's choice of a load: with multicast, unless one block needs the tile.",
+        "sm90_cluster_shape_to_tma_atom(_2{})",
+        |call| {
+            let blocks = call.arg::<Int>(0)?.require_static("the choice of a TMA load")?;
+            Ok(TmaOp::load(blocks != 1, 1).bare().into())
+        },
+    ),
+    Function::new(
         "AuxTmaParams<strides, dimensions, swizzle>",
         "What the type of a TMA atom keeps of its descriptor, as compilers print it.",
         "Copy_Atom<Copy_Traits<SM90_TMA_LOAD, _4096, AuxTmaParams<tuple<E<0>>, \

@@ -175,6 +175,9 @@ impl Reader<'_> {
                 // A name may be `const`, and a call may give a reference.
                 let is_exact = matches!(&operand.kind, ExprKind::Apply { callee, .. } if callee.last_name().starts_with("make_"))
                     || matches!(operand.kind, ExprKind::Chain(..) | ExprKind::Int(..));
+                // A TMA atom's type is named from `Shape<int, int>{}`, and keeps none of its numbers.
+                let ignores_numbers = matches!(&operand.kind, ExprKind::Apply { callee, .. } if callee.last_name().starts_with("make_tma_"));
+                let env = Env { ignores_numbers, ..env };
                 return Ok(Some(Object::Type(Type {
                     is_exact,
                     ..self.eval(operand, env)?.to_type()?

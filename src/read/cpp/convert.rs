@@ -157,6 +157,13 @@ impl Reader<'_> {
     pub(super) fn default_value(&mut self, ty: &Type, env: Env) -> Result<Object> {
         match &*ty.form {
             Form::Int(_) | Form::Enumeration(_) => self.convert(Ok(self.int(0, env)), ty, env),
+            Form::Cute(Cute { value: tuple @ Value::Tuple(_), .. }) if env.ignores_numbers => {
+                let zeroed = tuple.to_tree().map(|leaf| match leaf {
+                    Value::Int(int) if !int.is_static() => Int::runtime(0).into(),
+                    _ => leaf.clone(),
+                });
+                Ok(Object::Value(zeroed.into()))
+            }
             Form::Cute(Cute { runtime: Runtime::Borrowed, value, .. }) if !matches!(value, Value::Tensor(it) if Value::Layout(it.layout.clone()).is_static() && it.engine.as_pointer().is_some_and(|it| it.offset_bits == 0)) =>
             {
                 let error = Diagnostic::new(format!(

@@ -25,11 +25,13 @@ pub(super) struct Env {
     /// The order of a token.
     pub at: usize,
     pub style: Style,
+    /// Whether the value of a run-time integer cannot bear on the answer.
+    pub ignores_numbers: bool,
 }
 
 impl Env {
     pub fn of(tokens: &Tokens, scope: ScopeId) -> Env {
-        Env { scope, at: tokens.order(0), style: tokens.style() }
+        Env { scope, at: tokens.order(0), style: tokens.style(), ignores_numbers: false }
     }
 
     /// Whether the text is no C++ file, so that it may take a user's shortcuts.
