@@ -2,7 +2,7 @@
 
 use super::pattern::{Modes, adjacent_halves, layout_of, modes_of, split_off, vector_length};
 use super::{AccessError, Bound, Lanes, Result, Tile};
-use crate::algebra::{Int, Layout, Mode, Shape, Tree, logical_divide, make_layout};
+use crate::algebra::{Int, Layout, Mode, Shape, Tree, logical_divide, make_layout, right_inverse};
 use crate::atoms::{CopyAtom, CopyInstruction, Side, TiledCopy, VectorWidth};
 use crate::hardware::Operation;
 
@@ -72,7 +72,7 @@ impl Lanes {
     pub(super) fn with_atom(self, atom: &CopyAtom) -> Result<Lanes> {
         let op = atom.op.to_string();
         match atom.op.instruction {
-            CopyInstruction::Matrix { memory, .. } | CopyInstruction::Global256 { memory }
+            CopyInstruction::Matrix { memory, .. } | CopyInstruction::ByteMatrix { memory, .. } | CopyInstruction::Global256 { memory }
                 if memory != self.side =>
             {
                 Err(AccessError::WrongSide { ptx: atom.op.ptx.clone(), memory })
@@ -87,13 +87,20 @@ impl Lanes {
             CopyInstruction::CpAsync { bytes, bypasses_l1, .. } => {
                 Ok(self.issuing(Operation::CpAsync { bypasses_l1 }, bytes))
             }
-            CopyInstruction::ByteMatrix { .. } => Err(AccessError::Unmeasured { op }),
+            CopyInstruction::ByteMatrix { memory, form, rows } => {
+                let held = if memory == Side::Source { Side::Destination } else { Side::Source };
+                // From (element, lane) to the data, whose rows need not be in the lanes' order.
+                let addressed = Layout(atom.values(memory).0.select(&[1, 0])?);
+                let registers = Some(right_inverse(&addressed)?.compose(atom.values(held))?);
+                let operation = Operation::ByteMatrix { form, rows: rows as usize };
+                Ok(Lanes { registers, ..self.issuing(operation, 16) })
+            }
             // Whichever it is, it loads as wide.
             CopyInstruction::Unstated { plain_bits: Some(_) } if self.side == Side::Source => {
                 Ok(self)
             }
             CopyInstruction::Unstated { .. } => Ok(atom.op.require_stated().map(|()| self)?),
-            CopyInstruction::Tmem(_) => Err(AccessError::TensorMemory { what: op }),
+            CopyInstruction::Tmem(_) => Err(AccessError::TensorMemory { what: format!("{op} is for") }),
             CopyInstruction::RegisterOnly => Err(AccessError::NoMemory { op }),
             _ => Ok(self),
         }

@@ -103,10 +103,10 @@ pub(crate) enum AccessError {
     NoPartition { is_swizzled: bool, error: Box<AtomError> },
     #[error("{op} exchanges registers, and touches no memory")]
     NoMemory { op: String },
-    #[error("{what} is for tensor memory, which has neither banks nor sectors")]
+    #[error("{what} tensor memory, where cute-viz knows no banks or sectors and runs no copy")]
     TensorMemory { what: String },
-    #[error("the banks are measured on an H100, which does not have {op}")]
-    Unmeasured { op: String },
+    #[error(transparent)]
+    OutsideTmem(#[from] super::tmem::OutsideTmem),
 }
 
 impl From<AlgebraError> for AccessError {
@@ -171,10 +171,9 @@ impl AccessError {
                  smem_ptr, does not"
             }
             AsyncRead => "give it with --write; `cute-viz sectors` judges what it reads",
-            TensorMemory { .. } => "`cute-viz print` draws its lanes and columns",
-            Unmeasured { .. } => {
-                "the shorthands ldmatrix and stmatrix address rows of 16 bytes too"
-            }
+            TensorMemory { .. } => "`cute-viz print` draws a tensor there, or make_tmem_copy of it; for the shared tile that \
+                 an epilogue writes next, give make_tiled_copy_D(ATOM, COPY)",
+            OutsideTmem(_) => "a lane's stride is TMEM::DP<T>; to see the offsets, draw its layout()",
             _ => return None,
         })
     }

@@ -76,7 +76,7 @@ impl Lanes {
                 Err(AccessError::AsyncRead)
             }
             (Memory::Shared, ..) => instruction.require_shared_width(),
-            (_, Operation::Matrix { .. }, _)
+            (_, Operation::Matrix { .. } | Operation::ByteMatrix { .. }, _)
             | (_, Operation::CpAsync { .. }, Side::Destination) => {
                 Err(AccessError::NotGlobal { instruction, side })
             }

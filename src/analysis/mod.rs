@@ -30,6 +30,7 @@ pub(crate) mod solver;
 mod thread_access;
 mod tile;
 mod tma;
+pub(crate) mod tmem;
 pub(crate) mod vectors;
 pub(crate) mod verdict;
 mod via;

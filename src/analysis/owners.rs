@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use thiserror::Error;
 
+use super::tmem::TmemPlaces;
 use crate::algebra::OffsetMap;
 
 /// The most that are looked through for one element, which the explorer does in every frame.
@@ -33,6 +34,8 @@ pub(crate) enum Places {
     /// A column-major index.
     Indices(Arc<OffsetMap>),
     Coordinates([OffsetMap; 2]),
+    /// A lane and a slot.
+    Tmem(TmemPlaces),
 }
 
 /// A thread-value layout, turned round.
@@ -100,6 +103,7 @@ impl Owners {
                 [map.at(pair) % self.extents[0], map.at(pair) / self.extents[0]]
             }
             Places::Coordinates(maps) => maps.each_ref().map(|map| map.at(pair)),
+            Places::Tmem(places) => places.at(pair),
         }
     }
 

@@ -37,6 +37,9 @@ impl Tile {
 
     /// `tensor` has a pointer.
     pub fn of_tensor(tensor: Tensor) -> Result<Tile> {
+        if tensor.is_in_tmem() {
+            return Err(AccessError::TensorMemory { what: "this tensor is in".into() });
+        }
         let element = tensor.require_element("an access")?;
         let origin_bits = tensor.origin_bits();
         let map = OffsetMap::new(&tensor.offsets()?)?;

@@ -96,7 +96,9 @@ pub(crate) fn remarks(access: &Access) -> Vec<String> {
     };
     let overhang = "lanes past the tile's edge are not counted";
     let overhang = (!lanes.bounds.is_empty()).then(|| overhang.to_owned());
-    lanes.width_limit.iter().map(limited).chain(overhang).collect()
+    let assumed = "not measured on hardware: its rows are counted as ldmatrix's are on an H100";
+    let assumed = lanes.instruction.byte_form().map(|_| assumed.to_owned());
+    lanes.width_limit.iter().map(limited).chain(overhang).chain(assumed).collect()
 }
 
 /// How far the bank rule can be trusted for this instruction, where that is less than fully.

@@ -32,6 +32,7 @@ impl Arch {
             Operation::Load | Operation::Store if instruction.width_bytes > 16 => 100,
             Operation::Load | Operation::Store => 30,
             Operation::Matrix { store: false, .. } => 75,
+            Operation::ByteMatrix { .. } => 100,
             Operation::CpAsync { .. } => 80,
             Operation::Matrix { store: true, .. } => 90,
         })

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use super::ByteMatrix;
+
 pub(crate) const WARP_LANES: usize = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,6 +26,8 @@ pub(crate) enum Operation {
         matrices: usize,
         transposed: bool,
     },
+    /// The first `rows` lanes each address one.
+    ByteMatrix { form: ByteMatrix, rows: usize },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -44,12 +48,27 @@ impl Instruction {
             Operation::Matrix { store: false, transposed: true, .. } => "ldmatrix.trans",
             Operation::Matrix { store: true, transposed: false, .. } => "stmatrix",
             Operation::Matrix { store: true, transposed: true, .. } => "stmatrix.trans",
+            Operation::ByteMatrix { form, .. } => form.name(),
         }
     }
 
+    /// Its `.x1`, `.x2` or `.x4`.
+    pub fn repeats(self) -> Option<usize> {
+        match self.operation {
+            Operation::ByteMatrix { form, rows } => Some(rows / form.rows()),
+            _ => self.matrices(),
+        }
+    }
+
+    pub fn byte_form(self) -> Option<ByteMatrix> {
+        if let Operation::ByteMatrix { form, .. } = self.operation { Some(form) } else { None }
+    }
+
+    /// The groups of eight rows, each of which takes one register of every lane.
     pub fn matrices(self) -> Option<usize> {
         match self.operation {
             Operation::Matrix { matrices, .. } => Some(matrices),
+            Operation::ByteMatrix { rows, .. } => Some(rows / 8),
             _ => None,
         }
     }
@@ -72,6 +91,7 @@ impl fmt::Display for Instruction {
             Operation::CpAsync { bypasses_l1 } => {
                 write!(f, "cp.async.{} of {bytes} B", if bypasses_l1 { "cg" } else { "ca" })
             }
+            Operation::ByteMatrix { form, rows } => write!(f, "{}.x{}", form.name(), rows / form.rows()),
             Operation::Matrix { store, matrices, transposed } => {
                 let verb = if store { "st" } else { "ld" };
                 write!(f, "{verb}matrix.x{matrices}{}", if transposed { ".trans" } else { "" })

@@ -2,6 +2,7 @@
 
 mod arch;
 pub(crate) mod banks;
+mod byte_matrix;
 mod element;
 mod instruction;
 pub(crate) mod sectors;
@@ -10,6 +11,7 @@ mod tensor_core;
 mod tensor_map;
 
 pub(crate) use arch::{Arch, MAX_BLOCK_THREADS};
+pub(crate) use byte_matrix::ByteMatrix;
 pub(crate) use element::{ElementType, ValueType};
 pub(crate) use instruction::{Instruction, Memory, Operation, WARP_LANES, WarpInstruction};
 pub(crate) use swizzle_mode::{BOX_ALIGNMENT_BYTES, SwizzleMode};

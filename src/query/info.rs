@@ -1,6 +1,7 @@
 //! The facts of a value.
 
 pub(crate) mod listing;
+mod tmem;
 
 use std::io::{self, Write};
 
@@ -32,6 +33,8 @@ pub(crate) struct InfoReport {
     gaps: Option<i64>,
     widest_vector: Option<i64>,
     bit_columns: Option<Vec<i64>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tensor_memory: Option<tmem::Usage>,
     #[serde(skip_serializing_if = "Option::is_none")]
     descriptor: Option<MapFields>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -90,6 +93,7 @@ impl InfoReport {
                 let rows = vec![("data", pointer.to_string()), ("elements", held)];
                 InfoReport::of_layout(&tensor.flagged_layout(), None, None, rows)
             }
+            Value::Tensor(tensor) if tensor.is_in_tmem() => InfoReport::in_tmem(tensor, element_bits),
             Value::Tensor(tensor) => {
                 let own_bits = tensor.engine.as_pointer().map(|pointer| pointer.element.bits());
                 let bits = agreed(element_bits, own_bits)?;

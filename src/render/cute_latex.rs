@@ -42,6 +42,7 @@ impl<'a> CuteLatex<'a> {
                 )
             }
             Subject::Tiles { tiles, thread: None, .. } => match &tiles[..] {
+                [tile] if tile.slots.is_some() => return Ok(None),
                 [tile] => (vec![("Layout TV", name(tile))], Body::Tile(&tile.owners, None)),
                 [from, to] => (
                     vec![("Layout S TV", name(from)), ("Layout D TV", name(to))],

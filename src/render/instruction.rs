@@ -61,7 +61,7 @@ fn collisions(phase: &Phase) -> Option<String> {
 }
 
 /// Rising numbers, such as `0-3,8,9`.
-fn as_ranges(numbers: &[usize]) -> String {
+pub(super) fn as_ranges(numbers: &[usize]) -> String {
     let range = |run: &[usize]| match run {
         [first, _, .., last] => vec![format!("{first}-{last}")],
         _ => run.iter().map(usize::to_string).collect(),

@@ -20,6 +20,7 @@ pub(crate) mod svg;
 mod table;
 pub(crate) mod text;
 pub(crate) mod tikz;
+pub(crate) mod tmem;
 mod view;
 
 pub(crate) use accesses::{instructions, raw_instruction};

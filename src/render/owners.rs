@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::{Axis, Cell, ColorBy, Emphasis, Grid, Paint, Scene, Shown, Table, View};
 use crate::algebra::{Layout, Mode, OffsetMap, Shape};
 use crate::analysis::owners::{Owners, Places};
+use crate::analysis::tmem::Slots;
 use crate::source::{Diagnostic, Result};
 
 /// The most elements of a tile whose owners are looked up.
@@ -89,6 +90,8 @@ pub(crate) struct OwnedTile {
     pub(super) place: (usize, usize),
     /// Whether the tile's rows run across the picture.
     pub(super) is_transposed: bool,
+    /// If its rows are the lanes of tensor memory, what its columns are.
+    pub slots: Option<Slots>,
 }
 
 impl OwnedTile {
@@ -97,7 +100,7 @@ impl OwnedTile {
         owners: Owners,
         place: (usize, usize),
     ) -> OwnedTile {
-        OwnedTile { title: title.into(), owners: Arc::new(owners), place, is_transposed: false }
+        OwnedTile { title: title.into(), owners: Arc::new(owners), place, is_transposed: false, slots: None }
     }
 
     /// From a row and a column of the picture to those of the tile, or back.
@@ -137,7 +140,11 @@ impl OwnedTile {
                 ..Cell::held(thread, value, owner.holders > 1, color_by)
             }
         };
-        let mut grid = Grid::new(&self.title, Axis::new("", rows), Axis::new("", columns), cell);
+        let (rows, columns) = match self.slots {
+            Some(slots) => super::tmem::axes(slots, [rows, columns]),
+            None => (Axis::new("", rows), Axis::new("", columns)),
+        };
+        let mut grid = Grid::new(&self.title, rows, columns, cell);
         grid.place = Some(self.place);
         view.lit(grid, &Shape::fixed(&self.owners.extents), index)
     }

@@ -1,5 +1,8 @@
 //! What can be drawn, and which picture each kind of value gets.
 
+use std::sync::Arc;
+
+use super::tmem::{self, TmemTable};
 use super::{OwnedTile, Scene, Table, View, owners};
 use crate::algebra::{
     AnyLayout, Coord, Int, Layout, Mode, OffsetMap, Shape, Swizzle, Tiler, Tree, composition,
@@ -14,6 +17,7 @@ const SIDES: [(Side, &str); 2] = [(Side::Source, "source"), (Side::Destination, 
 #[derive(Clone, Debug)]
 pub(crate) enum Subject {
     Table(Box<Table>),
+    Tmem(Arc<TmemTable>),
     /// The layouts of a tiler or of a copy atom, each under a name.
     Parts(String, Vec<(String, Table)>),
     /// The one tile of a thread-value layout, a copy's source and destination, or an MMA's A, B and
@@ -33,6 +37,9 @@ impl Subject {
                 Some(swizzle) => Table::of_layout(&one_period(swizzle))?,
                 None => Table::of_layout(layout)?,
             },
+            Value::Tensor(tensor) if tensor.is_in_tmem() && tile.is_none() => {
+                return Ok(Subject::Tmem(Arc::new(TmemTable::new(tensor)?)));
+            }
             Value::Tensor(tensor) => Table::of_tensor(tensor)?,
             _ if tile.is_some() => return Err(value.mismatch("a thread-value layout for --tile")),
             Value::Tuple(modes) if value.to::<Shape>().is_err() => return of_tiler(value, modes),
@@ -67,6 +74,7 @@ impl Subject {
         }
         match self {
             Subject::Table(table) => table.scene(view),
+            Subject::Tmem(table) => table.scene(view),
             Subject::Parts(name, parts) => {
                 let mut scene = Scene { title: name.clone(), ..Scene::default() };
                 for (title, table) in parts {
@@ -126,6 +134,10 @@ fn identity(shape: &Shape) -> Result<Tensor> {
 }
 
 fn of_copy(copy: &TiledCopy, thread: Option<i64>) -> Result<Subject> {
+    let name = format!("{}, {} threads", copy.atom.op, copy.thread_count()?.value());
+    if let Some(tensor) = &copy.made_for.0 {
+        return Ok(Subject::Tiles { name, tiles: vec![tmem::owned_tile(copy, tensor)?], thread });
+    }
     let mut tiles = Vec::new();
     for (side, title) in SIDES {
         let (table, shape) = if copy.tiler.0.rank() > 2 {
@@ -145,7 +157,6 @@ fn of_copy(copy: &TiledCopy, thread: Option<i64>) -> Result<Subject> {
             (0, tiles.len()),
         ));
     }
-    let name = format!("{}, {} threads", copy.atom.op, copy.thread_count()?.value());
     Ok(Subject::Tiles { name, tiles, thread })
 }
 

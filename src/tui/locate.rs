@@ -16,6 +16,7 @@ pub(super) fn coordinate(sheet: &Sheet, access: usize, text: &str) -> Found {
     }
     Ok(match sheet.source() {
         Source::Table(table) => sheet.place(locate::in_table(table, sheet.index([0, 0]), &text)?),
+        Source::Tmem(table) => (sheet.slice, locate::in_tmem(table, &text)?),
         Source::Threads(tile) => {
             (sheet.slice, tile.turned(locate::in_tile(tile.turned(extents(sheet.grid())), &text)?))
         }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::query::IndexedAccesses;
 use crate::query::explore::Explored;
+use crate::render::tmem::TmemTable;
 use crate::render::{Cell, ColorBy, Grid, OwnedTile, Paint, Scene, Shown, Subject, Table, View};
 
 /// A row and a column.
@@ -37,6 +38,7 @@ impl Colouring {
 pub(super) enum Source<'a> {
     Table(&'a Table),
     Threads(&'a OwnedTile),
+    Tmem(&'a TmemTable),
 }
 
 #[derive(Clone)]
@@ -109,6 +111,7 @@ impl Sheet {
     pub fn source(&self) -> Source<'_> {
         match &self.picture.subject {
             Subject::Table(table) => Source::Table(table),
+            Subject::Tmem(table) => Source::Tmem(table),
             Subject::Parts(_, parts) => Source::Table(&parts[self.slice as usize].1),
             Subject::Tiles { tiles, .. } => Source::Threads(&tiles[self.slice as usize]),
         }
@@ -134,6 +137,7 @@ impl Sheet {
     pub fn identity(&self, place: Place) -> Option<i64> {
         match self.source() {
             Source::Table(table) => table.offsets.as_ref().map(|map| map.at(self.index(place))),
+            Source::Tmem(_) => None,
             Source::Threads(_) => {
                 self.grid().cell(place[0], place[1]).series.map(|(thread, _)| thread)
             }

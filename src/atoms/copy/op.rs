@@ -5,6 +5,7 @@ use std::sync::{Arc, LazyLock};
 
 use crate::algebra::Layout;
 use crate::atoms::{Listing, OpName, Result, TemplateArg, Tma, TmaOp, TmemCopy, thread_values};
+use crate::hardware::ByteMatrix;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Side {
@@ -32,7 +33,7 @@ pub(crate) enum CopyInstruction {
     /// `ldmatrix` or `stmatrix` of 8x8 matrices of 16 bits. Shared memory is on the side `memory`.
     Matrix { memory: Side, matrices: i64, transposed: bool },
     /// SM100's forms of those for bytes, in which the first `rows` lanes each address 16 bytes.
-    ByteMatrix { memory: Side, rows: i64 },
+    ByteMatrix { memory: Side, form: ByteMatrix, rows: i64 },
     /// SM100's 256-bit access to global memory.
     Global256 { memory: Side },
     /// To or from tensor memory.
@@ -268,8 +269,9 @@ fn matrix(memory: Side, matrices: i64, transposed: bool) -> CopyOp {
 
 fn byte_matrices() -> Vec<CopyOp> {
     let mut ops = Vec::new();
-    let mut add = |name, ptx, memory, count: i64, ports| {
-        let instruction = CopyInstruction::ByteMatrix { memory, rows: 8 * count };
+    let mut add = |name, ptx, form, count: i64, ports| {
+        let memory = if form == ByteMatrix::Store { Side::Destination } else { Side::Source };
+        let instruction = CopyInstruction::ByteMatrix { memory, form, rows: 8 * count };
         ops.push(with_registers((name, ptx, "sm_100a"), instruction, memory, ports));
     };
     let transposed = |count| registers(&[(4, 256), (8, 8)], &[(8, 1), (2, 128), (2, 64)], count);
@@ -277,20 +279,20 @@ fn byte_matrices() -> Vec<CopyOp> {
     for (count, lanes) in [(2, &interleaved[..3]), (4, &interleaved[..])] {
         let ptx = format!("ldmatrix.sync.aligned.m16n16.x{}.trans.shared.b8", count / 2);
         let ports = [rows(lanes), transposed(count)];
-        add(format!("SM100_U8x{}_LDSM_T", 4 * count), ptx, Side::Source, count, ports);
+        add(format!("SM100_U8x{}_LDSM_T", 4 * count), ptx, ByteMatrix::Load, count, ports);
     }
     for count in [1, 2, 4] {
         for (bits, padding) in [(4, 64), (6, 32)] {
             let ptx =
                 format!("ldmatrix.sync.aligned.m8n16.x{count}.shared.b8x16.b{bits}x16_p{padding}");
             let ports = [rows(&[(8 * count, 128)]), registers(&[(32, 32)], &[(32, 1)], count)];
-            add(format!("SM100_SU{bits}_DU8x16_x{count}_LDSM_N"), ptx, Side::Source, count, ports);
+            add(format!("SM100_SU{bits}_DU8x16_x{count}_LDSM_N"), ptx, ByteMatrix::Unpack { bits }, count, ports);
         }
     }
     for count in [1, 2, 4] {
         let ptx = format!("stmatrix.sync.aligned.m16n8.x{count}.trans.shared.b8");
         let ports = [rows(&[(8 * count, 128)]), transposed(count)];
-        add(format!("SM100_U8x{}_STSM_T", 4 * count), ptx, Side::Destination, count, ports);
+        add(format!("SM100_U8x{}_STSM_T", 4 * count), ptx, ByteMatrix::Store, count, ports);
     }
     ops
 }

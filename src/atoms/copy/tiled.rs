@@ -19,6 +19,18 @@ pub(crate) struct TiledCopy {
     pub thread_values: Layout,
     /// Picks one tile out of a tensor.
     pub tiler: Tiler,
+    pub made_for: MadeFor,
+}
+
+/// The tensor in tensor memory that a copy was made for, on which it is drawn. CuTe forgets it, so
+/// it tells no two copies apart.
+#[derive(Clone, Debug, Default, Eq)]
+pub(crate) struct MadeFor(pub Option<Box<Tensor>>);
+
+impl PartialEq for MadeFor {
+    fn eq(&self, _: &MadeFor) -> bool {
+        true
+    }
 }
 
 impl TiledCopy {
@@ -40,7 +52,7 @@ impl TiledCopy {
             (_, (tiled, atom)) if tiled % atom != 0 => {
                 Err(AtomError::TooFewValues { op, tiled, atom })
             }
-            _ => Ok(TiledCopy { atom, thread_values, tiler }),
+            _ => Ok(TiledCopy { atom, thread_values, tiler, made_for: MadeFor::default() }),
         }
     }
 

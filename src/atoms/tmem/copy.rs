@@ -132,12 +132,14 @@ impl TiledCopy {
         }
         let data = tensor.layout.require_plain("a copy in tensor memory")?;
         let wanted = Layout::from_modes([threads, copy.cells_of(bits)?]);
-        TiledCopy::cotiled(atom, &wanted, data).map_err(|error| match error {
+        let mut tiled = TiledCopy::cotiled(atom, &wanted, data).map_err(|error| match error {
             AtomError::NotCotiled { data, .. } => {
                 TmemError::Outside { op, layout: data, fitting: None }.into()
             }
             other => other,
-        })
+        })?;
+        tiled.made_for.0 = Some(Box::new(tensor.clone()));
+        Ok(tiled)
     }
 }
 

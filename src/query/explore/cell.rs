@@ -5,6 +5,7 @@ use crate::hardware::WARP_LANES;
 use crate::hardware::banks::bank_of;
 use crate::library::Marks;
 use crate::render::Table;
+use crate::render::tmem::{Occupants, TmemTable};
 
 pub(crate) struct CellFacts {
     /// Nested as the shape is.
@@ -40,6 +41,19 @@ pub(crate) fn of_index(table: &Table, element_bits: Option<i64>, index: i64) -> 
     }
     let values = numbers.into_iter().map(|(name, number)| (name, number.to_string())).collect();
     CellFacts { coordinate, values, swizzling: swizzling(map, index) }
+}
+
+/// Each fact under its name.
+pub(crate) fn of_tmem(table: &TmemTable, [lane, slot]: [i64; 2]) -> Vec<(&'static str, String)> {
+    let mut facts = vec![("lane", lane.to_string()), ("column", table.places.slots.name(slot))];
+    facts.push(("warp", of_thread(lane)[0].to_string()));
+    if let Some(Occupants { first, count }) = table.at([lane, slot]) {
+        let coordinate = shape::index_to_coord(Int::runtime(first), &table.domain.shape());
+        facts.extend(coordinate.map(|it| ("coordinate", Marks::Hidden.spell(it))));
+        facts.push(("index", first.to_string()));
+        facts.extend((count > 1).then(|| ("elements", count.to_string())));
+    }
+    facts
 }
 
 fn swizzling(map: &OffsetMap, index: i64) -> Option<Swizzling> {

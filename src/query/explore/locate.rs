@@ -5,6 +5,7 @@ use crate::analysis::search::{MAX_TRIES, index_at};
 use crate::library::Marks;
 use crate::read::{Session, Settings};
 use crate::render::Table;
+use crate::render::tmem::TmemTable;
 use crate::source::{Diagnostic, Result, Source};
 
 /// `3,5`, a nested coordinate or a 1-D index. A row and a column alone count from `slice_start`.
@@ -14,6 +15,16 @@ pub(crate) fn in_table(table: &Table, slice_start: i64, text: &str) -> Result<i6
         return Ok(slice_start + index_of(&given, &whole.take(0, 2)?)?);
     }
     index_of(&given, &whole)
+}
+
+/// The lane and the slot of an element.
+pub(crate) fn in_tmem(table: &TmemTable, text: &str) -> Result<[i64; 2]> {
+    let (given, whole) = (coordinate(text)?, table.domain.shape());
+    let index = index_of(&given, &whole).or_else(|error| {
+        // As the cells name it.
+        index_of(&given, &table.named_shape()).map_err(|_| error)
+    })?;
+    Ok(table.places.at(index))
 }
 
 /// The row and the column, in a tile of these extents.

@@ -187,7 +187,10 @@ fn fill(answer: &mut Answer, input: &mut Input) -> Result<()> {
         let outcome = add_accesses(&mut picture, input, &evaluated, &answer.question.request);
         picture.misfit = outcome.err().map(|error| error.map_text(|text| answer.marks.spell(text)));
     } else if !answer.question.request.accesses.is_empty() {
-        picture.misfit = Some(evaluated.value.mismatch("a tile for the accesses"));
+        picture.misfit = match picture.subject {
+            Subject::Tmem(_) => input.tile(&evaluated, &answer.question.request).err(),
+            _ => Some(evaluated.value.mismatch("a tile for the accesses")),
+        };
     }
     answer.picture = Some(Arc::new(picture));
     Ok(())
@@ -261,6 +264,7 @@ impl Explored {
     pub fn slice_count(&self) -> i64 {
         match &self.subject {
             Subject::Table(table) => table.slice_count(),
+            Subject::Tmem(_) => 1,
             Subject::Parts(_, parts) => parts.len() as i64,
             Subject::Tiles { tiles, .. } => tiles.len() as i64,
         }

@@ -20,6 +20,10 @@ pub(in crate::tui) fn lines(state: &State) -> Vec<Line<'static>> {
     match sheet.source() {
         Source::Table(table) => of_table(state, sheet, table),
         Source::Threads(tile) => of_tile(state, tile),
+        Source::Tmem(table) => {
+            let facts = cell::of_tmem(table, state.camera.cursor).into_iter();
+            vec![facts.flat_map(|(name, value)| fact(state, name, value)).collect()]
+        }
     }
 }
 
@@ -119,7 +123,10 @@ fn of_access(state: &State, traffic: &IndexedAccesses, access: usize, index: i64
 
 fn of_tile(state: &State, tile: &OwnedTile) -> Vec<Line<'static>> {
     let [row, column] = tile.turned(state.camera.cursor);
-    let mut line = Line::from_iter(fact(state, "coordinate", format!("({row},{column})")));
+    let mut line = Line::from_iter(match tile.slots {
+        Some(slots) => fact(state, "tensor memory", format!("({row},{})", slots.name(column))),
+        None => fact(state, "coordinate", format!("({row},{column})")),
+    });
     let Some(owner) = tile.owners.at(row, column) else {
         line.push_span("no thread holds it");
         return vec![line];
