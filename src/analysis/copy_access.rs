@@ -72,7 +72,9 @@ impl Lanes {
     pub(super) fn with_atom(self, atom: &CopyAtom) -> Result<Lanes> {
         let op = atom.op.to_string();
         match atom.op.instruction {
-            CopyInstruction::Matrix { memory, .. } | CopyInstruction::ByteMatrix { memory, .. } | CopyInstruction::Global256 { memory }
+            CopyInstruction::Matrix { memory, .. }
+            | CopyInstruction::ByteMatrix { memory, .. }
+            | CopyInstruction::Global256 { memory }
                 if memory != self.side =>
             {
                 Err(AccessError::WrongSide { ptx: atom.op.ptx.clone(), memory })
@@ -100,7 +102,9 @@ impl Lanes {
                 Ok(self)
             }
             CopyInstruction::Unstated { .. } => Ok(atom.op.require_stated().map(|()| self)?),
-            CopyInstruction::Tmem(_) => Err(AccessError::TensorMemory { what: format!("{op} is for") }),
+            CopyInstruction::Tmem(_) => {
+                Err(AccessError::TensorMemory { what: format!("{op} is for") })
+            }
             CopyInstruction::RegisterOnly => Err(AccessError::NoMemory { op }),
             _ => Ok(self),
         }

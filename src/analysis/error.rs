@@ -171,9 +171,13 @@ impl AccessError {
                  smem_ptr, does not"
             }
             AsyncRead => "give it with --write; `cute-viz sectors` judges what it reads",
-            TensorMemory { .. } => "`cute-viz print` draws a tensor there, or make_tmem_copy of it; for the shared tile that \
-                 an epilogue writes next, give make_tiled_copy_D(ATOM, COPY)",
-            OutsideTmem(_) => "a lane's stride is TMEM::DP<T>; to see the offsets, draw its layout()",
+            TensorMemory { .. } => {
+                "`cute-viz print` draws a tensor there, or make_tmem_copy of it; for the shared tile that \
+                 an epilogue writes next, give make_tiled_copy_D(ATOM, COPY)"
+            }
+            OutsideTmem(_) => {
+                "a lane's stride is TMEM::DP<T>; to see the offsets, draw its layout()"
+            }
             _ => return None,
         })
     }

@@ -96,7 +96,9 @@ impl Conditions {
     fn lacks_access(&self, access: &Access) -> Option<Fault> {
         let (instruction, arch) = (access.instruction(), self.arch);
         match &access.kind {
-            AccessKind::Lanes(it) if arch.is_assumed && it.instruction.byte_form().is_some() => None,
+            AccessKind::Lanes(it) if arch.is_assumed && it.instruction.byte_form().is_some() => {
+                None
+            }
             AccessKind::Lanes(_) => self.lacks(&instruction, access.oldest_arch()),
             _ if arch.is_assumed => None,
             AccessKind::Descriptor(core, _) if arch.sm >= core.generations().end => {

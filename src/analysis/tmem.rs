@@ -7,7 +7,9 @@ use thiserror::Error;
 use super::tile::MAX_ELEMENTS;
 use super::{AccessError, Result};
 use crate::algebra::{AnyLayout, OffsetMap};
-use crate::atoms::{Pointer, TMEM_COLUMN_BITS, TMEM_COLUMNS, TMEM_LANE_BITS, TMEM_LANES, lane_stride};
+use crate::atoms::{
+    Pointer, TMEM_COLUMN_BITS, TMEM_COLUMNS, TMEM_LANE_BITS, TMEM_LANES, lane_stride,
+};
 
 /// A lane, cut into *slots* of one element each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -84,7 +86,8 @@ impl TmemPlaces {
 
     /// The lane and the slot.
     pub fn at(&self, index: i64) -> [i64; 2] {
-        let (offset, per_lane) = (self.start + self.offsets.at(index), TMEM_LANE_BITS / self.slots.bits);
+        let (offset, per_lane) =
+            (self.start + self.offsets.at(index), TMEM_LANE_BITS / self.slots.bits);
         [offset.div_euclid(per_lane), offset.rem_euclid(per_lane)]
     }
 

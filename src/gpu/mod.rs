@@ -4,6 +4,7 @@
 //! runs in a simulation or, as PTX, on a card. Either way the same checks judge what comes out,
 //! against logical coordinates. Nothing here prints.
 
+mod byte_matrix;
 mod check;
 mod device;
 #[cfg(feature = "cuda")]
@@ -44,6 +45,7 @@ pub(crate) struct Request {
 
 /// The kernels that [`run`] gives to a card, as one module.
 pub(crate) fn emit_ptx(request: &Request) -> Result<String> {
+    byte_matrix::require_kernels(request)?;
     let plan = Plan::new(request)?;
     let mut kernels: Vec<_> = plan.rounds().map(|round| emit::copy(&plan, &round)).collect();
     for (number, threads) in plan.movers().filter_map(|it| it.number.zip(it.threads())) {
@@ -71,6 +73,7 @@ pub(crate) fn run(request: &Request, mut device: Option<&mut Device>) -> Result<
     }
     if let Some(device) = &device {
         require_able(&device.card, plan)?;
+        byte_matrix::require_kernels(request)?;
         outcome.card = Some(device.card.clone());
     }
     for round in plan.rounds() {

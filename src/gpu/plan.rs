@@ -50,6 +50,7 @@ pub(super) struct Plan<'a> {
 impl<'a> Plan<'a> {
     pub fn new(request: &'a Request) -> Result<Plan<'a>> {
         let (tile, given) = (&*request.accessed.tile, &request.accessed.accesses);
+        super::byte_matrix::require_whole_bytes(request)?;
         let views = given.iter().chain(&request.stand_ins).map(|access| &*access.tile);
         let addresses =
             views.chain([tile]).flat_map(|it| (0..it.map.size()).map(|at| it.address_bits(at)));

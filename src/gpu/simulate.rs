@@ -45,6 +45,9 @@ fn for_each_byte(plan: &Plan, mover: &Threads, mut visit: impl FnMut(usize, usiz
 
 /// Which lane's address one byte of a lane's registers goes with, and how far behind it that is.
 fn reached(operation: Operation, lane: usize, byte: usize) -> (usize, usize) {
+    if let Operation::ByteMatrix { form, .. } = operation {
+        return form.reached(lane, byte);
+    }
     let Operation::Matrix { transposed, .. } = operation else { return (lane, byte) };
     // Each register belongs to one 8x8 matrix of 16 bits, and four lanes share a row of it.
     let (matrix, half) = (byte / 4, byte / 2 % 2);

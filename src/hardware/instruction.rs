@@ -27,7 +27,10 @@ pub(crate) enum Operation {
         transposed: bool,
     },
     /// The first `rows` lanes each address one.
-    ByteMatrix { form: ByteMatrix, rows: usize },
+    ByteMatrix {
+        form: ByteMatrix,
+        rows: usize,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -91,7 +94,9 @@ impl fmt::Display for Instruction {
             Operation::CpAsync { bypasses_l1 } => {
                 write!(f, "cp.async.{} of {bytes} B", if bypasses_l1 { "cg" } else { "ca" })
             }
-            Operation::ByteMatrix { form, rows } => write!(f, "{}.x{}", form.name(), rows / form.rows()),
+            Operation::ByteMatrix { form, rows } => {
+                write!(f, "{}.x{}", form.name(), rows / form.rows())
+            }
             Operation::Matrix { store, matrices, transposed } => {
                 let verb = if store { "st" } else { "ld" };
                 write!(f, "{verb}matrix.x{matrices}{}", if transposed { ".trans" } else { "" })

@@ -93,7 +93,9 @@ impl InfoReport {
                 let rows = vec![("data", pointer.to_string()), ("elements", held)];
                 InfoReport::of_layout(&tensor.flagged_layout(), None, None, rows)
             }
-            Value::Tensor(tensor) if tensor.is_in_tmem() => InfoReport::in_tmem(tensor, element_bits),
+            Value::Tensor(tensor) if tensor.is_in_tmem() => {
+                InfoReport::in_tmem(tensor, element_bits)
+            }
             Value::Tensor(tensor) => {
                 let own_bits = tensor.engine.as_pointer().map(|pointer| pointer.element.bits());
                 let bits = agreed(element_bits, own_bits)?;

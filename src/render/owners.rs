@@ -100,7 +100,13 @@ impl OwnedTile {
         owners: Owners,
         place: (usize, usize),
     ) -> OwnedTile {
-        OwnedTile { title: title.into(), owners: Arc::new(owners), place, is_transposed: false, slots: None }
+        OwnedTile {
+            title: title.into(),
+            owners: Arc::new(owners),
+            place,
+            is_transposed: false,
+            slots: None,
+        }
     }
 
     /// From a row and a column of the picture to those of the tile, or back.

@@ -34,7 +34,10 @@ pub(crate) fn rows(places: &TmemPlaces) -> [Row; 2] {
         columns.end - 1,
         places.allocation_columns()
     );
-    [("lanes", format!("{} of {TMEM_LANES}: {}", lanes.len(), as_ranges(&lanes))), ("columns", used)]
+    [
+        ("lanes", format!("{} of {TMEM_LANES}: {}", lanes.len(), as_ranges(&lanes))),
+        ("columns", used),
+    ]
 }
 
 /// The first index of a tensor that lies in a cell, and how many do.
@@ -109,8 +112,10 @@ impl TmemTable {
         if !matches!(color_by, ColorBy::Auto | ColorBy::Warp | ColorBy::None)
             || matches!(shown, Shown::Byte | Shown::Bank)
         {
-            return Err(Diagnostic::new("tensor memory has lanes and columns, and no banks or bytes")
-                .help("use --color-by warp or --show index; for threads, draw make_tmem_copy(..)"));
+            return Err(Diagnostic::new(
+                "tensor memory has lanes and columns, and no banks or bytes",
+            )
+            .help("use --color-by warp or --show index; for threads, draw make_tmem_copy(..)"));
         }
         let (lanes, columns) = axes(self.places.slots, self.places.extents());
         let table = self.clone();
@@ -133,10 +138,15 @@ impl TmemTable {
         let modes: Vec<_> = self.named.iter().map(|(path, _)| format!("<{path}>")).collect();
         let mut notes = Vec::new();
         if shown != Shown::Index {
-            notes.push(format!("A cell gives its element's place in the modes {}.", modes.join(", ")));
+            notes.push(format!(
+                "A cell gives its element's place in the modes {}.",
+                modes.join(", ")
+            ));
         }
         if let Some(most @ 2..) = self.cells.iter().map(|cell| cell.count).max() {
-            notes.push(format!("+ marks a cell that up to {most} elements share; the first is named."));
+            notes.push(format!(
+                "+ marks a cell that up to {most} elements share; the first is named."
+            ));
         }
         notes
     }
@@ -167,7 +177,8 @@ pub(super) fn owned_tile(copy: &TiledCopy, tensor: &Tensor) -> Result<OwnedTile>
     let moved = places(&tensor.with_layout(copy.thread_fragments(side, &tensor.layout)?))?;
     let threads = copy.thread_count().map(Int::value)?;
     require_few(threads, "threads", MAX_THREADS)?;
-    let (slots, extents, counts) = (moved.slots, moved.extents(), [threads, moved.size() / threads]);
+    let (slots, extents, counts) =
+        (moved.slots, moved.extents(), [threads, moved.size() / threads]);
     let owners = Owners::new(tensor.to_string(), Places::Tmem(moved), counts, extents, None)
         .map_err(|error| Diagnostic::new(error.to_string()))?;
     Ok(OwnedTile { slots: Some(slots), ..OwnedTile::new(tensor.to_string(), owners, (0, 0)) })

@@ -286,7 +286,13 @@ fn byte_matrices() -> Vec<CopyOp> {
             let ptx =
                 format!("ldmatrix.sync.aligned.m8n16.x{count}.shared.b8x16.b{bits}x16_p{padding}");
             let ports = [rows(&[(8 * count, 128)]), registers(&[(32, 32)], &[(32, 1)], count)];
-            add(format!("SM100_SU{bits}_DU8x16_x{count}_LDSM_N"), ptx, ByteMatrix::Unpack { bits }, count, ports);
+            add(
+                format!("SM100_SU{bits}_DU8x16_x{count}_LDSM_N"),
+                ptx,
+                ByteMatrix::Unpack { bits },
+                count,
+                ports,
+            );
         }
     }
     for count in [1, 2, 4] {

@@ -29,6 +29,7 @@ impl Target {
             Operation::Matrix { store: false, .. } => (6, 5),
             Operation::CpAsync { .. } => (7, 4),
             Operation::Matrix { store: true, .. } => (7, 8),
+            Operation::ByteMatrix { .. } => (8, 6),
         };
         Target { sm: Arch::oldest_with(instruction).sm, version }
     }
@@ -165,6 +166,7 @@ fn shared_access(instruction: Instruction, at: &str, global: &str) -> String {
             let cache = if bypasses_l1 { "cg" } else { "ca" };
             format!("cp.async.{cache}.shared.global.L2::128B [{at}], [{global}], {bytes};")
         }
+        Operation::ByteMatrix { .. } => unreachable!("it is refused before a kernel is written"),
         Operation::Matrix { store, matrices, transposed } => {
             let (trans, registers) =
                 (if transposed { ".trans" } else { "" }, operand(4 * matrices).1);

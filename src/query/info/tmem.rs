@@ -23,7 +23,9 @@ impl InfoReport {
         let data = vec![("data", pointer.to_string())];
         let mut report = InfoReport::of_layout(&tensor.layout, None, None, data)?;
         // Most offsets between two lanes are no memory at all.
-        report.rows.retain(|(label, _)| ["data", "layout", "shape", "size", "injective"].contains(label));
+        report
+            .rows
+            .retain(|(label, _)| ["data", "layout", "shape", "size", "injective"].contains(label));
         report.rows.extend(crate::render::tmem::rows(&places));
         let columns = places.columns();
         let usage = Usage {
