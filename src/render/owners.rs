@@ -179,7 +179,8 @@ pub(super) fn scene(title: &str, tiles: &[OwnedTile], view: &View) -> Result<Sce
         ));
     }
     if holders().any(|count| count == 0) {
-        notes.push(". marks an element that no thread holds.".to_owned());
+        let what = if tiles[0].slots.is_some() { "a cell" } else { "an element" };
+        notes.push(format!(". marks {what} that no thread holds."));
     }
     Ok(Scene { title: title.to_owned(), grids, legend: Vec::new(), notes })
 }

@@ -23,6 +23,7 @@ pub(super) const EXAMPLES: &[Example] = examples![
     "gemm_tile.cute",
     "attention_tile.cute",
     "hopper_tile.cute",
+    "blackwell_tile.cute",
 ];
 
 /// The text of a line that is a comment.

@@ -109,7 +109,8 @@ impl Cute {
         let cute = Cute { folder: TempDir::new().unwrap(), includes: Cute::includes() };
         fs::write(
             cute.path().join("cute.hpp"),
-            "#include <cute/tensor.hpp>\nusing namespace cute;\n",
+            "#include <cute/tensor.hpp>\n#include <cutlass/detail/sm100_blockscaled_layout.hpp>\n\
+             #include <cutlass/detail/blockwise_scale_layout.hpp>\nusing namespace cute;\n",
         )
         .unwrap();
         let output = cute.compile(&["cute.hpp"]);
@@ -196,6 +197,18 @@ impl Cute {
         found.extend(wrong.map(|(case, printed)| report(case, &printed)));
         found
     }
+}
+
+/// Holds each expression's result or refusal against CuTe's.
+pub fn assert_all_agree(expressions: &[String]) {
+    let (cute, mut exports) = (Cute::new(), HashMap::new());
+    let cases: Vec<_> =
+        expressions.iter().flat_map(|it| cases_of(it, true, &mut exports)).collect();
+    let found: Vec<_> =
+        cases.chunks(CASES_PER_FILE).flat_map(|it| cute.disagreements(it)).collect();
+    let refusals = cases.iter().filter(|case| case.printed.is_none()).count();
+    eprintln!("compared {} cases, {refusals} of them refusals", cases.len());
+    assert!(found.is_empty(), "{}", found.join("\n"));
 }
 
 #[test]

@@ -11,6 +11,7 @@ mod compiler;
 mod completion;
 mod differential;
 mod differential_cases;
+mod differential_tmem;
 mod driver;
 mod dsl_text;
 mod explorer;

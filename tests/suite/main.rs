@@ -21,5 +21,6 @@ mod readers;
 mod refusals;
 mod solver;
 mod support;
+mod tmem;
 mod verdicts;
 mod verify;

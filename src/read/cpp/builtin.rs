@@ -140,7 +140,10 @@ impl Reader<'_> {
             Ok(Some(found)) => self
                 .compilers_name(name, &Ok(Some(found.clone())), usage)?
                 .map_or_else(|| self.use_item(&found, usage), Ok),
-            Ok(None) => Err(self.unknown_name(&full_name, env)),
+            Ok(None) => match self.given(name, env) {
+                Some(given) => self.apply(given?, usage),
+                None => Err(self.unknown_name(&full_name, env)),
+            },
             Err(error) => Err(error),
         }
     }

@@ -39,8 +39,19 @@ const FORWARDING: &[&str] = &[
 
 /// Names that are not built in, and are known to change no variable that they are given.
 const READING: &[&str] = &[
-    "printf", "assert", "gemm", "clear", "fill", "axpby", "copy_if", "cute", "cutlass", "std",
-    "get", "begin",
+    "printf",
+    "assert",
+    "gemm",
+    "clear",
+    "fill",
+    "axpby",
+    "copy_if",
+    "cute",
+    "cutlass",
+    "std",
+    "get",
+    "begin",
+    "launch_kernel_on_cluster",
 ];
 
 /// Through how many functions a reference is followed.

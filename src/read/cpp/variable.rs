@@ -37,7 +37,9 @@ impl Reader<'_> {
         let Some(change) = (!is_in_type).then(|| self.change_of(found, env)).flatten() else {
             return value;
         };
-        if let Some(given) = self.given(name, env) {
+        if self.is_given(&found.item)
+            && let Some(given) = self.given(name, env)
+        {
             return given.and_then(|given| self.as_declared(given, found));
         }
         let message = format!(
@@ -69,9 +71,12 @@ impl Reader<'_> {
             _ => None,
         };
         let (pointer, kept) = kept.ok_or_else(|| error.clone())?;
-        if *pointer != moved(pointer) {
+        // Tensor memory's address 0 does not print as unknown.
+        let is_tmem = pointer.tmem_address().is_some();
+        if *pointer != moved(pointer) || is_tmem {
+            let counts = if is_tmem { "lane 0, column 0" } else { "aligned" };
             let warning = Diagnostic::new(error.message())
-                .note("its address is not known, and counts as aligned");
+                .note(format!("its address is not known, and counts as {counts}"));
             self.work.warn(WarningKind::Surprise, warning.at(&change));
         }
         Ok(kept)
@@ -148,11 +153,22 @@ impl Reader<'_> {
         first.or_else(|| inner.iter().chain([&own]).find_map(|it| it.jump.clone()))
     }
 
+    /// Whether a `-D` has the item's name. `-D tile=host::tile` is for a parameter, and takes its
+    /// value from the variable of that name.
+    fn is_given(&self, item: &Item) -> bool {
+        let is_parameter =
+            matches!(&item.kind, Kind::Variable { storage, .. } if storage.is_parameter);
+        self.cpp.preprocessor.given(&item.name).is_some_and(|text| {
+            let last = text.text().rsplit_once("::").map(|(_, last)| last.trim());
+            is_parameter || last != Some(&item.name)
+        })
+    }
+
     /// The value that an item is declared with.
     pub(super) fn force(&mut self, scope: ScopeId, item: &Rc<Item>) -> Result<Object> {
         self.once(scope, item, |it| {
             let env = Env::of(&item.tokens, scope);
-            if it.cpp.preprocessor.given(&item.name).is_none() {
+            if !it.is_given(item) {
                 return it.initial_value(scope, item);
             }
             // What is worked out at run time can be given like a parameter.
