@@ -6,9 +6,9 @@ use thiserror::Error;
 
 use super::tile::MAX_ELEMENTS;
 use super::{AccessError, Result};
-use crate::algebra::{AnyLayout, OffsetMap};
+use crate::algebra::OffsetMap;
 use crate::atoms::{
-    Pointer, TMEM_COLUMN_BITS, TMEM_COLUMNS, TMEM_LANE_BITS, TMEM_LANES, lane_stride,
+    TMEM_COLUMN_BITS, TMEM_COLUMNS, TMEM_LANE_BITS, TMEM_LANES, Tensor, lane_stride,
 };
 
 /// A lane, cut into *slots* of one element each.
@@ -55,17 +55,21 @@ pub(crate) struct TmemPlaces {
     /// The slots of the columns that hold something, from the first such column to the last.
     pub used: Range<i64>,
     offsets: OffsetMap,
+    /// The offsets that share a slot.
+    sparsity: i64,
     start: i64,
 }
 
 impl TmemPlaces {
-    pub fn new(pointer: &Pointer, layout: &AnyLayout) -> Result<TmemPlaces> {
+    pub fn new(tensor: &Tensor) -> Result<TmemPlaces> {
+        let (pointer, layout) = (tensor.require_tmem("counting lanes")?, &tensor.layout);
+        let sparsity = tensor.engine.sparsity().unwrap_or(1);
         let slots = Slots { bits: TMEM_LANE_BITS / lane_stride(&pointer.element) };
         let (offsets, start) = (OffsetMap::new(layout)?, pointer.offset_bits / slots.bits);
         if offsets.size() > MAX_ELEMENTS {
             return Err(AccessError::TooLarge { what: "the tensor has", elements: offsets.size() });
         }
-        let mut places = TmemPlaces { slots, lanes: 0, used: 0..0, offsets, start };
+        let mut places = TmemPlaces { slots, lanes: 0, used: 0..0, offsets, sparsity, start };
         let (mut first, mut last) = (i64::MAX, 0);
         for index in 0..places.size() {
             let [lane, slot] = places.at(index);
@@ -86,8 +90,10 @@ impl TmemPlaces {
 
     /// The lane and the slot.
     pub fn at(&self, index: i64) -> [i64; 2] {
-        let (offset, per_lane) =
-            (self.start + self.offsets.at(index), TMEM_LANE_BITS / self.slots.bits);
+        let (offset, per_lane) = (
+            self.start + self.offsets.at(index).div_euclid(self.sparsity),
+            TMEM_LANE_BITS / self.slots.bits,
+        );
         [offset.div_euclid(per_lane), offset.rem_euclid(per_lane)]
     }
 

@@ -15,6 +15,7 @@ mod tensor;
 mod tests;
 mod tma;
 mod tmem;
+mod version;
 
 pub(crate) use copy::*;
 pub(crate) use engine::{Engine, Place, Pointer, Space};
@@ -25,6 +26,7 @@ pub(crate) use sparse::SparsePointer;
 pub(crate) use tensor::Tensor;
 pub(crate) use tma::*;
 pub(crate) use tmem::*;
+pub(crate) use version::{Change, Version};
 
 use crate::algebra::{self, AnyLayout, Int, Layout, Mode, Tiler, Tree, composition};
 use crate::hardware::ElementType;

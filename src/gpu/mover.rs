@@ -1,8 +1,11 @@
 //! A writer or a reader of the tile, and how its data lies in global memory.
 
 use super::global::Matrix;
-use super::tma::Boxes;
+use super::mma::Mma;
+use super::product::{Product, Witness};
+use super::tma::Bulk;
 use crate::analysis::{Access, Lanes};
+use crate::atoms::Major;
 
 const CACHE_LINE_BYTES: usize = 128;
 
@@ -12,12 +15,16 @@ pub(super) struct Mover<'a> {
     pub number: Option<usize>,
     pub access: &'a Access,
     pub transport: Transport<'a>,
+    /// Only a read that is given has one.
+    pub witness: Option<Witness>,
 }
 
 #[derive(Clone, Debug)]
 pub(super) enum Transport<'a> {
     Threads(Threads<'a>),
-    Boxes(Matrix, Boxes),
+    Bulk(Bulk),
+    /// One descriptor for each block of the mover's product.
+    Descriptors(Major, Vec<u64>),
 }
 
 #[derive(Clone, Debug)]
@@ -43,22 +50,47 @@ impl<'a> Mover<'a> {
         if let Transport::Threads(threads) = &self.transport { Some(threads) } else { None }
     }
 
-    pub fn boxes(&self) -> Option<&Boxes> {
-        if let Transport::Boxes(_, boxes) = &self.transport { Some(boxes) } else { None }
+    pub fn bulk(&self) -> Option<&Bulk> {
+        if let Transport::Bulk(bulk) = &self.transport { Some(bulk) } else { None }
     }
 
-    pub fn matrix(&self) -> Option<&Matrix> {
-        match &self.transport {
-            Transport::Threads(threads) => threads.matrix.as_ref(),
-            Transport::Boxes(matrix, _) => Some(matrix),
-        }
+    /// Whether it reads a global matrix whose pitch can be chosen.
+    pub fn has_pitch(&self) -> bool {
+        self.threads().is_some_and(|it| it.matrix.is_some())
+            || self.bulk().is_some_and(|it| it.is_assumed)
     }
 
+    /// What the host tells the kernel besides the data: TMA's transfers, or wgmma's selectors and
+    /// descriptors.
+    pub fn table(&self) -> Vec<u8> {
+        let Some((mma, _, descriptors)) = self.descriptors() else {
+            return self.bulk().map_or(Vec::new(), Bulk::table);
+        };
+        mma.selectors()
+            .into_iter()
+            .chain(descriptors.iter().flat_map(|it| it.to_le_bytes()))
+            .collect()
+    }
+
+    pub fn descriptors(&self) -> Option<(Mma, Major, &[u64])> {
+        let Transport::Descriptors(major, descriptors) = &self.transport else { return None };
+        Some((self.product()?.mma, *major, descriptors))
+    }
+
+    pub fn product(&self) -> Option<&Product> {
+        self.witness.as_ref()?.as_ref().ok()
+    }
+
+    /// What a writer copies from, padded so that more input can follow it.
     pub fn source_bytes(&self) -> usize {
-        match &self.transport {
-            Transport::Threads(threads) => threads.source_bytes(),
-            Transport::Boxes(matrix, _) => matrix.bytes,
-        }
+        let of_threads = || self.threads().map_or(0, Threads::source_bytes);
+        self.bulk().map_or_else(of_threads, |bulk| bulk.global_bytes).next_multiple_of(16)
+    }
+
+    /// What a reader gives back: its registers, or if it fills none, its products.
+    pub fn output_bytes(&self) -> usize {
+        let of_product = || self.product().map_or(0, Product::bytes);
+        self.threads().map_or_else(of_product, Threads::register_file_bytes)
     }
 }
 

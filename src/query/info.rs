@@ -86,15 +86,15 @@ impl InfoReport {
                 ),
                 None => InfoReport::of_layout(layout, None, element_bits, Vec::new()),
             },
+            Value::Tensor(tensor) if tensor.is_in_tmem() => {
+                InfoReport::in_tmem(tensor, element_bits)
+            }
             Value::Tensor(tensor) if let Engine::Sparse(pointer) = &tensor.engine => {
                 agreed(element_bits, Some(pointer.stored.element.bits()))?;
                 let held =
                     format!("{}; offsets below count logical elements", pointer.value_type());
                 let rows = vec![("data", pointer.to_string()), ("elements", held)];
                 InfoReport::of_layout(&tensor.flagged_layout(), None, None, rows)
-            }
-            Value::Tensor(tensor) if tensor.is_in_tmem() => {
-                InfoReport::in_tmem(tensor, element_bits)
             }
             Value::Tensor(tensor) => {
                 let own_bits = tensor.engine.as_pointer().map(|pointer| pointer.element.bits());

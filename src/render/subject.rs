@@ -135,7 +135,7 @@ fn identity(shape: &Shape) -> Result<Tensor> {
 
 fn of_copy(copy: &TiledCopy, thread: Option<i64>) -> Result<Subject> {
     let name = format!("{}, {} threads", copy.atom.op, copy.thread_count()?.value());
-    if let Some(tensor) = &copy.made_for.0 {
+    if let Some(tensor) = &copy.made_for.tensor {
         return Ok(Subject::Tiles { name, tiles: vec![tmem::owned_tile(copy, tensor)?], thread });
     }
     let mut tiles = Vec::new();

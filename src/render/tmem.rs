@@ -20,10 +20,6 @@ pub(super) fn axes(slots: Slots, [lanes, length]: [i64; 2]) -> (Axis, Axis) {
     (lanes, columns.with_boundaries(slots.per_column()))
 }
 
-fn places(tensor: &Tensor) -> Result<TmemPlaces> {
-    Ok(TmemPlaces::new(tensor.require_tmem("this picture")?, &tensor.layout)?)
-}
-
 /// What `info` says of the memory that a tensor takes.
 pub(crate) fn rows(places: &TmemPlaces) -> [Row; 2] {
     let (lanes, columns) = (places.lanes(), places.columns());
@@ -61,7 +57,7 @@ pub(crate) struct TmemTable {
 
 impl TmemTable {
     pub(super) fn new(tensor: &Tensor) -> Result<TmemTable> {
-        let (places, domain) = (places(tensor)?, tensor.layout.domain()?.clone());
+        let (places, domain) = (TmemPlaces::new(tensor)?, tensor.layout.domain()?.clone());
         let [lanes, length] = places.extents();
         let mut cells = vec![Occupants::default(); (lanes * length) as usize];
         for index in (0..places.size()).rev() {
@@ -174,7 +170,7 @@ pub(super) fn owned_tile(copy: &TiledCopy, tensor: &Tensor) -> Result<OwnedTile>
         _ => Side::Destination,
     };
     // (thread, (value, instruction), which tile)
-    let moved = places(&tensor.with_layout(copy.thread_fragments(side, &tensor.layout)?))?;
+    let moved = TmemPlaces::new(&tensor.with_layout(copy.thread_fragments(side, &tensor.layout)?))?;
     let threads = copy.thread_count().map(Int::value)?;
     require_few(threads, "threads", MAX_THREADS)?;
     let (slots, extents, counts) =

@@ -4,6 +4,11 @@ use super::differential::{assert_all_agree, setting};
 use super::differential_cases::Generator;
 use super::support::run;
 
+const HEADER: &str = "#include <cute/tensor.hpp>
+#include <cutlass/detail/blockwise_scale_layout.hpp>
+#include <cutlass/detail/sm100_blockscaled_layout.hpp>
+using namespace cute;
+";
 const MAJORS: &str = "UMMA::Major::K, UMMA::Major::K";
 const SHAPES: [&str; 5] = ["32dp32b", "16dp32b", "16dp64b", "16dp128b", "16dp256b"];
 
@@ -139,7 +144,7 @@ fn every_tensor_memory_atom_is_cutes() {
         |op| [format!("Copy_Atom<{op}, uint1_t>{{}}"), format!("Copy_Traits<{op}>::ValID{{}}")];
     let expressions: Vec<_> = names.flat_map(both).collect();
     assert_eq!(expressions.len(), 2 * (74 + 74 + 12));
-    assert_all_agree(&expressions);
+    assert_all_agree(HEADER, &expressions);
 }
 
 #[test]
@@ -147,5 +152,5 @@ fn every_tensor_memory_atom_is_cutes() {
 fn random_tensor_memory_prints_as_in_cute() {
     let mut generator = Generator(setting("CUTE_VIZ_SEED", 1));
     let count = setting("CUTE_VIZ_CASES", 300) / 6;
-    assert_all_agree(&(0..count).map(|_| generator.tmem_query()).collect::<Vec<_>>());
+    assert_all_agree(HEADER, &(0..count).map(|_| generator.tmem_query()).collect::<Vec<_>>());
 }

@@ -21,3 +21,4 @@ mod ptxas;
 mod reference;
 mod solutions;
 mod toolkit;
+mod tuples_and_sparse;

@@ -5,8 +5,10 @@ use std::ops::RangeInclusive;
 use super::atom::OperandLayout;
 use crate::algebra::Layout;
 use crate::atoms::{
-    Listing, Major, MmaAtom, OpName, Result, ScaleFactors, Storage, TemplateArg, thread_values,
+    Listing, Major, MmaAtom, OpName, Result, ScaleFactors, Storage, TemplateArg, element,
+    thread_values,
 };
+use crate::hardware::ElementType;
 
 /// The operations for one `.kind` of input.
 struct Kind {
@@ -28,10 +30,18 @@ const fn kind(
     Kind { prefix, ptx, input_bits, dense_k, forms }
 }
 
+/// Complex TF32 inputs, which its name states in place of template arguments.
+const INTERLEAVED: &str = "TS_INTERLEAVED_CF32CTF32CTF32CF32_TN";
 const USUAL: &[&str] = &["SS", "TS", "SS_SPARSE"];
 const WITH_SCALED: &[&str] = &["SS", "TS", "SS_SPARSE", "SS_SCALED", "TS_SCALED"];
 static KINDS: [Kind; 8] = [
-    kind("SM100_MMA_TF32", "tf32", 32..=32, 8, USUAL),
+    kind(
+        "SM100_MMA_TF32",
+        "tf32",
+        32..=32,
+        8,
+        &["SS", "TS", "SS_SPARSE", "TS_SCALED", INTERLEAVED],
+    ),
     kind("SM100_MMA_F16BF16", "f16", 16..=16, 16, WITH_SCALED),
     kind("SM100_MMA_S8", "i8", 8..=8, 32, USUAL),
     kind("SM100_MMA_F8F6F4", "f8f6f4", 4..=8, 32, USUAL),
@@ -76,7 +86,8 @@ impl Umma {
     fn parameters(self) -> String {
         let only = |wanted: bool, text| if wanted { text } else { "" };
         format!(
-            "A, B, C, {}M, N, {}MajorA, MajorB{}",
+            "{}{}M, N, {}MajorA, MajorB{}",
+            only(self.form != INTERLEAVED, "A, B, C, "),
             only(self.has_scale_factors(), "ScaleFactor, "),
             only(self.has_vector_size(), "VectorSize, "),
             only(self.form.ends_with("SCALED"), ", ScaleC"),
@@ -93,14 +104,18 @@ impl Umma {
         let coarse = match (self.kind.ptx, self.form) {
             ("i8", _) => self.blocks == 2 || n != 8,
             ("f8f6f4", "SS") => b_major == Major::Mn,
-            ("f8f6f4", _) | (_, "TS" | "TS_SCALED") => m >= 128,
+            ("f8f6f4", _) | (_, "TS" | "TS_SCALED" | INTERLEAVED) => m >= 128,
             _ => self.is_ultra() && self.blocks == 1,
         };
         (8 * self.blocks) << i64::from(coarse)
     }
 
     fn atom(self, name: OpName) -> Result<MmaAtom> {
-        let (types, sizes, rest) = name.split_arguments();
+        let (mut types, sizes, rest) = name.split_arguments();
+        if self.form == INTERLEAVED {
+            let input = element("tf32").complex().expect("a narrow type");
+            types.extend([input.clone(), input, element("f32")]);
+        }
         let counts =
             (3 + usize::from(self.has_scale_factors()), 2 + usize::from(self.has_vector_size()));
         let (true, &[TemplateArg::Major(a_major), TemplateArg::Major(b_major), ..]) =
@@ -109,8 +124,14 @@ impl Umma {
             return Err(name.wrong_arguments(&self.parameters()));
         };
         let (m, n, bits) = (sizes[0], sizes[1], &self.kind.input_bits);
+        // A complex element counts as its two parts along K.
+        let takes_complex =
+            self.form == INTERLEAVED || (self.kind.ptx == "f16" && self.form.ends_with("SCALED"));
+        let parts =
+            if takes_complex && types[..2].iter().all(ElementType::is_complex) { 2 } else { 1 };
+        name.require(self.form != INTERLEAVED || b_major == Major::K, "B must be K-major")?;
         name.require(
-            types[..2].iter().all(|input| bits.contains(&input.bits())),
+            types[..2].iter().all(|input| bits.contains(&(input.bits() / parts))),
             format!(
                 "A and B must be types for kind::{}, of up to {} bits",
                 self.kind.ptx,
@@ -130,7 +151,7 @@ impl Umma {
             "an A in tensor memory must be K-major",
         )?;
 
-        let k = self.kind.dense_k << i64::from(self.form.ends_with("SPARSE"));
+        let k = (self.kind.dense_k / parts) << i64::from(self.form.ends_with("SPARSE"));
         let operand = |at: usize, rows: i64, columns, in_tensor_memory| {
             let share = rows / self.blocks;
             let blocks = (self.blocks, if self.blocks == 1 { 0 } else { share });

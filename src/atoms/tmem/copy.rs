@@ -138,7 +138,7 @@ impl TiledCopy {
             }
             other => other,
         })?;
-        tiled.made_for.0 = Some(Box::new(tensor.clone()));
+        tiled.made_for.tensor = Some(Box::new(tensor.clone()));
         Ok(tiled)
     }
 }

@@ -7,6 +7,7 @@ mod address;
 mod copy;
 mod error;
 mod fragment;
+mod metadata;
 mod scale;
 mod transfer;
 mod utccp;

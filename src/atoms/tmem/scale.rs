@@ -4,7 +4,7 @@
 
 use super::TmemError;
 use crate::algebra::{Int, Layout, Mode, Order, Shape, Tree, tile_to_shape};
-use crate::atoms::{Major, Operand, Result, TiledMma, mode_size};
+use crate::atoms::{Change, Major, Operand, Result, TiledMma, Version, mode_size};
 
 /// The 512 bytes that are the unit of `tcgen05.cp`: four factors for each of 128 rows.
 const BLOCK_ROWS: i64 = 128;
@@ -51,17 +51,22 @@ impl ScaleConfig {
     }
 
     /// `tile_atom_to_shape_SFA`, `_SFB` or, for C, `_SFD`: the factors of a problem (M, N, K, L?).
-    pub fn in_global(self, operand: Operand, problem: &Shape) -> Result<Layout> {
+    pub fn in_global(self, operand: Operand, problem: &Shape, version: Version) -> Result<Layout> {
         if problem.rank() > 4 {
             return refuse(format!("{problem} is no problem's (M, N, K) or (M, N, K, L)"));
         }
+        let is_unbatched = problem.rank() == 3
+            && operand != Operand::C
+            && version.has(Change::UnbatchedScaleFactors);
         let problem = problem.append(4, &Tree::Leaf(Int::runtime(1)))?;
         let [rows, columns] = operand.axes();
         let shape = problem.select(&[rows, columns, 3])?;
         match (self, self.atom()) {
             (ScaleConfig::BlockScaled { major, .. }, Some(atom)) => {
                 let order = if major == Major::K { [2, 1, 3] } else { [1, 2, 3] };
-                Ok(tile_to_shape(&atom, &shape, &Order::Ranked(Shape::fixed(&order)))?)
+                let rank = 3 - usize::from(is_unbatched);
+                let order = Order::Ranked(Shape::fixed(&order[..rank]));
+                Ok(tile_to_shape(&atom, &shape.take(0, rank)?, &order)?)
             }
             (ScaleConfig::Blockwise { vectors, majors }, _) if operand != Operand::C => {
                 let [Tree::Leaf(down), Tree::Leaf(across), Tree::Leaf(batches)] = *shape.modes()

@@ -70,6 +70,16 @@ impl TmemTransfer {
             .flat_map(move |memory| TmemShape::ALL.into_iter().flat_map(move |it| of(memory, it)))
     }
 
+    /// The load of this name that also gives each thread the maximum of its values.
+    pub fn reducing(name: &str) -> Option<CopyOp> {
+        let count = name.strip_prefix("SM100_TMEM_LOAD_STAT_32dp32b")?.strip_suffix('x')?;
+        let repeats = [32, 128].into_iter().find(|repeats: &i64| repeats.to_string() == count)?;
+        let plain =
+            TmemTransfer { memory: Side::Source, shape: Lanes32Bits32, repeats, packed: false };
+        let ptx = format!("tcgen05.ld.red.sync.aligned.32x32b.x{repeats}.max.f32");
+        Some(CopyOp { name: OpName::new(name, &[]), ptx, architecture: "sm_103a", ..plain.op() })
+    }
+
     pub(super) fn name(self) -> String {
         let verb = if self.memory == Side::Source { "LOAD" } else { "STORE" };
         let (lanes, bits) = (self.shape.lanes(), self.shape.bits());

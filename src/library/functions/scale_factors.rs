@@ -101,7 +101,7 @@ fn vector(call: &Call, position: usize) -> Result<i64> {
 }
 
 fn in_global(call: &Call, operand: Operand) -> Result<Value> {
-    Ok(call.arg::<ScaleConfig>(0)?.in_global(operand, &shape_of(call, 1)?)?.into())
+    Ok(call.arg::<ScaleConfig>(0)?.in_global(operand, &shape_of(call, 1)?, call.version)?.into())
 }
 
 fn in_shared(call: &Call, operand: Operand) -> Result<Value> {

@@ -2,7 +2,7 @@
 
 use super::construct::{extents, from_shape};
 use crate::algebra::{self, AnyLayout, Coord, Layout, Point, Tiler};
-use crate::atoms::{AtomError, Engine, Pointer, Space, Tensor};
+use crate::atoms::{AtomError, Engine, Pointer, Space, Tensor, TmemError};
 use crate::hardware::ValueType;
 use crate::library::call::Call;
 use crate::library::registry::Function;
@@ -28,6 +28,9 @@ pub(super) const POINTERS: &[Function] = &[
                 _ => Space::Shared,
             };
             let (engine, pointer) = typed_pointer(call)?;
+            if pointer.space == Space::Tmem {
+                return Err(AtomError::from(TmemError::NotAddressable).into());
+            }
             let pointer = Pointer { space, ..pointer };
             let pointer = call.optional(1)?.into_iter().fold(pointer, Pointer::swizzled);
             Ok(engine.with_stored(pointer).into())
@@ -39,6 +42,23 @@ pub(super) const POINTERS: &[Function] = &[
         "The same address as another type.",
         "recast_ptr<float>(make_gmem_ptr<half_t>(nullptr))",
         |call| Ok(typed_pointer(call)?.0.into()),
+    ),
+    Function::new(
+        "raw_pointer_cast(pointer)",
+        "The address without its space, swizzle or sparsity. In tensor memory it is a number.",
+        "raw_pointer_cast(make_tmem_ptr<float>(32) + 65536)",
+        |call| {
+            let (engine, pointer) = typed_pointer(call)?;
+            if let Some(address) = pointer.tmem_address() {
+                return Ok(algebra::Int::runtime(address.into()).into());
+            }
+            let mut raw =
+                engine.with_stored(Pointer { space: Space::Generic, swizzle: None, ..pointer });
+            if let Engine::Sparse(sparse) = &mut raw {
+                sparse.divides = false;
+            }
+            Ok(raw.into())
+        },
     ),
     Function::new(
         "counting_iterator<type?>(start?)",

@@ -19,8 +19,8 @@ impl InfoReport {
     pub(super) fn in_tmem(tensor: &Tensor, element_bits: Option<i64>) -> Result<InfoReport> {
         let pointer = tensor.require_tmem("counting lanes")?;
         agreed(element_bits, Some(pointer.element.bits()))?;
-        let places = TmemPlaces::new(pointer, &tensor.layout)?;
-        let data = vec![("data", pointer.to_string())];
+        let places = TmemPlaces::new(tensor)?;
+        let data = vec![("data", tensor.engine.to_string())];
         let mut report = InfoReport::of_layout(&tensor.layout, None, None, data)?;
         // Most offsets between two lanes are no memory at all.
         report

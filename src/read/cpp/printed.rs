@@ -40,6 +40,13 @@ pub(super) fn address_in(text: &str) -> Option<(i64, i64)> {
     Some((address, bit.parse().ok().filter(|bit| (0..8).contains(bit))?))
 }
 
+/// `0x0060.0020` is a lane and a column.
+fn tmem_address_in(text: &str) -> Option<(i64, i64)> {
+    let Some((lane, column)) = text.split_once('.') else { return address_in(text) };
+    let column = u16::from_str_radix(column, 16).ok()?;
+    Some((address_in(lane)?.0.saturating_mul(1 << 16) | i64::from(column), 0))
+}
+
 impl Parser<'_> {
     pub(super) fn printed_form(&mut self) -> Result<Option<ExprKind>> {
         let (start, word) = (self.position, self.text(0));
@@ -138,9 +145,8 @@ impl Parser<'_> {
             return Err(self.unexpected("the pointer's address in parentheses, or `(unset)`"));
         }
         let inside = self.tokens.inside(self.position).span();
-        // Tensor memory's dot stands between the lane and the column.
-        let text = inside.text().replacen('.', if space == "tmem" { "" } else { "." }, 1);
-        let (address, bit) = address_in(&text).unwrap_or_default();
+        let read = if space == "tmem" { tmem_address_in } else { address_in };
+        let (address, bit) = read(inside.text()).unwrap_or_default();
         let alignment = inside.text().strip_prefix("align<").and_then(|it| it.strip_suffix('>'));
         self.position = self.tokens.after(self.position);
         Ok(ExprKind::Pointer(

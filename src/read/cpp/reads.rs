@@ -52,6 +52,9 @@ const READING: &[&str] = &[
     "get",
     "begin",
     "launch_kernel_on_cluster",
+    "with",
+    "umma_arrive_multicast",
+    "umma_arrive_multicast_2x1SM",
 ];
 
 /// Through how many functions a reference is followed.
