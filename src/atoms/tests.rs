@@ -86,7 +86,11 @@ fn every_mma_holds_each_element_of_its_operands_equally_often() {
 fn every_copy_writes_the_bits_that_it_reads() {
     for listing in CopyOp::listings().iter().filter(|listing| listing.parameters.is_empty()) {
         let op = CopyOp::named(&listing.name, &[]).unwrap().unwrap();
-        let size = op.port(op.reference).bits.size().unwrap().value();
+        // tcgen05.cp repeats rows, or leaves some out.
+        if matches!(op.as_tmem(), Some(TmemCopy::FromShared(_))) {
+            continue;
+        }
+        let size = algebra::filter(&op.port(op.reference).bits).unwrap().size().unwrap().value();
         for side in [Side::Source, Side::Destination] {
             let distinct = algebra::filter(&op.port(side).bits).unwrap();
             assert_eq!(even_cover(offsets(distinct), size), Some(1), "{side} of {op}");
