@@ -4,6 +4,7 @@
 //! The plan runs in a simulation or, as PTX, on a card. Either way the same checks judge what comes out,
 //! against logical coordinates. Nothing here prints.
 
+mod byte_matrix;
 mod check;
 mod descriptor;
 mod device;
@@ -60,6 +61,7 @@ pub(crate) struct Request {
 
 /// The kernels that [`run`] gives to a card, as one module.
 pub(crate) fn emit_ptx(request: &Request) -> Result<String> {
+    byte_matrix::require_kernels(request)?;
     let plan = Plan::new(request, request.sm)?;
     let mut kernels: Vec<_> = plan.rounds().map(|round| emit::copy(&plan, &round)).collect();
     let fed = plan.readers.iter().filter_map(|it| it.threads().and(it.product()));
@@ -96,6 +98,7 @@ pub(crate) fn run(request: &Request, mut device: Option<&mut Device>) -> Result<
     }
     if let Some(device) = &device {
         require_able(&device.card, plan)?;
+        byte_matrix::require_kernels(request)?;
         outcome.card = Some(device.card.clone());
     }
     for round in plan.rounds() {

@@ -24,6 +24,7 @@ pub(super) const EXAMPLES: &[Example] = examples![
     "attention_tile.cute",
     "hopper_tile.cute",
     "tma_load.cute",
+    "blackwell_tile.cute",
 ];
 
 /// The text of a line that is a comment.

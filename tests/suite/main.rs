@@ -22,5 +22,6 @@ mod refusals;
 mod solver;
 mod support;
 mod tma;
+mod tmem;
 mod verdicts;
 mod verify;
