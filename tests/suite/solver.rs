@@ -167,7 +167,10 @@ fn a_tiles_gaps_are_closed_only_to_remove_conflicts() {
 
     let answer =
         solve(&["(64,64):(72,1)", "--dtype", "f16", "--write", "tma", "--read", "ldmatrix"]);
-    assert_eq!(answer["solutions"][0]["layout"], "Sw<3,3,3> o 0 o (64,64):(64,1)");
+    assert_eq!(
+        answer["solutions"][0]["layout"],
+        "Sw<3,4,3> o smem_ptr[16b](unset) o (64,64):(64,1)"
+    );
     assert_eq!(answer["repacked"], json!(null));
 }
 
@@ -297,5 +300,5 @@ fn a_misaligned_tile_is_solved_with_its_gaps_closed() {
 fn a_tile_that_tma_cannot_make_is_not_called_good_already() {
     let flags = ["--dtype", "f16", "--write", "tma", "--read", "ldmatrix"];
     let text = run(&[&["solve", "(64,64):(72,1)"], &flags[..]].concat()).output();
-    assert!(text.starts_with("conflict-free with Sw<3,3,3>"), "{text}");
+    assert!(text.starts_with("conflict-free with Sw<3,4,3> o smem_ptr[16b](unset) o"), "{text}");
 }
