@@ -10,7 +10,7 @@ use super::{Fit, Misfit, Tile};
 use crate::algebra::{
     AnyLayout, Basis, Coord, Int, Layout, Mode, Offset, OffsetMap, Stride, Tree, complement,
 };
-use crate::atoms::{Space, Tensor, Tma, TmaError, TmaJob};
+use crate::atoms::{PrintedBox, Space, Tensor, Tma, TmaError, TmaJob};
 use crate::hardware::{BOX_ALIGNMENT_BYTES, ElementType, Format, SwizzleMode, TensorMap};
 
 /// What users say of a copy by TMA.
@@ -22,6 +22,8 @@ pub(crate) struct BulkRequest {
     pub atom: Option<Arc<Tma>>,
     /// Whether the atom would be made again for the layout at hand, as for a solution.
     pub is_remade: bool,
+    /// Of an atom that is known only by the Python DSL's type.
+    pub printed_box: Option<PrintedBox>,
 }
 
 impl BulkRequest {
@@ -67,6 +69,13 @@ impl Tile {
             return Err(Misfit::OtherMode { own, wanted });
         }
         let boxes = self.boxes_in(own, request, None)?;
+        if let Some(PrintedBox { row_bits, rows }) =
+            request.printed_box.filter(|_| !request.is_remade)
+            && (boxes.map.row_bits() != row_bits || boxes.map.box_bits() / row_bits % rows != 0)
+        {
+            let made_for = format!("a layout with {rows} adjacent rows of {} bytes", row_bits / 8);
+            return Err(Misfit::OtherBoxes { made_for });
+        }
         if injectivity(&self.map) != Injectivity::Injective {
             return Err(Misfit::Overlap);
         }

@@ -5,7 +5,7 @@ use super::shorthand::{SHORTHANDS, shorthand};
 use crate::analysis::{BulkRequest, Pattern};
 use crate::atoms::{CopyAtom, CopyInstruction, Side, TmaOp};
 use crate::hardware::ElementType;
-use crate::library::Value;
+use crate::library::{Value, WarningKind};
 use crate::read::Evaluated;
 use crate::source::{Diagnostic, ErrorKind, Result, Source, Span, nearest};
 
@@ -106,14 +106,20 @@ impl Input {
         let evaluated = self.session.evaluate(Source::new(flag, text));
         let Evaluated { value, span } = evaluated.map_err(|error| self.with_advice(error, text))?;
         if let Ok(CopyAtom { op, .. }) = value.to()
-            && let CopyInstruction::Tma(TmaOp { shared, .. }) = op.instruction
+            && let CopyInstruction::Tma(TmaOp { shared, printed_box, .. }) = op.instruction
         {
             if (shared == Side::Source) != (flag == "--read") {
                 let wanted = if shared == Side::Source { "--read" } else { "--write" };
                 let error = Diagnostic::new(format!("{op} has the tile as its {shared}"));
                 return Err(error.at(&span).help(format!("give it with {wanted}")));
             }
-            return Ok((Pattern::Tma(BulkRequest::of_atom(op.tma)), span));
+            if printed_box.is_some() {
+                let message = "the type of a TMA atom gives its box, and not its swizzle mode: that is taken to be the tile's";
+                let help = "to require a mode, also give the access tma:32, tma:64 or tma:128";
+                self.warn(WarningKind::Surprise, Diagnostic::new(message).at(&span).help(help));
+            }
+            let request = BulkRequest { printed_box, ..BulkRequest::of_atom(op.tma) };
+            return Ok((Pattern::Tma(request), span));
         }
         let pattern = match &value {
             Value::Layout(layout) => layout.as_plain().cloned().map(Pattern::ThreadValues),

@@ -12,6 +12,6 @@ mod tiles;
 
 pub(crate) use derive::{Tma, TmaJob};
 pub(crate) use error::TmaError;
-pub(crate) use op::TmaOp;
+pub(crate) use op::{PrintedBox, TmaOp};
 pub(crate) use partition::multicast_mask;
 pub(crate) use tiles::{tma_tile, tma_tile_of_operand};

@@ -15,6 +15,14 @@ pub(crate) struct TmaOp {
     /// 2 where a pair of blocks issues it.
     pub blocks: i64,
     adds: bool,
+    /// What the Python DSL's type tells of a descriptor.
+    pub printed_box: Option<PrintedBox>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct PrintedBox {
+    pub row_bits: i64,
+    pub rows: i64,
 }
 
 impl TmaOp {
@@ -31,7 +39,14 @@ impl TmaOp {
     ];
 
     const fn load(name: &'static str, is_multicast: bool, blocks: i64) -> TmaOp {
-        TmaOp { name, shared: Side::Destination, is_multicast, blocks, adds: false }
+        TmaOp {
+            name,
+            shared: Side::Destination,
+            is_multicast,
+            blocks,
+            adds: false,
+            printed_box: None,
+        }
     }
 
     fn ptx(self) -> String {

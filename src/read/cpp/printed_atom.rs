@@ -2,7 +2,10 @@
 
 use super::printed_dsl::element_named;
 use super::tokens::Tokens;
-use crate::atoms::{CopyAtom, CopyOp, Major, MmaAtom, Side, TemplateArg};
+use crate::algebra::{Int, Layout};
+use crate::atoms::{
+    CopyAtom, CopyInstruction, CopyOp, Major, MmaAtom, PrintedBox, Side, TemplateArg,
+};
 use crate::hardware::ElementType;
 use crate::library::Value;
 use crate::source::{Diagnostic, Result};
@@ -29,6 +32,17 @@ pub(super) fn atom_of_type(name: &str, inside: &Tokens) -> Result<Value> {
         "sm90.mma" => fields.warpgroup_mma()?.into(),
         "sm100.mma" | "sm100.mma_sp" | "sm100.mma_bs" => fields.tcgen05_mma()?.into(),
         "SM120.mma_bs" => fields.scaled_warp_mma()?.into(),
+        "atom.non_exec_tiled_tma_load" => match fields.first("a kind of load")? {
+            "sm_90" => fields.tma("SM90_TMA_LOAD")?,
+            "sm_90_multicast" => fields.tma("SM90_TMA_LOAD_MULTICAST")?,
+            "sm_100_2sm" => fields.tma("SM100_TMA_2SM_LOAD")?,
+            "sm_100_2sm_multicast" => fields.tma("SM100_TMA_2SM_LOAD_MULTICAST")?,
+            other => return Err(unknown(&format!("TMA's load `{other}`"))),
+        },
+        "atom.non_exec_tiled_tma_store" => fields.tma("SM90_TMA_STORE")?,
+        "atom.non_exec_tiled_tma_reduce" if fields.has("ADD") => {
+            fields.tma("SM90_TMA_REDUCE_ADD")?
+        }
         _ => {
             fields.has("val_type");
             let element = fields.element()?;
@@ -37,6 +51,23 @@ pub(super) fn atom_of_type(name: &str, inside: &Tokens) -> Result<Value> {
         }
     };
     fields.0.first().map_or(Ok(atom), |word| Err(unknown(&format!("an atom with `{word}`"))))
+}
+
+/// (TMA atom, its `tma_gbasis`), which has a mode for each dimension of the box.
+pub(super) fn with_box(parts: &[Value]) -> Result<Value> {
+    let (mut atom, dimensions): (CopyAtom, Layout) = (parts[0].to()?, parts[1].to()?);
+    let bits = atom.op.port(Side::Source).unit_bits;
+    let rows = Int::product(
+        dimensions.modes().iter().skip(1).flat_map(Layout::flat_modes).map(|it| it.extent),
+    )?
+    .value();
+    match &mut atom.op.instruction {
+        CopyInstruction::Tma(op) if rows > 0 && bits % rows == 0 => {
+            op.printed_box = Some(PrintedBox { row_bits: bits / rows, rows });
+            Ok(atom.into())
+        }
+        _ => Err(missing("a `tma_gbasis` that agrees with its `copy_bits`")),
+    }
 }
 
 fn unknown(what: &str) -> Diagnostic {
@@ -174,6 +205,19 @@ impl<'a> Fields<'a> {
         let (_, copies, order) =
             broadcasts.into_iter().find(|it| self.has(it.0)).unwrap_or_default();
         copy_named(&format!("SM100_UTCCP_{copies}{lanes}dp{bits}bit{order}_{blocks}cta"), &[])
+    }
+
+    /// Its box is added by [`with_box`], once `tma_gbasis` has a value.
+    fn tma(&mut self, name: &str) -> Result<Value> {
+        let (element, bits) = (self.element()?, number(self.keyed::<1>("copy_bits")?[0])?);
+        self.keyed::<1>("tma_gbasis")?;
+        self.keyed::<1>("tma_format")?;
+        match copy_named(name, &[])?.instruction {
+            CopyInstruction::Tma(op) if (1..1 << 32).contains(&bits) => {
+                Ok(CopyAtom::new(op.moving(bits, None), element)?.into())
+            }
+            _ => Err(missing("the bits of a box")),
+        }
     }
 
     fn shape(&mut self) -> Result<[i64; 3]> {

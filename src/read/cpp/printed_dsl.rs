@@ -5,7 +5,7 @@ use super::ast::{Expr, ExprKind};
 use super::lexer::{Token, TokenKind, lex};
 use super::parser::{Parser, parse};
 use super::printed::address_in;
-use super::printed_atom::atom_of_type;
+use super::printed_atom::{atom_of_type, with_box};
 use super::printed_block::tiled_copy;
 use super::tokens::{Style, Tokens};
 use crate::algebra::{Int, Layout, Tiler};
@@ -194,7 +194,14 @@ impl Parser<'_> {
         }
         let atom = atom_of_type(&name, &self.tokens.slice(first..self.position - 1));
         let atom = atom.map_err(|error| error.at(&self.span_from(start)))?;
-        Ok(self.node(start, ExprKind::Known(Box::new(atom))))
+        let (atom, end) = (self.node(start, ExprKind::Known(Box::new(atom))), self.position);
+        let Some(key) = (first..end).find(|&at| self.tokens.text(at) == "tma_gbasis") else {
+            return Ok(atom);
+        };
+        self.position = key - 1;
+        let dimensions = self.attribute("tma_gbasis")?;
+        self.position = end;
+        Ok(self.node(start, ExprKind::Rebuilt(with_box, vec![atom, dimensions])))
     }
 
     /// The print notation inside a string. A tiler's modes are separated by `;` there.

@@ -1,0 +1,148 @@
+"""Live objects of the real DSL, and compiled kernels."""
+
+from collections.abc import Callable
+from typing import Any
+
+import cutlass
+import pytest
+import triton
+import triton.language as tl
+from cutlass import cute
+from cutlass.cute.nvgpu import cpasync, warp, warpgroup
+from triton.backends.compiler import GPUTarget
+from triton.compiler import ASTSource
+
+import cuteviz
+
+
+def in_kernel(body: Callable[[], None], options: str = "") -> Any:
+    """Compiles a kernel of 128 threads that calls `body`."""
+
+    @cute.kernel
+    def kernel() -> None:
+        body()
+
+    @cute.jit
+    def launch() -> None:
+        kernel().launch(grid=(1, 1, 1), block=(128, 1, 1))
+
+    return cute.compile(launch, options=options)
+
+
+def shared(layout: Any, dtype: Any = cutlass.Float16, swizzle: Any = None) -> Any:
+    return cutlass.memory.SmemAllocator().allocate_tensor(dtype, layout, 1024, swizzle=swizzle)
+
+
+def copies() -> tuple[Any, Any]:
+    """The cp.async that fills a tile of 64 columns, and the ldmatrix that reads it as A."""
+    fill = cute.make_copy_atom(cpasync.CopyG2SOp(), cutlass.Float16, num_bits_per_copy=128)
+    threads, values = cute.make_layout((16, 8), stride=(8, 1)), cute.make_layout((1, 8))
+    op = warp.MmaF16BF16Op(cutlass.Float16, cutlass.Float32, (16, 8, 16))
+    load = cute.make_copy_atom(warp.LdMatrix8x8x16bOp(False, 4), cutlass.Float16)
+    return (
+        cute.make_tiled_copy_tv(fill, threads, values),
+        cute.make_tiled_copy_A(load, cute.make_tiled_mma(op, (4, 1, 1))),
+    )
+
+
+def test_results_outlive_the_trace() -> None:
+    kept: list[Any] = []
+
+    def body() -> None:
+        fill, load = copies()
+        rows = cute.make_layout((64, 64), stride=(64, 1))
+        mine = load.get_slice(cute.arch.thread_idx()[0])
+        for tile in (shared(rows), shared(rows, swizzle=cute.make_swizzle(3, 4, 3))):
+            kept.append(cuteviz.banks(tile, write=fill, read=mine))
+        kept.append(cuteviz.solve(rows, write=fill, read=load))
+        kept.append(cuteviz.verify(tile, write=fill, read=load))
+
+    in_kernel(body)
+    plain, swizzled, solved, verified = kept
+    assert [(it.instruction, it.worst_ways) for it in plain.accesses] == [
+        ("cp.async", 1),
+        ("ldmatrix", 8),
+    ]
+    assert swizzled.ok
+    assert solved.best.layout == "Sw<3,3,3> o 0 o (64,64):(64,1)"
+    assert (verified.ok, verified.elements) == (True, 4096)
+    assert all("<svg" in result._repr_html_() for result in kept)
+
+
+def test_an_object_that_outlives_its_trace_is_refused() -> None:
+    kept: list[Any] = []
+    in_kernel(lambda: kept.extend([layout := cute.make_layout((4, 8)), cuteviz.text(layout)]))
+    with pytest.raises(cuteviz.Refusal, match="outlived its trace"):
+        cuteviz.info(kept[0])
+    assert cuteviz.info(kept[1]).size == 32
+
+
+def test_show_displays_inside_a_trace(capsys: pytest.CaptureFixture[str]) -> None:
+    def body() -> None:
+        cuteviz.show(copies()[0].get_slice(127))
+        cuteviz.show(cute.make_swizzle(1, 0, -2))
+
+    in_kernel(body)
+    assert "T127" in capsys.readouterr().out
+
+
+def test_a_helpers_layout_and_a_tma_atom() -> None:
+    kept: list[Any] = []
+
+    def body() -> None:
+        def tile(kind: Any) -> Any:
+            atom = warpgroup.make_smem_layout_atom(kind, cutlass.Float16)
+            return cute.tile_to_shape(atom, (128, 64), (0, 1))
+
+        kinds = warpgroup.SmemLayoutAtomKind
+        wide, narrow = tile(kinds.K_SW128), tile(kinds.K_SW64)
+        pointer = cute.make_ptr(cutlass.Float16, 0, cutlass.AddressSpace.gmem, assumed_align=16)
+        matrix = cute.make_tensor(pointer, cute.make_layout((512, 256), stride=(256, 1)))
+        op = cpasync.CopyBulkTensorTileG2SOp()
+        tma = cpasync.make_tiled_tma_atom(op, matrix, wide, (128, 64))[0]
+        for layout in (wide, narrow):
+            kept.append(cuteviz.banks(layout, write=tma, read="wgmma"))
+
+    @cute.jit
+    def host() -> None:
+        body()
+
+    with pytest.warns(cuteviz.CuteVizWarning):
+        cute.compile(host)
+    assert [result.ok for result in kept] == [True, False]
+    assert "read as a swizzle of bytes" in "".join(it.message for it in kept[0].warnings)
+
+
+def test_run_time_extents_need_values() -> None:
+    fake = cute.runtime.make_fake_compact_tensor
+    tensor = fake(cutlass.Float32, (cute.sym_int(), 8), stride_order=(1, 0))
+    with pytest.raises(cuteviz.Refusal, match="run-time integer"):
+        cuteviz.info(tensor)
+    assert cuteviz.info(tensor, unknown=[5]).layout == "(5,8):(8,1)"
+
+
+def test_audit_takes_a_kernel_of_the_dsl() -> None:
+    def transpose() -> None:
+        tile = shared(cute.make_layout((128, 32), stride=(32, 1)), cutlass.Float32)
+        thread = cute.arch.thread_idx()[0]
+        tile[thread, 0] = cutlass.Float32(thread)
+        cute.arch.barrier()
+        cute.printf(tile[0, thread % 32])
+
+    audited = cuteviz.audit(in_kernel(transpose, "--keep-ptx"))
+    assert [(it.instruction, it.worst_ways) for it in audited.sites] == [("st", 32), ("ld", 1)]
+    with pytest.raises(cuteviz.Refusal, match="--keep-ptx"):
+        cuteviz.audit(in_kernel(transpose))
+
+
+@triton.jit
+def triton_transpose(source, target):  # type: ignore[no-untyped-def]
+    cells = tl.arange(0, 32)[:, None] * 32 + tl.arange(0, 32)[None, :]
+    tl.store(target + cells, tl.trans(tl.load(source + cells)))
+
+
+def test_audit_takes_a_kernel_of_triton() -> None:
+    source = ASTSource(triton_transpose, {"source": "*fp32", "target": "*fp32"})
+    audited = cuteviz.audit(triton.compile(source, target=GPUTarget("cuda", 90, 32)))
+    assert audited.kernels[0].name == "triton_transpose"
+    assert {site.verdict for site in audited.sites} == {"conflict-free"}

@@ -1,0 +1,151 @@
+"""Questions about text, and about the layouts of pycute and tensor-layouts."""
+
+import subprocess
+import sys
+import typing
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+import pycute
+import pytest
+import tensor_layouts
+
+import cuteviz
+from cuteviz._command import executable
+from cuteviz._results import Record
+
+ROWS = "(32,32):(32,1)"
+TRANSPOSE = Path(__file__).parents[2] / "examples/kernels/transpose.ptx"
+
+
+def test_banks_counts_and_solve_mends() -> None:
+    before = cuteviz.banks(ROWS, dtype="f32", write="rows", read=["columns", "rows:16"])
+    assert (before.ok, bool(before), before.conflicts, before.worst_ways) == (False, False, 992, 32)
+    assert [it.instruction for it in before.accesses] == ["st", "ld", "ld"]
+    solved = cuteviz.solve(ROWS, dtype="f32", write="rows", read="columns")
+    assert solved.best.layout == "Sw<5,0,5> o 0 o " + ROWS
+    assert "make_swizzle(5, 0, 5)" in solved.source[0].python
+    assert cuteviz.banks(solved.best.layout, dtype="f32", write="rows", read="columns")
+
+
+def test_verify_finds_a_view_that_lacks_the_swizzle() -> None:
+    def verified(view: str) -> cuteviz.Verified:
+        read = cuteviz.via("rows", view + "(32,32):(1,32)")
+        return cuteviz.verify("Sw<5,0,5> o " + ROWS, dtype="f32", write="rows", read=read)
+
+    assert verified("Sw<5,0,5> o ").ok
+    assert "992 of 1024 elements are wrong in a simulation" in repr(verified(""))
+
+
+def results() -> list[Any]:
+    view = cuteviz.via("rows", "(32,32):(1,32)")
+    return [
+        cuteviz.info(ROWS),
+        cuteviz.banks(ROWS, dtype="f32"),
+        cuteviz.banks("(24,32):(32,1)", dtype="f32", write="threads:(16,32):(32,1)"),
+        cuteviz.solve(ROWS, dtype="f32", write="rows", read=view),
+        cuteviz.verify(ROWS, dtype="f32", read="rows"),
+        cuteviz.audit(TRANSPOSE, block=(32, 8)),
+    ]
+
+
+def test_every_result_draws_itself() -> None:
+    for result in results():
+        assert ElementTree.fromstring(result._repr_svg_()).tag.endswith("svg")
+        page = ElementTree.fromstring(f"<body>{result._repr_html_()}</body>")
+        assert page.findtext("details/pre") == result.text
+        assert "\n" not in repr(result)
+
+
+def test_every_declared_attribute_is_in_the_answer() -> None:
+    def check(value: object) -> int:
+        if isinstance(value, list):
+            return sum(map(check, value))
+        if not isinstance(value, Record):
+            return 0
+        declared = [name for name in typing.get_type_hints(type(value)) if name[0] != "_"]
+        return sum(1 + check(getattr(value, name)) for name in declared)
+
+    assert check(results()) > 100
+
+
+def test_a_failed_assertion_says_what_is_wrong(tmp_path: Path) -> None:
+    test = tmp_path / "test_tile.py"
+    test.write_text(
+        "import cuteviz\ndef test_tile():\n"
+        f"    assert cuteviz.banks({ROWS!r}, dtype='f32', write='rows', read='columns').ok\n"
+    )
+    done = subprocess.run([sys.executable, "-m", "pytest", test], capture_output=True, text=True)
+    said = "32-way conflict, 1056 wavefronts where 64 would do, most in access 2 of 2 (ld)"
+    assert said in done.stdout
+
+
+def test_a_refusal_is_an_exception_with_the_diagnostic() -> None:
+    with pytest.raises(cuteviz.Refusal, match=r"(?s)misaligned address.*help: ") as refused:
+        cuteviz.banks("(8,64):(68,1)", dtype="f16", read="ldmatrix")
+    assert refused.value.kind == "misaligned"
+    with pytest.raises(cuteviz.Refusal, match="Stride Divisibility"):
+        cuteviz.show("(4,6):(6,1) o 3:6")
+    with pytest.raises(TypeError, match="cannot read a float"):
+        cuteviz.info(1.5)
+    with pytest.raises(TypeError, match="'raed'"):
+        cuteviz.banks(ROWS, dtype="f32", raed="columns")  # type: ignore[call-arg]
+
+
+@pytest.mark.parametrize("hostile", ["--help", "-o out", "-", "$(touch out)", "'; touch out; '"])
+def test_text_stays_text(hostile: str) -> None:
+    for ask in (
+        lambda: cuteviz.show(hostile),
+        lambda: cuteviz.banks(ROWS, dtype="f32", read=hostile),
+        lambda: cuteviz.info(ROWS, dtype=hostile),
+        lambda: cuteviz.info("x", define={"x": hostile}),
+        lambda: cuteviz.audit(hostile),
+    ):
+        with pytest.raises(cuteviz.Refusal) as refused:
+            ask()
+        assert refused.value.kind != "usage"
+    title = f"<script>{hostile}"
+    assert title in ElementTree.fromstring(cuteviz.show("4:1", title=title).svg).itertext()
+    assert not list(Path().iterdir())
+
+
+def test_a_bare_swizzle_of_the_dsl_warns_of_its_other_reading() -> None:
+    with pytest.warns(cuteviz.CuteVizWarning, match="as one of elements, 2-way") as caught:
+        assert cuteviz.banks("S<3,4,3> o 0 o (64,64):(64,1)", dtype="f16", read="ldmatrix").ok
+    assert caught[0].filename == __file__
+
+
+def test_files_scopes_and_definitions(tmp_path: Path) -> None:
+    header = tmp_path / "-tiles.h"
+    header.write_text("template <int N> struct Tiles { using A = Layout<Shape<Int<N>, Rows>>; };")
+    facts = cuteviz.info("A", files=[header.name], scope="Tiles<6>", define={"Rows": "_4"})
+    assert facts.size == 24
+    assert cuteviz.info("(?,4):(1,?)", unknown=[3, 5]).cosize == 18
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        pycute.Layout((4,), (3,)),
+        pycute.Layout((4, (2, 3)), (2, (1, 8))),
+        pycute.ComposedLayout(pycute.Swizzle(2, 0, 3), 8, pycute.Layout((4, 8), (8, 1))),
+        pycute.ComposedLayout(pycute.Swizzle(1, 0, -2), 0, pycute.Layout((4, 4), (4, 1))),
+        tensor_layouts.Layout((4,), (3,)),
+        tensor_layouts.Layout((4, (2, 3)), (2, (1, 8))),
+        tensor_layouts.compose(tensor_layouts.Swizzle(2, 0, 3), tensor_layouts.Layout((4, 8))),
+    ],
+    ids=str,
+)
+def test_other_libraries_layouts_keep_their_offsets(layout: Any) -> None:
+    command = [str(executable()), "eval", "--values", cuteviz.text(layout)]
+    offsets = [int(it) for it in subprocess.check_output(command).split()]
+    assert offsets == [layout(index) for index in range(cuteviz.info(layout).size or -1)]
+
+
+def test_audit_takes_a_path_and_text() -> None:
+    for program in (TRANSPOSE, str(TRANSPOSE), TRANSPOSE.read_text()):
+        audited = cuteviz.audit(program, block=(32, 8))
+        assert [site.worst_ways for site in audited.sites] == [32, 1]
+        assert repr(audited).endswith("first at transpose.cu:18>")
+        assert "<svg" in audited.svg
