@@ -5,8 +5,9 @@
 
 use std::fmt;
 
+use super::engine::write_tmem_pointer;
 use super::{AtomError, Engine, Pointer, Result, Space, Tensor};
-use crate::algebra::{AnyLayout, Int, Layout, Mode, Offset};
+use crate::algebra::{AnyLayout, Int, Layout, Mode, Offset, Point};
 use crate::hardware::ValueType;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,20 +29,23 @@ impl SparsePointer {
         if offset.value() % per_step != 0 {
             return Err(AtomError::SparseOffset { offset: offset.value(), sparsity: per_step });
         }
-        let bits = Int::runtime(self.stored.element.bits());
-        let step = (Int::runtime(offset.value() / per_step) * bits)?;
-        let offset_bits = (Int::runtime(self.stored.offset_bits) + step)?.value();
-        Ok(SparsePointer { stored: Pointer { offset_bits, ..self.stored.clone() }, ..*self })
+        let steps = Point::from_int(Int::runtime(offset.value() / per_step));
+        let moved = Engine::Pointer(self.stored.clone()).advanced(&steps)?;
+        let stored = moved.as_pointer().expect("a pointer stays one").clone();
+        Ok(SparsePointer { stored, ..*self })
     }
 }
 
 impl fmt::Display for SparsePointer {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let (bits, per) = self.value_type().width();
+        if let Some(address) = self.stored.tmem_address() {
+            return write_tmem_pointer(f, bits / per, address);
+        }
         self.stored.write_tags(f)?;
         if self.divides {
             write!(f, "sparse<{}>_", self.sparsity)?;
         }
-        let (bits, per) = self.value_type().width();
         write!(f, "ptr[{}b]({})", bits / per, self.stored.printed_address())
     }
 }

@@ -1,13 +1,16 @@
 //! A copy, laid out: who writes the tile, who reads it, and where everything lies.
 //!
 //! One round poisons shared memory, lets one writer fill the tile, takes the image of shared
-//! memory, and lets one reader load its registers. Every access given is in some round.
+//! memory, and lets one reader load its registers. Where a tensor core takes what the reader
+//! delivers, the round ends with its products. Every access given is in some round.
 
 use super::Request;
+use super::descriptor;
 use super::global::Matrix;
 use super::mover::{Mover, Threads, Transport};
+use super::product::{self, Witness};
 use super::tags::Tags;
-use super::tma::Boxes;
+use super::tma::Bulk;
 use crate::analysis::{Access, AccessKind, Tile};
 use crate::atoms::Side;
 use crate::hardware::banks::WAVEFRONT_BYTES;
@@ -24,7 +27,8 @@ const BARRIER_BYTES: usize = 8;
 pub(super) struct Round<'a> {
     pub number: usize,
     pub writer: &'a Mover<'a>,
-    pub reader: &'a Threads<'a>,
+    pub reader: &'a Mover<'a>,
+    pub tags: Tags,
 }
 
 /// What a round gives back, for each pass.
@@ -32,15 +36,16 @@ pub(super) struct Round<'a> {
 pub(super) struct Buffers {
     pub images: Vec<Vec<u8>>,
     pub registers: Vec<Vec<u8>>,
+    pub products: Vec<Vec<u8>>,
 }
 
 #[derive(Debug)]
 pub(super) struct Plan<'a> {
     pub tile: &'a Tile,
     pub writers: Vec<Mover<'a>>,
-    /// All are threads.
     pub readers: Vec<Mover<'a>>,
-    pub tags: Tags,
+    /// The generation of the card that it is for.
+    pub sm: u32,
     /// Where address 0 lies in the image. Negative ones lie before it.
     pub origin_bytes: i64,
     /// The shared memory that is poisoned and inspected.
@@ -48,7 +53,7 @@ pub(super) struct Plan<'a> {
 }
 
 impl<'a> Plan<'a> {
-    pub fn new(request: &'a Request) -> Result<Plan<'a>> {
+    pub fn new(request: &'a Request, sm: u32) -> Result<Plan<'a>> {
         let (tile, given) = (&*request.accessed.tile, &request.accessed.accesses);
         let views = given.iter().chain(&request.stand_ins).map(|access| &*access.tile);
         let addresses =
@@ -66,18 +71,32 @@ impl<'a> Plan<'a> {
         let numbered = given.iter().enumerate().map(|(number, access)| (Some(number), access));
         let movers = numbered.chain(request.stand_ins.iter().map(|access| (None, access)));
         let movers = movers.map(|(number, access)| {
-            Ok(Mover { number, access, transport: transport(access, request.pitch_bytes)? })
+            let (transport, witness) = transport(request, access, origin_bytes as i64)?;
+            let witness = match &transport {
+                Transport::Threads(reader)
+                    if number.is_some() && access.given.side == Side::Source =>
+                {
+                    Some(product::of_registers(reader, request.operand, sm)?)
+                }
+                _ => witness,
+            };
+            Ok(Mover { number, access, transport, witness })
         });
         let (readers, writers): (Vec<_>, Vec<_>) = movers
             .collect::<Result<Vec<_>>>()?
             .into_iter()
             .partition(|mover| mover.access.given.side == Side::Source);
-        if request.pitch_bytes.is_some() && writers.iter().all(|it| it.matrix().is_none()) {
+        if request.pitch_bytes.is_some() && writers.iter().all(|it| !it.has_pitch()) {
             let error = Diagnostic::new("--pitch is given, but no write reads a global matrix");
-            return Err(error.help("it is for cp.async and TMA that copy along rows"));
+            return Err(error.help("it is for `tma`, and for cp.async that copies along rows"));
         }
-        let tags = Tags::new(tile.offsets().len(), tile.element.bits() as usize);
-        Ok(Plan { tile, writers, readers, tags, origin_bytes: origin_bytes as i64, image_bytes })
+        if request.operand.is_some()
+            && !readers.iter().any(|it| it.number.and(it.threads()).is_some())
+        {
+            let error = Diagnostic::new("--operand is given, but no read that fills registers");
+            return Err(error.help("give one, as in --read ldmatrix"));
+        }
+        Ok(Plan { tile, writers, readers, sm, origin_bytes: origin_bytes as i64, image_bytes })
     }
 
     pub fn movers(&self) -> impl Iterator<Item = &Mover<'a>> {
@@ -86,33 +105,37 @@ impl<'a> Plan<'a> {
 
     /// The side with fewer movers repeats its first.
     pub fn rounds(&self) -> impl Iterator<Item = Round<'_>> {
-        let readers: Vec<_> = self.readers.iter().filter_map(Mover::threads).collect();
-        (0..self.writers.len().max(readers.len())).map(move |number| Round {
-            number,
-            writer: self.writers.get(number).unwrap_or(&self.writers[0]),
-            reader: readers.get(number).unwrap_or(&readers[0]),
+        let (elements, bits) = (self.tile.offsets().len(), self.tile.element.bits() as usize);
+        (0..self.writers.len().max(self.readers.len())).map(move |number| {
+            let [writer, reader] =
+                [&self.writers, &self.readers].map(|side| side.get(number).unwrap_or(&side[0]));
+            let tags = match reader.product() {
+                Some(product) => Tags::of_numbers(elements, product.mma.number),
+                None => Tags::new(elements, bits),
+            };
+            Round { number, writer, reader, tags }
         })
     }
 
     /// The shared memory that a kernel needs.
     pub fn launch_bytes(&self) -> usize {
-        let has_barrier = self.writers.iter().any(|writer| writer.boxes().is_some());
+        let has_barrier = self.writers.iter().any(|writer| writer.bulk().is_some());
         self.image_bytes + if has_barrier { BARRIER_BYTES } else { 0 }
     }
+}
 
-    /// What `writer` copies from, for each pass. What a view has outside the tile stays poisoned.
-    pub fn sources(&self, writer: &Mover) -> Vec<Vec<u8>> {
-        let access = writer.access;
-        let placed: Vec<(usize, i64)> = match writer.matrix() {
-            Some(matrix) => {
-                (0..access.tile.map.size()).map(|at| (matrix.offset(at) as usize, at)).collect()
+impl Round<'_> {
+    /// What the writer copies from, for each pass. What a view has outside the tile stays poisoned.
+    pub fn sources(&self) -> Vec<Vec<u8>> {
+        let (writer, access) = (self.writer, self.writer.access);
+        let by_index = 0..access.tile.map.size();
+        let placed: Vec<(usize, i64)> = match &writer.transport {
+            Transport::Bulk(bulk) => bulk.places.iter().copied().zip(by_index).collect(),
+            Transport::Threads(Threads { matrix: Some(matrix), .. }) => {
+                by_index.map(|at| (matrix.offset(at) as usize, at)).collect()
             }
-            None => writer
-                .threads()
-                .iter()
-                .flat_map(|it| it.held())
-                .map(|it| (it.place, it.index))
-                .collect(),
+            Transport::Threads(threads) => threads.held().map(|it| (it.place, it.index)).collect(),
+            Transport::Descriptors(..) => unreachable!("wgmma only reads"),
         };
         let elements =
             placed.into_iter().filter_map(|(place, at)| Some((place, access.element(at)?)));
@@ -125,18 +148,29 @@ pub(super) fn too_large(bytes: usize, limit: &str) -> Diagnostic {
     Diagnostic::new(message).help("verify a part of it, such as one stage")
 }
 
-fn transport(access: &Access, pitch_bytes: Option<i64>) -> Result<Transport<'_>> {
+/// A read through descriptors comes with its product.
+fn transport<'a>(
+    request: &Request,
+    access: &'a Access,
+    origin_bytes: i64,
+) -> Result<(Transport<'a>, Option<Witness>)> {
+    let pitch_bytes = request.pitch_bytes;
     let lanes = match &access.kind {
-        AccessKind::Descriptor(..) => return Err(Diagnostic::new("a descriptor is not run")),
+        &AccessKind::Descriptor(core, _) => {
+            let writers =
+                request.accessed.accesses.iter().filter(|it| it.given.side != Side::Source);
+            let threads = writers.filter_map(Access::lanes).map(|it| it.threads).max();
+            let (transport, product) =
+                descriptor::read(&access.tile, core, threads.unwrap_or(0), origin_bytes)?;
+            return Ok((transport, Some(Ok(product))));
+        }
         AccessKind::Bulk(..) if access.given.side == Side::Source => {
             let error =
                 Diagnostic::new("TMA fills no registers, so it is verified only as a write");
             return Err(error.help("give it with --write"));
         }
-        &AccessKind::Bulk(crate::analysis::BulkRequest { mode, .. }, _) => {
-            let matrix = Matrix::new(&access.tile, pitch_bytes)?;
-            let boxes = Boxes::new(&access.tile, mode, &matrix)?;
-            return Ok(Transport::Boxes(matrix, boxes));
+        AccessKind::Bulk(asked, _) => {
+            return Ok((Transport::Bulk(Bulk::new(&access.tile, asked, pitch_bytes)?), None));
         }
         AccessKind::Lanes(lanes) => lanes,
     };
@@ -148,5 +182,6 @@ fn transport(access: &Access, pitch_bytes: Option<i64>) -> Result<Transport<'_>>
     }
     let is_async = matches!(lanes.instruction.operation, Operation::CpAsync { .. });
     let matrix = is_async.then(|| Matrix::new(&access.tile, pitch_bytes)).transpose()?;
-    Ok(Transport::Threads(Threads { access, lanes, matrix: matrix.filter(|it| it.serves(lanes)) }))
+    let matrix = matrix.filter(|it| it.serves(lanes));
+    Ok((Transport::Threads(Threads { access, lanes, matrix }), None))
 }

@@ -4,7 +4,9 @@ use std::fmt;
 use std::sync::{Arc, LazyLock};
 
 use crate::algebra::Layout;
-use crate::atoms::{Listing, OpName, Result, TemplateArg, Tma, TmaOp, TmemCopy, thread_values};
+use crate::atoms::{
+    Listing, OpName, Result, TemplateArg, Tma, TmaOp, TmemCopy, TmemTransfer, thread_values,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Side {
@@ -95,6 +97,9 @@ impl CopyOp {
         }
         if let Some(copy) = TmemCopy::named(&name.name) {
             return Some(name.require_no_arguments().map(|()| copy.op()));
+        }
+        if let Some(op) = TmemTransfer::reducing(&name.name) {
+            return Some(name.require_no_arguments().map(|()| op));
         }
         // The reader asks this of every name that a file does not declare.
         static UNTEMPLATED: LazyLock<Vec<CopyOp>> = LazyLock::new(untemplated);

@@ -3,6 +3,7 @@
 mod atom;
 mod descriptor;
 mod fragment;
+mod gemm;
 mod printed;
 mod smem_atom;
 mod sparse;
@@ -11,8 +12,9 @@ mod umma;
 mod warp;
 mod wgmma;
 
-pub(crate) use atom::{MmaAtom, Operand, Storage};
+pub(crate) use atom::{MmaAtom, Operand, Storage, TRAITS_TAKE_ARGUMENTS};
 pub(crate) use descriptor::{FIELD_LIMIT, Irregularity, MatrixDescriptor};
-pub(crate) use smem_atom::{SmemAtom, SmemSelector, tile_to_mma_shape};
+pub(crate) use gemm::CheckedGemm;
+pub(crate) use smem_atom::{SmemAtom, SmemRequest, SmemSelector, tile_to_mma_shape};
 pub(crate) use tiled::{ThrMma, TiledMma};
 pub(crate) use wgmma::{EXTENDED_SHAPE, EXTENDED_SHAPES_MACRO, WgmmaRequest};

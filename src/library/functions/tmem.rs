@@ -8,6 +8,7 @@ use crate::atoms::{
     TmemCopy, TmemError, TmemFragment, TmemTransfer, lane_stride,
 };
 use crate::hardware::ElementType;
+use crate::hardware::ValueType;
 use crate::library::call::Call;
 use crate::library::convert::from_value;
 use crate::library::registry::Function;
@@ -33,18 +34,19 @@ pub(super) const FUNCTIONS: &[Function] = &[
             let address = call.optional::<i64>(0)?.unwrap_or(0);
             let address = u32::try_from(address)
                 .map_err(|_| Diagnostic::new("an address in tensor memory has 32 bits"))?;
-            Ok(Engine::Pointer(Pointer::in_tmem(call.template(0)?, address)).into())
+            pointer(call.template(0)?, address)
         },
     ),
     Function::new("tmem_ptr<type>", "Its type.", "tmem_ptr<half_t>{}", |call| {
-        Ok(Engine::Pointer(Pointer::in_tmem(call.arg(0)?, 0)).into())
+        pointer(call.arg(0)?, 0)
     }),
     Function::new(
         "TMEM::DP<type?>",
         "The stride from one lane to the next, in elements.",
         "TMEM::DP<half_t>{}",
         |call| {
-            let stride = call.optional(0)?.map(|element| lane_stride(&element));
+            let stride =
+                call.optional(0)?.map(|it: ValueType| lane_stride(&it.stored) * it.sparsity);
             Ok(Int::fixed(stride.unwrap_or(TMEM_LANE_BITS / TMEM_COLUMN_BITS)).into())
         },
     ),
@@ -145,6 +147,11 @@ pub(super) const FUNCTIONS: &[Function] = &[
     ),
 ];
 
+fn pointer(held: ValueType, address: u32) -> Result<Value> {
+    let start = Pointer::in_tmem(held.stored.clone(), address);
+    Ok(Engine::over(held, &start)?.into())
+}
+
 from_value!(TmemFragment, "a fragment's type", |value| match value {
     Value::TmemFragment(fragment) => Some(fragment.clone()),
     _ => None,
@@ -230,6 +237,7 @@ pub(in crate::library) fn mma_member(atom: &MmaAtom, name: &str, ints: Ints) -> 
         "FrgTypeC" | "FrgTypeD" => Value::TmemFragment(atom.tmem_fragment(Operand::C)?),
         "FrgTypeSFA" => Value::TmemFragment(atom.scale_fragment(Operand::A)?),
         "FrgTypeSFB" => Value::TmemFragment(atom.scale_fragment(Operand::B)?),
+        "FrgTypeE" => Value::TmemFragment(atom.metadata_fragment()?),
         "ValTypeSFA" | "ValTypeSFB" => Value::Type(scales?.element.clone()),
         "SFVecSize" => ints.literal(scales?.vector).into(),
         "MMA_ScaleFactor" => atom.for_scale_factors()?.into(),

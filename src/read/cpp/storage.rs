@@ -80,7 +80,7 @@ impl Reader<'_> {
         let size = match &*ty.form {
             Form::Int(_) | Form::Element(..) => {
                 let bytes = (ty.element().ok_or_else(unknown)?.bits() + 7) / 8;
-                let is_complex = ty.element().is_some_and(|it| it.name().starts_with("complex"));
+                let is_complex = ty.element().is_some_and(|it| it.is_complex());
                 Size { bytes, alignment: if is_complex { bytes / 2 } else { bytes } }
             }
             Form::Enumeration(id) => {
