@@ -35,7 +35,8 @@ def test_verify_finds_a_view_that_lacks_the_swizzle() -> None:
         return cuteviz.verify("Sw<5,0,5> o " + ROWS, dtype="f32", write="rows", read=read)
 
     assert verified("Sw<5,0,5> o ").ok
-    assert "992 of 1024 elements are wrong in a simulation" in repr(verified(""))
+    assert "0 of 1024 elements are wrong in a simulation" in repr(verified("Sw<5,0,5> o "))
+    assert (verified("").ok, verified("").mismatches) == (False, 992)
 
 
 def results() -> list[Any]:

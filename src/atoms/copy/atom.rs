@@ -18,7 +18,9 @@ pub(crate) struct CopyAtom {
 
 impl CopyAtom {
     pub fn new(op: CopyOp, value_type: impl Into<ValueType>) -> Result<CopyAtom> {
-        if matches!(op.instruction, CopyInstruction::Tma(_)) && op.tma.is_none() {
+        if matches!(op.instruction, CopyInstruction::Tma(it) if it.printed_box.is_none())
+            && op.tma.is_none()
+        {
             return Err(TmaError::Bare { op: op.to_string() }.into());
         }
         let value_type = value_type.into();

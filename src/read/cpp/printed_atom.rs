@@ -207,13 +207,14 @@ impl<'a> Fields<'a> {
         copy_named(&format!("SM100_UTCCP_{copies}{lanes}dp{bits}bit{order}_{blocks}cta"), &[])
     }
 
-    /// Its box is added by [`with_box`], once `tma_gbasis` has a value.
+    /// Its box is one row until [`with_box`] has the value of `tma_gbasis`.
     fn tma(&mut self, name: &str) -> Result<Value> {
         let (element, bits) = (self.element()?, number(self.keyed::<1>("copy_bits")?[0])?);
         self.keyed::<1>("tma_gbasis")?;
         self.keyed::<1>("tma_format")?;
         match copy_named(name, &[])?.instruction {
-            CopyInstruction::Tma(op) if (1..1 << 32).contains(&bits) => {
+            CopyInstruction::Tma(mut op) if (1..1 << 32).contains(&bits) => {
+                op.printed_box = Some(PrintedBox { row_bits: bits, rows: 1 });
                 Ok(CopyAtom::new(op.moving(bits, None), element)?.into())
             }
             _ => Err(missing("the bits of a box")),
