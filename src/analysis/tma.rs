@@ -22,8 +22,8 @@ pub(crate) struct BulkRequest {
     pub atom: Option<Arc<Tma>>,
     /// Whether the atom would be made again for the layout at hand, as for a solution.
     pub is_remade: bool,
-    /// Of an atom that is known only by the Python DSL's type.
-    pub printed_box: Option<PrintedBox>,
+    /// The box and the elements of an atom that is known only by the Python DSL's type.
+    pub printed: Option<(PrintedBox, ElementType)>,
 }
 
 impl BulkRequest {
@@ -69,13 +69,6 @@ impl Tile {
             return Err(Misfit::OtherMode { own, wanted });
         }
         let boxes = self.boxes_in(own, request, None)?;
-        if let Some(PrintedBox { row_bits, rows }) =
-            request.printed_box.filter(|_| !request.is_remade)
-            && (boxes.map.row_bits() != row_bits || boxes.map.box_bits() / row_bits % rows != 0)
-        {
-            let made_for = format!("a layout with {rows} adjacent rows of {} bytes", row_bits / 8);
-            return Err(Misfit::OtherBoxes { made_for });
-        }
         if injectivity(&self.map) != Injectivity::Injective {
             return Err(Misfit::Overlap);
         }
@@ -91,6 +84,10 @@ impl Tile {
         pitch_bytes: Option<i64>,
     ) -> Fit<Boxes> {
         self.starts_at_multiple_of(BOX_ALIGNMENT_BYTES)?;
+        if let Some((printed, _)) = request.printed {
+            let wanted = Some(printed).filter(|_| !request.is_remade);
+            return self.boxes_like(wanted, mode, pitch_bytes);
+        }
         let Some(atom) = &request.atom else {
             let of_rank = |rank| self.cut(self.assumed_job(rank, mode, pitch_bytes)?);
             // Stages that are too small to be boxes may be a further dimension of one.
@@ -108,6 +105,40 @@ impl Tile {
             return Err(Misfit::OtherBoxes { made_for: job.shared.to_string() });
         }
         Ok(boxes)
+    }
+
+    /// Boxes with the rows of `wanted`, of which its own are a whole part.
+    fn boxes_like(
+        &self,
+        wanted: Option<PrintedBox>,
+        mode: SwizzleMode,
+        pitch_bytes: Option<i64>,
+    ) -> Fit<Boxes> {
+        let of = |tile: &Tile| {
+            let boxes = tile.boxes_in(mode, &BulkRequest::default(), pitch_bytes)?;
+            match wanted {
+                Some(PrintedBox { row_bits, rows })
+                    if boxes.map.row_bits() != row_bits
+                        || boxes.map.box_bits() / row_bits % rows != 0 =>
+                {
+                    let made_for =
+                        format!("a layout with {rows} adjacent rows of {} bytes", row_bits / 8);
+                    Err(Misfit::OtherBoxes { made_for })
+                }
+                _ => Ok(boxes),
+            }
+        };
+        // `tma_partition` takes the tile with a whole stage grouped into mode 0.
+        let ungrouped = |layout: &Layout| {
+            let modes = layout.modes();
+            Ok(Layout::from_modes(
+                modes.iter().take(1).flat_map(Layout::modes).chain(modes.iter().skip(1).cloned()),
+            ))
+        };
+        of(self).or_else(|misfit| {
+            let tile = self.tensor.lift(ungrouped).ok().and_then(|it| Tile::of_tensor(it).ok());
+            tile.and_then(|tile| of(&tile).ok()).ok_or(misfit)
+        })
     }
 
     fn stage(&self, rank: usize, mode: SwizzleMode) -> Fit<AnyLayout> {

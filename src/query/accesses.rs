@@ -7,7 +7,7 @@ use crate::atoms::{CopyAtom, CopyInstruction, Side, TmaOp};
 use crate::hardware::ElementType;
 use crate::library::{Value, WarningKind};
 use crate::read::Evaluated;
-use crate::source::{Diagnostic, ErrorKind, Result, Source, Span, nearest};
+use crate::source::{Diagnostic, ErrorKind, Result, Source, Span, nearest, printable};
 
 const KINDS_HELP: &str = "give a TiledCopy, a plain (thread, value) layout, threads:LAYOUT, rows, \
                           columns, ldmatrix, stmatrix, tma, wgmma or tcgen05";
@@ -48,6 +48,20 @@ pub(super) fn split_view(text: &str) -> (&str, Option<&str>) {
     match text.match_indices("via").find(is_word) {
         Some((at, word)) => (text[..at].trim(), Some(text[at + word.len()..].trim())),
         None => (text, None),
+    }
+}
+
+impl ReadAccess {
+    /// What reports call it: its text, unless that is a printed copy, whose start tells nothing.
+    pub fn name(&self, text: &str) -> String {
+        let (own, view) = split_view(text.trim());
+        let is_printed = own.starts_with("!cute") || own.contains("ThrID:");
+        let short = match &self.pattern {
+            Pattern::Copy(copy) if is_printed => copy.atom.op.to_string(),
+            Pattern::Tma(_) if is_printed => "tma".to_owned(),
+            _ => return printable(&Span::whole(Source::new("", text)).excerpt()),
+        };
+        self.name(&view.map_or(short.clone(), |view| format!("{short} via {view}")))
     }
 }
 
@@ -105,7 +119,7 @@ impl Input {
         }
         let evaluated = self.session.evaluate(Source::new(flag, text));
         let Evaluated { value, span } = evaluated.map_err(|error| self.with_advice(error, text))?;
-        if let Ok(CopyAtom { op, .. }) = value.to()
+        if let Ok(CopyAtom { op, value_type, .. }) = value.to()
             && let CopyInstruction::Tma(TmaOp { shared, printed_box, .. }) = op.instruction
         {
             if (shared == Side::Source) != (flag == "--read") {
@@ -118,7 +132,8 @@ impl Input {
                 let help = "to require a mode, also give the access tma:32, tma:64 or tma:128";
                 self.warn(WarningKind::Surprise, Diagnostic::new(message).at(&span).help(help));
             }
-            let request = BulkRequest { printed_box, ..BulkRequest::of_atom(op.tma) };
+            let printed = printed_box.map(|it| (it, value_type.stored));
+            let request = BulkRequest { printed, ..BulkRequest::of_atom(op.tma) };
             return Ok((Pattern::Tma(request), span));
         }
         let pattern = match &value {

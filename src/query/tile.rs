@@ -10,14 +10,14 @@ use super::{AccessRequest, Input};
 use crate::algebra::AnyLayout;
 use crate::analysis::faults::{Conditions, Fault, FaultKind, Frame};
 use crate::analysis::{
-    Access, AccessError, AccessedTile, GivenAccess, Pattern, Tile, Via, verdict,
+    Access, AccessError, AccessedTile, BulkRequest, GivenAccess, Pattern, Tile, Via, verdict,
 };
 use crate::atoms::{Place, Pointer, Side, Space};
 use crate::hardware::ValueType;
 use crate::hardware::{ElementType, Memory};
 use crate::library::{Marks, Value, Warning, WarningKind};
 use crate::read::Evaluated;
-use crate::source::{Diagnostic, Result, Source, Span, printable};
+use crate::source::{Diagnostic, Result, Source, Span};
 
 /// All is evaluated, and no access is checked against the layout yet.
 #[derive(Clone, Debug)]
@@ -47,6 +47,10 @@ impl Input {
                 let element = copy.atom.require_element("an access");
                 let element = element.map_err(|error| Diagnostic::from(error).at(span))?;
                 types.push((format!("the copy `{}`", span.excerpt()), element.clone()));
+            } else if let Pattern::Tma(BulkRequest { printed: Some((_, element)), .. }) = pattern
+                && !matches!(tile.value, Value::Tensor(_))
+            {
+                types.push(("the TMA atom".to_owned(), element.clone()));
             }
         }
         let placed = |input: &Input, reading| -> Result<GivenTile> {
@@ -57,7 +61,7 @@ impl Input {
                 let view = |view| in_memory_of(&own, &input.read_as(reading, view, &own.element)?);
                 let via = read.view.as_ref().map(view).transpose()?;
                 let via = via.map(|view| Via::of_offsets(&own, view));
-                let name = printable(&Span::whole(Source::new("", text)).excerpt());
+                let name = read.name(text);
                 let pattern = read.pattern.clone();
                 Ok((GivenAccess { name, side: *side, pattern, via }, read.span.clone()))
             };

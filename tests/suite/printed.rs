@@ -195,3 +195,22 @@ fn a_bare_swizzle_of_the_dsl_is_read_on_bytes_and_the_other_verdict_is_given() {
         assert_eq!(report, in_elements, "{tile}");
     }
 }
+
+#[test]
+fn the_type_of_a_tma_atom_holds_the_tile_to_its_box() {
+    let atom = "!cute_nvgpu.atom.non_exec_tiled_tma_load<sm_90, bf16, copy_bits = 32768, \
+                tma_gbasis = <\"(64,32):(1@1,1@0)\">, tma_format = BF16_RN>";
+    for (tile, is_ok) in [
+        ("S<3,4,3> o 0 o (32,64,3):(64,1,2048)", true),
+        ("S<3,4,3> o 0 o ((32,64),3):((64,1),2048)", true),
+        ("S<3,4,3> o 0 o (32,(64,2)):(64,(1,2048))", true),
+        ("S<2,4,3> o 0 o (32,(32,2)):(32,(1,1024))", false),
+        ("S<3,4,3> o 0 o ((8,4),(64,2)):((64,1024),(1,512))", false),
+    ] {
+        let report = run(&["banks", tile, "--json", "--write", atom]).json();
+        assert_eq!(report["ok"], is_ok, "{tile}: {report}");
+        assert_eq!(report["accesses"][0]["access"], "write tma");
+        assert!(report["warnings"].to_string().contains("not its swizzle mode"));
+    }
+    assert!(run(&["banks", "(32,64):(64,1)", "--read", atom]).error().contains("--write"));
+}
