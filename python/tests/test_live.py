@@ -69,6 +69,28 @@ def test_results_outlive_the_trace() -> None:
     assert all("<svg" in result._repr_html_() for result in kept)
 
 
+def test_asking_adds_nothing_to_the_kernel() -> None:
+    def ptx(ask: Callable[..., object]) -> str:
+        def body() -> None:
+            tile = shared(cute.make_layout((64, 64), stride=(64, 1)))
+            ask(tile, write=copies()[0])
+            cute.printf(tile[cute.arch.thread_idx()[0]])
+
+        return str(in_kernel(body, "--keep-ptx").__ptx__)
+
+    assert ptx(cuteviz.banks) == ptx(lambda *_, **__: None)
+
+
+def test_the_architecture_is_that_of_the_trace() -> None:
+    kept: list[Any] = []
+    for arch in ("sm_80", "sm_90a"):
+        in_kernel(
+            lambda: kept.append(cuteviz.banks("(8,64):(72,1)", dtype="f16", write="stmatrix")),
+            f"--gpu-arch {arch}",
+        )
+    assert [result.ok for result in kept] == [False, True]
+
+
 def test_an_object_that_outlives_its_trace_is_refused() -> None:
     kept: list[Any] = []
     in_kernel(lambda: kept.extend([layout := cute.make_layout((4, 8)), cuteviz.text(layout)]))

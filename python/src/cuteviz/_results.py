@@ -169,6 +169,8 @@ class Verdict(Result):
 
 
 def _ways(cost: Cost | Banks) -> str:
+    if cost.wavefronts == 0:
+        return "no lanes to conflict"
     if cost.conflicts == 0:
         return "conflict-free"
     ideal = cost.wavefronts - cost.conflicts
@@ -205,7 +207,7 @@ class Banks(Verdict):
             return _after_faults(self.faults, "no instruction moves single elements of this type")
         place = f"access {self.accesses.index(worst) + 1} of {len(self.accesses)}"
         culprit = f", most in {place} ({worst.instruction})" if worst.conflicts else ""
-        return _after_faults(self.faults, _ways(self) + culprit)
+        return _after_faults(self.faults, ("ok, " if self.ok else "") + _ways(self) + culprit)
 
 
 class Solved(Verdict):

@@ -1,6 +1,6 @@
 //! The atom that printed layouts describe. They name no instruction, and several may print alike.
 
-use crate::algebra::{Cast, Layout, coalesce};
+use crate::algebra::{Int, Layout, Mode, coalesce};
 use crate::atoms::{
     AtomError, CopyAtom, CopyInstruction, CopyOp, OpName, Port, Result, Side, TemplateArg,
     mode_size, require_static, require_threads,
@@ -36,6 +36,7 @@ impl PrintedCopyAtom {
         let sides = [Side::Source, Side::Destination];
         let is_reference = |side: &Side| match &self.reference {
             Some(reference) => is_alike(reference, self.values(*side)),
+            None if is_alike(&self.source, &self.destination) => true,
             None => !alike.is_empty() && alike.iter().all(|atom| atom.op.reference == *side),
         };
         match (&alike[..], sides.into_iter().find(is_reference)) {
@@ -75,10 +76,15 @@ impl PrintedCopyAtom {
     fn unstated(self, reference: Side, plain_bits: Option<i64>) -> Result<CopyAtom> {
         let bits = self.element.bits();
         let port = |layout: &Layout| -> Result<Port> {
-            // An open width prints alike in bits and in elements.
-            let is_open = layout.flat_modes().iter().all(|mode| mode.stride.scale.is(0));
-            let in_bits = if is_open { layout.clone() } else { layout.recast(bits, 1)? };
-            Ok(Port { bits: in_bits, unit_bits: plain_bits.unwrap_or(bits) })
+            let scaled = |mode: &Mode| -> Result<Mode> {
+                let step = mode.stride.as_int().unwrap_or(Int::ZERO);
+                Ok(Mode::new(mode.extent, (step * Int::fixed(bits))?))
+            };
+            let starts = Layout(layout.0.try_map(scaled)?);
+            // (thread, (bit of an element, element))
+            let values = Layout::from_modes([Layout::fixed(bits, 1), starts.get(&[1])?]);
+            let bits_of_threads = Layout::from_modes([starts.get(&[0])?, coalesce(&values)?]);
+            Ok(Port { bits: bits_of_threads, unit_bits: plain_bits.unwrap_or(bits) })
         };
         let op = CopyOp {
             name: OpName::new("a printed atom", &[]),
