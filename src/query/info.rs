@@ -1,6 +1,7 @@
 //! The facts of a value.
 
 pub(crate) mod listing;
+mod tmem;
 
 use std::io::{self, Write};
 
@@ -32,6 +33,8 @@ pub(crate) struct InfoReport {
     gaps: Option<i64>,
     widest_vector: Option<i64>,
     bit_columns: Option<Vec<i64>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tensor_memory: Option<tmem::Usage>,
     #[serde(skip_serializing_if = "Option::is_none")]
     descriptor: Option<MapFields>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -83,6 +86,9 @@ impl InfoReport {
                 ),
                 None => InfoReport::of_layout(layout, None, element_bits, Vec::new()),
             },
+            Value::Tensor(tensor) if tensor.is_in_tmem() => {
+                InfoReport::in_tmem(tensor, element_bits)
+            }
             Value::Tensor(tensor) if let Engine::Sparse(pointer) = &tensor.engine => {
                 agreed(element_bits, Some(pointer.stored.element.bits()))?;
                 let held =

@@ -198,6 +198,18 @@ impl Cute {
     }
 }
 
+/// Holds each expression's result or refusal against CuTe's.
+pub fn assert_all_agree(header: &str, expressions: &[String]) {
+    let (cute, mut exports) = (Cute::with_header(header), HashMap::new());
+    let cases: Vec<_> =
+        expressions.iter().flat_map(|it| cases_of(it, true, &mut exports)).collect();
+    let found: Vec<_> =
+        cases.chunks(CASES_PER_FILE).flat_map(|it| cute.disagreements(it)).collect();
+    let refusals = cases.iter().filter(|case| case.printed.is_none()).count();
+    eprintln!("compared {} cases, {refusals} of them refusals", cases.len());
+    assert!(found.is_empty(), "{}", found.join("\n"));
+}
+
 #[test]
 #[ignore = "needs g++ and CuTe's headers in CUTE_ROOT"]
 fn random_expressions_print_as_in_cute() {

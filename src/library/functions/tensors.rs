@@ -2,7 +2,7 @@
 
 use super::construct::{extents, from_shape};
 use crate::algebra::{self, AnyLayout, Coord, Layout, Point, Tiler};
-use crate::atoms::{AtomError, Engine, Pointer, Space, Tensor};
+use crate::atoms::{AtomError, Engine, Pointer, Space, Tensor, TmemError};
 use crate::hardware::ValueType;
 use crate::library::call::Call;
 use crate::library::registry::Function;
@@ -28,6 +28,9 @@ pub(super) const POINTERS: &[Function] = &[
                 _ => Space::Shared,
             };
             let (engine, pointer) = typed_pointer(call)?;
+            if pointer.space == Space::Tmem {
+                return Err(AtomError::from(TmemError::NotAddressable).into());
+            }
             let pointer = Pointer { space, ..pointer };
             let pointer = call.optional(1)?.into_iter().fold(pointer, Pointer::swizzled);
             Ok(engine.with_stored(pointer).into())

@@ -280,6 +280,10 @@ impl Reader<'_> {
         if let (Value::Engine(engine), "get") = (&value, name)
             && let Some(pointer) = engine.as_pointer()
         {
+            if let Some(address) = pointer.tmem_address() {
+                let address = super::number::Number::new(address, IntType::UNSIGNED);
+                return self.numeric(address, usage.env);
+            }
             let raw = crate::atoms::Pointer {
                 space: crate::atoms::Space::Generic,
                 swizzle: None,
