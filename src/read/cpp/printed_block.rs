@@ -78,6 +78,13 @@ impl Parser<'_> {
             // A shape, a colon and a stride.
             None => self.tokens.top_level(start).nth(3).unwrap_or(self.tokens.len()),
         };
+        // Only numbers are printed here, so blocks cannot nest.
+        if let Some(word) =
+            (start..end).find(|&at| self.tokens.name(at).is_some_and(|it| it != "_"))
+        {
+            self.position = word;
+            return Err(self.unexpected("a layout, a shape or the block's next line"));
+        }
         let value = parse(&self.tokens.slice(start..end), &|_| false)?;
         self.position = end;
         // In `(8:1)`, the parentheses are a tiler's own.
