@@ -44,6 +44,19 @@ fn info_gives_the_descriptor_and_a_better_order() {
 }
 
 #[test]
+fn an_atom_is_drawn_as_the_box_of_each_element() {
+    let shared = "Layout<Shape<_8,_4>, Stride<_1,_8>>{}";
+    let program = format!(
+        "{}make_tma_copy(SM90_TMA_LOAD_MULTICAST{{}}, m, {shared}, _2{{}})",
+        matrix("_1{}, 768")
+    );
+    let picture = cpp("print", &program).output();
+    let row: Vec<_> =
+        picture.lines().find(|it| it.starts_with('7')).unwrap().split_whitespace().collect();
+    assert_eq!(row, ["7", "0", "0", "1", "1"], "{picture}");
+}
+
+#[test]
 fn what_cute_asserts_is_refused_and_what_it_misses_warns() {
     let copy = |strides: &str, shared: &str| {
         cpp("eval", &format!("{}make_tma_copy(SM90_TMA_LOAD{{}}, m, {shared})", matrix(strides)))

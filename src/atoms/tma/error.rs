@@ -80,6 +80,7 @@ impl TmaError {
                 "tile a swizzle atom over the shape, and keep the global strides run-time values so \
                  that CuTe does not join rows"
             }
+            TmaError::OnlyType => "`cute-viz info` gives what the type does hold",
             TmaError::Bare { .. } | TmaError::NotTma(_) => {
                 "make_tma_copy and make_tma_atom make one, from a global tensor and a shared layout"
             }

@@ -4,7 +4,7 @@ use super::derive::by_address;
 use super::{Tma, TmaError, TmaJob, TmaOp};
 use crate::algebra::{
     AlgebraError, Coord, Int, Layout, Mode, Order, Shape, Tiler, Tree, by_profile, coalesce,
-    logical_divide, tile_to_shape,
+    logical_divide, make_layout, right_inverse, tile_to_shape,
 };
 use crate::atoms::{CopyAtom, Result, Side, Tensor, TiledCopy, mode_size};
 
@@ -30,6 +30,21 @@ impl TmaJob {
         let starts = Layout(Tree::Leaf(Mode::new(count, boxed.exact_div(count)?)));
         let blocks = in_order.compose(&starts.compose(shares)?)?;
         TiledCopy::new(atom, Layout::from_modes([blocks, values]), tiler)
+    }
+}
+
+impl Tma {
+    /// From a coordinate in the tile to the number of the box that moves it. With multicast, the
+    /// blocks' shares of one box have consecutive numbers.
+    pub fn box_numbers(&self) -> Result<Layout> {
+        let job = self.job.as_ref().ok_or(TmaError::OnlyType)?;
+        let (size, count) = (job.tile.size()?, self.instructions().ok_or(TmaError::OnlyType)?);
+        let (whole, count) = (size.value() / count, count * job.multicast);
+        let in_order = repeated(job.by_address()?.compose(&Layout::fixed(whole, 1))?, size)?;
+        // (element of a box, box)
+        let numbers = Layout::flat([Mode::fixed(size.value() / count, 0), Mode::fixed(count, 1)]);
+        let tile = make_layout(&job.tile.shape().product_each()?)?;
+        Ok(numbers.compose(&right_inverse(&in_order)?)?.compose(&tile)?)
     }
 }
 
