@@ -129,15 +129,10 @@ impl Job<'_> {
         for folder in self.includes {
             let folder = std::path::absolute(folder)
                 .map_err(|error| failure(format!("cannot use -I {}: {error}", folder.display())))?;
-            // nvcc hands its arguments to a shell.
-            if family == Family::Nvcc
-                && folder.to_string_lossy().contains(['$', '`', '"', '\'', '\\', ',', '\n'])
-            {
-                return Err(failure(format!(
-                    "nvcc cannot be given the folder {}",
-                    folder.display()
-                ))
-                .help("use a link to it that has a plain name"));
+            if family == Family::Nvcc {
+                // It also splits a list of folders at commas.
+                let help = "use a link to the folder that has a plain name";
+                super::toolkit::require_inert(&folder.to_string_lossy(), &['\'', ','], help)?;
             }
             flags.extend(["-I".into(), folder.into()]);
         }

@@ -39,16 +39,16 @@ pub(crate) fn compile(
     for folder in &compilation.includes {
         let folder = whole(folder)?.to_string_lossy().into_owned();
         // In a folder, and only there, nvcc also rewrites an apostrophe.
-        require_inert(&folder, &['\''])?;
+        require_inert(&folder, &['\''], COMPILE_IT_YOURSELF)?;
         // nvcc splits a value at its commas. A folder is saved by quotes, and a macro by backslashes.
         arguments.extend(["-I".into(), format!("\"{folder}\"").into()]);
     }
     for define in &compilation.defines {
-        require_inert(define, &[])?;
+        require_inert(define, &[], COMPILE_IT_YOURSELF)?;
         arguments.extend(["-D".into(), define.replace(',', "\\,").into()]);
     }
     let path = whole(source)?;
-    require_inert(&path.to_string_lossy(), &[])?;
+    require_inert(&path.to_string_lossy(), &[], COMPILE_IT_YOURSELF)?;
     arguments.push(path.into());
     let help = "-I, -D and --arch go to nvcc, and NVCC_APPEND_FLAGS gives it any other flag";
     // It stays in the working folder, which paths in NVCC_APPEND_FLAGS may start from.
@@ -70,15 +70,16 @@ fn whole(path: &Path) -> Result<PathBuf> {
     std::path::absolute(path).map_err(|error| files::unreadable(path.display(), &error))
 }
 
+const COMPILE_IT_YOURSELF: &str =
+    "do without that character, or run `nvcc -ptx -lineinfo` yourself and audit its output";
+
 /// nvcc puts its arguments between double quotes, and hands them to a shell.
-fn require_inert(argument: &str, also: &[char]) -> Result<()> {
+pub(super) fn require_inert(argument: &str, also: &[char], help: &str) -> Result<()> {
     let is_active = |c: &char| {
         matches!(c, '$' | '`' | '"' | '\n') || also.contains(c) || cfg!(unix) && *c == '\\'
     };
     argument.chars().find(is_active).map_or(Ok(()), |active| {
         let message = format!("nvcc would let a shell interpret the {active:?} in {argument}");
-        let help =
-            "do without that character, or run `nvcc -ptx -lineinfo` yourself and audit its output";
         Err(Diagnostic::new(message).of_kind(ErrorKind::Usage).help(help))
     })
 }

@@ -86,7 +86,7 @@ pub(super) struct Issue<'a> {
     pub doubt: Option<Origin>,
     /// Its width in the PTX, if ptxas may change that.
     pub written_bytes: Option<i64>,
-    /// Whether ptxas may load only one word of it.
+    /// Whether ptxas may load only a part of it.
     pub may_narrow: bool,
     pub element_bytes: u64,
 }
@@ -102,7 +102,7 @@ pub(crate) struct Tally {
     pub doubt: Option<Cause>,
     pub surely_conflicts: bool,
     pub is_surely_misaligned: bool,
-    /// Whether it would have conflicts at its written width or one that it may shrink to, and has none.
+    /// Whether it would have conflicts at its written width, and has none.
     pub rests_on_merge: bool,
     /// With how often each occurs.
     pub patterns: BTreeMap<Pattern, i64>,
@@ -239,12 +239,16 @@ impl Ledger {
                 } else if !is_certain {
                     tally.doubt = most_telling(tally.doubt, Some(address.origin.cause()));
                 }
-                let written = issue.written_bytes.filter(|&it| it != instruction.width_bytes);
-                let others = written.into_iter().chain(issue.may_narrow.then_some(4));
-                for width_bytes in others.filter(|_| cost.conflicts == 0) {
+                let conflicts_at = |width_bytes: i64| {
                     let other = Kind::Lanes(Instruction { width_bytes, ..instruction });
                     let aligned = pattern.issued(other, |at| at - at % width_bytes);
-                    tally.rests_on_merge |= aligned.cost().conflicts > 0;
+                    cost.conflicts == 0 && aligned.cost().conflicts > 0
+                };
+                let written = issue.written_bytes.filter(|&it| it != instruction.width_bytes);
+                tally.rests_on_merge = written.is_some_and(conflicts_at);
+                let mut narrower = [4, 8].into_iter().filter(|&it| it < instruction.width_bytes);
+                if issue.may_narrow && narrower.any(conflicts_at) {
+                    tally.unknown = Some(Cause::Narrowed);
                 }
                 (tally.cost, tally.worst) = (cost, Some((cost, pattern.clone(), issue.warp)));
                 tally.patterns.insert(pattern, 1);

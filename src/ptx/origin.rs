@@ -32,6 +32,8 @@ pub(crate) enum Cause {
     /// An atomic operation that is a loop, whose rounds depend on timing.
     Retried,
     Misaligned,
+    /// A wide load that has conflicts if ptxas drops a part of it, whose use is not proven.
+    Narrowed,
     /// What is loaded from memory, the clock, and the like.
     Data,
     /// The result of an instruction that is not computed.

@@ -22,7 +22,7 @@ pub(in crate::ptx) struct Piece {
     pub width_bytes: u32,
     /// The widest access in the PTX that it serves.
     pub written_bytes: u32,
-    /// Whether it loads a word whose use is not proven.
+    /// Whether its width rests on a word whose use is not proven.
     pub may_narrow: bool,
 }
 
@@ -186,7 +186,9 @@ impl Merger {
             let members: Vec<_> =
                 members.iter().filter_map(|member| group.remove(member)).collect();
             let written_bytes = members.iter().fold(bytes, |widest, it| widest.max(it.width_bytes));
-            let may_narrow = width_bytes > 4 && members.iter().any(|it| !it.is_proven);
+            // Three of four are loaded as all four.
+            let proven = members.iter().filter(|it| it.is_proven).count();
+            let may_narrow = width_bytes > 4 && proven < members.len().min(3);
             let members = members.into_iter();
             let leader = if self.are_loads {
                 members.min_by_key(|it| it.statement)

@@ -40,6 +40,10 @@ pub(super) fn why(cause: &Cause, open: Open) -> String {
             "ptxas makes this atomic operation a loop, whose rounds depend on timing".to_owned()
         }
         Cause::Misaligned => "an address is not a multiple of the width".to_owned(),
+        Cause::Narrowed => {
+            "ptxas may find a part of this load unused, and the narrower load would conflict"
+                .to_owned()
+        }
         Cause::Data => depends("data in memory"),
         Cause::NotComputed => depends("a result that is not computed, such as a sum of floats"),
         Cause::Cluster => depends("the shape of the cluster"),
@@ -64,6 +68,7 @@ pub(super) fn help(cause: &Cause) -> Option<String> {
             "pass a smaller --grid, or --param values that make its loops shorter".to_owned()
         }
         Cause::Call => "let the compiler inline it, or compile without -rdc".to_owned(),
+        Cause::Narrowed => "`cuobjdump -sass` shows the width that it kept".to_owned(),
         Cause::Cluster => "declare it with __cluster_dims__".to_owned(),
         Cause::Data
         | Cause::NotComputed

@@ -59,8 +59,17 @@ pub(super) struct Changes {
     pub own: HashMap<String, Change>,
     /// Of those from outside. A member's name starts with `::`.
     pub free: HashMap<String, Change>,
-    /// A `goto`, after which the order of statements says nothing, or code that is not seen.
-    pub jump: Option<Span>,
+    /// A `goto`, after which the order of statements says nothing.
+    jump: Option<Span>,
+    /// Code that is not seen, which may change any variable.
+    unseen: Option<Span>,
+}
+
+impl Changes {
+    /// Where something happens after which no variable's value is known.
+    pub fn of_everything(&self) -> Option<&Span> {
+        self.jump.as_ref().or(self.unseen.as_ref())
+    }
 }
 
 pub(super) struct Reads<'a> {
@@ -115,8 +124,21 @@ impl<'a> Reads<'a> {
                     *first = change;
                 }
             }
+            changes.unseen = self.unseen_in(item).or(changes.unseen);
         }
         block.changes.get_or_init(|| Rc::new(changes)).clone()
+    }
+
+    /// After [`Self::of_item`], which has visited the item's blocks. A function's body runs only
+    /// when it is called.
+    fn unseen_in(&self, item: &Item) -> Option<Span> {
+        match item.kind {
+            Kind::Expression { ends_in_semicolon: true } | Kind::Opaque { .. } => {
+                self.hides_code(&item.tokens).then(|| item.span.clone())
+            }
+            Kind::Function(_) => None,
+            _ => item.blocks().into_iter().find_map(|inner| inner.changes.get()?.unseen.clone()),
+        }
     }
 
     fn of_item(&mut self, item: &Item) -> Found {
@@ -145,12 +167,8 @@ impl<'a> Reads<'a> {
                     || self.is_plain(&item.name, 0);
                 self.of_tokens(tokens, is_read, &mut found)
             }
-            // It may change any variable, so it counts as a jump does.
-            Kind::Expression { ends_in_semicolon: true } | Kind::Opaque { .. }
-                if self.hides_code(&item.tokens) =>
-            {
-                everything(&item.tokens, &mut found);
-                found.push(("goto".to_owned(), Change { at: item.at, span: item.span.clone() }))
+            Kind::Expression { ends_in_semicolon: true } if self.hides_code(&item.tokens) => {
+                everything(&item.tokens, &mut found)
             }
             Kind::Expression { .. } => self.of_tokens(&item.tokens, true, &mut found),
             Kind::Opaque { .. } => everything(&item.tokens, &mut found),
@@ -341,7 +359,7 @@ impl<'a> Reads<'a> {
         self.calls += 1;
         let changes = self.changes(body, true);
         self.calls -= 1;
-        changes.jump.is_none() && !changes.free.contains_key(&parameter.name)
+        changes.of_everything().is_none() && !changes.free.contains_key(&parameter.name)
     }
 
     fn is_plain_expr(&mut self, expr: &Expr) -> bool {

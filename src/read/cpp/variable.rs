@@ -145,7 +145,7 @@ impl Reader<'_> {
             .chain(qualified)
             .find(|change| change.at <= at)
             .map(|change| change.span.clone());
-        first.or_else(|| inner.iter().chain([&own]).find_map(|it| it.jump.clone()))
+        first.or_else(|| inner.iter().chain([&own]).find_map(|it| it.of_everything().cloned()))
     }
 
     /// The value that an item is declared with.

@@ -132,15 +132,18 @@ fn a_load_of_two_words_shrinks_to_the_one_that_is_used() {
 }
 
 #[test]
-fn a_verdict_says_when_part_of_a_load_may_be_unused() {
+fn a_load_that_would_conflict_if_part_of_it_is_unused_is_unknown() {
     for sink in [
         "setp.eq.s32 p, n, n; selp.b32 x, v0, v1, p; st.global.b32 [g], x;",
         ".param .align 8 .b8 pair[8]; st.param.v2.b32 [pair], {v0, v1};",
     ] {
         let body = format!("mad.lo.s32 a, t, 8, a; ld.shared.v2.b32 {{v0, v1}}, [a]; {sink}");
-        assert_eq!(sites(&body, "")[0]["rests_on_merge"], true, "{sink}");
+        assert_eq!(sites(&body, "")[0]["verdict"], "unknown", "{sink}");
+        // With all lanes on one address, no width conflicts.
+        let body = format!("ld.shared.v2.b32 {{v0, v1}}, [a]; {sink}");
+        assert_eq!(sites(&body, "")[0]["verdict"], "conflict-free", "{sink}");
     }
     let reused =
         "mad.lo.s32 a, t, 8, a; ld.shared.b64 d, [a]; shr.u64 d, d, 32; st.global.b32 [g], d;";
-    assert_eq!(sites(reused, "")[0]["rests_on_merge"], true);
+    assert_eq!(sites(reused, "")[0]["verdict"], "unknown");
 }
