@@ -3,28 +3,36 @@
 //! The instructions do what the PTX manual says of them, and consult no atom's layout, so a wrong
 //! layout shows here as it does on a card.
 
+use super::descriptor::swizzled;
 use super::mover::{Threads, Transport};
 use super::plan::{Buffers, Plan, Round};
+use super::simulate_mma::{fetch, multiply};
 use super::tags::POISON_BYTE;
-use super::tma::Boxes;
-use crate::analysis::Issued;
-use crate::hardware::{BOX_ALIGNMENT_BYTES, Operation, WARP_LANES};
+use super::tma::Bulk;
+use crate::analysis::{Issued, Transfer};
+use crate::hardware::{Operation, WARP_LANES};
 
 pub(super) fn copy(plan: &Plan, round: &Round, sources: &[Vec<u8>]) -> Buffers {
     let poisoned = |bytes| vec![vec![POISON_BYTE; bytes]; sources.len()];
     let mut images = poisoned(plan.image_bytes);
-    let mut registers = poisoned(round.reader.register_file_bytes());
+    let mut registers = poisoned(round.reader.threads().map_or(0, Threads::register_file_bytes));
     let mut write = |shared: usize, global: usize| {
         images.iter_mut().zip(sources).for_each(|(image, source)| image[shared] = source[global])
     };
     match &round.writer.transport {
-        Transport::Boxes(_, boxes) => for_each_box_byte(plan, boxes, &mut write),
+        Transport::Bulk(bulk) => for_each_box_byte(plan, bulk, &mut write),
         Transport::Threads(threads) => for_each_byte(plan, threads, &mut write),
+        Transport::Descriptors(..) => unreachable!("wgmma only reads"),
     }
-    for_each_byte(plan, round.reader, |shared, global| {
-        registers.iter_mut().zip(&images).for_each(|(file, image)| file[global] = image[shared])
-    });
-    Buffers { images, registers }
+    let mut products = Vec::new();
+    if let Some(reader) = round.reader.threads() {
+        for_each_byte(plan, reader, |shared, global| {
+            registers.iter_mut().zip(&images).for_each(|(file, image)| file[global] = image[shared])
+        });
+    } else if let Some((mma, major, descriptors)) = round.reader.descriptors() {
+        products.extend(images.iter().map(|it| multiply(mma, &fetch(mma, major, descriptors, it))));
+    }
+    Buffers { images, registers, products }
 }
 
 /// Hands `visit` each byte that threads move: its place in the image, and in global memory.
@@ -53,19 +61,20 @@ fn reached(operation: Operation, lane: usize, byte: usize) -> (usize, usize) {
     (8 * matrix + row, 2 * column + byte % 2)
 }
 
-fn for_each_box_byte(plan: &Plan, boxes: &Boxes, mut visit: impl FnMut(usize, usize)) {
-    const CHUNK_BYTES: i64 = 16;
-    let chunks_per_line = boxes.map.mode.line_bytes / CHUNK_BYTES;
-    for (shared, global) in boxes.starts() {
-        for byte in 0..boxes.box_bytes() {
-            let (mut rest, mut source) = (byte, global);
-            for (extent, stride) in &boxes.map.dimensions {
-                source += rest % extent * stride;
-                rest /= extent;
+/// From the descriptor and each instruction's coordinates alone. A box is packed, row after row.
+fn for_each_box_byte(plan: &Plan, bulk: &Bulk, mut visit: impl FnMut(usize, usize)) {
+    let (map, row_bytes) = (&bulk.map, bulk.map.row_bits() / 8);
+    for Transfer { shared_bytes, coordinates } in &bulk.transfers {
+        for row in 0..bulk.box_bytes() / row_bytes {
+            let (mut rest, mut source) = (row, coordinates[0] * map.format.bits / 8);
+            for (dimension, stride) in (1..).zip(&map.strides_bytes) {
+                source += (coordinates[dimension] + rest % map.box_extents[dimension]) * stride;
+                rest /= map.box_extents[dimension];
             }
-            let address = plan.origin_bytes + shared + byte;
-            let turn = address / BOX_ALIGNMENT_BYTES % chunks_per_line;
-            visit((address ^ (turn * CHUNK_BYTES)) as usize, source as usize);
+            let start = plan.origin_bytes + shared_bytes + row * row_bytes;
+            for byte in 0..row_bytes {
+                visit(swizzled(map.mode, start + byte) as usize, (source + byte) as usize);
+            }
         }
     }
 }
