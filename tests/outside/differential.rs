@@ -89,7 +89,7 @@ fn cases_of(expression: &str, sampled: bool, exports: &mut HashMap<String, Strin
 /// A compiler with CuTe's headers precompiled.
 pub struct Cute {
     folder: TempDir,
-    includes: Vec<String>,
+    flags: Vec<String>,
 }
 
 impl Cute {
@@ -106,11 +106,13 @@ impl Cute {
     }
 
     pub fn new() -> Cute {
-        Cute::with_header("#include <cute/tensor.hpp>\nusing namespace cute;\n")
+        Cute::with_header("#include <cute/tensor.hpp>\nusing namespace cute;\n", &[])
     }
 
-    pub fn with_header(header: &str) -> Cute {
-        let cute = Cute { folder: TempDir::new().unwrap(), includes: Cute::includes() };
+    pub fn with_header(header: &str, more_flags: &[&str]) -> Cute {
+        let mut flags = Cute::includes();
+        flags.extend(more_flags.iter().map(|flag| flag.to_string()));
+        let cute = Cute { folder: TempDir::new().unwrap(), flags };
         fs::write(cute.path().join("cute.hpp"), header).unwrap();
         let output = cute.compile(&["cute.hpp"]);
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
@@ -126,7 +128,7 @@ impl Cute {
         command.args(["-std=c++17", "-O0", "-w", "-DNDEBUG", "-ftemplate-backtrace-limit=0"]);
         // Unwind tables and g++'s garbage collection only cost time here.
         command.args(["-fno-asynchronous-unwind-tables", "--param=ggc-min-heapsize=2000000"]);
-        command.args(&self.includes).args(args).current_dir(self.path());
+        command.args(&self.flags).args(args).current_dir(self.path());
         command.env("LC_ALL", "C").output().expect("a C++ compiler")
     }
 

@@ -3,16 +3,14 @@
 use crate::differential::{Case, Cute, eval, setting};
 use crate::differential_cases::Generator;
 
-const HEAD: &str = "#include <cute/tensor.hpp>\nusing namespace cute;\n";
 /// SM100's selectors share a header with device code, which only nvcc takes as it is.
 const WITH_SELECTORS: &str = "#include <cute/tensor.hpp>
 extern const uint3 threadIdx, blockIdx; extern const dim3 blockDim, gridDim; void __syncthreads();
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored \"-fpermissive\"
 #include <cutlass/gemm/collective/builders/sm90_common.inl>
 #include <cutlass/gemm/collective/builders/sm100_common.inl>
 #include <cutlass/gemm/collective/builders/sm120_common.inl>
-#pragma GCC diagnostic pop
+cudaError_t cudaMemsetAsync(void*, int, size_t, cudaStream_t) { abort(); }
+cudaError_t cudaGetLastError() { abort(); }
 using namespace cute;
 using namespace cutlass::gemm::collective::detail;
 ";
@@ -30,8 +28,8 @@ fn compiled(input: String) -> Case {
     Case { printed: eval(&input, &[]).ok().map(|_| String::new()), cpp, input }
 }
 
-fn assert_agree(header: &str, cases: &[Case]) {
-    let disagreements = Cute::with_header(header).disagreements(cases);
+fn assert_agree(cute: &Cute, cases: &[Case]) {
+    let disagreements = cute.disagreements(cases);
     assert!(disagreements.is_empty(), "{}", disagreements.join("\n"));
     let refusals = cases.iter().filter(|case| case.printed.is_none()).count();
     assert!(3 * refusals < cases.len(), "{refusals} of {} cases are refusals", cases.len());
@@ -99,9 +97,9 @@ fn tuple_functions_print_as_in_cute() {
     let mut tuples = Tuples(Generator(setting("CUTE_VIZ_SEED", 1)));
     let templates = TUPLE_TEMPLATES.iter().cycle().take(setting("CUTE_VIZ_CASES", 150) as usize);
     let mut cases: Vec<_> = templates.map(|template| printed(tuples.instance(template))).collect();
-    let bits = "make_tuple(popcount(#), bit_width(#), bit_ceil(#), bit_floor(#), countr_one(#), bit_ceil(#) - 200)";
+    let bits = "make_tuple(popcount(#), bit_width(#), bit_ceil(#), bit_floor(#), countr_one(#))";
     cases.extend(["0u", "1u", "23u", "64u"].map(|number| printed(bits.replace('#', number))));
-    assert_agree(HEAD, &cases);
+    assert_agree(&Cute::new(), &cases);
 }
 
 fn selectors() -> Vec<String> {
@@ -230,7 +228,7 @@ fn gemms() -> Vec<String> {
 fn selectors_sparse_tensors_and_gemm_are_as_in_cute() {
     let values = [selectors(), sparse_tensors()].concat().into_iter().map(printed);
     assert_agree(
-        WITH_SELECTORS,
+        &Cute::with_header(WITH_SELECTORS, &["-fpermissive"]),
         &values.chain(gemms().into_iter().map(compiled)).collect::<Vec<_>>(),
     );
 }

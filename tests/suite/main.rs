@@ -1,5 +1,6 @@
 //! The tests that need nothing but Rust, in one binary so that they link once.
 
+mod algorithms;
 mod atoms;
 mod audit;
 mod banks;
@@ -20,6 +21,8 @@ mod printed;
 mod readers;
 mod refusals;
 mod solver;
+mod sparse;
 mod support;
 mod verdicts;
 mod verify;
+mod versions;
