@@ -60,7 +60,7 @@ impl Product {
 /// The product of a read on a card of `sm`. `operand` is what the user says that the tile is.
 pub(super) fn of_registers(reader: &Threads, operand: Option<Operand>, sm: u32) -> Result<Witness> {
     let made_for = match &reader.access.given.pattern {
-        Pattern::Copy(copy) => copy.made_for.0.as_deref(),
+        Pattern::Copy(copy) => copy.made_for.operand.as_deref(),
         _ => None,
     };
     let product = match (made_for, operand) {

@@ -23,6 +23,7 @@ mod refusals;
 mod solver;
 mod sparse;
 mod support;
+mod tmem;
 mod verdicts;
 mod verify;
 mod versions;

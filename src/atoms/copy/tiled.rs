@@ -22,10 +22,14 @@ pub(crate) struct TiledCopy {
     pub made_for: MadeFor,
 }
 
-/// The MMA and the operand that a copy was made for. It is no part of the copy's type in CuTe, so
-/// it never makes two copies differ.
+/// What a copy was made for. It is no part of the copy's type in CuTe, so it never makes two copies
+/// differ.
 #[derive(Clone, Debug, Default, Eq)]
-pub(crate) struct MadeFor(pub Option<Box<(TiledMma, Operand)>>);
+pub(crate) struct MadeFor {
+    pub operand: Option<Box<(TiledMma, Operand)>>,
+    /// A tensor in tensor memory.
+    pub tensor: Option<Box<Tensor>>,
+}
 
 impl PartialEq for MadeFor {
     fn eq(&self, _: &MadeFor) -> bool {
@@ -73,7 +77,7 @@ impl TiledCopy {
     /// `make_tiled_copy_A`, `_B` or `_C`: each thread takes what the MMA needs in its registers.
     pub fn for_operand(atom: CopyAtom, mma: &TiledMma, operand: Operand) -> Result<TiledCopy> {
         let tiler = Tiler::from_shape(&mma.tile_shape(operand)?);
-        let made_for = MadeFor(Some(Box::new((mma.clone(), operand))));
+        let made_for = MadeFor { operand: Some(Box::new((mma.clone(), operand))), tensor: None };
         Ok(TiledCopy { made_for, ..TiledCopy::new(atom, mma.layout_tv(operand)?, tiler)? })
     }
 

@@ -4,7 +4,7 @@
 //! five bits, so turning an address five bits to the left gives a count of bits.
 
 use super::{TMEM_COLUMN_BITS, TMEM_LANE_BITS, TmemError};
-use crate::atoms::{Engine, Pointer, Result, Space, Tensor};
+use crate::atoms::{Pointer, Result, Space, Tensor};
 use crate::hardware::ElementType;
 
 const PLACE_BITS: u32 = TMEM_COLUMN_BITS.ilog2();
@@ -42,13 +42,12 @@ impl Pointer {
 
 impl Tensor {
     pub fn is_in_tmem(&self) -> bool {
-        self.engine.as_pointer().is_some_and(|pointer| pointer.space == Space::Tmem)
+        self.engine.stored().is_some_and(|pointer| pointer.space == Space::Tmem)
     }
 
+    /// The address, as one of what is stored there.
     pub fn require_tmem(&self, operation: &'static str) -> Result<&Pointer> {
-        match &self.engine {
-            Engine::Pointer(pointer) if self.is_in_tmem() => Ok(pointer),
-            other => Err(TmemError::NotInTmem { operation, pointer: other.to_string() }.into()),
-        }
+        let elsewhere = || TmemError::NotInTmem { operation, pointer: self.engine.to_string() };
+        Ok(self.engine.stored().filter(|_| self.is_in_tmem()).ok_or_else(elsewhere)?)
     }
 }
