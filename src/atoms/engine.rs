@@ -118,7 +118,11 @@ impl Pointer {
     }
 }
 
-pub(super) fn write_tmem_pointer(f: &mut fmt::Formatter, bits: i64, address: u32) -> fmt::Result {
+pub(super) fn write_tmem_pointer(
+    f: &mut fmt::Formatter,
+    bits: impl fmt::Display,
+    address: u32,
+) -> fmt::Result {
     let (lane, column) = (address >> 16, address & 0xffff);
     write!(f, "tmem_[{bits}b](0x{lane:04x}.{column:04x})")
 }

@@ -38,15 +38,15 @@ impl SparsePointer {
 
 impl fmt::Display for SparsePointer {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let (bits, per) = self.value_type().width();
+        let width = self.value_type().printed_width();
         if let Some(address) = self.stored.tmem_address() {
-            return write_tmem_pointer(f, bits / per, address);
+            return write_tmem_pointer(f, width, address);
         }
         self.stored.write_tags(f)?;
         if self.divides {
             write!(f, "sparse<{}>_", self.sparsity)?;
         }
-        write!(f, "ptr[{}b]({})", bits / per, self.stored.printed_address())
+        write!(f, "ptr[{width}b]({})", self.stored.printed_address())
     }
 }
 

@@ -17,6 +17,7 @@ const ADDRESS_LIMIT: i64 = 1 << 57;
 pub(crate) struct PrintedPointer {
     /// `gmem`, `smem`, `rmem`, `tmem`, or empty.
     pub space: &'static str,
+    /// As stored.
     pub element_bits: i64,
     /// The DSL names the type, where C++ gives only its width.
     pub element: Option<ElementType>,
@@ -124,9 +125,8 @@ pub(crate) fn printed(printed: &PrintedPointer, swizzle: Option<Swizzle>) -> Res
     if printed.is_flag {
         return flag(bits, printed.sparsity).map(Value::from);
     }
-    // A pointer prints the width of a logical element, where a flag prints that of a stored one.
     let sparsity = printed.sparsity.unwrap_or(1);
-    let element = printed.element.clone().or(ElementType::unsigned(bits.saturating_mul(sparsity)));
+    let element = printed.element.clone().or(ElementType::unsigned(bits));
     let unmodelled = || {
         Diagnostic::new("cute-viz has no elements of this width")
             .help("paste the layout after the `o` alone")

@@ -171,7 +171,9 @@ impl Cute {
         while printed.len() < count {
             let mut program = Command::new(self.path().join("a.out"));
             let output = program.arg(printed.len().to_string()).output().unwrap();
-            let text = String::from_utf8_lossy(&output.stdout);
+            // CuTe says this of any descriptor that is made on a host.
+            let noise = "ERROR: cast_smem_ptr_to_uint not supported but used.\n";
+            let text = String::from_utf8_lossy(&output.stdout).replace(noise, "");
             printed.extend(text.split(SEPARATOR).map(|case| case.trim_end().to_owned()));
             printed.pop();
             printed.extend((!output.status.success()).then(|| output.status.to_string()));

@@ -182,6 +182,8 @@ fn sparse_tensors() -> Vec<String> {
         "make_tensor<sparse_elem<4, uint8_t>>(Shape<_6>{}).layout()",
         "recast<sparse_elem<4, uint8_t>>(make_tensor<sparse_elem<2, half_t>>(Shape<_8>{})).layout()",
         "make_sparse_ptr<2>((sparse_elem<2, half_t>*) nullptr) + 8",
+        "make_smem_ptr<sparse_elem<16, uint8_t>>(nullptr) + 64",
+        "make_tuple(sizeof(ArrayEngine<sparse_elem<8, uint8_t>, 1024>), sizeof(sparse_elem<2, half_t>))",
         "make_sparse_ptr<4>((sparse_elem<2, half_t>*) nullptr)",
         "recast_ptr<float>(make_gmem_ptr<sparse_elem<2, half_t>>(nullptr) + 32)",
     ].map(String::from));

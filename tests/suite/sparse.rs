@@ -50,7 +50,9 @@ fn widths_may_be_fractions() {
 #[test]
 fn a_printed_sparse_tensor_reads_back() {
     let row = format!("{TILE}(3,_)");
-    assert!(eval(&row).starts_with("Sw<2,4,3>_smem_sparse<2>_ptr[8b](0xc0) o "), "{}", eval(&row));
+    assert!(eval(&row).starts_with("Sw<2,4,3>_smem_sparse<2>_ptr[_8b](0xc0) o "), "{}", eval(&row));
+    let narrow = "gmem_sparse<16>_ptr[_1/_2b](0x40) o _64:_1";
+    assert_eq!(eval(narrow), narrow);
     assert_eq!(offsets(&eval(TILE)), offsets(TILE));
     assert_eq!(eval(&run(&["eval", "--as", "cpp", &row]).output()), eval(&row));
 }
@@ -97,4 +99,21 @@ fn sparse_and_dense_do_not_mix() {
         let error = run(&["eval", &text]).error();
         assert!(error.contains(cause), "{error}");
     }
+}
+
+#[test]
+fn an_engine_stores_one_element_for_several() {
+    let source = "using E = sparse_elem<8, uint8_t>;
+        struct Storage { ArrayEngine<E, 1024> meta; array_aligned<E, 16> bare; float last; };
+        __global__ void kernel() {
+            extern __shared__ char memory[];
+            Storage& storage = *reinterpret_cast<Storage*>(memory);
+            auto meta = make_tensor(make_smem_ptr(storage.meta.begin()), Layout<_1024>{});
+        }";
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("storage.cu");
+    std::fs::write(&file, source).unwrap();
+    let ask = |text| run(&["eval", "-f", file.to_str().unwrap(), "--in", "kernel", text]).output();
+    assert_eq!(ask("sizeof(Storage)"), "_160\n");
+    assert_eq!(ask("recast<uint8_t>(meta).layout()"), "_128:_1\n");
 }

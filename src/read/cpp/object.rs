@@ -74,6 +74,9 @@ pub(super) struct Cute {
 /// The maker of a type that only shares its value with one of CuTe's, as `std::tuple` does.
 pub(super) const LOOKALIKE: Option<&str> = Some("lookalike");
 
+/// The maker of an `ArrayEngine`'s sparse element, whose pointers count logical elements.
+pub(super) const IN_ENGINE: Option<&str> = Some("ArrayEngine");
+
 /// Whether a template's parameter takes its type from its argument.
 pub(super) fn is_auto(parameter: &Item) -> bool {
     matches!(parameter.kind, Kind::Variable { ty: Declared { base: Base::Auto, .. }, .. })
@@ -153,10 +156,12 @@ impl Type {
 
     /// A pointer to this type, at the address of another.
     pub fn pointer_at(&self, address: &Pointer) -> Object {
-        if let Form::Cute(Cute { value: Value::SparseType(sparse), .. }) = &*self.form {
+        if let Form::Cute(Cute { value: Value::SparseType(sparse), maker, .. }) = &*self.form {
             let stored = Pointer { element: sparse.stored.clone(), ..address.clone() };
-            let bare = SparsePointer { stored, sparsity: sparse.sparsity, divides: false };
-            return Object::Value(Engine::Sparse(bare).into());
+            let (sparsity, divides) = (sparse.sparsity, *maker == IN_ENGINE);
+            return Object::Value(
+                Engine::Sparse(SparsePointer { stored, sparsity, divides }).into(),
+            );
         }
         match self.element() {
             Some(element) => {

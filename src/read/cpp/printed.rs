@@ -26,6 +26,16 @@ fn width_in(word: &str) -> Option<i64> {
     word.trim_start_matches('_').strip_suffix('b')?.parse().ok()
 }
 
+/// The bits of `sparsity` logical elements, of `_8b` or `_1/_2b` each.
+fn stored_width_in(text: &str, sparsity: i64) -> Option<i64> {
+    let (bits, per) = match text.split_once('/') {
+        Some((bits, per)) => (bits.trim_start_matches('_').parse().ok()?, width_in(per)?),
+        None => (width_in(text)?, 1),
+    };
+    let all = i64::checked_mul(bits, sparsity)?;
+    (all.checked_rem(per)? == 0).then(|| all / per)
+}
+
 /// The byte and the bit of `0x7f00` or `0x7f00.4`. A shortened address or a name says nothing.
 pub(super) fn address_in(text: &str) -> Option<(i64, i64)> {
     let (address, bit) = text.split_once('.').unwrap_or((text, "0"));
@@ -136,8 +146,15 @@ impl Parser<'_> {
                 usize::from(self.token(0).is_some_and(|suffix| suffix.kind == TokenKind::Name));
         }
         if self.text(0) == "[" {
-            width = width_in(self.text(1));
-            self.position = self.tokens.after(self.position);
+            let close = self.tokens.after(self.position);
+            width = match sparsity {
+                // A flag prints the width of a stored element, and a pointer that of a logical one.
+                Some(count) if self.tokens.text(close + 1) != "unset" => {
+                    stored_width_in(self.tokens.inside(self.position).span().text(), count)
+                }
+                _ => width_in(self.text(1)),
+            };
+            self.position = close;
         }
         let element_bits =
             width.ok_or_else(|| self.unexpected("the pointer's element width, such as `[16b]`"))?;

@@ -5,13 +5,14 @@ use std::rc::Rc;
 use super::ast::Expr;
 use super::items::{Item, Kind};
 use super::lookup::Found;
-use super::object::{Form, Object, Type};
+use super::object::{Cute, Form, IN_ENGINE, Object, Type};
 use super::resolve::Use;
 use super::scope::{Env, ScopeId};
 use super::tokens::Tokens;
 use super::{Reader, WAYS_ON, not_followed};
 use crate::algebra::Int;
 use crate::atoms::Pointer;
+use crate::library::Value;
 use crate::source::{Diagnostic, ErrorKind, Result};
 
 /// What `cute::array_aligned` and `cute::ArrayEngine` are aligned to, unless they say.
@@ -68,6 +69,16 @@ impl Reader<'_> {
             _ => return Ok(None),
         };
         let of = self.eval(&templates[0], env)?.to_type()?;
+        if let ("ArrayEngine", Form::Cute(cute)) = (name, &*of.form)
+            && let Value::SparseType(sparse) = &cute.value
+        {
+            let (logical, is_bytes) =
+                (integer(self, &templates[1])?, sparse.stored.bits() % 8 == 0);
+            let count =
+                (is_bytes && logical % sparse.sparsity == 0).then(|| logical / sparse.sparsity);
+            let of = Form::Cute(Cute { maker: IN_ENGINE, ..cute.clone() }).into();
+            return Ok(Some(Form::Array { of, count, alignment: Some(alignment) }));
+        }
         // An engine packs narrow elements, and then has no alignment of its own.
         let is_packed = name == "ArrayEngine" && of.element().is_some_and(|it| it.bits() % 8 != 0);
         let count = Some(integer(self, &templates[1])?).filter(|_| !is_packed);
@@ -82,6 +93,9 @@ impl Reader<'_> {
                 let bytes = (ty.element().ok_or_else(unknown)?.bits() + 7) / 8;
                 let is_complex = ty.element().is_some_and(|it| it.is_complex());
                 Size { bytes, alignment: if is_complex { bytes / 2 } else { bytes } }
+            }
+            Form::Cute(Cute { value: Value::SparseType(sparse), .. }) => {
+                self.size_of(&Type::of_element(sparse.stored.clone(), ""))?
             }
             Form::Enumeration(id) => {
                 let bytes = self.underlying(*id)?.ok_or_else(unknown)?.bits() / 8;
