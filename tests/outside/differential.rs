@@ -204,7 +204,7 @@ impl Cute {
 
 /// Holds each expression's result or refusal against CuTe's.
 pub fn assert_all_agree(header: &str, expressions: &[String]) {
-    let (cute, mut exports) = (Cute::with_header(header), HashMap::new());
+    let (cute, mut exports) = (Cute::with_header(header, &[]), HashMap::new());
     let cases: Vec<_> =
         expressions.iter().flat_map(|it| cases_of(it, true, &mut exports)).collect();
     let found: Vec<_> =

@@ -5,6 +5,7 @@ use std::process::Command;
 
 use crate::differential::Cute;
 use crate::support::run;
+use crate::tuples_and_sparse::WITH_SELECTORS;
 
 /// The examples that are not C++ as they stand, with C++ that prints the same. `$` is the example.
 const IN_CPP: &[(&str, &str)] = &[
@@ -29,6 +30,17 @@ const IN_CPP: &[(&str, &str)] = &[
     ("Tensor", "${{nullptr}, {}}"),
     ("ViewEngine", "${}.begin()"),
     ("ArrayEngine", "$::iterator{}"),
+    // These give nothing in C++, so they only have to compile.
+    ("gemm", "($, \"4 x 8 x 2 of UniversalFMA<float, float, float, float>\")"),
+    ("copy_if", "($, \"4 x 4 bytes\")"),
+    ("fill", "($, \"\")"),
+    ("axpby", "($, \"\")"),
+    ("prefetch", "(false ? $ : void(), \"\")"),
+    ("cooperative_prefetch", "(false ? $ : void(), \"\")"),
+    (
+        "with",
+        "decltype(Copy_Atom<SM80_CP_ASYNC_CACHEALWAYS_ZFILL<float>, float>{}.with(true))::ValLayoutSrc{}",
+    ),
     ("print", "($, \"\")"),
     ("uint_bit_t", "is_same_v<$, uint128_t> ? \"uint128_t\" : \"\""),
     ("uint_byte_t", "is_same_v<$, uint128_t> ? \"uint128_t\" : \"\""),
@@ -39,11 +51,7 @@ const IN_CPP: &[(&str, &str)] = &[
     ),
 ];
 
-const HEAD: &str = "#include <cute/tensor.hpp>
-#include <cute/tensor_zip.hpp>
-#include <cutlass/gemm/collective/builders/sm90_common.inl>
-using namespace cute;
-using cutlass::gemm::collective::detail::ss_smem_selector;
+const HEAD: &str = "#include <cute/tensor_zip.hpp>
 using Grid = decltype(make_tiled_copy(Copy_Atom<DefaultCopy, float>{}, Layout<Shape<_4,_2>, Stride<_2,_1>>{}, Layout<Shape<_1,_2>>{}));
 ";
 
@@ -139,11 +147,13 @@ fn every_example_gives_what_compiled_cute_gives() {
         cases.iter().map(|(_, cpp, ..)| format!("{{ {cpp} }} putchar(30);\n")).collect();
     fs::write(
         folder.path().join("examples.cpp"),
-        format!("{HEAD}int main() {{\n#line 1 \"example\"\n{lines}}}\n"),
+        format!("{WITH_SELECTORS}{HEAD}int main() {{\n#line 1 \"example\"\n{lines}}}\n"),
     )
     .unwrap();
     let mut compile = Command::new("g++");
-    compile.args(["-std=c++17", "-w", "examples.cpp", "-o", "examples"]).args(Cute::includes());
+    compile
+        .args(["-std=c++17", "-w", "-fpermissive", "examples.cpp", "-o", "examples"])
+        .args(Cute::includes());
     let output = compile.current_dir(&folder).output().unwrap();
     let errors = String::from_utf8_lossy(&output.stderr);
     let is_named = |&(line, _): &(usize, _)| errors.contains(&format!("\nexample:{}:", line + 1));

@@ -4,7 +4,7 @@ use crate::differential::{Case, Cute, eval, setting};
 use crate::differential_cases::Generator;
 
 /// SM100's selectors share a header with device code, which only nvcc takes as it is.
-const WITH_SELECTORS: &str = "#include <cute/tensor.hpp>
+pub const WITH_SELECTORS: &str = "#include <cute/tensor.hpp>
 extern const uint3 threadIdx, blockIdx; extern const dim3 blockDim, gridDim; void __syncthreads();
 #include <cutlass/gemm/collective/builders/sm90_common.inl>
 #include <cutlass/gemm/collective/builders/sm100_common.inl>
