@@ -54,6 +54,7 @@ const SHARED: &[&str] = &[
     "const_min",
     "const_max",
     "sm100_get_tmem_load_op",
+    "sm90_cluster_shape_to_tma_atom",
     "find_tmem_tensor_col_offset",
     "Sm1xxBlockScaledConfig",
     "Sm1xxBlockScaledOutputConfig",
