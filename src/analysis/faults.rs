@@ -30,6 +30,15 @@ pub(crate) enum FaultKind {
     SharedLimit,
     /// An address is not a multiple of its access's width.
     Misaligned,
+    /// CuTe does not compile it.
+    Refused,
+}
+
+impl FaultKind {
+    /// As in JSON.
+    pub fn name(self) -> String {
+        serde_json::to_value(self).ok().and_then(|it| Some(it.as_str()?.to_owned())).unwrap_or_default()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -42,7 +51,7 @@ pub(crate) struct Fault {
     pub frames: Vec<Frame>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub(crate) struct Frame {
     pub file: String,
     pub line: usize,
@@ -87,6 +96,14 @@ impl Conditions {
         distinct
     }
 
+    /// Those of one access of shared memory, taken alone. `who` names it.
+    pub fn faults_of_site(&self, access: &Access, who: &str) -> Vec<Fault> {
+        let alone = AccessedTile { tile: access.tile.clone(), accesses: vec![access.clone()] };
+        let overrun = overrun(access, who).filter(|_| !self.is_predicated);
+        let all = [self.lacks_access(access), overrun, crowd(access, who), misfit(access)];
+        all.into_iter().chain([collision(&alone)]).flatten().collect()
+    }
+
     /// For an instruction that belongs to no tile.
     pub fn faults_of_instruction(&self, instruction: Instruction) -> Vec<Fault> {
         Vec::from_iter(self.lacks(&instruction.to_string(), Arch::oldest_with(instruction)))
@@ -120,13 +137,17 @@ impl Conditions {
     }
 
     pub(super) fn exceeds(&self, bytes: i64) -> Option<Fault> {
+        self.exceeded_by("the tile", bytes)
+    }
+
+    pub fn exceeded_by(&self, who: &str, bytes: i64) -> Option<Fault> {
         let arch = self.arch;
         let limit = match arch.shared_bytes() {
             Some(limit) if bytes > limit => format!("a block of {arch} can have {limit}"),
             None if bytes > Arch::LEAST_SHARED_BYTES => format!("the limit of {arch} is not known"),
             _ => return None,
         };
-        let message = format!("the tile needs {bytes} bytes of shared memory, and {limit}");
+        let message = format!("{who} needs {bytes} bytes of shared memory, and {limit}");
         let help = "use a smaller tile or fewer stages, or name your card with --arch";
         Some(Fault::new(FaultKind::SharedLimit, message, help))
     }
@@ -216,7 +237,7 @@ fn collision(accessed: &AccessedTile) -> Option<Fault> {
     })
 }
 
-fn past_cosize(tile: &Tile) -> Option<Fault> {
+pub(crate) fn past_cosize(tile: &Tile) -> Option<Fault> {
     if tile.map.swizzles().is_empty() {
         return None;
     }

@@ -5,14 +5,14 @@ use std::path::PathBuf;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::input::definition;
+use super::input::{InputArgs, definition};
 use super::{Outcome, Status, output};
 use crate::host::watch::Watch;
 use crate::query::audit::{
-    self, AuditReport, AuditRequest, Compilation, Extents, MAX_BLOCK_THREADS, Parameter,
+    self, AuditReport, AuditRequest, Compilation, Extents, MAX_BLOCK_THREADS, Parameter, SourceRequest, Sweep,
 };
-use crate::query::{Arch, Report};
-use crate::source::{Result, Severity, printable};
+use crate::query::Report;
+use crate::source::{Diagnostic, ErrorKind, Result, Severity, printable};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -20,12 +20,23 @@ Examples:
   cute-viz audit transpose.cu --block 32,8
   cute-viz audit ~/.triton/cache --deny
   cute-viz audit flash_fwd.ptx --block 128
-  cute-viz audit libkernels.so --block 256 --baseline audit.json")]
+  cute-viz audit libkernels.so --block 256 --baseline audit.json
+  cute-viz audit -f gemm.cu --in 'gemm<Traits<K>>' --sweep K=32,64,128")]
+#[command(mut_arg("files", |it| it.conflicts_with_all(PTX_FLAGS).conflicts_with("gpu").help("Audit this C++ or Python source, with no compiler (repeatable)")))]
+#[command(mut_arg("scope", |it| it.help("The function to audit: 'gemm<128,64>', 'Gemm.kernel'")))]
+#[command(mut_arg("arch", |it| it.help("The GPU of the source or of nvcc [default: 90], or which of a binary's PTX is read [default: all]")))]
+#[command(mut_arg("unknowns", |it| it.hide(true)), mut_arg("pick", |it| it.hide(true)))]
 pub(super) struct Args {
     /// A .ptx or .cu file; an object, program or library; or a folder of .ptx files. `-` reads PTX
     /// from standard input
-    #[arg(value_name = "FILE", required = true)]
+    #[arg(value_name = "FILE", required_unless_present = "files", conflicts_with_all = ["files", "scope", "compiler", "lang", "cute", "unknowns", "ints", "pick", "sweeps", "predicated"])]
     paths: Vec<PathBuf>,
+    /// Audit each of these values, as -D would give them, and every combination (repeatable)
+    #[arg(long = "sweep", value_name = "NAME=A,B,C", value_parser = sweep)]
+    sweeps: Vec<Sweep>,
+    /// In source, lanes past a tile's edge are switched off, as copy_if does
+    #[arg(long)]
+    predicated: bool,
     /// Exit with status 1 unless every site is conflict-free
     #[arg(long)]
     deny: bool,
@@ -47,7 +58,7 @@ pub(super) struct Args {
     #[command(flatten)]
     launch: LaunchArgs,
     #[command(flatten)]
-    compiler: CompilerArgs,
+    input: InputArgs,
 }
 
 #[derive(clap::Args, Default)]
@@ -67,32 +78,25 @@ struct LaunchArgs {
     parameters: Vec<Parameter>,
 }
 
-#[derive(clap::Args)]
-#[command(next_help_heading = "Compiling")]
-struct CompilerArgs {
-    /// Where nvcc looks for headers (repeatable)
-    #[arg(short = 'I', value_name = "DIR")]
-    includes: Vec<PathBuf>,
-    /// Define a macro for nvcc (repeatable)
-    #[arg(short = 'D', value_name = "NAME[=VALUE]", value_parser = definition)]
-    defines: Vec<String>,
-    /// What nvcc compiles for [default: 90], or which of a binary's PTX is read [default: all]
-    #[arg(long, value_name = "SM")]
-    arch: Option<Arch>,
+fn sweep(text: &str) -> std::result::Result<Sweep, &'static str> {
+    let parts = text.split_once('=').filter(|_| definition(text).is_ok());
+    parts.and_then(|(name, list)| Sweep::new(name, list)).ok_or("expected NAME=A,B,C")
 }
 
+/// Those that only an audit of PTX takes.
+const PTX_FLAGS: [&str; 4] = ["kernel", "block", "grid", "parameters"];
+
 /// Those that say what else to show.
-const VALUE_FLAGS: [&str; 7] =
-    ["expression", "files", "read", "write", "dtype", "predicated", "tile"];
+const VALUE_FLAGS: [&str; 5] = ["expression", "read", "write", "dtype", "tile"];
 
 // An audit in place of an expression.
 #[derive(clap::Args, Default)]
 #[command(next_help_heading = "A kernel's sites, in place of a value")]
-#[command(mut_group("LaunchArgs", |launch| launch.requires("audit").conflicts_with_all(VALUE_FLAGS)))]
+#[command(mut_group("LaunchArgs", |launch| launch.requires("audit").conflicts_with_all(VALUE_FLAGS).conflicts_with("files")))]
 pub(super) struct SiteArgs {
-    /// Audit this file or folder, as `cute-viz audit` does
+    /// Audit this file or folder, as `cute-viz audit` does; with none, the source of -f and --in
     #[arg(long, value_name = "FILE", conflicts_with_all = VALUE_FLAGS)]
-    audit: Option<PathBuf>,
+    audit: Option<Option<PathBuf>>,
     /// Which site, by its number in the report [default: 1, the costliest]
     #[arg(long, value_name = "N", requires = "audit", conflicts_with_all = VALUE_FLAGS)]
     site: Option<usize>,
@@ -145,9 +149,24 @@ impl LaunchArgs {
 
 impl SiteArgs {
     /// With the number of the site, if an audit is asked for.
-    pub fn request(&self, compilation: Compilation) -> Option<(AuditRequest, usize)> {
-        Some((self.launch.request(vec![self.audit.clone()?], compilation), self.site.unwrap_or(1)))
+    pub fn request(&self, input: &InputArgs, is_predicated: bool) -> Result<Option<(AuditRequest, usize)>> {
+        let Some(path) = &self.audit else { return Ok(None) };
+        if path.is_some() != input.files.is_empty() || (path.is_some() && is_predicated) {
+            let message = "--audit takes a FILE, or else source from -f, which alone may be --predicated";
+            return Err(Diagnostic::new(message).of_kind(ErrorKind::Usage));
+        }
+        let request = self.launch.request(Vec::from_iter(path.clone()), input.compilation());
+        let source = source(input, &[], is_predicated)?;
+        Ok(Some((AuditRequest { source, ..request }, self.site.unwrap_or(1))))
     }
+}
+
+fn source(input: &InputArgs, sweeps: &[Sweep], is_predicated: bool) -> Result<Option<SourceRequest>> {
+    if input.files.is_empty() {
+        return Ok(None);
+    }
+    let (files, settings) = (input.files.clone(), input.settings(|_| Box::new(()))?);
+    Ok(Some(SourceRequest { files, settings, sweeps: sweeps.to_vec(), is_predicated }))
 }
 
 /// Shows a progress bar from the second kernel on, and then the warnings.
@@ -167,13 +186,11 @@ pub(super) fn audited(request: &AuditRequest) -> Result<AuditReport> {
 }
 
 pub(super) fn run(args: &Args) -> Outcome {
-    let CompilerArgs { includes, defines, arch } = &args.compiler;
-    let target = arch.map(|arch| arch.to_string());
-    let compilation = Compilation { includes: includes.clone(), defines: defines.clone(), target };
     let request = AuditRequest {
         baseline: args.baseline.clone(),
         device: args.gpu.then(|| args.device.unwrap_or(0)),
-        ..args.launch.request(args.paths.clone(), compilation)
+        source: source(&args.input, &args.sweeps, args.predicated)?,
+        ..args.launch.request(args.paths.clone(), args.input.compilation())
     };
     if args.watch {
         return watch(&request, args.json);

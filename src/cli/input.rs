@@ -124,7 +124,7 @@ impl InputArgs {
 /// One command, with its files loaded.
 pub(super) struct Run<'a> {
     pub input: Input,
-    args: &'a InputArgs,
+    pub args: &'a InputArgs,
     /// The files that the command has read besides those of `-f`.
     pub other_inputs: Vec<PathBuf>,
     /// Whether flags without effect are still to be reported. An error may cut their use short.

@@ -1,6 +1,6 @@
 //! Layouts for a tile that are ok for all its accesses.
 
-mod forms;
+pub(super) mod forms;
 mod text;
 
 use std::sync::Arc;

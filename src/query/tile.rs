@@ -16,7 +16,7 @@ use crate::atoms::{Place, Pointer, Side, Space};
 use crate::hardware::ValueType;
 use crate::hardware::{ElementType, Memory};
 use crate::library::{Marks, Value, Warning, WarningKind};
-use crate::read::Evaluated;
+use crate::read::{Evaluated, Session};
 use crate::source::{Diagnostic, Result, Source, Span};
 
 /// All is evaluated, and no access is checked against the layout yet.
@@ -114,18 +114,31 @@ impl Input {
     }
 
     pub(super) fn conditions(&self) -> Conditions {
+        conditions_of(&self.session)
+    }
+}
+
+pub(super) fn conditions_of(session: &Session) -> Conditions {
         let fault = |assertion: &Diagnostic| {
             let frame = |span: &Span| Frame { file: span.source.name.clone(), line: span.line() };
             let help = "choose a configuration that the source allows";
             let fault = Fault::new(FaultKind::StaticAssert, assertion.message().to_owned(), help);
             Fault { frames: assertion.span().map(frame).into_iter().collect(), ..fault }
         };
-        let faults = self.session.failed_assertions().map(fault).collect();
-        Conditions { arch: self.session.settings().arch, is_predicated: false, faults }
+        let faults = session.failed_assertions().map(fault).collect();
+        Conditions { arch: session.settings().arch, is_predicated: false, faults }
     }
-}
 
 impl GivenTile {
+    pub(super) fn new(
+        tile: Arc<Tile>,
+        accesses: Vec<(GivenAccess, Span)>,
+        conditions: Conditions,
+        marks: Marks,
+    ) -> GivenTile {
+        GivenTile { tile, accesses, conditions, marks, read_layout: None }
+    }
+
     pub fn has_accesses(&self) -> bool {
         !self.accesses.is_empty()
     }

@@ -6,6 +6,7 @@ mod paste;
 mod python;
 mod session;
 mod settings;
+pub(crate) mod survey;
 
 pub(crate) use session::{Evaluated, Session};
 pub(crate) use settings::{Host, Lang, Probe, Settings};

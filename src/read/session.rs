@@ -8,7 +8,8 @@ use super::guess::{self, Text};
 use super::paste::is_word_char;
 use super::python::Python;
 use super::python::syntax::Module;
-use super::settings::Settings;
+use super::settings::{Host, Settings};
+use super::survey::Survey;
 use crate::algebra::{Int, Mode, Swizzle};
 use crate::library::{Ints, Marks, Value, Warning, WarningKind, Work};
 use crate::source::{Diagnostic, Result, Source, Span, check_size};
@@ -32,6 +33,15 @@ pub(crate) struct Session {
 
 impl Session {
     pub fn new(settings: Settings) -> Result<Session> {
+        let mut session = Session::of_files(settings)?;
+        if let Some(scope) = &session.settings.clone().scope {
+            session.enter(scope)?;
+        }
+        Ok(session)
+    }
+
+    /// With the scope not yet entered.
+    pub fn of_files(settings: Settings) -> Result<Session> {
         let (cpp, settings) = (Cpp::new(&settings), Rc::new(settings));
         let (python, mut work): (_, Work) = Default::default();
         work.version = settings.version;
@@ -57,10 +67,35 @@ impl Session {
             }
         }
         session.reader().check_files();
-        if let Some(scope) = &settings.scope {
-            session.enter(scope)?;
-        }
         Ok(session)
+    }
+
+    /// Whether a `-D` of this name could have changed how the files were loaded.
+    pub fn depends_on(&self, name: &str) -> bool {
+        let Settings { files, defines, host, .. } = &*self.settings;
+        let mentions = |text: &str| text.contains(name) && text.split(|c| !is_word_char(c)).any(|it| it == name);
+        let in_header = |host: &dyn Host| {
+            host.headers().iter().any(|path| host.read(path).map_or(true, |it| mentions(&it.text)))
+        };
+        self.python.is_used()
+            || self.settings.has_compiler()
+            || name.starts_with("CUTE_")
+            || files.iter().any(|file| mentions(&file.text))
+            || defines.iter().any(|define| mentions(define))
+            || host.as_deref().is_some_and(in_header)
+    }
+
+    /// Adds a `-D` that the files do not depend on.
+    pub fn define(&mut self, name: &str, value: &str) {
+        self.cpp.give(name, value);
+        Rc::make_mut(&mut self.settings).defines.push(format!("{name}={value}"));
+    }
+
+    /// Enters a function, and finds all that it does to shared memory.
+    pub fn survey(&mut self, scope: &str) -> Result<Survey> {
+        self.reader().place_shared_variables();
+        self.enter(scope)?;
+        self.reader().survey(&Span::whole(Source::new("<--in>", scope)))
     }
 
     fn reader(&mut self) -> Reader<'_> {

@@ -129,6 +129,14 @@ impl CopyOp {
         matrix(memory, matrices, transposed)
     }
 
+    /// What `copy` uses if it is given no atom.
+    pub fn automatic(assumed_alignment_bits: i64) -> CopyOp {
+        let arguments = [TemplateArg::Int(assumed_alignment_bits)];
+        CopyOp::named("AutoVectorizingCopyWithAssumedAlignment", &arguments)
+            .and_then(Result::ok)
+            .expect("a power of two")
+    }
+
     pub fn port(&self, side: Side) -> &Port {
         match side {
             Side::Source => &self.source,

@@ -5,21 +5,56 @@ use std::ops::Range;
 
 use serde::Serialize;
 
-use super::names;
+use super::{Site, names};
+use crate::query::solve::forms::Form;
 use super::reasons::{self, Open};
 use super::swizzle::{self, Swizzled};
 use crate::ptx::{ADDRESS_BITS, Access, ArrayUse, Engine, Trace};
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub(super) struct Fix {
     pub array: String,
     /// The byte of the array at which the index is 0.
     pub start: i64,
     /// Where the swizzled part ends, if the array has other parts.
     pub end: Option<i64>,
+    /// From PTX.
     pub swizzle: Option<Swizzled>,
+    /// From source.
+    pub layout: Option<Relayout>,
     /// Why there is none.
     pub why: Option<String>,
+    /// The other variables that hold the buffer.
+    #[serde(skip)]
+    pub views: Vec<String>,
+}
+
+/// One layout for a buffer, and what its views become.
+#[derive(Serialize)]
+pub(super) struct Relayout {
+    #[serde(flatten)]
+    pub form: Form,
+    pub views: Vec<Reviewed>,
+    pub bytes: i64,
+    pub worst_ways: i64,
+    #[serde(skip)]
+    pub old_bytes: i64,
+    /// Whether every use of shared memory is known.
+    #[serde(skip)]
+    pub is_whole: bool,
+}
+
+#[derive(Serialize)]
+pub(super) struct Reviewed {
+    pub name: String,
+    #[serde(flatten)]
+    pub form: Form,
+}
+
+impl Fix {
+    pub fn serves(&self, site: &Site) -> bool {
+        site.array.as_ref().is_some_and(|it| *it == self.array || self.views.contains(it))
+    }
 }
 
 /// Bytes of shared memory, and all the accesses that reach them.
@@ -49,7 +84,7 @@ pub(super) fn of_arrays(trace: &Trace) -> Vec<Fix> {
         if !whole.has_conflicts() {
             continue;
         } else if let Some(why) = obstacle(used, &whole.accesses) {
-            fixes.push(Fix { array, start: 0, end: None, swizzle: None, why: Some(why) });
+            fixes.push(Fix { array, why: Some(why), ..Fix::default() });
             continue;
         }
         let parts = if used.array.bytes.is_some() { vec![whole] } else { tiles(whole) };
@@ -61,6 +96,7 @@ pub(super) fn of_arrays(trace: &Trace) -> Vec<Fix> {
                 end: (parts.len() > 1).then_some(part.addresses.end - origin),
                 why: found.as_ref().err().cloned(),
                 swizzle: found.ok(),
+..Fix::default()
             });
         }
     }

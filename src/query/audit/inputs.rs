@@ -116,12 +116,13 @@ pub(super) fn gathered(request: &AuditRequest, warnings: &mut Vec<Warning>) -> R
 impl AuditRequest {
     /// Its paths, if they can be read again.
     pub fn watched(&self) -> Result<Vec<PathBuf>> {
-        match self.paths.iter().find(|path| !path.is_file() && !path.is_dir()) {
+        let paths = self.source.as_ref().map_or(&self.paths, |source| &source.files);
+        match paths.iter().find(|path| !path.is_file() && !path.is_dir()) {
             Some(path) => {
                 let message = format!("cannot watch {}: it is no file or folder", path.display());
                 Err(Diagnostic::new(message).of_kind(ErrorKind::File))
             }
-            None => Ok(self.paths.clone()),
+            None => Ok(paths.clone()),
         }
     }
 }

@@ -8,6 +8,7 @@ mod names;
 mod parameters;
 mod reasons;
 mod site;
+mod source;
 mod swizzle;
 mod text;
 
@@ -17,12 +18,13 @@ use serde::Serialize;
 
 pub(crate) use parameters::Parameter;
 pub(crate) use site::{Site, Verdict};
+pub(crate) use source::{SourceRequest, Sweep};
 
 pub(crate) use crate::host::toolkit::Compilation;
 pub(crate) use crate::ptx::{Extents, MAX_BLOCK_THREADS};
 
 use super::{Warning, WarningKind};
-use crate::analysis::faults::Fault;
+use crate::analysis::faults::{Fault, FaultKind};
 use crate::ptx::{self, Cause, Launch, PATIENCE_STEPS};
 use crate::render::Scene;
 use crate::source::{Diagnostic, ErrorKind, Result, Source, Span};
@@ -34,6 +36,8 @@ use names::Lines;
 #[derive(Clone, Debug, Default)]
 pub(crate) struct AuditRequest {
     pub paths: Vec<PathBuf>,
+    /// In place of the paths and the launch.
+    pub source: Option<SourceRequest>,
     pub compilation: Compilation,
     /// A symbol, or part of a readable name.
     pub kernel: Option<String>,
@@ -54,6 +58,8 @@ pub(crate) struct AuditReport {
     gpu: Option<Measurement>,
     #[serde(skip)]
     has_baseline: bool,
+    #[serde(skip)]
+    is_sweep: bool,
     /// How many files of PTX were read.
     #[serde(skip)]
     files: usize,
@@ -64,7 +70,7 @@ pub(crate) struct AuditReport {
     pub inputs: Vec<PathBuf>,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub(crate) struct Kernel {
     pub name: String,
     symbol: String,
@@ -79,6 +85,23 @@ pub(crate) struct Kernel {
     pub sites: Vec<Site>,
     faults: Vec<Fault>,
     fixes: Vec<Fix>,
+    #[serde(flatten)]
+    source: Option<FromSource>,
+}
+
+#[derive(Default, Serialize)]
+struct FromSource {
+    /// `NAME=VALUE` for each name of a sweep.
+    configuration: Vec<String>,
+    shared_bytes: Option<i64>,
+    buffers: Vec<source::Buffer>,
+    assumed_alignment: Option<i64>,
+}
+
+impl Kernel {
+    fn compiles(&self) -> bool {
+        !self.faults.iter().any(|it| matches!(it.kind, FaultKind::StaticAssert | FaultKind::Refused))
+    }
 }
 
 /// An audit that is under way.
@@ -98,6 +121,9 @@ pub(crate) fn of_files(
     progress: &dyn Fn(f64, &str),
 ) -> Result<AuditReport> {
     let baseline = request.baseline.as_deref().map(Baseline::read).transpose()?;
+    if let Some(source) = &request.source {
+        return source::report(source, progress)?.concluded(baseline);
+    }
     let mut auditor = Auditor::new(request, PATIENCE_STEPS);
     auditor.timer = request.device.map(Timer::open).transpose()?;
     let inputs = inputs::gathered(request, &mut auditor.report.warnings)?;
@@ -201,6 +227,7 @@ impl Auditor<'_> {
             faults: sites.iter().filter_map(Site::fault).collect(),
             sites,
             fixes,
+            source: None,
         });
         Ok(())
     }
@@ -232,17 +259,9 @@ impl Auditor<'_> {
         }
         report.require_block()?;
         report.kernels.sort_by_key(|kernel| kernel.sites.first().map_or((u8::MAX, 0), Site::rank));
-        let sites = report.kernels.iter_mut().flat_map(|kernel| &mut kernel.sites);
-        sites.zip(1..).for_each(|(site, number)| site.number = number);
-        report.has_baseline = baseline.is_some();
-        baseline.into_iter().try_for_each(|baseline| baseline.mark_worse(&mut report.kernels))?;
         report.gpu = timer.map(Timer::finish);
         report.inputs.extend(lines.paths());
-        let passes =
-            |site: &Site| site.worse.map_or(site.verdict == Verdict::ConflictFree, |is| !is);
-        report.ok = report.sites().all(|(_, site)| passes(site)) && !report.is_refuted();
-        report.verdict = report.headline();
-        Ok(report)
+        report.concluded(baseline)
     }
 }
 
@@ -259,6 +278,21 @@ fn no_kernel(request: &AuditRequest, passed_over: &[String]) -> Diagnostic {
 }
 
 impl AuditReport {
+    /// With its sites numbered and held against the baseline, and with its verdict.
+    fn concluded(mut self, baseline: Option<Baseline>) -> Result<AuditReport> {
+        let sites = self.kernels.iter_mut().flat_map(|kernel| &mut kernel.sites);
+        sites.zip(1..).for_each(|(site, number)| site.number = number);
+        self.has_baseline = baseline.is_some();
+        baseline.into_iter().try_for_each(|baseline| baseline.mark_worse(&mut self.kernels))?;
+        let passes =
+            |site: &Site| site.worse.map_or(site.verdict == Verdict::ConflictFree, |is| !is);
+        self.ok = self.sites().all(|(_, site)| passes(site))
+            && self.kernels.iter().all(|kernel| kernel.faults.is_empty())
+            && !self.is_refuted();
+        self.verdict = self.headline();
+        Ok(self)
+    }
+
     pub fn sites(&self) -> impl Iterator<Item = (&Kernel, &Site)> {
         self.kernels.iter().flat_map(|kernel| kernel.sites.iter().map(move |site| (kernel, site)))
     }
@@ -279,7 +313,7 @@ impl AuditReport {
         site.picture().ok_or_else(|| {
             let error = Diagnostic::new(format!(
                 "site {number} cannot be drawn: {}",
-                site.why.as_deref().unwrap_or_default()
+                site.why.as_deref().unwrap_or("it has no lanes")
             ));
             site.help.iter().fold(error, Diagnostic::help)
         })

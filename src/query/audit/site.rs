@@ -8,20 +8,21 @@ use super::measure::Timed;
 use super::names::{self, Lines};
 use super::reasons::{self, Open};
 use crate::analysis::faults::{Fault, FaultKind, Frame};
-use crate::analysis::verdict;
-use crate::hardware::Memory;
+use crate::analysis::{Issued, verdict};
+use crate::hardware::{Memory, WarpInstruction};
 use crate::ptx::{Access, ArrayUse, Kind, Tally};
 use crate::render::{self, Scene};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Verdict {
     Conflicts,
+    #[default]
     Unknown,
     ConflictFree,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub(crate) struct Site {
     /// From 1, through the whole report.
     pub number: usize,
@@ -42,7 +43,7 @@ pub(crate) struct Site {
     /// The user's own frame, or with none the line of the PTX.
     pub(super) place: Frame,
     pub(super) source: Option<String>,
-    ptx_line: usize,
+    pub(super) ptx_line: Option<usize>,
     pub(super) worse: Option<bool>,
     pub(super) gpu: Option<Timed>,
     #[serde(skip)]
@@ -51,6 +52,9 @@ pub(crate) struct Site {
     pub(super) tally: Tally,
     #[serde(skip)]
     pub(super) has_line: bool,
+    /// From source, its costliest instruction.
+    #[serde(skip)]
+    pub(super) costliest: Option<Box<Issued>>,
 }
 
 /// Costliest first. `file` is that of the PTX.
@@ -115,12 +119,18 @@ impl Site {
             has_line: own.is_some(),
             place: own.unwrap_or_else(|| Frame { file: file.to_owned(), line: ptx_line }),
             frames,
-            ptx_line,
+            ptx_line: Some(ptx_line),
+            costliest: None,
             worse: None,
             gpu: None,
             kind,
             tally,
         }
+    }
+
+    /// One in source of which nothing is known yet. It has a frame.
+    pub(super) fn at_line(frames: Vec<Frame>) -> Site {
+        Site { place: frames[0].clone(), frames, has_line: true, ..Site::default() }
     }
 
     /// The least is the worst.
@@ -169,7 +179,7 @@ impl Site {
 
     /// The verdict with its counts, where they are known.
     pub fn judged(&self) -> String {
-        if self.tally.is_exact() { verdict::banks(self.tally.cost) } else { self.ways() }
+        if self.conflicts.is_some() { verdict::banks(self.tally.cost) } else { self.ways() }
     }
 
     /// The cause, and what to do.
@@ -180,10 +190,17 @@ impl Site {
 
     /// Of its costliest instruction, if the addresses of any are known.
     pub fn picture(&self) -> Option<Scene> {
+        let drawn = |lanes: &WarpInstruction, cost, warp: i64| {
+            let mut scene = render::raw_instruction(lanes, Memory::Shared);
+            scene.title = format!("{}: {}, warp {warp}", self.at(), self.what());
+            scene.grids[0].title = verdict::ways(cost);
+            scene
+        };
+        if let Some(issued) = &self.costliest {
+            return Some(drawn(&issued.lanes, issued.lanes.cost(), issued.warp));
+        }
         let (kind, (cost, pattern, warp)) = self.kind.zip(self.tally.worst.as_ref())?;
-        let mut scene = render::raw_instruction(&pattern.issued(kind, |at| at), Memory::Shared);
-        scene.title = format!("{}: {}, warp {warp}", self.at(), self.what());
-        scene.grids[0].title = verdict::ways(*cost);
+        let mut scene = drawn(&pattern.issued(kind, |at| at), *cost, (*warp).into());
         if matches!(kind, Kind::Atomic { counts: false, .. }) {
             scene.legend.retain(|(cell, _)| cell.paint != render::Paint::Good);
             scene

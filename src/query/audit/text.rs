@@ -2,10 +2,12 @@
 
 use std::io::{self, Write};
 
-use super::fix::Fix;
+use super::fix::{Fix, Relayout};
 use super::measure::Measurement;
 use super::swizzle::Swizzled;
-use super::{AuditReport, Extents, Kernel, Site, Verdict, names};
+use super::{AuditReport, Extents, Kernel, Site, Verdict, names, source};
+use crate::analysis::faults::Fault;
+use crate::query::solve::forms::Form;
 use crate::analysis::verdict::count;
 use crate::hardware::Operation;
 use crate::hardware::banks::Cost;
@@ -45,7 +47,7 @@ fn listed(items: impl Iterator<Item = String>) -> String {
 }
 
 /// A name or a path may hold anything.
-fn write_line(out: &mut dyn Write, line: &str) -> io::Result<()> {
+pub(super) fn write_line(out: &mut dyn Write, line: &str) -> io::Result<()> {
     writeln!(out, "{}", printable(line).replace('\n', " "))
 }
 
@@ -57,9 +59,10 @@ impl AuditReport {
             [Verdict::Conflicts, Verdict::Unknown].map(|it| number(&|site| site.verdict == it));
         let all = match self.kernels.len() {
             1 => sites(number(&|_| true)),
+            rows if self.is_sweep => format!("{} in {rows} configurations", sites(number(&|_| true))),
             kernels => format!("{} in {kernels} kernels", sites(number(&|_| true))),
         };
-        let is_counted = number(&|site| !site.tally.is_exact()) == 0 && self.kernels.len() == 1;
+        let is_counted = number(&|site| site.conflicts.is_none()) == 0 && self.kernels.len() == 1;
         let total = is_counted.then(|| self.sites().map(|(_, site)| site.tally.cost).sum::<Cost>());
         let mut line = if conflicting > 0 {
             let possible =
@@ -100,7 +103,18 @@ impl AuditReport {
         if !assumptions.is_empty() {
             line += &format!(", if {}", assumptions.join(" and "));
         }
-        match number(&|site| site.worse == Some(true)) {
+        let from_source = || self.kernels.iter().filter(|it| it.source.is_some());
+        if let Some(bytes) = from_source().filter_map(|it| it.source.as_ref()?.assumed_alignment).max() {
+            line += &format!("; assumes {bytes}-byte alignment");
+        }
+        let faulty: Vec<_> = from_source().filter(|it| !it.faults.is_empty()).collect();
+        let faults = match faulty[..] {
+            [] => String::new(),
+            _ if self.is_sweep => format!("not ok: faults in {}; ", count(faulty.len() as i64, "configuration")),
+            [only, ..] if !only.compiles() => return "not ok: it does not compile".to_owned(),
+            [only, ..] => format!("not ok: {}; ", count(only.faults.len() as i64, "fault")),
+        };
+        faults + &match number(&|site| site.worse == Some(true)) {
             _ if self.is_refuted() => {
                 format!("the card disagrees with the prediction, which is: {line}")
             }
@@ -134,8 +148,11 @@ impl AuditReport {
             &format!("{}{file} ({}{launch})", names::short(&kernel.name), kernel.target),
         )?;
         for fault in &kernel.faults {
-            write_headline(out, screen, &format!("not ok: {}", fault.message), false)?;
+            write_headline(out, screen, &printable(&format!("not ok: {}", kernel.placed(fault))), false)?;
             write_wrapped(out, screen, 4, &fault.help)?;
+        }
+        if !kernel.compiles() {
+            return Ok(());
         }
         let shown: Vec<_> = kernel.sites.iter().filter(|site| self.shows(site)).collect();
         for (at, site) in shown.iter().enumerate() {
@@ -160,8 +177,8 @@ impl AuditReport {
                 .try_for_each(|line| write_wrapped(out, screen, 4, line))?;
         }
         let is_shown =
-            |fix: &&Fix| shown.iter().any(|site| site.array.as_ref() == Some(&fix.array));
-        kernel.fixes.iter().filter(is_shown).map(Fix::advice).try_for_each(|(sentence, code)| {
+            |fix: &&Fix| shown.iter().any(|site| fix.serves(site)) || kernel.source.is_some() && !kernel.faults.is_empty();
+        kernel.fixes.iter().filter(is_shown).map(|fix| kernel.advice(fix)).try_for_each(|(sentence, code)| {
             write_wrapped(out, screen, 0, &sentence)?;
             code.iter().try_for_each(|line| write_line(out, &format!("    {line}")))
         })
@@ -198,10 +215,17 @@ impl AuditReport {
 impl Report for AuditReport {
     fn write_text(&self, out: &mut dyn Write, screen: Screen) -> io::Result<()> {
         write_headline(out, screen, &self.verdict, self.ok)?;
-        for kernel in
-            self.kernels.iter().filter(|kernel| kernel.sites.iter().any(|it| self.shows(it)))
-        {
-            self.write_kernel(out, screen, kernel)?;
+        if self.is_sweep {
+            return source::text::write_sweep(out, self);
+        }
+        for kernel in &self.kernels {
+            if !kernel.faults.is_empty() || kernel.sites.iter().any(|it| self.shows(it)) {
+                self.write_kernel(out, screen, kernel)?;
+            }
+            if !kernel.compiles() {
+                return Ok(());
+            }
+            source::text::write_map(out, kernel)?;
         }
         let remarks = self.remarks();
         if !remarks.is_empty() {
@@ -250,20 +274,47 @@ impl Site {
 }
 
 impl Kernel {
+    /// A fault's message, after its place. One from PTX has that already.
+    pub(super) fn placed(&self, fault: &Fault) -> String {
+        match fault.frames.first().filter(|_| self.source.is_some()) {
+            Some(frame) => format!("{}:{}: {}", names::shown(&frame.file), frame.line, fault.message),
+            None => fault.message.clone(),
+        }
+    }
+
+    /// A sentence, and lines of code in the kernel's language.
+    fn advice(&self, fix: &Fix) -> (String, Vec<String>) {
+        let Some(Relayout { form, views, bytes, old_bytes, worst_ways, is_whole }) = &fix.layout else {
+            return fix.advice();
+        };
+        let code = |form: &Form| if self.file.ends_with(".py") { form.python.clone() } else { form.cpp.clone() };
+        let left = if *worst_ways > 1 { format!("at worst {worst_ways}-way conflicts") } else { "no conflicts".to_owned() };
+        let parts = [
+            Some(format!("fix for `{}`, which leaves {left}", names::short(&fix.array))),
+            (!is_whole).then(|| " at the sites that are known".to_owned()),
+            Some(": give it this layout".to_owned()),
+            (bytes > old_bytes).then(|| format!(", and {bytes} bytes in place of {old_bytes}")),
+            form.alignment.map(|bytes| format!(", aligned to {bytes} bytes")),
+        ];
+        let views = views.iter().map(|view| format!("for `{}`: {}", view.name, code(&view.form)));
+        (parts.into_iter().flatten().collect(), [code(form)].into_iter().chain(views).collect())
+    }
+
     /// All that the report says of a site below its verdict, for the explorer.
     pub fn details(&self, site: &Site) -> Vec<String> {
         let merge = site
             .rests_on_merge
             .then(|| "that rests on ptxas merging accesses as predicted".to_owned());
-        let fixes = self.fixes.iter().filter(|fix| {
-            site.verdict == Verdict::Conflicts && site.array.as_ref() == Some(&fix.array)
-        });
+        let fixes = self.fixes.iter().filter(|fix| site.verdict == Verdict::Conflicts && fix.serves(site));
+        let is_its = |fault: &&Fault| fault.frames.is_empty() || !self.compiles() || fault.frames.contains(&site.place);
+        let faults = self.faults.iter().filter(is_its).map(|it| format!("not ok: {}", self.placed(it)));
         let own = [site.source.clone(), site.reason(), merge, site.refutation()];
         own.into_iter()
             .flatten()
+            .chain(faults)
             .chain(
                 fixes
-                    .map(Fix::advice)
+                    .map(|fix| self.advice(fix))
                     .flat_map(|(sentence, code)| [sentence].into_iter().chain(code)),
             )
             .collect()

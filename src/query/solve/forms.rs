@@ -8,7 +8,7 @@ use crate::library::{Language, Marks, to_source};
 use crate::source::Result;
 
 #[derive(Serialize)]
-pub(super) struct Form {
+pub(crate) struct Form {
     /// What the swizzle acts on.
     pub unit: &'static str,
     /// What the buffer's address must be a multiple of, for a swizzle of addresses.
@@ -19,7 +19,7 @@ pub(super) struct Form {
 }
 
 /// Those that have the solution's addresses, and that CuTe partitions with the same instructions.
-pub(super) fn working(best: &Solution, marks: Marks) -> Result<Vec<Form>> {
+pub(crate) fn working(best: &Solution, marks: Marks) -> Result<Vec<Form>> {
     let AccessedTile { tile, accesses } = &best.accessed;
     let in_form = |is_on_pointer: bool| {
         let form = tile.relaid(&best.swizzles, is_on_pointer, tile.start(), tile.domain().clone());
@@ -38,7 +38,7 @@ pub(super) fn working(best: &Solution, marks: Marks) -> Result<Vec<Form>> {
     forms.iter().map(|form| written(form, marks)).collect()
 }
 
-fn written(tile: &Tile, marks: Marks) -> Result<Form> {
+pub(crate) fn written(tile: &Tile, marks: Marks) -> Result<Form> {
     let pointer = tile.pointer();
     let start = pointer.offset_bits / tile.element.bits();
     let advance = if start == 0 { String::new() } else { format!(" + {start}") };

@@ -47,8 +47,42 @@ impl Reader<'_> {
         let Some(item) = self.overload(found, usage)? else {
             return self.built_in("", name, usage);
         };
+        let (function, parameters, body) = self.opened(found, &item, usage)?;
+        if usage.arguments.is_none() {
+            return if env.is_typed() {
+                Ok(Object::Scope(body))
+            } else {
+                Err(not_followed("a pointer to a function", usage.span))
+            };
+        }
+        self.cpp.used.push(body);
+        let nothing =
+            || Diagnostic::new(format!("`{name}`, at {}, returns nothing here", item.span.place()));
+        let value = self.returned(body)?.ok_or_else(nothing)?;
+        match self.declared_type(&function.result, parameters)? {
+            Some(ty) => self.convert(Ok(value), &ty, Env::of(&item.tokens, parameters)),
+            None => self.copied(value, &function.result),
+        }
+    }
+
+    /// The scopes of the parameters and of the body, for a call that is walked and not evaluated.
+    pub(super) fn body_of_call(&mut self, found: &Found, usage: Use) -> Result<(ScopeId, ScopeId)> {
+        let item = self.overload(found, usage)?.ok_or_else(|| not_followed("this call", usage.span))?;
+        let (_, parameters, body) = self.opened(found, &item, usage)?;
+        self.cpp.used.push(body);
+        Ok((parameters, body))
+    }
+
+    /// An overload, with its parameters bound and its body opened.
+    fn opened<'a>(
+        &mut self,
+        found: &Found,
+        item: &'a Rc<Item>,
+        usage: Use,
+    ) -> Result<(&'a Function, ScopeId, ScopeId)> {
+        let (name, env) = (&found.item.name, usage.env);
         let Some(function @ Function { body: Some(body), is_virtual: false, .. }) =
-            as_function(&item)
+            as_function(item)
         else {
             return Err(not_followed(
                 format!("`{name}`, which is virtual or has its body elsewhere"),
@@ -82,31 +116,17 @@ impl Reader<'_> {
                     .or(parameters.items.get(position)),
             };
             let parameter =
-                parameter.ok_or_else(|| surplus(&item, parameters.items.len(), span))?;
+                parameter.ok_or_else(|| surplus(item, parameters.items.len(), span))?;
             given.push((parameter.clone(), (self.eval(&argument.value, env), span.clone())));
         }
         let templates = self.template_arguments(usage);
-        let outer = self.bind_template(&item, &templates, around)?;
+        let outer = self.bind_template(item, &templates, around)?;
         if usage.arguments.is_some() && env.style.dialect != Dialect::Notation {
-            self.require_no_rival(found.scope, &item, &given, outer, usage)?;
+            self.require_no_rival(found.scope, item, &given, outer, usage)?;
         }
         let parameters = self.bind_parameters(function, given, outer)?;
         let body = self.cpp.open(Role::Body, body.clone(), parameters);
-        if usage.arguments.is_none() {
-            return if env.is_typed() {
-                Ok(Object::Scope(body))
-            } else {
-                Err(not_followed("a pointer to a function", usage.span))
-            };
-        }
-        self.cpp.used.push(body);
-        let nothing =
-            || Diagnostic::new(format!("`{name}`, at {}, returns nothing here", item.span.place()));
-        let value = self.returned(body)?.ok_or_else(nothing)?;
-        match self.declared_type(&function.result, parameters)? {
-            Some(ty) => self.convert(Ok(value), &ty, Env::of(&item.tokens, parameters)),
-            None => self.copied(value, &function.result),
-        }
+        Ok((function, parameters, body))
     }
 
     /// The one function that can take so many arguments. Nothing if only CuTe's of that name can.

@@ -38,6 +38,7 @@ mod resolve;
 mod scan;
 mod scope;
 mod storage;
+mod survey;
 mod tokens;
 mod variable;
 
@@ -85,6 +86,8 @@ pub(super) struct Cpp {
     /// Whether CuTe has been given an unsigned number, so that what it returns may be one.
     has_given_unsigned: bool,
     asked: compiled::Asked,
+    /// Only in a survey.
+    arrays: Option<survey::Arrays>,
     pub unknowns_seen: Vec<Span>,
     pub has_picked: bool,
     /// The swizzles that were read in the DSL's `S<B,M,S> o 0 o L`, which gives no unit.
@@ -131,10 +134,16 @@ impl Cpp {
             overload: None,
             has_given_unsigned: false,
             asked: Default::default(),
+            arrays: None,
             unknowns_seen: Vec::new(),
             has_picked: false,
             unitless: Vec::new(),
         }
+    }
+
+    /// As `-D` does, for a name that no source mentions.
+    pub fn give(&mut self, name: &str, value: &str) {
+        self.preprocessor.give(name, value);
     }
 
     /// Whether any source declares this name, anywhere.

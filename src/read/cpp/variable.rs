@@ -264,6 +264,11 @@ impl Reader<'_> {
             return Err(not_followed("a parameter pack", &item.span));
         }
         let declared = self.declared_type(ty, scope);
+        if let Ok(Some(ty)) = &declared
+            && let Some(placed) = self.placed(item, ty)
+        {
+            return Ok(placed);
+        }
         let is_field = super::storage::is_field(item) && self.cpp.scope(scope).role == Role::Struct;
         // A script has no objects, so `T::n` can only mean the member's default.
         let is_default = env.is_typed() && !matches!(init, Init::Missing);

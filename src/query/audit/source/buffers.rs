@@ -1,0 +1,163 @@
+//! Which tensors are views of one buffer, and where the buffers lie.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::patterns;
+use crate::analysis::{Tile, Via};
+use crate::atoms::{CopyInstruction, Place, Pointer, Side, Tensor};
+use crate::read::survey::{Mover, SharedUse, Survey};
+
+/// Nothing that is said of a tile changes if it moves by this.
+const PERIOD_BYTES: i64 = 1024;
+
+/// One line of the map of shared memory.
+#[derive(Serialize)]
+pub(in crate::query::audit) struct Buffer {
+    pub name: String,
+    /// The other variables that hold it, or a part of it.
+    pub views: Vec<String>,
+    /// The `__shared__` variable that it lies in, if that is known.
+    pub array: Option<String>,
+    /// From the start of that array, or of whatever its pointer was made from.
+    pub start: i64,
+    pub end: i64,
+    pub element: String,
+    pub layout: String,
+}
+
+/// What offsets count from.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Base {
+    Array(usize),
+    /// A pointer that could lead anywhere, by the variable that has it.
+    Unknown(Option<String>),
+}
+
+/// A tensor that some partitions share.
+pub(super) struct View {
+    pub tile: Arc<Tile>,
+    pub base: Base,
+    pub bytes: Range<i64>,
+    /// Their numbers.
+    pub uses: Vec<usize>,
+    is_written: bool,
+}
+
+/// Its first view is the whole.
+pub(super) type Group = Vec<View>;
+
+/// The tensor in an array that starts so many bytes later, at this place.
+fn moved(tensor: &Tensor, bytes: i64, place: Place) -> Tensor {
+    let Some(own) = tensor.engine.as_pointer() else { return tensor.clone() };
+    let pointer = Pointer { place, offset_bits: own.offset_bits - 8 * bytes, ..own.clone() };
+    tensor.with_pointer(own.swizzle.into_iter().fold(pointer, Pointer::swizzled))
+}
+
+/// An array's own address is made up, and vouches for nothing.
+fn true_place(tensor: &Tensor) -> Place {
+    let place = tensor.engine.as_pointer().map_or(Place::Unknown, |it| it.place);
+    if Survey::array_at(place).is_some() { Place::Unknown } else { place }
+}
+
+/// The same banks and alignments, as near the start as they go. Equal tiles are then equal.
+pub(super) fn near_start(tensor: &Tensor) -> Tensor {
+    let Some(pointer) = tensor.engine.as_pointer() else { return tensor.clone() };
+    let period = pointer.swizzle.map_or(0, |it| 1 << it.span_bits()).max(PERIOD_BYTES);
+    moved(tensor, pointer.offset_bits.div_euclid(8 * period) * period, true_place(tensor))
+}
+
+/// With offsets that count from the start of its buffer.
+pub(super) fn in_buffer(tensor: &Tensor, whole: &View) -> Tensor {
+    let start = whole.tile.pointer().offset_bits.div_euclid(8);
+    let place = match (true_place(tensor), start.rem_euclid(PERIOD_BYTES)) {
+        (Place::At(address), _) => Place::At(address + start),
+        (place, 0) => place,
+        (_, past) => Place::At(PERIOD_BYTES + past),
+    };
+    moved(tensor, start, place)
+}
+
+fn views(uses: &[&SharedUse]) -> Vec<View> {
+    let mut views = Vec::<View>::new();
+    for (number, used) in uses.iter().enumerate() {
+        let Ok((mover, tensor)) = &used.made else { continue };
+        let Ok(tensor) = patterns::tile_of(mover, tensor) else { continue };
+        let array = tensor.engine.as_pointer().and_then(|it| Survey::array_at(it.place));
+        let base = array.map_or_else(|| Base::Unknown(used.written.variable.clone()), Base::Array);
+        let is_written = match mover {
+            Mover::Tma { atom, .. } => {
+                matches!(atom.op.instruction, CopyInstruction::Tma(it) if it.shared == Side::Destination)
+            }
+            _ => used.side == Side::Destination,
+        };
+        if let Some(view) = views.iter_mut().find(|it| it.base == base && it.tile.tensor == tensor) {
+            view.uses.push(number);
+            view.is_written |= is_written;
+        } else if let Ok(tile) = Tile::of_tensor(tensor) {
+            let (offsets, bits) = (tile.offsets().iter(), tile.element.bits());
+            let (low, high) = (offsets.clone().min().unwrap_or(&0), offsets.max().unwrap_or(&0));
+            let bytes = (low * bits).div_euclid(8)..((high + 1) * bits + 7).div_euclid(8);
+            views.push(View { tile: Arc::new(tile), base, bytes, uses: vec![number], is_written });
+        }
+    }
+    views
+}
+
+impl View {
+    fn holds(&self, other: &View) -> bool {
+        self.base == other.base
+            && self.tile.element.bits() == other.tile.element.bits()
+            && self.bytes.start <= other.bytes.start
+            && other.bytes.end <= self.bytes.end
+    }
+
+    /// Whether the other finds this one's elements where they are.
+    pub fn agrees_with(&self, other: &View) -> bool {
+        let (own, theirs) = (&self.tile, &other.tile);
+        let is_full = |it: &View| it.tile.map.size() * it.tile.element.bits() == 8 * (it.bytes.end - it.bytes.start);
+        if self.bytes == other.bytes && is_full(self) && own.is_gap_free() && own.map.stages() == theirs.map.stages() {
+            return true;
+        }
+        let via = Via::of_offsets(own, (**theirs).clone());
+        (0..theirs.map.size()).all(|index| {
+            let element = via.element(index as usize);
+            element.is_some_and(|it| own.address_bits(it as i64) == theirs.address_bits(index))
+        })
+    }
+}
+
+/// A tensor that disagrees with the buffer around it reuses the memory, if it is written. If it is
+/// only read and `is_complete` says that no other write exists, it is a view that is wrong.
+pub(super) fn grouped(uses: &[&SharedUse], is_complete: bool) -> Vec<Group> {
+    let mut views = views(uses);
+    views.sort_by_key(|it| (it.bytes.start - it.bytes.end, !it.is_written));
+    let (mut groups, mut strays) = (Vec::<Group>::new(), Vec::new());
+    for view in views {
+        match groups.iter_mut().find(|it| it[0].holds(&view) && it[0].agrees_with(&view)) {
+            Some(group) => group.push(view),
+            None if !view.is_written && is_complete && groups.iter().any(|it| it[0].holds(&view) && it[0].is_written) => strays.push(view),
+            None => groups.push(vec![view]),
+        }
+    }
+    for view in strays {
+        let group = groups.iter_mut().rfind(|it| it[0].holds(&view) && it[0].is_written);
+        group.into_iter().next().into_iter().zip([view]).for_each(|(group, view)| group.push(view));
+    }
+    groups.sort_by_key(|it| (it[0].base.clone(), it[0].bytes.start, it[0].uses[0]));
+    groups
+}
+
+/// What the arrays take. A buffer of unknown place may lie in any of them.
+pub(super) fn total_bytes(groups: &[Group], survey: &Survey) -> i64 {
+    let reach = |is_in: &dyn Fn(&Base) -> bool| {
+        groups.iter().map(|it| &it[0]).filter(|it| is_in(&it.base)).map(|it| it.bytes.end).max().unwrap_or(0)
+    };
+    let of_array = |(number, array): (usize, &crate::read::survey::SharedArray)| {
+        array.bytes.unwrap_or_else(|| reach(&|it| *it == Base::Array(number)))
+    };
+    let placed: i64 = survey.arrays.iter().enumerate().map(of_array).sum();
+    placed.max(reach(&|it| matches!(it, Base::Unknown(_))))
+}

@@ -1,0 +1,262 @@
+//! From a function's uses of shared memory to its sites, its faults and its fixes.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::buffers::{self, Base, Buffer, Group, View};
+use super::judge::{Judge, Judged};
+use super::patterns;
+use crate::analysis::faults::{self, Conditions, Fault, FaultKind, Frame};
+use crate::analysis::{GivenAccess, Tile, Via};
+use crate::library::Marks;
+use crate::ptx::Kind;
+use crate::query::audit::fix::{Fix, Relayout, Reviewed};
+use crate::query::audit::{Kernel, Site, Verdict, names};
+use crate::query::solve::forms;
+use crate::query::{GivenTile, solve};
+use crate::read::survey::{Mover, SharedUse, Survey};
+use crate::source::{Diagnostic, ErrorKind, Result, Span};
+
+fn frame(span: &Span) -> Frame {
+    Frame { file: span.source.name.clone(), line: span.line() }
+}
+
+fn frames(used: &SharedUse) -> Vec<Frame> {
+    used.written.frames.iter().map(frame).collect()
+}
+
+fn help_of(error: &Diagnostic) -> Option<String> {
+    error.helps().next().map(str::to_owned)
+}
+
+/// The fault that an error stands for, unless it only says that something is not known.
+fn fault_of(error: &Diagnostic, site: Vec<Frame>) -> Option<Fault> {
+    let kind = match error.kind() {
+        ErrorKind::Refused => FaultKind::Refused,
+        ErrorKind::Misaligned => FaultKind::Misaligned,
+        _ => return None,
+    };
+    let help = help_of(error).unwrap_or_else(|| "choose a configuration that CuTe allows".to_owned());
+    let mut frames = Vec::from_iter(error.span().map(frame));
+    frames.extend(site);
+    frames.dedup();
+    Some(Fault { frames, ..Fault::new(kind, error.message().to_owned(), help) })
+}
+
+fn unknown_site(frames: Vec<Frame>, what: &str, why: &Diagnostic) -> Site {
+    Site {
+        instruction: what.to_owned(),
+        has_unknown_addresses: true,
+        why: Some(why.message().to_owned()),
+        help: help_of(why),
+        ..Site::at_line(frames)
+    }
+}
+
+fn site_of(used: &SharedUse, judged: &Result<Rc<Judged>>) -> Site {
+    let span = &used.written.frames[0];
+    let line = span.source.text.lines().nth(span.line() - 1);
+    let site = match judged {
+        Err(why) => unknown_site(frames(used), &used.what, why),
+        Ok(judged) => {
+            let (Judged { access, cost, worst, .. }, mut site) = (&**judged, Site::at_line(frames(used)));
+            let has_conflicts = cost.conflicts > 0;
+            site.tally.cost = *cost;
+            Site {
+                instruction: access.mnemonic().to_owned(),
+                width: Some(access.width_bytes()),
+                verdict: if has_conflicts { Verdict::Conflicts } else { Verdict::ConflictFree },
+                worst_ways: Some(cost.worst_ways.max(1)),
+                certain: has_conflicts.then_some(used.written.is_certain),
+                rests_on_merge: !has_conflicts
+                    && matches!(used.made, Ok((Mover::Values { is_by_element: true, .. }, _))),
+                kind: access.lanes().map(|lanes| Kind::Lanes(lanes.instruction)),
+                costliest: worst.clone().map(Box::new),
+                ..site
+            }
+        }
+    };
+    Site { array: used.written.variable.clone(), source: line.map(|it| names::short(it.trim())), ..site }
+}
+
+/// A configuration that could not be entered.
+pub(super) fn failed(mut kernel: Kernel, error: &Diagnostic) -> Kernel {
+    let place = error.span().map_or(Frame { file: kernel.file.clone(), line: 1 }, frame);
+    kernel.faults.extend(fault_of(error, Vec::new()));
+    kernel.sites.push(unknown_site(vec![place], "any access", error));
+    kernel
+}
+
+struct Findings<'a> {
+    uses: Vec<&'a SharedUse>,
+    judged: Vec<Result<Rc<Judged>>>,
+    conditions: &'a Conditions,
+    marks: Marks,
+}
+
+pub(super) fn audited(
+    mut kernel: Kernel,
+    survey: &Survey,
+    conditions: &Conditions,
+    judge: &mut Judge,
+    (marks, wants_fixes): (Marks, bool),
+) -> Kernel {
+    let uses: Vec<_> = survey.uses().collect();
+    let judge = |used: &&SharedUse| {
+        let (mover, tensor) = used.made.as_ref().map_err(Diagnostic::clone)?;
+        judge.of(mover, used.side, buffers::near_start(tensor))
+    };
+    let spelled = |it: Result<_>| it.map_err(|error: Diagnostic| error.map_text(|text| marks.spell(text)));
+    let judged: Vec<_> = uses.iter().map(judge).map(spelled).collect();
+    let groups = buffers::grouped(&uses, uses.iter().all(|it| it.made.is_ok()));
+    let findings = Findings { uses, judged, conditions, marks };
+    let bytes = buffers::total_bytes(&groups, survey);
+    let map: Vec<_> = groups.iter().map(|group| findings.buffer(group, survey)).collect();
+    kernel.faults = findings.faults(&groups, survey, bytes);
+    kernel.sites = findings.uses.iter().zip(&findings.judged).map(|(used, it)| site_of(used, it)).collect();
+    for (group, buffer) in groups.iter().zip(&map).filter(|_| wants_fixes) {
+        kernel.fixes.extend(findings.fix(group, buffer));
+    }
+    kernel.sites.sort_by_key(Site::rank);
+    if kernel.sites.is_empty() {
+        let why = Diagnostic::new("no partition of shared memory is found in this function")
+            .help("name the function that has them with --in, or audit the kernel's PTX");
+        kernel.sites.push(unknown_site(Vec::from_iter(survey.start.iter().map(frame)), "any access", &why));
+    }
+    if let Some(source) = &mut kernel.source {
+        let assumed = findings.judged.iter().flatten().filter_map(|it| it.assumed_alignment);
+        source.assumed_alignment = assumed.max();
+        source.shared_bytes = (!map.is_empty()).then_some(bytes);
+        source.buffers = map;
+    }
+    kernel
+}
+
+impl Findings<'_> {
+    fn name(&self, used: usize) -> String {
+        let written = &self.uses[used].written;
+        written.variable.clone().unwrap_or_else(|| format!("the tensor at {}", written.frames[0].place()))
+    }
+
+    fn buffer(&self, group: &Group, survey: &Survey) -> Buffer {
+        let (whole, mut names) = (&group[0], Vec::new());
+        for name in group.iter().flat_map(|it| &it.uses).map(|&used| self.name(used)) {
+            if !names.contains(&name) {
+                names.push(name);
+            }
+        }
+        Buffer {
+            name: names.remove(0),
+            views: names,
+            array: match whole.base {
+                Base::Array(number) => survey.arrays.get(number).map(|it| it.name.clone()),
+                Base::Unknown(_) => None,
+            },
+            start: whole.bytes.start,
+            end: whole.bytes.end,
+            element: whole.tile.element.to_string(),
+            layout: self.marks.spell(whole.tile.layout().to_string()),
+        }
+    }
+
+    /// Code that does not compile has no other faults, and a failed assertion explains a refusal.
+    fn faults(&self, groups: &[Group], survey: &Survey, bytes: i64) -> Vec<Fault> {
+        let mut found = self.conditions.faults.clone();
+        let mut add = |fault: Fault, used: usize| {
+            let fault = if fault.frames.is_empty() { Fault { frames: frames(self.uses[used]), ..fault } } else { fault };
+            if !found.iter().any(|it| it.message == fault.message && it.frames.first() == fault.frames.first()) {
+                found.push(fault);
+            }
+        };
+        for (number, judged) in self.judged.iter().enumerate() {
+            let who = format!("the partition of `{}`", self.name(number));
+            let own = match judged {
+                Ok(judged) => self.conditions.faults_of_site(&judged.access, &who),
+                Err(error) => Vec::from_iter(fault_of(error, frames(self.uses[number]))),
+            };
+            own.into_iter().for_each(|fault| add(fault, number));
+        }
+        for group in groups {
+            let (whole, name) = (&group[0], self.name(group[0].uses[0]));
+            let outside = match whole.base {
+                Base::Array(number) => survey.arrays.get(number).and_then(|it| outside(whole, &name, &it.name, it.bytes)),
+                Base::Unknown(_) => None,
+            };
+            let spilt = Tile::of_tensor(buffers::in_buffer(&whole.tile.tensor, whole)).ok();
+            let spilt = spilt.and_then(|it| faults::past_cosize(&it));
+            outside.into_iter().chain(spilt).for_each(|fault| add(fault, whole.uses[0]));
+            for view in group[1..].iter().filter(|it| !it.is_written && !whole.agrees_with(it)) {
+                let message = format!(
+                    "`{}` reads the memory of `{name}`, and looks for its elements in other places",
+                    self.name(view.uses[0])
+                );
+                add(Fault::new(FaultKind::View, message, "give the view the tile's swizzle and strides"), view.uses[0]);
+            }
+        }
+        found.extend(self.conditions.exceeded_by("the kernel", bytes));
+        for cause in [FaultKind::StaticAssert, FaultKind::Refused] {
+            if found.iter().any(|it| it.kind == cause) {
+                found.retain(|it| it.kind == cause);
+            }
+        }
+        found
+    }
+
+    /// For a buffer with conflicts, or that the engines cannot use.
+    fn fix(&self, group: &Group, buffer: &Buffer) -> Option<Fix> {
+        let mut judged = group.iter().flat_map(|it| &it.uses).flat_map(|&used| &self.judged[used]);
+        judged.any(|it| it.cost.conflicts > 0 || it.access.misfit().is_some()).then_some(())?;
+        let found = self.solved(group);
+        Some(Fix {
+            array: buffer.name.clone(),
+            views: buffer.views.clone(),
+            start: 0,
+            end: None,
+            swizzle: None,
+            why: found.as_ref().err().map(|it| it.message().to_owned()),
+            layout: found.ok(),
+        })
+    }
+
+    fn solved(&self, group: &Group) -> Result<Relayout> {
+        let placed = |view: &View| Tile::of_tensor(buffers::in_buffer(&view.tile.tensor, &group[0]));
+        let (tile, mut accesses, mut viewers) = (Arc::new(placed(&group[0])?), Vec::new(), Vec::new());
+        for (number, view) in group.iter().enumerate() {
+            let via = (number > 0).then(|| placed(view)).transpose()?.map(|it| Via::of_offsets(&tile, it));
+            for &used in &view.uses {
+                let SharedUse { made, side, written, .. } = self.uses[used];
+                let (mover, tensor) = made.as_ref().map_err(Diagnostic::clone)?;
+                let (pattern, side) = patterns::pattern_of(mover, *side, &buffers::near_start(tensor))?;
+                let (name, span) = (self.name(used), written.frames[0].clone());
+                viewers.push(name.clone());
+                accesses.push((GivenAccess { name, side, pattern, via: via.clone() }, span));
+            }
+        }
+        let conditions = Conditions { faults: Vec::new(), ..self.conditions.clone() };
+        let given = GivenTile::new(tile.clone(), accesses, conditions, self.marks);
+        let report = solve::of_tile(&given)?;
+        let best = &report.offers().next().ok_or_else(|| Diagnostic::new("no layout is found"))?.solution;
+        if best.accessed.tile.has_addresses_of(&tile) {
+            return Err(Diagnostic::new("no layout that the solver tries is better for all its sites"));
+        }
+        let form = forms::working(best, self.marks)?.remove(0);
+        let mut views = Vec::<Reviewed>::new();
+        for (name, access) in viewers.into_iter().zip(&best.accessed.accesses) {
+            if let Some(via) = access.given.via.as_ref().filter(|_| views.iter().all(|it| it.name != name)) {
+                let is_on_pointer = form.alignment.is_some();
+                let view = via.tile.relaid(&best.swizzles, is_on_pointer, via.tile.start(), via.tile.domain().clone())?;
+                views.push(Reviewed { name, form: forms::written(&view, self.marks)? });
+            }
+        }
+        Ok(Relayout { form, views, bytes: best.bytes, old_bytes: tile.bytes(), worst_ways: best.cost.worst_ways.max(1), is_whole: self.uses.iter().all(|it| it.made.is_ok()) })
+    }
+}
+
+/// A tensor must stay inside the array that it is made from.
+fn outside(whole: &View, name: &str, array: &str, size: Option<i64>) -> Option<Fault> {
+    let std::ops::Range { start, end } = whole.bytes;
+    let has = size.map(|size| format!(", which has {size}")).unwrap_or_default();
+    let message = format!("`{name}` takes bytes {start}..{end} of `{array}`{has}");
+    (start < 0 || size.is_some_and(|size| end > size))
+        .then(|| Fault::new(FaultKind::Overrun, message, "give the array the cosize of the layout"))
+}

@@ -1,0 +1,215 @@
+//! An audit of a function's source, in each configuration of a sweep.
+
+mod buffers;
+mod judge;
+mod kernel;
+mod patterns;
+pub(super) mod text;
+
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::{panic, thread};
+
+pub(super) use buffers::Buffer;
+
+use super::{AuditReport, Kernel};
+use crate::host::{files, stack};
+use crate::library::{Warning, WarningKind};
+use crate::read::{Session, Settings};
+use crate::source::{Diagnostic, ErrorKind, Result};
+use judge::Judge;
+
+const MAX_COMBINATIONS: usize = 1024;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct SourceRequest {
+    /// They are read for each audit.
+    pub files: Vec<PathBuf>,
+    pub settings: Settings,
+    pub sweeps: Vec<Sweep>,
+    pub is_predicated: bool,
+}
+
+/// `NAME=A,B,C`.
+#[derive(Clone, Debug)]
+pub(crate) struct Sweep {
+    name: String,
+    values: Vec<String>,
+}
+
+impl Sweep {
+    /// A comma inside brackets belongs to its value.
+    pub fn new(name: &str, list: &str) -> Option<Sweep> {
+        let (mut depth, mut before) = (0, ' ');
+        let is_separator = |c: char| {
+            depth += match c {
+                '<' if before == '<' => -1,
+                '(' | '[' | '{' | '<' => 1,
+                ')' | ']' | '}' | '>' if depth > 0 => -1,
+                _ => 0,
+            };
+            before = c;
+            c == ',' && depth == 0
+        };
+        let values: Vec<_> = list.split(is_separator).map(|it| it.trim().to_owned()).collect();
+        values.iter().all(|it| !it.is_empty()).then(|| Sweep { name: name.to_owned(), values })
+    }
+}
+
+/// Each swept name with one of its values.
+type Combination<'a> = Vec<(&'a str, &'a str)>;
+
+fn usage(message: String) -> Diagnostic {
+    Diagnostic::new(message).of_kind(ErrorKind::Usage)
+}
+
+impl SourceRequest {
+    /// The last sweep changes fastest.
+    fn combinations(&self) -> Result<Vec<Combination<'_>>> {
+        let mut all = vec![Combination::new()];
+        for Sweep { name, values } in &self.sweeps {
+            let defined = self.settings.defines.iter().filter_map(|it| it.split('=').next());
+            if defined.chain(all[0].iter().map(|it| it.0)).any(|it| it == name) {
+                return Err(usage(format!("`{name}` is swept, and given again"))
+                    .help("list all its values in one --sweep"));
+            } else if all.len() * values.len() > MAX_COMBINATIONS {
+                let message = format!("the sweep has more than {MAX_COMBINATIONS} combinations");
+                return Err(usage(message).help("fix some of its names with -D"));
+            }
+            let extended = |before: &Combination<'_>| values.iter().map(|value| [&before[..], &[(&**name, &**value)]].concat()).collect::<Vec<_>>();
+            all = all.iter().flat_map(extended).collect();
+        }
+        Ok(all)
+    }
+}
+
+/// One thread's share of a sweep.
+struct Worker<'a> {
+    request: &'a SourceRequest,
+    settings: &'a Settings,
+    scope: &'a str,
+    /// The files, if they load alike in every configuration.
+    loaded: Option<Session>,
+    judge: Judge,
+}
+
+type Audited = (Result<Kernel>, Vec<Warning>);
+
+impl Worker<'_> {
+    fn session(&self, combination: &Combination) -> Result<Session> {
+        if let Some(mut session) = self.loaded.clone() {
+            combination.iter().for_each(|(name, value)| session.define(name, value));
+            return Ok(session);
+        }
+        let mut settings = self.settings.clone();
+        settings.defines.extend(combination.iter().map(|(name, value)| format!("{name}={value}")));
+        Session::of_files(settings)
+    }
+
+    fn audit(&mut self, combination: &Combination) -> Audited {
+        let mut session = match self.session(combination) {
+            Ok(session) => session,
+            Err(error) => return (Err(error), Vec::new()),
+        };
+        let kernel = session.survey(self.scope).map(|survey| {
+            let mut conditions = crate::query::tile::conditions_of(&session);
+            conditions.is_predicated = self.request.is_predicated;
+            let wants_fixes = self.request.sweeps.is_empty();
+            let blank = self.blank(combination);
+            kernel::audited(blank, &survey, &conditions, &mut self.judge, (session.marks(), wants_fixes))
+        });
+        let mut warnings = session.take_warnings();
+        // These are faults, or are about the one thread that evaluation has followed.
+        warnings.retain(|it| matches!(it.kind, WarningKind::Unused | WarningKind::Overflow));
+        (kernel, warnings)
+    }
+
+    fn blank(&self, combination: &Combination) -> Kernel {
+        blank(self.settings, self.scope, combination)
+    }
+}
+
+fn blank(settings: &Settings, scope: &str, combination: &Combination) -> Kernel {
+    let configuration: Vec<_> = combination.iter().map(|(name, value)| format!("{name}={value}")).collect();
+    let name = if configuration.is_empty() {
+        scope.to_owned()
+    } else {
+        format!("{scope} with {}", configuration.join(" "))
+    };
+    Kernel {
+        name,
+        symbol: scope.to_owned(),
+        file: settings.files.last().map(|it| it.name.clone()).unwrap_or_default(),
+        target: settings.arch.to_string(),
+        source: Some(super::FromSource { configuration, ..Default::default() }),
+        ..Kernel::default()
+    }
+}
+
+/// In order. Each thread loads the files once, unless they mention a swept name.
+fn each(
+    request: &SourceRequest,
+    settings: &Settings,
+    scope: &str,
+    combinations: &[Combination],
+    progress: &dyn Fn(f64, &str),
+) -> Vec<Audited> {
+    let next = AtomicUsize::new(0);
+    let work = |progress: &dyn Fn(f64, &str)| {
+        let is_shared = |it: &Session| !request.sweeps.iter().any(|sweep| it.depends_on(&sweep.name));
+        let loaded = (combinations.len() > 1).then(|| Session::of_files(settings.clone()).ok());
+        let loaded = loaded.flatten().filter(is_shared);
+        let mut worker = Worker { request, settings, scope, loaded, judge: Judge::default() };
+        let taken = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        let audit = |number: usize| {
+            progress(number as f64 / combinations.len() as f64, scope);
+            (number, worker.audit(&combinations[number]))
+        };
+        taken.take_while(|&number| number < combinations.len()).map(audit).collect::<Vec<_>>()
+    };
+    let helpers = match combinations.len() {
+        1 => 0,
+        count => thread::available_parallelism().map_or(1, usize::from).min(count) - 1,
+    };
+    let mut all = thread::scope(|threads| {
+        let start = |_| stack::roomy_thread().spawn_scoped(threads, || work(&|_, _| {})).ok();
+        let helpers: Vec<_> = (0..helpers).filter_map(start).collect();
+        let mut all = work(progress);
+        for helper in helpers {
+            all.extend(helper.join().unwrap_or_else(|payload| panic::resume_unwind(payload)));
+        }
+        all
+    });
+    all.sort_by_key(|it| it.0);
+    all.into_iter().map(|it| it.1).collect()
+}
+
+/// With its kernels, its warnings and its inputs.
+pub(super) fn report(request: &SourceRequest, progress: &dyn Fn(f64, &str)) -> Result<AuditReport> {
+    let combinations = request.combinations()?;
+    let files = request.files.iter().map(|path| files::read(path)).collect::<Result<_>>()?;
+    let settings = Settings { files, ..request.settings.clone() };
+    let Some(scope) = &settings.scope else {
+        let scopes = Session::of_files(settings)?.declared_scopes();
+        let error = usage("an audit of source needs --in, with the function to audit".to_owned());
+        return Err(error.help(format!("the files declare: {}", scopes.join(", "))));
+    };
+    let all = each(request, &settings, scope, &combinations, progress);
+    // What stops every configuration is a slip in the command, unless it is CuTe's refusal.
+    let is_slip = |it: &Audited| it.0.as_ref().is_err_and(|it| it.kind() != ErrorKind::Refused);
+    if let (Err(error), true) = (&all[0].0, all.iter().all(is_slip)) {
+        return Err(error.clone());
+    }
+    let mut report = AuditReport { files: 1, is_sweep: !request.sweeps.is_empty(), ..AuditReport::default() };
+    for ((kernel, warnings), combination) in all.into_iter().zip(&combinations) {
+        let failed = |error| kernel::failed(blank(&settings, scope, combination), &error);
+        report.kernels.push(kernel.unwrap_or_else(failed));
+        for warning in warnings {
+            if report.warnings.iter().all(|it| it.diagnostic.message() != warning.diagnostic.message()) {
+                report.warnings.push(warning);
+            }
+        }
+    }
+    report.inputs = [request.files.clone(), settings.headers()].concat();
+    Ok(report)
+}

@@ -1,0 +1,121 @@
+//! The access that a partition stands for, over all its threads.
+
+use crate::algebra::{Coord, Int, Layout, Mode, Tiler, Tree, make_layout, right_inverse, zipped_divide};
+use crate::analysis::{BulkRequest, Pattern};
+use crate::atoms::{
+    CopyAtom, CopyInstruction, CopyOp, Side, Tensor, ThrMma, TiledCopy, VectorWidth,
+};
+use crate::read::survey::Mover;
+use crate::source::{Diagnostic, Result};
+
+/// What `copy` takes static tensors to be aligned to, if it is given no atom.
+const ASSUMED_BITS: i64 = 128;
+
+fn open_width(why: &str) -> Diagnostic {
+    Diagnostic::new(format!("the width of its accesses is not known: {why}"))
+        .help("copy with an atom of a fixed width, or audit the kernel's PTX")
+}
+
+/// The tensor as a tile: `tma_partition` has its matrix in one mode.
+pub(super) fn tile_of(mover: &Mover, tensor: &Tensor) -> Result<Tensor> {
+    let Mover::Tma { is_grouped: true, .. } = mover else { return Ok(tensor.clone()) };
+    Ok(tensor.lift(|layout| {
+        let modes = layout.modes();
+        let stage = modes.iter().take(1).flat_map(Layout::modes);
+        Ok(Layout::from_modes(stage.chain(modes.iter().skip(1).cloned())))
+    })?)
+}
+
+/// With the side of it that the tensor is.
+pub(super) fn pattern_of(mover: &Mover, side: Side, tensor: &Tensor) -> Result<(Pattern, Side)> {
+    let plain = || -> Result<CopyAtom> {
+        Ok(CopyAtom::new(CopyOp::automatic(ASSUMED_BITS), tensor.require_element("a copy")?)?)
+    };
+    let pattern = match mover {
+        Mover::Copy(copy) => of_copy(copy.clone(), side, tensor)?,
+        Mover::Values { copy, .. } if copy.atom.op.threads().size()?.value() > 1 => {
+            return Err(open_width("it is partitioned for a warp's instruction, and copied without it"));
+        }
+        Mover::Values { copy, .. } => {
+            let copy = TiledCopy::new(plain()?, copy.thread_values.clone(), copy.tiler.clone())?;
+            of_copy(copy, side, tensor)?
+        }
+        Mover::Operand(mma, operand) => {
+            let part = ThrMma::new(mma.clone(), Int::runtime(0))?.partition(*operand, tensor)?;
+            require_one_width(&part, ASSUMED_BITS)?;
+            Pattern::Copy(Box::new(TiledCopy::for_operand(plain()?, mma, *operand)?))
+        }
+        Mover::Threads(threads, kept) => of_threads(threads, kept.as_ref(), tensor)?,
+        Mover::Tma { atom, .. } => {
+            let CopyInstruction::Tma(op) = atom.op.instruction else {
+                return Err(Diagnostic::new(format!("{} is no operation of TMA", atom.op)));
+            };
+            let printed = op.printed_box.map(|it| (it, atom.value_type.stored.clone()));
+            let request = BulkRequest { printed, ..BulkRequest::of_atom(atom.op.tma.clone()) };
+            return Ok((Pattern::Tma(request), op.shared));
+        }
+        Mover::Descriptor { core, .. } => Pattern::Descriptor(*core),
+    };
+    Ok((pattern, side))
+}
+
+/// A descriptor that suits the tile must also be the one that this MMA takes.
+pub(super) fn require_fragment(mover: &Mover, tensor: &Tensor) -> Result<()> {
+    let Mover::Descriptor { atom, operand, mma, .. } = mover else { return Ok(()) };
+    let part = match mma {
+        Some(mma) => ThrMma::new(mma.clone(), Int::runtime(0))?.partition(*operand, tensor)?,
+        None => tensor.clone(),
+    };
+    Ok(atom.fragment(*operand, &part).map(drop)?)
+}
+
+fn of_copy(copy: TiledCopy, side: Side, tensor: &Tensor) -> Result<Pattern> {
+    if let CopyInstruction::AutoVectorizing { assumed_alignment_bits } = copy.atom.op.instruction {
+        require_one_width(&copy.partition(side, tensor, Int::runtime(0))?, assumed_alignment_bits)?;
+    }
+    Ok(Pattern::Copy(Box::new(copy)))
+}
+
+/// Kernels copy a part whole or slice by slice. Only vectors within mode 0 are the same either way.
+fn require_one_width(part: &Tensor, assumed_bits: i64) -> Result<()> {
+    let first = part.lift(|layout| layout.get(&[0]))?;
+    let [whole, first] = [part, &first].map(|it| VectorWidth::against_registers(it, assumed_bits));
+    if whole?.bits == first?.bits {
+        return Ok(());
+    }
+    Err(open_width("a vector would span several modes of a thread's part"))
+}
+
+fn of_threads(threads: &Layout, kept: Option<&Coord>, tensor: &Tensor) -> Result<Pattern> {
+    let own = kept.map_or(Ok(threads.clone()), |kept| threads.dice(kept))?;
+    let part = tensor.local_partition(&own, Int::runtime(0))?;
+    let bits = tensor.require_element("an access")?.bits();
+    if VectorWidth::against_registers(&part, ASSUMED_BITS)?.bits > bits {
+        return Err(open_width("a thread's elements are adjacent, so the compiler may join them"));
+    }
+    let Some(kept) = kept.filter(|_| own.size() != threads.size()) else {
+        return Ok(Pattern::Threads(own));
+    };
+    // Threads that differ only in the modes which are left out share their elements.
+    let shape = tensor.layout.domain()?.shape().product_each()?;
+    let tiler = Tiler::from_shape(&own.shape().product_each()?);
+    let inverse = right_inverse(threads)?;
+    if tiler.evenly_divides(&shape)?.value() == 0 || inverse.size()?.value() != threads.size()?.value() {
+        return Err(Diagnostic::new("these threads do not divide the tile evenly, each with a number of its own"));
+    }
+    let (mut step, mut modes) = (1, Vec::new());
+    for (mode, choice) in threads.modes().iter().zip(kept.modes()) {
+        let extent = mode.size()?.value();
+        let is_kept = match choice {
+            Tree::Leaf(_) => *choice != Coord::ALL,
+            Tree::Tuple(_) => return Err(Diagnostic::new("a nested projection is not followed")),
+        };
+        modes.push(Mode::fixed(extent, if is_kept { step } else { 0 }));
+        step *= if is_kept { extent } else { 1 };
+    }
+    // (place in one block of threads, which block), to the tile's index
+    let blocks = zipped_divide(&make_layout(&shape)?, &tiler)?;
+    let of_thread = blocks.get(&[0])?.compose(&Layout::flat(modes))?.compose(&inverse)?;
+    // (thread, value)
+    Ok(Pattern::ThreadValues(Layout::from_modes([of_thread, blocks.get(&[1])?])))
+}

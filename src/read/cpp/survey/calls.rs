@@ -1,0 +1,266 @@
+//! What a call does with shared memory. One that is not listed or followed may do anything.
+
+use std::rc::Rc;
+
+use super::expression::element;
+use super::{Origin, Walker};
+use crate::atoms::Side;
+use crate::library::Value;
+use crate::read::cpp::ast::{Argument, Expr, ExprKind};
+use crate::read::cpp::items::Kind;
+use crate::read::cpp::lookup::Found;
+use crate::read::cpp::object::{Form, Object};
+use crate::read::cpp::resolve::Use;
+use crate::read::cpp::scope::Env;
+use crate::read::survey::{Motion, Partitioner, Survey};
+use crate::source::{Diagnostic, Result, Span};
+
+const MAX_FOLLOWED: usize = 16;
+
+/// These touch no element of their arguments, and give nothing that lies in shared memory.
+const INSPECTORS: &str = "size shape stride layout rank depth cosize coshape make_fragment_like \
+    make_tensor_like make_fragment_C partition_fragment_C make_identity_tensor make_coord_tensor \
+    make_gmem_ptr make_rmem_ptr get_tma_tensor max_alignment max_common_vector";
+
+/// These give the same elements of their first argument, in other modes.
+const REGROUPINGS: &str = "group_modes flatten coalesce filter filter_zeros take select get data \
+    retile_S retile_D";
+
+/// These give another view of the memory of their first argument.
+const VIEWS: &str = "make_tensor begin local_tile recast recast_ptr raw_pointer_cast composition \
+    compose with_shape logical_divide zipped_divide tiled_divide flat_divide domain_offset slice \
+    as_position_independent_swizzle_tensor reinterpret_cast static_cast const_cast";
+
+/// These take a barrier, which has no lanes.
+const BARRIERS: &str = "with init wait try_wait test_wait arrive arrive_and_expect_tx \
+    initialize_barrier set_barrier_transaction_bytes wait_barrier arrive_barrier umma_arrive \
+    umma_arrive_multicast umma_arrive_multicast_2x1SM";
+
+fn lists(list: &str, name: &str) -> bool {
+    list.split(' ').any(|it| it == name)
+}
+
+type Lists<'a> = (Option<&'a [Expr]>, &'a [Argument]);
+
+/// The `c` of `a::b::c(...)` or `a.c(...)`, since a call may span lines.
+fn name_span(callee: &Expr) -> Span {
+    let range = callee.span.range();
+    callee.span.at(range.end.saturating_sub(1).max(range.start)..range.end)
+}
+
+impl Walker<'_, '_> {
+    pub(super) fn call(&mut self, whole: &Expr, callee: &Expr, lists_of: Lists, env: Env) -> Origin {
+        let (name, (templates, arguments)) = (callee.last_name(), lists_of);
+        let mut operands: Vec<&Expr> = arguments.iter().map(|it| &it.value).collect();
+        let owner = if let ExprKind::Member { of, .. } = &callee.kind { Some(&**of) } else { None };
+        let target = self.place(owner.unwrap_or(callee), env);
+        if owner.is_none() && !matches!(target, Origin::Open | Origin::Slice(_)) {
+            operands.iter().for_each(|it| drop(self.read(it, env)));
+            let is_slice = operands.iter().any(|it| it.mentions("_"));
+            return if is_slice { target } else { element(target) };
+        }
+        if !target.is_shared() && let Some(found) = self.users_function(callee, env) {
+            let usage = Use { templates, arguments: Some(arguments), span: &whole.span, env };
+            return self.follow(&found, usage, &operands);
+        }
+        let is_library = owner.is_some_and(|it| lists("cute cutlass std", it.last_name()));
+        let receiver = owner.filter(|_| !is_library);
+        if lists("decltype sizeof alignof", name) {
+            return Origin::Elsewhere;
+        } else if lists("get_slice get_thread_slice", name)
+            && let Some(tiled) = receiver
+        {
+            operands.iter().for_each(|it| drop(self.read(it, env)));
+            return Origin::Slice(Rc::new(self.reader.eval_value(tiled, env)));
+        } else if lists(BARRIERS, name) && !self.calls_out(name) && self.is_undeclared(name) {
+            operands.iter().for_each(|it| drop(self.place(it, env)));
+            return Origin::Open;
+        }
+        let mut origins: Vec<_> = operands.iter().map(|it| self.read(it, env)).collect();
+        // From here on a method is the function of its name, with the receiver first.
+        if let Some(receiver) = receiver {
+            operands.insert(0, receiver);
+            origins.insert(0, target);
+        }
+        if let Some(partitioner) = Partitioner::named(name) {
+            return self.partition(callee, partitioner, &operands, &origins, env);
+        }
+        let viewed = if name.starts_with("retile") { origins.last() } else { origins.first() };
+        let viewed = viewed.cloned().unwrap_or(Origin::Open);
+        match name {
+            "make_smem_ptr" | "smem_ptr" | "__cvta_shared_to_generic" => Origin::Memory(None),
+            "make_tensor" if templates.is_some() => Origin::Elsewhere,
+            _ if lists(INSPECTORS, name) => Origin::Elsewhere,
+            _ if lists(REGROUPINGS, name) => viewed,
+            _ if lists(VIEWS, name) => match viewed {
+                Origin::Part(_) => Origin::Memory(None),
+                other => other,
+            },
+            "copy" | "copy_aligned" | "copy_if" | "gemm" if receiver.is_none() => {
+                self.copy(name, &whole.span, &operands, &origins, env);
+                Origin::Elsewhere
+            }
+            "clear" | "fill" if let Origin::Part(part) = viewed => {
+                let at = self.written(&whole.span, &viewed);
+                self.survey.moved(part, Side::Destination, Motion::Filled, at);
+                Origin::Elsewhere
+            }
+            _ => {
+                let why = format!("shared memory is given to `{}`, which cute-viz does not follow", callee.span.excerpt());
+                origins.iter().for_each(|it| self.handed(&whole.span, it, &why));
+                if self.may_call_out(callee, env) {
+                    let why = format!("`{}` may use shared memory, and cute-viz does not follow the call", callee.span.excerpt());
+                    self.unknown(&whole.span, &Origin::Open, why);
+                }
+                Origin::Open
+            }
+        }
+    }
+
+    fn is_undeclared(&self, name: &str) -> bool {
+        !self.reader.cpp.index.declarations(name).iter().any(|it| matches!(it.kind, Kind::Function(_)))
+    }
+
+    /// A method by its name, and an object that is called by the names in its declaration.
+    fn may_call_out(&mut self, callee: &Expr, env: Env) -> bool {
+        match &callee.kind {
+            ExprKind::Apply { callee, .. } => self.may_call_out(callee, env),
+            ExprKind::Name(name)
+                if let Some(Some(Found { item, .. })) = self.reader.attempt(|it| it.find(name, env))
+                    && matches!(item.kind, Kind::Variable { .. } | Kind::Alias(_)) =>
+            {
+                item.tokens.all().iter().filter_map(|it| it.name()).any(|it| self.calls_out(it))
+            }
+            _ => self.calls_out(callee.last_name()),
+        }
+    }
+
+    fn users_function(&mut self, callee: &Expr, env: Env) -> Option<Found> {
+        let name = Some(callee.last_name()).filter(|name| !self.is_undeclared(name))?;
+        let found = self.reader.attempt(|it| match &callee.kind {
+            ExprKind::Member { of, .. } => match it.eval(of, env)? {
+                Object::Scope(id) => it.find_member(id, name, env),
+                Object::Type(ty) | Object::Stored(ty, _) if let Form::Struct(id) = *ty.form => {
+                    it.find_member(id, name, env)
+                }
+                _ => Ok(None),
+            },
+            _ => it.find(name, env),
+        })??;
+        // CuTe's function of the same name may be the better overload.
+        let is_rivalled = matches!(callee.kind, ExprKind::Name(_)) && lists("copy gemm", name);
+        (matches!(found.item.kind, Kind::Function(_)) && !is_rivalled).then_some(found)
+    }
+
+    /// Walks a function of the user's, if it gets shared memory or has its own.
+    fn follow(&mut self, found: &Found, usage: Use, operands: &[&Expr]) -> Origin {
+        let origins: Vec<_> = operands.iter().map(|it| self.place(it, usage.env)).collect();
+        let matters = |it: &Origin| match it {
+            Origin::Part(part) => self.survey.depends_on_use(*part),
+            other => other.is_shared(),
+        };
+        if !origins.iter().any(matters) && !self.reaches(&found.item.name) {
+            return origins.into_iter().find(Origin::is_shared).unwrap_or(Origin::Open);
+        }
+        let opened = if self.callers.len() < MAX_FOLLOWED {
+            self.reader.body_of_call(found, usage)
+        } else {
+            Err(Diagnostic::new(format!("calls nest more than {MAX_FOLLOWED} deep here")))
+        };
+        let (parameters, body) = match opened {
+            Ok(scopes) => scopes,
+            Err(why) => {
+                let origin = origins.into_iter().find(Origin::is_shared).unwrap_or(Origin::Open);
+                self.survey.unknown(self.written(usage.span, &origin), &found.item.name, why);
+                return Origin::Open;
+            }
+        };
+        let block = self.reader.cpp.block(parameters);
+        for (position, origin) in origins.into_iter().enumerate() {
+            match block.items.get(position).map(|it| (it, &it.kind)) {
+                Some((item, Kind::Variable { ty, .. })) if !ty.is_pack() => {
+                    self.bind(parameters, item, origin)
+                }
+                _ => self.handed(usage.span, &origin, "shared memory is given to a parameter pack"),
+            }
+        }
+        self.callers.push(usage.span.clone());
+        let outer = self.returned.take();
+        self.block(body);
+        self.callers.pop();
+        std::mem::replace(&mut self.returned, outer).unwrap_or(Origin::Open)
+    }
+
+    /// CuTe's `copy`, `copy_if` or `gemm`.
+    fn copy(&mut self, name: &str, span: &Span, operands: &[&Expr], origins: &[Origin], env: Env) {
+        let has_atom = name != "gemm" && operands.len() > 2 + usize::from(name == "copy_if");
+        for (position, origin) in origins.iter().enumerate() {
+            let Origin::Part(part) = *origin else {
+                self.handed(span, origin, &format!("`{name}` is given shared memory that no partition has divided"));
+                continue;
+            };
+            let is_last = position + 1 == operands.len();
+            let motion = match name {
+                _ if has_atom => {
+                    let atom = self.reader.attempt(|it| it.eval_value(operands[0], env)?.to());
+                    Motion::Atom(atom.map(Box::new))
+                }
+                "copy_if" => Motion::Element,
+                "gemm" if is_last => Motion::Handed,
+                _ => Motion::Plain,
+            };
+            let side = if is_last { Side::Destination } else { Side::Source };
+            self.survey.moved(part, side, motion, self.written(span, origin));
+        }
+    }
+
+    fn partition(
+        &mut self,
+        callee: &Expr,
+        partitioner: Partitioner,
+        operands: &[&Expr],
+        origins: &[Origin],
+        env: Env,
+    ) -> Origin {
+        let (name, span) = (callee.last_name(), name_span(callee));
+        let (by, of) = match partitioner {
+            Partitioner::Threads => (1, 0),
+            Partitioner::Tma if operands.len() > 3 => (0, 3),
+            _ => (0, 1),
+        };
+        let Some(origin) = origins.get(of).filter(|_| by < operands.len()) else {
+            origins.iter().for_each(|it| self.handed(&span, it, "this form of a partition is not known"));
+            return Origin::Open;
+        };
+        let tensor = match origin {
+            Origin::Elsewhere => return Origin::Elsewhere,
+            Origin::Part(_) if matches!(partitioner, Partitioner::Fragment(_)) => return Origin::Elsewhere,
+            Origin::Part(_) => Err(Diagnostic::new("a thread's part is partitioned again")),
+            _ => self.reader.eval_value(operands[of], env),
+        };
+        let tensor = match (tensor.as_ref().map(Survey::is_shared), origin) {
+            (Ok(Some(false)), _) => return Origin::Elsewhere,
+            (Ok(None), Origin::Open | Origin::Slice(_)) => Err(Diagnostic::new(
+                "this tensor's pointer does not say which memory it is in",
+            )
+            .help("make it with make_gmem_ptr or make_smem_ptr")),
+            _ => tensor,
+        };
+        let by = match &origins[by] {
+            Origin::Slice(tiled) => (**tiled).clone(),
+            _ => self.reader.eval_value(operands[by], env),
+        };
+        let kept = operands.get(3).filter(|_| partitioner == Partitioner::Threads);
+        let kept: Result<Option<Value>> = kept.map(|it| self.reader.eval_value(it, env)).transpose();
+        let Some(mover) = by.and_then(|by| partitioner.mover(&by, kept?.as_ref())).transpose() else {
+            return Origin::Elsewhere;
+        };
+        // What CuTe refuses in either says more than what is not known of the other.
+        let made = match (mover, tensor.and_then(|it| it.to())) {
+            (Err(_), Err(why)) if why.kind() == crate::source::ErrorKind::Refused => Err(why),
+            (mover, tensor) => mover.and_then(|mover| Ok((mover, tensor?))),
+        };
+        let part = self.survey.partition(self.written(&span, origin), (name, partitioner), made);
+        if partitioner.gives_fragment() { Origin::Elsewhere } else { Origin::Part(part) }
+    }
+}

@@ -1,0 +1,346 @@
+//! Walks a function for its uses of shared memory.
+//!
+//! Most of a kernel has no value without its launch, so this follows what each expression is made
+//! from, and evaluates only the copies and the tensors of partitions.
+
+mod calls;
+mod expression;
+
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+
+use super::Reader;
+use super::items::{Control, Init, Item, Kind};
+use super::lookup::Found;
+use super::object::{Form, Object, Type, anywhere};
+use super::opaque::spelled_out;
+use super::scope::{Env, Role, ScopeId};
+use super::tokens::Tokens;
+use crate::atoms::{Pointer, Side};
+use crate::library::Value;
+use crate::read::survey::{Motion, Partitioner, SharedArray, Survey, Written};
+use crate::source::{Diagnostic, ErrorKind, Result, Span};
+
+/// The words by which shared memory enters a function.
+const SOURCES: &[&str] = &["__shared__", "make_smem_ptr", "smem_ptr", "__cvta_shared_to_generic"];
+
+/// What an expression is made from.
+#[derive(Clone, Debug)]
+enum Origin {
+    /// Nothing that is known.
+    Open,
+    /// Anything but shared memory.
+    Elsewhere,
+    /// Some thread's slice of this copy or MMA.
+    Slice(Rc<Result<Value>>),
+    /// A thread's part, by the number of its partition.
+    Part(usize),
+    /// A tensor, a pointer or a struct in shared memory, with its variable.
+    Memory(Option<String>),
+    /// One element of such memory, or of such a part.
+    Element(Box<Origin>),
+}
+
+impl Origin {
+    fn is_shared(&self) -> bool {
+        matches!(self, Origin::Part(_) | Origin::Memory(_) | Origin::Element(_))
+    }
+}
+
+/// The `__shared__` variables that have been given a place. All that are `extern` are one.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Arrays(Vec<(Option<*const Item>, SharedArray)>);
+
+struct Walker<'a, 'b> {
+    reader: &'a mut Reader<'b>,
+    survey: Survey,
+    variables: HashMap<(ScopeId, *const Item), Origin>,
+    /// The names of those that are in shared memory. A statement without one is passed over.
+    shared_names: HashSet<String>,
+    /// For each name, whether what it declares reaches shared memory on its own.
+    reaching: HashMap<String, bool>,
+    /// The calls that are being followed, outermost first.
+    callers: Vec<Span>,
+    is_certain: bool,
+    /// What the function that is being followed returns.
+    returned: Option<Origin>,
+}
+
+fn is_shared_variable(item: &Item) -> bool {
+    matches!(item.kind, Kind::Variable { .. }) && item.tokens.find(0, &["__shared__"]).is_some()
+}
+
+impl Reader<'_> {
+    /// From now on, a `__shared__` variable has an address.
+    pub fn place_shared_variables(&mut self) {
+        self.cpp.arrays = Some(Arrays::default());
+    }
+
+    /// The value of a `__shared__` array or struct, if they are placed.
+    pub(super) fn placed(&mut self, item: &Rc<Item>, ty: &Type) -> Option<Object> {
+        self.cpp.arrays.as_ref().filter(|_| is_shared_variable(item))?;
+        matches!(*ty.form, Form::Array { .. } | Form::Struct(_)).then_some(())?;
+        let key = (!item.tokens.mentions("extern")).then_some(Rc::as_ptr(item));
+        let bytes = key.and_then(|_| self.attempt(|it| it.size_of(ty))).map(|size| size.bytes);
+        let Arrays(arrays) = self.cpp.arrays.as_mut()?;
+        let number = arrays.iter().position(|it| it.0 == key).unwrap_or_else(|| {
+            arrays.push((key, SharedArray { name: item.name.clone(), bytes }));
+            arrays.len() - 1
+        });
+        let place = Survey::place_of_array(number);
+        Some(Object::Stored(ty.bare(), Rc::new(Pointer { place, ..(*anywhere()).clone() })))
+    }
+
+    /// Of the function that has been entered.
+    pub fn survey(&mut self, name: &Span) -> Result<Survey> {
+        let Some(body) = self.cpp.entered.filter(|&id| self.cpp.scope(id).role == Role::Body) else {
+            let error = Diagnostic::new("--in must name the function to audit");
+            return Err(error.of_kind(ErrorKind::Usage));
+        };
+        let mut walker = Walker {
+            reader: self,
+            survey: Survey::default(),
+            variables: HashMap::new(),
+            shared_names: HashSet::new(),
+            reaching: HashMap::new(),
+            callers: Vec::new(),
+            is_certain: true,
+            returned: None,
+        };
+        walker.enter(body);
+        walker.survey.start.get_or_insert_with(|| name.clone());
+        walker.block(body);
+        let mut survey = walker.survey;
+        self.check_used_scopes();
+        survey.arrays = self.cpp.arrays.iter().flat_map(|it| &it.0).map(|it| it.1.clone()).collect();
+        Ok(survey)
+    }
+}
+
+impl Walker<'_, '_> {
+    /// A kernel's parameters are not in shared memory. Another function's are if `-D` says so.
+    fn enter(&mut self, body: ScopeId) {
+        let cpp = &*self.reader.cpp;
+        let Some(scope) = cpp.scope(body).parent else { return };
+        let (parameters, statements) = (cpp.block(scope), cpp.block(body));
+        let is_own = |item: &&Rc<Item>| {
+            matches!(&item.kind, Kind::Function(it) if it.body.as_ref().is_some_and(|it| Rc::ptr_eq(it, &statements)))
+        };
+        let mut around = cpp.enclosing(scope).flat_map(|id| &cpp.scope(id).block.items);
+        self.survey.start = around.find(is_own).map(|it| it.span.clone());
+        drop(around);
+        let is_kernel = self.survey.start.as_ref().is_some_and(is_global);
+        for item in &parameters.items {
+            let value = self.reader.attempt(|it| {
+                let object = it.force(scope, item)?;
+                it.value(&object)
+            });
+            let origin = match value.as_ref().and_then(Survey::is_shared) {
+                Some(true) => Origin::Memory(None),
+                _ if is_kernel => Origin::Elsewhere,
+                _ => Origin::Open,
+            };
+            self.bind(scope, item, origin);
+        }
+    }
+
+    fn bind(&mut self, scope: ScopeId, item: &Rc<Item>, origin: Origin) {
+        if origin.is_shared() {
+            self.shared_names.insert(item.name.clone());
+        }
+        let named = Origin::Memory(Some(item.name.clone()));
+        let origin = match origin {
+            // A parameter keeps the caller's name for it.
+            Origin::Memory(Some(_)) if self.reader.cpp.scope(scope).role == Role::Parameters => origin,
+            Origin::Memory(_) => named,
+            other => other,
+        };
+        self.variables.insert((scope, Rc::as_ptr(item)), origin);
+    }
+
+    fn written(&self, span: &Span, origin: &Origin) -> Written {
+        Written {
+            frames: [span].into_iter().chain(self.callers.iter().rev()).cloned().collect(),
+            variable: if let Origin::Memory(name) = origin { name.clone() } else { None },
+            is_certain: self.is_certain,
+        }
+    }
+
+    fn unknown(&mut self, span: &Span, origin: &Origin, why: impl Into<String>) {
+        self.survey.unknown(self.written(span, origin), "access", Diagnostic::new(why));
+    }
+
+    /// Code that is not followed gets hold of it.
+    fn handed(&mut self, span: &Span, origin: &Origin, why: &str) {
+        match origin {
+            Origin::Part(part) => {
+                self.survey.moved(*part, Side::Source, Motion::Handed, self.written(span, origin))
+            }
+            Origin::Element(of) => self.handed(span, of, why),
+            Origin::Memory(_) => self.unknown(span, origin, why),
+            _ => {}
+        }
+    }
+
+    /// Whether what has this name reaches shared memory without being given any.
+    fn reaches(&mut self, name: &str) -> bool {
+        if let Some(&known) = self.reaching.get(name) {
+            return known;
+        }
+        let (mut pending, mut seen) = (vec![name], HashSet::from([name]));
+        let mut is_found = false;
+        while let Some(name) = pending.pop().filter(|_| !is_found) {
+            for item in self.reader.cpp.index.declarations(name) {
+                is_found |= is_shared_variable(item);
+                if matches!(item.kind, Kind::Function(_) | Kind::Struct(_)) {
+                    for word in item.tokens.all().iter().filter_map(|it| it.name()) {
+                        let known = self.reaching.get(word).copied();
+                        is_found |= SOURCES.contains(&word) || known == Some(true);
+                        pending.extend((known.is_none() && seen.insert(word)).then_some(word));
+                    }
+                }
+            }
+        }
+        let settled: Vec<_> = if is_found { vec![name] } else { seen.into_iter().collect() };
+        self.reaching.extend(settled.into_iter().map(|it| (it.to_owned(), is_found)));
+        is_found
+    }
+
+    fn is_of_interest(&mut self, word: &str) -> bool {
+        self.shared_names.contains(word)
+            || SOURCES.contains(&word)
+            || Partitioner::named(word).is_some()
+            || self.reaches(word)
+    }
+
+    fn concerns(&mut self, tokens: &Tokens) -> bool {
+        let is_undecided = |it: &super::lexer::Token| it.kind == super::lexer::TokenKind::Undecided;
+        let spelled = tokens.all().iter().any(is_undecided).then(|| spelled_out(tokens));
+        let all = spelled.as_deref().unwrap_or(tokens.all());
+        all.iter().filter_map(|it| it.name()).any(|word| self.is_of_interest(word))
+    }
+
+    fn block(&mut self, scope: ScopeId) {
+        for item in &self.reader.cpp.block(scope).items {
+            if self.callers.is_empty() {
+                self.reader.work.refuel();
+            }
+            self.statement(scope, item);
+        }
+    }
+
+    fn statement(&mut self, scope: ScopeId, item: &Rc<Item>) {
+        let is_inert = matches!(
+            item.kind,
+            Kind::Alias(_) | Kind::Import(_) | Kind::Directive(_) | Kind::Assertion(_)
+        );
+        let is_returned = matches!(item.kind, Kind::Return(_)) && !self.callers.is_empty();
+        if is_inert || !(is_returned || self.concerns(&item.tokens)) {
+            return;
+        }
+        match &item.kind {
+            Kind::Variable { .. } => drop(self.variable(&Found { scope, item: item.clone() })),
+            Kind::Expression { .. } | Kind::Assignment(_) => {
+                self.tokens(&item.tokens, scope);
+            }
+            Kind::Return(tokens) if tokens.is_empty() => {}
+            Kind::Return(tokens) => {
+                let origin = self.tokens(tokens, scope);
+                if self.callers.is_empty() {
+                    self.handed(&item.span, &origin, "shared memory is returned to a caller");
+                }
+                let before = self.returned.take();
+                self.returned = Some(self.either(&item.span, before, origin));
+            }
+            Kind::Branch { control, arms, .. } => {
+                if let Control::If(condition) = control
+                    && self.concerns(condition)
+                {
+                    let origin = self.tokens(condition, scope);
+                    self.handed(&item.span, &origin, "a condition reads shared memory");
+                }
+                let taken = self.reader.attempt(|it| it.arm_taken(scope, item));
+                let was_certain = self.is_certain;
+                self.is_certain &= taken.is_some();
+                for (number, arm) in arms.iter().enumerate() {
+                    if taken.flatten().is_none_or(|taken| taken == number) {
+                        let inner = self.reader.cpp.inner(scope, Role::Body, arm);
+                        self.block(inner);
+                    }
+                }
+                self.is_certain = was_certain;
+            }
+            _ => self.unread(&item.tokens, scope),
+        }
+    }
+
+    fn tokens(&mut self, tokens: &Tokens, scope: ScopeId) -> Origin {
+        match self.reader.attempt(|it| it.parse(tokens)) {
+            Some(expr) => self.read(&expr, Env::of(tokens, scope)),
+            None => {
+                self.unread(tokens, scope);
+                Origin::Open
+            }
+        }
+    }
+
+    /// Code that is not understood, such as a lambda.
+    fn unread(&mut self, tokens: &Tokens, scope: ScopeId) {
+        const WHY: &str = "shared memory may be used here, in code that cute-viz does not follow";
+        for token in spelled_out(tokens) {
+            let Some(word) = token.name().filter(|word| self.is_of_interest(word)) else { continue };
+            let origin = self.name(word, Env::of(tokens, scope));
+            if origin.is_shared() {
+                self.handed(&token.span, &origin, WHY);
+            } else if SOURCES.contains(&word) || Partitioner::named(word).is_some() || self.calls_out(word) {
+                self.survey.unknown(self.written(&token.span, &origin), word, Diagnostic::new(WHY));
+            }
+        }
+    }
+
+    /// Whether a function or a struct of this name reaches shared memory on its own.
+    fn calls_out(&mut self, name: &str) -> bool {
+        let is_code = |it: &Rc<Item>| matches!(it.kind, Kind::Function(_) | Kind::Struct(_));
+        self.reader.cpp.index.declarations(name).iter().any(is_code) && self.reaches(name)
+    }
+
+    /// A variable's initialiser is walked once: in its turn, or when it is first needed.
+    fn variable(&mut self, Found { scope, item }: &Found) -> Origin {
+        let key = (*scope, Rc::as_ptr(item));
+        if let Some(known) = self.variables.get(&key) {
+            return known.clone();
+        }
+        let Kind::Variable { ty, init, .. } = &item.kind else { return Origin::Open };
+        self.variables.insert(key, Origin::Open);
+        let memory = Origin::Memory(Some(item.name.clone()));
+        let origin = match init {
+            _ if is_shared_variable(item) => match self.reader.attempt(|it| it.force(*scope, item)) {
+                None if ty.extents.is_empty() => Origin::Element(memory.into()),
+                _ => memory,
+            },
+            Init::Value(tokens) if ty.is_reference() => match self.reader.attempt(|it| it.parse(tokens)) {
+                Some(expr) => self.place(&expr, Env::of(tokens, *scope)),
+                None => self.tokens(tokens, *scope),
+            },
+            Init::Value(tokens) | Init::Part(tokens, _) => self.tokens(tokens, *scope),
+            Init::Arguments(list) => {
+                for argument in list.split_list() {
+                    let origin = self.tokens(&argument, *scope);
+                    self.handed(&argument.span(), &origin, "shared memory is given to a constructor");
+                }
+                Origin::Open
+            }
+            Init::Missing => Origin::Open,
+        };
+        self.bind(*scope, item, origin);
+        self.variables[&key].clone()
+    }
+}
+
+/// The preprocessor drops the word, so it is looked for in the text before the function's name.
+fn is_global(name: &Span) -> bool {
+    let head = name.source.text[..name.range().start].rsplit([';', '}', '/']).next();
+    let is_code = |line: &&str| !line.starts_with('#');
+    let lines = head.unwrap_or_default().lines().skip(1).filter(is_code);
+    lines.flat_map(str::split_whitespace).any(|it| matches!(it, "__global__" | "CUTLASS_GLOBAL"))
+}

@@ -1,0 +1,256 @@
+//! What a function does to shared memory, as either language's reader finds it.
+//!
+//! A partition stands for the accesses that are made through it. Any other use of shared memory is
+//! kept too, with the reason why it cannot be judged.
+
+use crate::algebra::{Coord, Layout};
+use crate::atoms::{
+    CopyAtom, CopyInstruction, MmaAtom, Operand, Place, Side, Space, Storage, Tensor, TiledCopy,
+    TiledMma,
+};
+use crate::hardware::TensorCore;
+use crate::library::Value;
+use crate::source::{Diagnostic, Result, Span};
+
+/// Each `__shared__` array gets an address of its own, so that pointers tell which they are in.
+const ARRAY_SPACING: i64 = 1 << 44;
+
+const TO_PTX: &str = "audit the kernel's PTX, which has every access";
+
+/// The functions that hand out shared memory to threads, to the copy engine or to a tensor core.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Partitioner {
+    Copy(Side),
+    Threads,
+    Tma,
+    Mma(Operand),
+    /// Both steps at once. Registers take only their shape from the tensor.
+    MmaFragment(Operand),
+    /// Of a tensor that has the shape of a partition.
+    Fragment(Operand),
+}
+
+impl Partitioner {
+    pub fn named(name: &str) -> Option<Partitioner> {
+        Some(match name {
+            "partition_S" => Partitioner::Copy(Side::Source),
+            "partition_D" => Partitioner::Copy(Side::Destination),
+            "local_partition" => Partitioner::Threads,
+            "tma_partition" => Partitioner::Tma,
+            "partition_A" => Partitioner::Mma(Operand::A),
+            "partition_B" => Partitioner::Mma(Operand::B),
+            "partition_C" => Partitioner::Mma(Operand::C),
+            "partition_fragment_A" => Partitioner::MmaFragment(Operand::A),
+            "partition_fragment_B" => Partitioner::MmaFragment(Operand::B),
+            "make_fragment_A" => Partitioner::Fragment(Operand::A),
+            "make_fragment_B" => Partitioner::Fragment(Operand::B),
+            _ => return None,
+        })
+    }
+
+    pub fn gives_fragment(self) -> bool {
+        matches!(self, Partitioner::MmaFragment(_) | Partitioner::Fragment(_))
+    }
+
+    /// `by` is the copy, the MMA or the layout of threads. Nothing if no memory is touched.
+    pub fn mover(self, by: &Value, kept: Option<&Value>) -> Result<Option<Mover>> {
+        let operand = match self {
+            Partitioner::Threads => {
+                return Ok(Some(Mover::Threads(by.to()?, kept.map(Value::to).transpose()?)));
+            }
+            Partitioner::Tma => return Ok(Some(Mover::Tma { atom: by.to()?, is_grouped: true })),
+            Partitioner::Copy(_) => {
+                let copy: TiledCopy = by.to()?;
+                return Ok(Some(match copy.atom.op.instruction {
+                    CopyInstruction::Tma(_) => Mover::Tma { atom: copy.atom, is_grouped: false },
+                    _ => Mover::Copy(copy),
+                }));
+            }
+            Partitioner::Mma(it) | Partitioner::MmaFragment(it) | Partitioner::Fragment(it) => it,
+        };
+        let atom: MmaAtom = by.to()?;
+        let core = match atom.operand(operand).storage {
+            Storage::GmmaDescriptor(_) => TensorCore::Wgmma,
+            Storage::UmmaDescriptor(_) => TensorCore::Tcgen05,
+            _ if self.gives_fragment() => return Ok(None),
+            _ => return Ok(Some(Mover::Operand(by.to()?, operand))),
+        };
+        let mma = if matches!(self, Partitioner::Fragment(_)) { None } else { Some(by.to()?) };
+        Ok(Some(Mover::Descriptor { core, atom, operand, mma }))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Mover {
+    Copy(TiledCopy),
+    /// A copy's partition, moved by a `copy` with no atom, or filled element by element.
+    Values { copy: TiledCopy, is_by_element: bool },
+    /// An MMA's partition, moved in the same way.
+    Operand(TiledMma, Operand),
+    /// `local_partition`, with its projection.
+    Threads(Layout, Option<Coord>),
+    /// `is_grouped` says that mode 0 of the tensor is one whole stage.
+    Tma { atom: CopyAtom, is_grouped: bool },
+    /// With no `mma`, the tensor is partitioned already.
+    Descriptor { core: TensorCore, atom: MmaAtom, operand: Operand, mma: Option<TiledMma> },
+}
+
+/// Where a use is written.
+#[derive(Clone, Debug)]
+pub(crate) struct Written {
+    /// Innermost first.
+    pub frames: Vec<Span>,
+    /// The variable that holds the memory.
+    pub variable: Option<String>,
+    /// False under a condition that is not decided.
+    pub is_certain: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct SharedUse {
+    pub written: Written,
+    /// The function that is called, or what else is done.
+    pub what: String,
+    pub side: Side,
+    pub made: Result<(Mover, Tensor)>,
+    /// Whether anything is moved through it, as far as is known.
+    is_issued: bool,
+}
+
+/// How a thread's part is used.
+pub(super) enum Motion {
+    /// By `copy` with this atom, if it is known.
+    Atom(Option<Box<CopyAtom>>),
+    /// By `copy` with no atom, or by a function of CuTe's that calls that.
+    Plain,
+    /// By `clear` or `fill`.
+    Filled,
+    Element,
+    /// It is given to code that is not followed.
+    Handed,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct SharedArray {
+    pub name: String,
+    /// Nothing for the dynamic array, or where the size is not known.
+    pub bytes: Option<i64>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Survey {
+    uses: Vec<SharedUse>,
+    pub arrays: Vec<SharedArray>,
+    /// The function's name, where it is defined.
+    pub start: Option<Span>,
+}
+
+impl Survey {
+    pub fn uses(&self) -> impl Iterator<Item = &SharedUse> {
+        self.uses.iter().filter(|it| it.is_issued)
+    }
+
+    pub(super) fn place_of_array(number: usize) -> Place {
+        Place::At((number as i64 + 1) * ARRAY_SPACING)
+    }
+
+    /// The number of the array that starts there.
+    pub fn array_at(place: Place) -> Option<usize> {
+        let Place::At(address) = place else { return None };
+        (address > 0 && address % ARRAY_SPACING == 0).then(|| (address / ARRAY_SPACING - 1) as usize)
+    }
+
+    /// Nothing for a pointer that could lead anywhere.
+    pub(super) fn is_shared(value: &Value) -> Option<bool> {
+        let engine = match value {
+            Value::Tensor(tensor) => &tensor.engine,
+            Value::Engine(engine) => engine,
+            _ => return Some(false),
+        };
+        match engine.stored() {
+            Some(it) if it.space == Space::Shared || Survey::array_at(it.place).is_some() => {
+                Some(true)
+            }
+            Some(it) if it.space == Space::Generic => None,
+            _ => Some(false),
+        }
+    }
+
+    /// The number of the partition, by which its uses are told.
+    pub(super) fn partition(
+        &mut self,
+        written: Written,
+        (what, partitioner): (&str, Partitioner),
+        made: Result<(Mover, Tensor)>,
+    ) -> usize {
+        let side = if let Partitioner::Copy(side) = partitioner { side } else { Side::Source };
+        let is_issued = !matches!(made, Ok((Mover::Operand(..) | Mover::Threads(..), _)));
+        self.add(SharedUse { written, what: what.to_owned(), side, made, is_issued })
+    }
+
+    pub(super) fn unknown(&mut self, written: Written, what: &str, why: Diagnostic) {
+        let made = Err(if why.has_help() { why } else { why.help(TO_PTX) });
+        let (what, side) = (what.to_owned(), Side::Source);
+        self.add(SharedUse { written, what, side, made, is_issued: true });
+    }
+
+    /// A use that a loop or a second call repeats is listed once.
+    fn add(&mut self, new: SharedUse) -> usize {
+        let is_same = |old: &SharedUse| {
+            (old.side, &old.what, &old.written.variable)
+                == (new.side, &new.what, &new.written.variable)
+                && old.written.frames[0].place() == new.written.frames[0].place()
+                && match (&old.made, &new.made) {
+                    (Ok(old), Ok(new)) => old == new,
+                    (old, new) => old.is_err() && new.is_err(),
+                }
+        };
+        let Some(number) = self.uses.iter().position(is_same) else {
+            self.uses.push(new);
+            return self.uses.len() - 1;
+        };
+        self.uses[number].is_issued |= new.is_issued;
+        self.uses[number].written.is_certain |= new.written.is_certain;
+        number
+    }
+
+    /// Whether what the partition costs depends on the code that it is given to.
+    pub(super) fn depends_on_use(&self, part: usize) -> bool {
+        !matches!(self.uses[part].made, Err(_) | Ok((Mover::Tma { .. } | Mover::Descriptor { .. }, _)))
+    }
+
+    /// A part is used, with the memory as this side.
+    pub(super) fn moved(&mut self, part: usize, side: Side, motion: Motion, at: Written) {
+        let own = self.uses[part].clone();
+        let Ok((mover, tensor)) = &own.made else { return };
+        let written = Written { variable: own.written.variable.clone(), ..at };
+        let is_own = |atom: &CopyAtom, copy: &TiledCopy| atom.op == copy.atom.op;
+        let why = match (mover, &motion) {
+            (Mover::Threads(..), Motion::Plain | Motion::Filled | Motion::Element)
+            | (Mover::Operand(..), Motion::Plain) => {
+                self.add(SharedUse { side, is_issued: true, ..own });
+                return;
+            }
+            (_, Motion::Element) => "a thread's part is indexed element by element",
+            (Mover::Tma { .. } | Mover::Descriptor { .. }, _) => return,
+            (Mover::Copy(copy), Motion::Plain | Motion::Filled) => {
+                let is_by_element = matches!(motion, Motion::Filled);
+                let values = Mover::Values { copy: copy.clone(), is_by_element };
+                let (made, what) = (Ok((values, tensor.clone())), "access".to_owned());
+                self.add(SharedUse { written, what, side, made, is_issued: true });
+                return;
+            }
+            (Mover::Copy(copy), Motion::Atom(atom))
+                if atom.as_ref().is_none_or(|atom| is_own(atom, copy)) =>
+            {
+                if side != own.side {
+                    self.add(SharedUse { written, side, ..own });
+                }
+                return;
+            }
+            (_, Motion::Atom(_)) => "a thread's part is moved by an atom that did not partition it",
+            _ => "a thread's part is given to code that cute-viz does not follow",
+        };
+        self.unknown(written, "access", Diagnostic::new(why));
+    }
+}
