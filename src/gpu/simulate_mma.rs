@@ -22,12 +22,22 @@ pub(super) fn multiply(mma: Mma, fragments: &[u8]) -> Vec<u8> {
     let (tested, selectors) =
         (matrices(mma.tested, fragments), matrices(mma.known(), &mma.selectors()));
     let (sums, sum, depth) = (mma.positions(Operand::C), mma.number.sum(), mma.shape_mnk[2]);
+    let without_zeros = |row: &[f64]| -> Vec<(usize, f64)> {
+        row.iter().copied().enumerate().filter(|&(_, factor)| factor != 0.0).collect()
+    };
+    let selectors: Vec<Vec<_>> =
+        selectors.iter().map(|it| it.chunks(depth).map(without_zeros).collect()).collect();
     let mut products = Vec::with_capacity(tested.len() * mma.product_bytes());
-    for pair in tested.iter().flat_map(|block| selectors.iter().map(move |it| [block, it])) {
-        let [a, b] = if mma.tested == Operand::A { pair } else { [pair[1], pair[0]] };
-        for [m, n] in &sums {
-            let terms = a[m * depth..][..depth].iter().zip(&b[n * depth..]);
-            let raw = sum.encode(terms.map(|(left, right)| left * right).sum());
+    for block in &tested {
+        // The terms that are left out still add NaN to the sum, if a row has one.
+        let of_zeros: Vec<f64> =
+            block.chunks(depth).map(|row| 0.0 * row.iter().sum::<f64>()).collect();
+        for (selector, &[m, n]) in
+            selectors.iter().flat_map(|it| sums.iter().map(move |at| (it, at)))
+        {
+            let (row, known) = if mma.tested == Operand::A { (m, n) } else { (n, m) };
+            let terms = selector[known].iter().map(|(k, factor)| block[row * depth + k] * factor);
+            let raw = sum.encode(of_zeros[row] + terms.sum::<f64>());
             products.extend(&raw.to_le_bytes()[..sum.bits / 8]);
         }
     }
