@@ -124,6 +124,8 @@ fn compute_sanitizer_finds_nothing() {
             if tool == "memcheck" { &[][..] } else { &["--kernel-name-exclude", "kns=time_"] };
         let output = Command::new("compute-sanitizer")
             .args(["--tool", tool, "--error-exitcode", "9"])
+            // The suite gives the driver descriptors that it must refuse.
+            .args(["--report-api-errors", "no"])
             .args(filter)
             .args([env!("CARGO_BIN_EXE_cute-viz"), "verify", "--suite", "--gpu"])
             .output()

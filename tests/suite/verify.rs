@@ -202,6 +202,20 @@ fn a_copy_made_for_an_mma_names_its_witness_or_why_it_has_none() {
 }
 
 #[test]
+fn a_copy_for_an_mma_fails_where_its_tile_is_too_small_for_the_warps() {
+    let read = |rows: i64| {
+        let mma = format!("SM80_16x8x16_F32F16F16F32_TN{{}},(_2,_1,_1),(_{rows},_8,_16)");
+        format!(
+            "--read make_tiled_copy_A(Copy_Atom<SM75_U32x4_LDSM_N,half_t>{{}},make_tiled_mma({mma}))"
+        )
+    };
+    verify("(_32,_16):(_16,_1)", &read(32)).output();
+    // Both warps load the first 16 rows, and the second multiplies them as the last 16.
+    let report = failure("(_32,_16):(_16,_1)", &read(16));
+    assert_eq!((kinds(&report), &report["mismatches"]), (vec!["product"], &json!(256)));
+}
+
+#[test]
 fn the_suite_multiplies_what_it_says_and_each_planted_mistake_fails() {
     let report = run(&["verify", "--suite", "--json"]).json();
     assert_eq!(report["tensor_maps"], Value::Null);
