@@ -5,9 +5,9 @@ use super::shorthand::{SHORTHANDS, shorthand};
 use crate::analysis::{BulkRequest, Pattern};
 use crate::atoms::{CopyAtom, CopyInstruction, Side, TmaOp};
 use crate::hardware::ElementType;
-use crate::library::Value;
+use crate::library::{Value, WarningKind};
 use crate::read::Evaluated;
-use crate::source::{Diagnostic, ErrorKind, Result, Source, Span, nearest};
+use crate::source::{Diagnostic, ErrorKind, Result, Source, Span, nearest, printable};
 
 const KINDS_HELP: &str = "give a TiledCopy, a plain (thread, value) layout, threads:LAYOUT, rows, \
                           columns, ldmatrix, stmatrix, tma, wgmma or tcgen05";
@@ -48,6 +48,20 @@ pub(super) fn split_view(text: &str) -> (&str, Option<&str>) {
     match text.match_indices("via").find(is_word) {
         Some((at, word)) => (text[..at].trim(), Some(text[at + word.len()..].trim())),
         None => (text, None),
+    }
+}
+
+impl ReadAccess {
+    /// What reports call it: its text, unless that is a printed copy, whose start tells nothing.
+    pub fn name(&self, text: &str) -> String {
+        let (own, view) = split_view(text.trim());
+        let is_printed = own.starts_with("!cute") || own.contains("ThrID:");
+        let short = match &self.pattern {
+            Pattern::Copy(copy) if is_printed => copy.atom.op.to_string(),
+            Pattern::Tma(_) if is_printed => "tma".to_owned(),
+            _ => return printable(&Span::whole(Source::new("", text)).excerpt()),
+        };
+        self.name(&view.map_or(short.clone(), |view| format!("{short} via {view}")))
     }
 }
 
@@ -105,15 +119,22 @@ impl Input {
         }
         let evaluated = self.session.evaluate(Source::new(flag, text));
         let Evaluated { value, span } = evaluated.map_err(|error| self.with_advice(error, text))?;
-        if let Ok(CopyAtom { op, .. }) = value.to()
-            && let CopyInstruction::Tma(TmaOp { shared, .. }) = op.instruction
+        if let Ok(CopyAtom { op, value_type, .. }) = value.to()
+            && let CopyInstruction::Tma(TmaOp { shared, printed_box, .. }) = op.instruction
         {
             if (shared == Side::Source) != (flag == "--read") {
                 let wanted = if shared == Side::Source { "--read" } else { "--write" };
                 let error = Diagnostic::new(format!("{op} has the tile as its {shared}"));
                 return Err(error.at(&span).help(format!("give it with {wanted}")));
             }
-            return Ok((Pattern::Tma(BulkRequest::of_atom(op.tma)), span));
+            if printed_box.is_some() {
+                let message = "the type of a TMA atom gives its box, and not its swizzle mode: that is taken to be the tile's";
+                let help = "to require a mode, also give the access tma:32, tma:64 or tma:128";
+                self.warn(WarningKind::Surprise, Diagnostic::new(message).at(&span).help(help));
+            }
+            let printed = printed_box.map(|it| (it, value_type.stored));
+            let request = BulkRequest { printed, ..BulkRequest::of_atom(op.tma) };
+            return Ok((Pattern::Tma(request), span));
         }
         let pattern = match &value {
             Value::Layout(layout) => layout.as_plain().cloned().map(Pattern::ThreadValues),

@@ -49,6 +49,9 @@ impl TmemFragment {
         let refuse =
             |requirement| TmemError::FragmentShape { shape: shape.to_string(), requirement };
         shape.try_map(|extent| extent.require_static("a fragment in tensor memory"))?;
+        if shape.leaves().iter().any(|extent| extent.value() < 1) {
+            return Err(refuse("each extent must be at least 1").into());
+        }
         if shape.rank() < 2 || shape.mode(0)?.rank() != 2 {
             return Err(refuse("it must be partitioned, as ((M,N), repeats...)").into());
         }

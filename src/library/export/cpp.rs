@@ -222,7 +222,7 @@ fn iterator(engine: &Engine) -> Result<String> {
 fn null_pointer(pointer: &Pointer, sparsity: i64) -> Result<String> {
     let element = value_type(&ValueType { stored: pointer.element.clone(), sparsity });
     let bits = pointer.element.bits();
-    if pointer.offset_bits % bits != 0 {
+    if pointer.space != Space::Tmem && pointer.offset_bits % bits != 0 {
         return Err(inexpressible(format!("the misaligned pointer {pointer}"), "C++"));
     }
     let mut source = match pointer.space {
