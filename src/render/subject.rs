@@ -47,6 +47,10 @@ impl Subject {
                 let help = format!("give it a type of element, as in Copy_Atom<{op}, half_t>");
                 return Err(value.mismatch("a copy atom").help(help));
             }
+            _ if let Some(tma) = value.tma() => {
+                let parts = vec![(String::new(), Table::of_layout(&tma.box_numbers()?.into())?)];
+                return Ok(Subject::Parts("the box that moves each element".into(), parts));
+            }
             Value::CopyAtom(atom) => return of_copy_atom(atom),
             Value::TiledCopy(copy) => return of_copy(copy, None),
             Value::ThrCopy(part) => return of_copy(&part.copy, Some(part.thread.value())),

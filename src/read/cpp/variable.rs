@@ -47,6 +47,19 @@ impl Reader<'_> {
             change.place()
         );
         let error = Diagnostic::new(message).help(format!("give it a value with -D {name}=VALUE"));
+        if let Ok(Object::Value(atom)) = &value
+            && is_declared
+            && atom.tma().is_some()
+            && atom.without_descriptor().is_static()
+        {
+            let note =
+                "its layouts are part of its type; the descriptor is the one it was made with";
+            self.work.warn(
+                WarningKind::Surprise,
+                Diagnostic::new(error.message()).note(note).at(&change),
+            );
+            return value;
+        }
         let moved = |pointer: &Pointer| Pointer {
             place: Place::Unknown,
             offset_bits: 0,
@@ -150,7 +163,7 @@ impl Reader<'_> {
             .chain(qualified)
             .find(|change| change.at <= at)
             .map(|change| change.span.clone());
-        first.or_else(|| inner.iter().chain([&own]).find_map(|it| it.jump.clone()))
+        first.or_else(|| inner.iter().chain([&own]).find_map(|it| it.of_everything().cloned()))
     }
 
     /// Whether a `-D` has the item's name. `-D tile=host::tile` is for a parameter, and takes its
