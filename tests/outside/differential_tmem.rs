@@ -95,9 +95,11 @@ impl Generator {
             4 => held,
             5 => copy,
             6 => format!("{copy}.get_slice(0).partition_D({distinct})"),
+            // Only its type, since CuTe cannot take a shared address on the host.
             _ => format!(
-                "get_utccp_smem_desc_tensor<{op}>({copy}.get_slice(0).partition_S(make_tensor(\
-                 make_smem_ptr<uint8_t>(nullptr), filter_zeros({shared})))).layout()"
+                "decltype(make_layout(get_utccp_smem_desc_tensor<{op}>({copy}.get_slice(0).partition_S(make_tensor(\
+                 make_smem_ptr<uint8_t>(nullptr), \
+                 filter_zeros({shared})))).layout())){{}}"
             ),
         }
     }
