@@ -150,7 +150,7 @@ impl Reader<'_> {
             .chain(qualified)
             .find(|change| change.at <= at)
             .map(|change| change.span.clone());
-        first.or_else(|| inner.iter().chain([&own]).find_map(|it| it.jump.clone()))
+        first.or_else(|| inner.iter().chain([&own]).find_map(|it| it.of_everything().cloned()))
     }
 
     /// Whether a `-D` has the item's name. `-D tile=host::tile` is for a parameter, and takes its
