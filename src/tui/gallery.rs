@@ -23,6 +23,7 @@ pub(super) const EXAMPLES: &[Example] = examples![
     "gemm_tile.cute",
     "attention_tile.cute",
     "hopper_tile.cute",
+    "tma_load.cute",
     "blackwell_tile.cute",
 ];
 

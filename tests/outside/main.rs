@@ -20,5 +20,6 @@ mod oracle;
 mod ptxas;
 mod reference;
 mod solutions;
+mod tma;
 mod toolkit;
 mod tuples_and_sparse;
