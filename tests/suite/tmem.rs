@@ -135,6 +135,17 @@ fn a_kernels_parameter_can_come_from_its_callers_variable_of_that_name() {
     assert_eq!(own.output(), "tmem_[32b](0x0003.0000) o (_4):(_1)\n");
 }
 
+#[test]
+fn a_source_that_is_copied_four_times_is_not_called_too_small() {
+    let program = "auto held = make_tensor(make_tmem_ptr<uint8_t>(), \
+                   Layout<Shape<_32,_16,_4>, Stride<_262144,_1,Int<8388608>>>{}); \
+                   make_utccp_copy(SM100_UTCCP_4x32dp128bit_1cta{}, group_modes<0,3>(held))\
+                   .get_slice(0).partition_S(group_modes<0,2>(make_tensor(\
+                   make_smem_ptr<uint8_t>(nullptr), Shape<_32,_16>{}, Stride<_16,_1>{})))";
+    let partition = run(&["eval", program]);
+    assert_eq!((partition.status, &partition.stderr[..]), (0, ""));
+}
+
 fn byte_copy(op: &str) -> String {
     format!(
         "make_tiled_copy_C(Copy_Atom<SM100_{op}, uint8_t>{{}}, make_tiled_mma(\

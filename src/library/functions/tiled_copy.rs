@@ -3,7 +3,9 @@
 use super::tiled_mma::{operand, warn_if_ragged};
 use super::with_layout;
 use crate::algebra::Layout;
-use crate::atoms::{CheckedCopy, CopyAtom, CopyInstruction, Side, Tensor, ThrCopy, TiledCopy};
+use crate::atoms::{
+    CheckedCopy, CopyAtom, CopyInstruction, Side, Tensor, ThrCopy, TiledCopy, TmemCopy,
+};
 use crate::library::call::Call;
 use crate::library::registry::Function;
 use crate::library::{Result, Value, WarningKind};
@@ -100,7 +102,11 @@ pub(super) const FUNCTIONS: &[Function] = &[
         with_copy!("tc.get_slice(3).partition_S(make_identity_tensor((_8,_8)))"),
         |call| {
             let ThrCopy { copy, thread } = call.arg(0)?;
-            warn_if_ragged(call, &copy.tiler)?;
+            // tcgen05.cp's tile counts each copy that it makes of a row, and its source does not.
+            let is_utccp = matches!(copy.atom.op.as_tmem(), Some(TmemCopy::FromShared(_)));
+            if !is_utccp || side(call) == Side::Destination {
+                warn_if_ragged(call, &copy.tiler)?;
+            }
             Ok(copy.partition(side(call), &call.arg(1)?, thread)?.into())
         },
     )
