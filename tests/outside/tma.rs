@@ -155,7 +155,7 @@ fn case_of_descriptor((made, last): (String, String)) -> Case {
 #[ignore = "needs g++ and CuTe's headers in CUTE_ROOT"]
 fn random_atoms_and_descriptors_are_cutes() {
     let (cute, mut atoms) =
-        (Cute::with_header(HEAD), Atoms(Generator(setting("CUTE_VIZ_SEED", 1))));
+        (Cute::with_header(HEAD, &[]), Atoms(Generator(setting("CUTE_VIZ_SEED", 1))));
     let count = setting("CUTE_VIZ_CASES", 300) / CASES_PER_ATOM;
     let mut cases: Vec<Case> = (0..count).map(|_| case_of_atom(atoms.atom())).collect();
     cases.extend((0..count / 3).map(|_| case_of_descriptor(atoms.descriptor())));
