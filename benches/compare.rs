@@ -185,9 +185,10 @@ fn reader(peers: &Peers) -> bool {
             compile + run,
             500.0,
         );
+        met &= audit_of_source(&Path::new(&header).with_file_name("flash_fwd_kernel.h"), compile + run);
     } else {
         println!(
-            "NOT RUN: `banks` on FlashAttention, because FLASH_TRAITS names no kernel_traits.h"
+            "NOT RUN: `banks` and `audit -f` on FlashAttention, because FLASH_TRAITS names no kernel_traits.h"
         );
     }
     println!("\n| `info -f` of | 4,000 lines | 40,000 lines |\n| --- | --- | --- |");
@@ -216,6 +217,29 @@ fn reader(peers: &Peers) -> bool {
         met &= is_linear;
     }
     met
+}
+
+/// One configuration beside the seconds of `print_layout`, and then a sweep.
+fn audit_of_source(kernel: &Path, print_layout: f64) -> bool {
+    const MAX_GROWTH: f64 = 10.0;
+    let scope = "compute_attn_1rowblock<Flash_fwd_kernel_traits<HEAD,ROWS,COLUMNS,4>>";
+    let [mut one, mut sweep] = [
+        ["-D", "HEAD=128", "-D", "ROWS=128", "-D", "COLUMNS=64"],
+        ["--sweep", "HEAD=32,64,96,128,192", "--sweep", "ROWS=64,128", "--sweep", "COLUMNS=32,64"],
+    ]
+    .map(|flags| {
+        let mut audit = cute_viz(&["audit", "--deny", "--in", scope, "-f"]);
+        audit.arg(kernel).args(flags);
+        audit
+    });
+    assert!(output(&mut one).starts_with("conflict-free at 12 sites"));
+    assert!(output(&mut sweep).starts_with("conflict-free at 240 sites in 20 configurations"));
+    let [one, sweep] = in_turns([(one, 11), (sweep, 3)]);
+    let peer = "compiling and running `print_layout`";
+    let is_fast = compare("`audit -f`, FlashAttention's kernel", one, peer, print_layout, 150.0);
+    let growth = sweep / one;
+    println!("\nA sweep of 20 takes {growth:.1} times as long; the target is under {MAX_GROWTH}.");
+    is_fast && growth < MAX_GROWTH
 }
 
 fn offsets(peers: &Peers) -> bool {

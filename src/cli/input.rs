@@ -192,10 +192,6 @@ impl Run<'_> {
         }
     }
 
-    pub fn compilation(&self) -> Compilation {
-        self.args.compilation()
-    }
-
     pub fn value(&mut self, argument: Option<&str>) -> Result<Evaluated> {
         self.expression(argument)?.value(&mut self.input)
     }

@@ -20,6 +20,7 @@ mod oracle;
 mod ptxas;
 mod reference;
 mod solutions;
+mod source_audit;
 mod tma;
 mod toolkit;
 mod tuples_and_sparse;

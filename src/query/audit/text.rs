@@ -289,10 +289,12 @@ impl Kernel {
         };
         let code = |form: &Form| if self.file.ends_with(".py") { form.python.clone() } else { form.cpp.clone() };
         let left = if *worst_ways > 1 { format!("at worst {worst_ways}-way conflicts") } else { "no conflicts".to_owned() };
+        let alike = fix.views.iter().filter(|name| views.iter().all(|it| it.name != **name));
+        let names: Vec<_> = [&fix.array].into_iter().chain(alike).map(|it| format!("`{it}`")).collect();
         let parts = [
-            Some(format!("fix for `{}`, which leaves {left}", names::short(&fix.array))),
+            Some(format!("fix for {}, which leaves {left}", names.join(" and "))),
             (!is_whole).then(|| " at the sites that are known".to_owned()),
-            Some(": give it this layout".to_owned()),
+            Some(": use this layout".to_owned()),
             (bytes > old_bytes).then(|| format!(", and {bytes} bytes in place of {old_bytes}")),
             form.alignment.map(|bytes| format!(", aligned to {bytes} bytes")),
         ];

@@ -1,9 +1,10 @@
-//! `audit`, on PTX.
+//! `audit`, on PTX and on source.
 
 mod inputs;
 mod laws;
 mod merging;
 mod report;
+mod source;
 mod unknown;
 
 use serde_json::Value;

@@ -43,7 +43,7 @@ pub(super) struct View {
     pub bytes: Range<i64>,
     /// Their numbers.
     pub uses: Vec<usize>,
-    is_written: bool,
+    pub is_written: bool,
 }
 
 /// Its first view is the whole.
@@ -134,17 +134,14 @@ impl View {
 pub(super) fn grouped(uses: &[&SharedUse], is_complete: bool) -> Vec<Group> {
     let mut views = views(uses);
     views.sort_by_key(|it| (it.bytes.start - it.bytes.end, !it.is_written));
-    let (mut groups, mut strays) = (Vec::<Group>::new(), Vec::new());
+    let mut groups = Vec::<Group>::new();
     for view in views {
-        match groups.iter_mut().find(|it| it[0].holds(&view) && it[0].agrees_with(&view)) {
-            Some(group) => group.push(view),
-            None if !view.is_written && is_complete && groups.iter().any(|it| it[0].holds(&view) && it[0].is_written) => strays.push(view),
+        let agreeing = groups.iter().position(|it| it[0].holds(&view) && it[0].agrees_with(&view));
+        let misread = || groups.iter().rposition(|it| it[0].holds(&view) && it[0].is_written);
+        match agreeing.or_else(|| misread().filter(|_| !view.is_written && is_complete)) {
+            Some(group) => groups[group].push(view),
             None => groups.push(vec![view]),
         }
-    }
-    for view in strays {
-        let group = groups.iter_mut().rfind(|it| it[0].holds(&view) && it[0].is_written);
-        group.into_iter().next().into_iter().zip([view]).for_each(|(group, view)| group.push(view));
     }
     groups.sort_by_key(|it| (it[0].base.clone(), it[0].bytes.start, it[0].uses[0]));
     groups

@@ -18,6 +18,8 @@ pub(super) struct Judged {
     pub access: Access,
     pub cost: Cost,
     pub worst: Option<Issued>,
+    /// Whether it has conflicts that the compiler may remove.
+    pub may_be_merged: bool,
     pub assumed_alignment: Option<i64>,
 }
 
@@ -37,7 +39,7 @@ impl Judge {
         }
         let judged = judged(mover, side, &tensor).map(Rc::new);
         if self.known.len() == MAX_KNOWN {
-            self.known.remove(0);
+            self.known.clear();
         }
         self.known.push(((mover.clone(), side, tensor), judged.clone()));
         judged
@@ -63,6 +65,7 @@ fn judged(mover: &Mover, side: Side, tensor: &Tensor) -> Result<Judged> {
     let conflicts = Conflicts::of(&access);
     let accessed = AccessedTile { tile, accesses: vec![access.clone()] };
     Ok(Judged {
+        may_be_merged: conflicts.cost.conflicts > 0 && patterns::may_be_merged(&access),
         access,
         cost: conflicts.cost,
         worst: conflicts.worst().cloned(),

@@ -59,7 +59,7 @@ fn site_of(used: &SharedUse, judged: &Result<Rc<Judged>>) -> Site {
     let site = match judged {
         Err(why) => unknown_site(frames(used), &used.what, why),
         Ok(judged) => {
-            let (Judged { access, cost, worst, .. }, mut site) = (&**judged, Site::at_line(frames(used)));
+            let (Judged { access, cost, worst, may_be_merged, .. }, mut site) = (&**judged, Site::at_line(frames(used)));
             let has_conflicts = cost.conflicts > 0;
             site.tally.cost = *cost;
             Site {
@@ -67,7 +67,9 @@ fn site_of(used: &SharedUse, judged: &Result<Rc<Judged>>) -> Site {
                 width: Some(access.width_bytes()),
                 verdict: if has_conflicts { Verdict::Conflicts } else { Verdict::ConflictFree },
                 worst_ways: Some(cost.worst_ways.max(1)),
-                certain: has_conflicts.then_some(used.written.is_certain),
+                certain: has_conflicts.then_some(used.written.is_certain && !may_be_merged),
+                why: may_be_merged.then(|| "a thread's elements are adjacent, so ptxas may merge these accesses".to_owned()),
+                help: may_be_merged.then(|| "an audit of the PTX tells".to_owned()),
                 rests_on_merge: !has_conflicts
                     && matches!(used.made, Ok((Mover::Values { is_by_element: true, .. }, _))),
                 kind: access.lanes().map(|lanes| Kind::Lanes(lanes.instruction)),

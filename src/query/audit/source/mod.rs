@@ -76,8 +76,8 @@ impl SourceRequest {
                 let message = format!("the sweep has more than {MAX_COMBINATIONS} combinations");
                 return Err(usage(message).help("fix some of its names with -D"));
             }
-            let extended = |before: &Combination<'_>| values.iter().map(|value| [&before[..], &[(&**name, &**value)]].concat()).collect::<Vec<_>>();
-            all = all.iter().flat_map(extended).collect();
+            let pairs = all.iter().flat_map(|before| values.iter().map(move |it| (before, it)));
+            all = pairs.map(|(before, value)| [&before[..], &[(&**name, &**value)]].concat()).collect();
         }
         Ok(all)
     }

@@ -1,7 +1,10 @@
 //! The access that a partition stands for, over all its threads.
 
-use crate::algebra::{Coord, Int, Layout, Mode, Tiler, Tree, make_layout, right_inverse, zipped_divide};
-use crate::analysis::{BulkRequest, Pattern};
+use std::collections::HashSet;
+
+use crate::algebra::{Coord, Int, Layout, Mode, Tiler, Tree, right_inverse};
+use crate::analysis::{Access, AccessError, BulkRequest, Lanes, Pattern};
+use crate::hardware::Operation;
 use crate::atoms::{
     CopyAtom, CopyInstruction, CopyOp, Side, Tensor, ThrMma, TiledCopy, VectorWidth,
 };
@@ -88,20 +91,13 @@ fn require_one_width(part: &Tensor, assumed_bits: i64) -> Result<()> {
 
 fn of_threads(threads: &Layout, kept: Option<&Coord>, tensor: &Tensor) -> Result<Pattern> {
     let own = kept.map_or(Ok(threads.clone()), |kept| threads.dice(kept))?;
-    let part = tensor.local_partition(&own, Int::runtime(0))?;
-    let bits = tensor.require_element("an access")?.bits();
-    if VectorWidth::against_registers(&part, ASSUMED_BITS)?.bits > bits {
-        return Err(open_width("a thread's elements are adjacent, so the compiler may join them"));
-    }
     let Some(kept) = kept.filter(|_| own.size() != threads.size()) else {
         return Ok(Pattern::Threads(own));
     };
     // Threads that differ only in the modes which are left out share their elements.
-    let shape = tensor.layout.domain()?.shape().product_each()?;
-    let tiler = Tiler::from_shape(&own.shape().product_each()?);
     let inverse = right_inverse(threads)?;
-    if tiler.evenly_divides(&shape)?.value() == 0 || inverse.size()?.value() != threads.size()?.value() {
-        return Err(Diagnostic::new("these threads do not divide the tile evenly, each with a number of its own"));
+    if inverse.size()?.value() != threads.size()?.value() {
+        return Err(AccessError::NotThreads { layout: threads.to_string() }.into());
     }
     let (mut step, mut modes) = (1, Vec::new());
     for (mode, choice) in threads.modes().iter().zip(kept.modes()) {
@@ -113,9 +109,19 @@ fn of_threads(threads: &Layout, kept: Option<&Coord>, tensor: &Tensor) -> Result
         modes.push(Mode::fixed(extent, if is_kept { step } else { 0 }));
         step *= if is_kept { extent } else { 1 };
     }
-    // (place in one block of threads, which block), to the tile's index
-    let blocks = zipped_divide(&make_layout(&shape)?, &tiler)?;
-    let of_thread = blocks.get(&[0])?.compose(&Layout::flat(modes))?.compose(&inverse)?;
-    // (thread, value)
-    Ok(Pattern::ThreadValues(Layout::from_modes([of_thread, blocks.get(&[1])?])))
+    // (thread, one value), to the index in one block of threads
+    let owners = Layout::from_modes([Layout::flat(modes).compose(&inverse)?, Layout::unit()]);
+    let scalar = CopyAtom::new(CopyOp::automatic(8), tensor.require_element("an access")?)?;
+    let tiler = Tiler::from_shape(&own.shape().product_each()?);
+    Ok(Pattern::Copy(Box::new(TiledCopy::new(scalar, owners, tiler)?)))
+}
+
+/// Whether a thread has more adjacent elements than one of its plain loads or stores takes.
+pub(super) fn may_be_merged(access: &Access) -> bool {
+    let is_plain = |it: &&Lanes| matches!(it.instruction.operation, Operation::Load | Operation::Store);
+    let Some(lanes) = access.lanes().filter(is_plain) else { return false };
+    let width = lanes.instruction.width_bytes;
+    let own = lanes.issued(&access.tile).take(lanes.steps as usize);
+    let own: HashSet<_> = own.filter_map(|it| it.lanes.addresses[0]).collect();
+    8 * width < ASSUMED_BITS && own.iter().any(|address| own.contains(&(address + width)))
 }

@@ -71,7 +71,7 @@ impl Walker<'_, '_> {
             && let Some(tiled) = receiver
         {
             operands.iter().for_each(|it| drop(self.read(it, env)));
-            return Origin::Slice(Rc::new(self.reader.eval_value(tiled, env)));
+            return Origin::Slice(Rc::new(self.value(tiled, env)));
         } else if lists(BARRIERS, name) && !self.calls_out(name) && self.is_undeclared(name) {
             operands.iter().for_each(|it| drop(self.place(it, env)));
             return Origin::Open;
@@ -108,13 +108,19 @@ impl Walker<'_, '_> {
             _ => {
                 let why = format!("shared memory is given to `{}`, which cute-viz does not follow", callee.span.excerpt());
                 origins.iter().for_each(|it| self.handed(&whole.span, it, &why));
-                if self.may_call_out(callee, env) {
+                if !origins.iter().any(Origin::is_shared) && self.may_call_out(callee, env) {
                     let why = format!("`{}` may use shared memory, and cute-viz does not follow the call", callee.span.excerpt());
                     self.unknown(&whole.span, &Origin::Open, why);
                 }
                 Origin::Open
             }
         }
+    }
+
+    /// Advice is costly, so it is worked out only for an error that will be shown.
+    fn value(&mut self, expr: &Expr, env: Env) -> Result<Value> {
+        let quiet = self.reader.quietly(|it| it.eval_value(expr, env));
+        quiet.or_else(|_| self.reader.eval_value(expr, env))
     }
 
     fn is_undeclared(&self, name: &str) -> bool {
@@ -163,7 +169,7 @@ impl Walker<'_, '_> {
             return origins.into_iter().find(Origin::is_shared).unwrap_or(Origin::Open);
         }
         let opened = if self.callers.len() < MAX_FOLLOWED {
-            self.reader.body_of_call(found, usage)
+            self.reader.quietly(|it| it.body_of_call(found, usage))
         } else {
             Err(Diagnostic::new(format!("calls nest more than {MAX_FOLLOWED} deep here")))
         };
@@ -236,7 +242,7 @@ impl Walker<'_, '_> {
             Origin::Elsewhere => return Origin::Elsewhere,
             Origin::Part(_) if matches!(partitioner, Partitioner::Fragment(_)) => return Origin::Elsewhere,
             Origin::Part(_) => Err(Diagnostic::new("a thread's part is partitioned again")),
-            _ => self.reader.eval_value(operands[of], env),
+            _ => self.value(operands[of], env),
         };
         let tensor = match (tensor.as_ref().map(Survey::is_shared), origin) {
             (Ok(Some(false)), _) => return Origin::Elsewhere,
@@ -248,10 +254,10 @@ impl Walker<'_, '_> {
         };
         let by = match &origins[by] {
             Origin::Slice(tiled) => (**tiled).clone(),
-            _ => self.reader.eval_value(operands[by], env),
+            _ => self.value(operands[by], env),
         };
         let kept = operands.get(3).filter(|_| partitioner == Partitioner::Threads);
-        let kept: Result<Option<Value>> = kept.map(|it| self.reader.eval_value(it, env)).transpose();
+        let kept: Result<Option<Value>> = kept.map(|it| self.value(it, env)).transpose();
         let Some(mover) = by.and_then(|by| partitioner.mover(&by, kept?.as_ref())).transpose() else {
             return Origin::Elsewhere;
         };
