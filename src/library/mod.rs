@@ -3,6 +3,7 @@
 mod atom_values;
 mod call;
 mod convert;
+pub(crate) mod dsl;
 mod export;
 mod functions;
 mod marks;

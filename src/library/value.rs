@@ -38,6 +38,8 @@ pub(crate) enum Value {
     MmaAtom(Box<MmaAtom>),
     TiledMma(Box<TiledMma>),
     ThrMma(Box<ThrMma>),
+    /// What only the Python DSL has.
+    Dsl(Box<super::dsl::Thing>),
     /// What a check, such as `copy`, found.
     Report(String),
     /// What a call that returns nothing gives.
@@ -69,6 +71,7 @@ impl Value {
             Value::MmaAtom(_) => "an MMA atom",
             Value::TiledMma(_) => "a tiled MMA",
             Value::ThrMma(_) => "one thread's slice of a tiled MMA",
+            Value::Dsl(thing) => thing.kind(),
             Value::Report(_) => "a report",
             Value::Nothing => "nothing",
         }
@@ -230,6 +233,7 @@ impl fmt::Display for Value {
             Value::MmaAtom(atom) => atom.fmt(f),
             Value::TiledMma(mma) => mma.fmt(f),
             Value::ThrMma(slice) => slice.fmt(f),
+            Value::Dsl(thing) => thing.fmt(f),
             Value::Report(report) => report.fmt(f),
             Value::Nothing => Ok(()),
         }

@@ -40,6 +40,15 @@ impl Host for Machine {
         folders.map(|folder| folder.join(name)).find(|path| path.is_file())
     }
 
+    fn find_folder(&self, name: &str, inside: Option<&Path>) -> Option<PathBuf> {
+        let searched = self.includes.iter().map(PathBuf::as_path).filter(|_| inside.is_none());
+        inside
+            .into_iter()
+            .chain(searched)
+            .map(|folder| folder.join(name))
+            .find(|path| path.is_dir())
+    }
+
     fn identity(&self, path: &Path) -> PathBuf {
         // A link to a header finds the headers beside the link.
         let folder =

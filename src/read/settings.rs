@@ -40,6 +40,9 @@ pub(crate) trait Host: Debug + Send + Sync {
     /// `beside` is the folder to look in first.
     fn find_header(&self, name: &str, beside: Option<&Path>) -> Option<PathBuf>;
 
+    /// A folder in `inside`, or with none, in one of those that are searched for headers.
+    fn find_folder(&self, name: &str, inside: Option<&Path>) -> Option<PathBuf>;
+
     /// The same for all the paths of one file.
     fn identity(&self, path: &Path) -> PathBuf;
 

@@ -104,6 +104,10 @@ impl Diagnostic {
         !self.0.helps.is_empty()
     }
 
+    pub(crate) fn helps(&self) -> impl Iterator<Item = &str> {
+        self.0.helps.iter().map(String::as_str)
+    }
+
     /// The notes, then the helps.
     pub(crate) fn details(&self) -> impl Iterator<Item = &str> {
         self.0.notes.iter().chain(&self.0.helps).map(String::as_str)

@@ -111,6 +111,11 @@ impl CopyOp {
         matrix(memory, matrices, transposed)
     }
 
+    /// The Python DSL's `CopyUniversalOp` with no width.
+    pub fn widest_aligned() -> CopyOp {
+        auto_vectorizing(OpName::new("AutoVectorizingCopy", &[]), 128)
+    }
+
     pub fn port(&self, side: Side) -> &Port {
         match side {
             Side::Source => &self.source,

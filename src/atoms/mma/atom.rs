@@ -101,6 +101,19 @@ impl MmaAtom {
         &self.operands[operand as usize]
     }
 
+    /// The same instruction, with another spelling of an operand's layout.
+    pub fn with_values(mut self, operand: Operand, values: Layout) -> MmaAtom {
+        self.operands[operand as usize].values = values;
+        self
+    }
+
+    /// The same layouts for other types of A, B and C.
+    pub fn with_elements(mut self, elements: [ElementType; 3]) -> MmaAtom {
+        self.result = elements[2].clone();
+        self.operands.iter_mut().zip(elements).for_each(|(own, element)| own.element = element);
+        self
+    }
+
     /// Whether half of A's elements are zeros that are not stored.
     pub fn is_sparse(&self) -> bool {
         self.name.name.contains("SPARSE") || self.name.namespace.contains("SPARSE")

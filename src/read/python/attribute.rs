@@ -7,6 +7,7 @@ use ruff_python_ast::{Parameters, StmtClassDef};
 
 use super::Interpreter;
 use super::call::Arguments;
+use super::enter::Approach;
 use super::expression::is_mangled;
 use super::facts::{Facts, INTERNALS};
 use super::forget::ANY_ATTRIBUTE;
@@ -40,6 +41,13 @@ impl Interpreter<'_> {
             .iter()
             .map(|it| self.eval(&it.expression))
             .collect::<Result<Vec<_>>>()?;
+        if matches!(&decorators[..], [Object::Library(path)] if &**path == "cutlass.cute.struct")
+            && it.arguments.is_none()
+            && let Some(structure) = self.structure(it)?
+        {
+            self.bind(&it.name, structure);
+            return Ok(());
+        }
         let why = self.not_run("this class, for its bases or its hooks", &it.name);
         let bases = self.display(it.bases())?.unwrap_or_else(|why| vec![Object::Unknown(why)]);
         self.pass_over(it.keywords().iter().map(|keyword| &keyword.value), why.clone());
@@ -72,6 +80,9 @@ impl Interpreter<'_> {
             self.python.allocate(Content::Class { base: base.flatten(), attributes, frame });
         if calls == 0 {
             self.python.scopes.insert(first_scope, (it.name.to_string(), class.clone()));
+        }
+        if let (&Object::Cell(id), true) = (&class, is_plain && decorators.is_empty()) {
+            self.python.plain_classes.insert(id);
         }
         let class = if is_plain { class } else { self.unknown(why, bases.iter().chain([&class])) };
         let class = self.decorated(class, decorators, &self.span(&it.name))?;
@@ -106,6 +117,10 @@ impl Interpreter<'_> {
     /// An attribute that is had without running any code, and that brings no receiver with it.
     pub(super) fn plain_attribute(&self, owner: &Object, name: &str) -> Option<Object> {
         let object = match self.python.content(owner)? {
+            Content::Module(module) if let Object::Cell(id) = owner => {
+                let own = self.python.frames[module.frame].variables.get(name).map(|it| &it.object);
+                return own.or(self.python.submodules.get(&(*id, name.to_owned()))).cloned();
+            }
             Content::Instance { class, attributes, .. } => {
                 let inherited = self.inherited(*class, name);
                 if inherited.as_ref().is_some_and(|slot| matches!(slot.object, Object::Wrapped(..)))
@@ -135,6 +150,10 @@ impl Interpreter<'_> {
                 return Ok(self.value_attribute(value, *library, name, span));
             }
             _ if is_mangled(name) => None,
+            (&Object::Cell(id), Some(Content::Module(_))) => {
+                let found = self.module_attribute(id, name, span)?;
+                return Ok(found.unwrap_or_else(|| self.unknown(not_followed(name, span), [owner])));
+            }
             (&Object::Cell(id), Some(Content::Class { .. })) => {
                 self.inherited(id, name).map(|slot| (slot, id, None))
             }
@@ -153,7 +172,9 @@ impl Interpreter<'_> {
                 match attributes.get(name).filter(|_| !inherited.as_ref().is_some_and(is_property))
                 {
                     Some(own) => return Ok(self.follow(own.clone())),
-                    None if *is_partial && inherited.as_ref().is_none_or(may_be_set) => {
+                    None if !name.starts_with("__")
+                        && inherited.as_ref().is_none_or(|it| *is_partial && may_be_set(it)) =>
+                    {
                         return Ok(Object::Unknown(
                             Diagnostic::new(format!("`{}` has no value here", span.excerpt()))
                                 .at(span)
@@ -209,6 +230,23 @@ impl Interpreter<'_> {
         let (why, trail) = (not_followed(name, span), self.trail);
         self.wipe_if_internal(name, span);
         self.patch(owner, name, span);
+        if let (&Object::Cell(id), Some(Content::Module(module))) =
+            (owner, self.python.content(owner))
+        {
+            let frame = module.frame;
+            if self.run_module(id).is_ok() {
+                if let Some(why) = self.python.heap[id].escaped.clone() {
+                    self.escape(&object, &why);
+                }
+                return self.within(frame, |it| it.bind(name, object));
+            }
+        }
+        let is_approached = |it: &Approach| matches!(*owner, Object::Cell(id) if id == it.instance);
+        if self.python.approach.as_ref().is_some_and(is_approached)
+            && self.given_attributes().iter().any(|given| given == name)
+        {
+            return;
+        }
         let is_plain = !name.starts_with("__")
             && match self.python.content(owner) {
                 Some(Content::Instance { class, .. }) => {
@@ -217,6 +255,7 @@ impl Interpreter<'_> {
                 content => matches!(content, Some(Content::Class { .. })),
             };
         if let (&Object::Cell(id), true) = (owner, is_plain) {
+            let object = self.under_loans(id, name, object);
             if let Some(why) = self.python.heap[id].escaped.clone() {
                 self.escape(&object, &why);
             }
@@ -263,7 +302,7 @@ impl Interpreter<'_> {
     }
 
     /// Whether a class holds a property of this name, or what may be one.
-    fn may_intercept(&self, class: usize, name: &str) -> bool {
+    pub(super) fn may_intercept(&self, class: usize, name: &str) -> bool {
         let Content::Class { attributes, frame, .. } = &self.python.heap[class].content else {
             return true;
         };

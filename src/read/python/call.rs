@@ -246,7 +246,11 @@ impl Interpreter<'_> {
         Ok(instance)
     }
 
-    fn frame_for(&mut self, function: &Function, receiver: Option<&Object>) -> Result<FrameId> {
+    pub(super) fn frame_for(
+        &mut self,
+        function: &Function,
+        receiver: Option<&Object>,
+    ) -> Result<FrameId> {
         self.work.spend(FRAME_COST)?;
         let frame = self.open(Role::Function, function.closure, Some(function.code.clone()));
         self.python.frames[frame].method = function.class_frame.zip(receiver.cloned());
@@ -264,6 +268,14 @@ impl Interpreter<'_> {
         else {
             return Ok(None);
         };
+        if let Some(approach) = &mut self.python.approach
+            && Rc::ptr_eq(&approach.method, &function.code)
+            && !(function.code.parameters.includes("self")
+                && !matches!(bindings["self"], Object::Cell(id) if id == approach.instance))
+        {
+            approach.arrival.get_or_insert(bindings);
+            return Err(Diagnostic::new("the method that --in names is called here"));
+        }
         let frame = self.frame_for(function, arguments.positional.first())?;
         self.calls += 1;
         let flow = self.within(frame, |it| {
@@ -314,47 +326,5 @@ impl Interpreter<'_> {
                 .map(|it| (it.name.to_string(), self.python.allocate(Content::Dict(others)))),
         );
         fits.then_some(bindings)
-    }
-
-    /// The frame of a class, or of a function that is run with `-D` and its defaults for arguments.
-    pub(super) fn enter(&mut self, scope: &Object, class: Option<Object>) -> Result<FrameId> {
-        if let Some(&Content::Class { frame, .. }) = self.python.content(scope) {
-            return Ok(frame);
-        }
-        let function = self
-            .python
-            .function(scope)
-            .ok_or_else(|| Diagnostic::new("this is no class and no function"))?;
-        let code = &function.code;
-        let is_method =
-            code.parameters.iter().next().is_some_and(|first| first.name().as_str() == "self");
-        let receiver = match class {
-            Some(Object::Cell(class)) if is_method => {
-                Some(self.python.allocate(Content::Instance {
-                    class,
-                    attributes: BTreeMap::new(),
-                    is_partial: true,
-                }))
-            }
-            _ => None,
-        };
-        let frame = self.frame_for(&function, receiver.as_ref())?;
-        self.python.frames[frame].is_inspected = true;
-        self.within(frame, |it| {
-            for (position, parameter) in code.parameters.iter().enumerate() {
-                let name = parameter.name().as_str();
-                let missing = || {
-                    Object::Unknown(
-                        Diagnostic::new(format!("`{name}` has no value here"))
-                            .at(&code.span.at(parameter.start().into()..parameter.end().into()))
-                            .into(),
-                    )
-                };
-                let own = receiver.clone().filter(|_| position == 0).or_else(|| it.given(name));
-                it.bind(name, own.or(function.defaults.get(name).cloned()).unwrap_or_else(missing));
-            }
-            it.run_top(&code.body);
-        });
-        Ok(frame)
     }
 }

@@ -5,11 +5,12 @@ use ruff_python_ast::{
 };
 
 use super::Interpreter;
+use super::call::Arguments;
 use super::facts::{Facts, path_of};
 use super::frame::Role;
 use super::object::{Content, Object, Why};
 use super::statement::MAX_ROUNDS;
-use crate::library::Site;
+use crate::library::{Site, dsl};
 use crate::source::Result;
 
 impl Interpreter<'_> {
@@ -201,6 +202,19 @@ impl Interpreter<'_> {
 
     fn item(&mut self, whole: &Object, index: &Object, expr: &Expr) -> Object {
         let found = match (whole, self.python.content(whole)) {
+            (Object::Value(value, library), _)
+                if let Some(entry) = self.dsl_member(value, *library, "__getitem__") =>
+            {
+                let arguments = Arguments::of(vec![index.clone()]);
+                return self.dsl_call(&[entry], Some(value), &arguments, &self.span(expr));
+            }
+            (Object::Library(path), _)
+                if let (true, Object::Tuple(items)) =
+                    (path.starts_with("cutlass.cute.struct."), index) =>
+            {
+                let arguments = Arguments::of(items.items.clone());
+                return self.dsl_call(&dsl::function(path), None, &arguments, &self.span(expr));
+            }
             (Object::Value(value, library), _) => {
                 let (span, ints) = (self.span(expr), self.ints());
                 let index = self.python.to_value(index, ints, 0, self.work);

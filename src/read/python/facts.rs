@@ -14,6 +14,7 @@ pub(super) const INTERNALS: &[&str] = &[
     "__defaults__",
     "__globals__",
     "__kwdefaults__",
+    "__self__",
     "f_globals",
     "f_locals",
 ];
@@ -29,12 +30,16 @@ pub(super) struct Facts {
     pub nonlocals: HashSet<String>,
     /// Each `a.b.c` that it reads.
     pub paths: BTreeSet<Vec<String>>,
+    /// Those of them that it does more with than call.
+    pub values: BTreeSet<Vec<String>>,
     /// Each `a.b.c` that it sets.
     pub set_paths: BTreeSet<Vec<String>>,
     /// Each `a.b.c` that it gives to a call which could change it.
     pub arguments: BTreeSet<Vec<String>>,
     /// The attributes that it or a function in it sets, on anything.
     pub attributes: HashSet<String>,
+    /// Those that it sets otherwise than on `self` in an `__init__`.
+    pub reassigned: HashSet<String>,
     /// The names that functions in it read, and those that they may bind outside themselves.
     pub captured: BTreeSet<String>,
     pub rebound: BTreeSet<String>,
@@ -46,6 +51,7 @@ pub(super) struct Facts {
     pub imports_star: bool,
     functions: usize,
     loops: usize,
+    is_in_constructor: bool,
 }
 
 /// The names of `a.b.c`.
@@ -99,6 +105,7 @@ impl Facts {
         } else if is_set {
             self.set_paths.insert(path);
         } else {
+            self.values.insert(path.clone());
             self.paths.insert(path);
         }
     }
@@ -106,6 +113,7 @@ impl Facts {
     fn note_word(&mut self, word: &str) {
         if SETTERS.contains(&word) {
             self.attributes.insert(ANY_ATTRIBUTE.to_owned());
+            self.reassigned.insert(ANY_ATTRIBUTE.to_owned());
         } else if INTERNALS.contains(&word) {
             self.note_path(vec!["globals".to_owned()], false);
         }
@@ -125,7 +133,11 @@ impl<'a> Visitor<'a> for Facts {
             Stmt::FunctionDef(ruff_python_ast::StmtFunctionDef { name, .. })
             | Stmt::ClassDef(ruff_python_ast::StmtClassDef { name, .. }) => {
                 self.store(name);
-                return self.inside_function(|it| walk_stmt(it, stmt));
+                let around =
+                    std::mem::replace(&mut self.is_in_constructor, name.as_str() == "__init__");
+                self.inside_function(|it| walk_stmt(it, stmt));
+                self.is_in_constructor = around;
+                return;
             }
             Stmt::For(ruff_python_ast::StmtFor { orelse, .. })
             | Stmt::While(ruff_python_ast::StmtWhile { orelse, .. }) => {
@@ -180,10 +192,19 @@ impl<'a> Visitor<'a> for Facts {
                 let named = it.arguments.keywords.iter().map(|it| &it.value);
                 self.arguments.extend(it.arguments.args.iter().chain(named).filter_map(path_of));
                 self.calls = true;
+                if let Some(callee) = path_of(&it.func) {
+                    callee.iter().for_each(|word| self.note_word(word));
+                    self.paths.insert(callee);
+                    return self.visit_arguments(&it.arguments);
+                }
             }
             Expr::Name(name) if name.ctx != ExprContext::Load => return self.store(&name.id),
             Expr::Attribute(it) if it.ctx != ExprContext::Load => {
                 self.attributes.insert(it.attr.to_string());
+                let is_on_self = it.value.as_name_expr().is_some_and(|owner| owner.id == "self");
+                if !(self.is_in_constructor && is_on_self) {
+                    self.reassigned.insert(it.attr.to_string());
+                }
             }
             Expr::Lambda(_) => return self.inside_function(|it| walk_expr(it, expr)),
             // A generator runs when it is asked to, as a function does.

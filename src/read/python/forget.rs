@@ -1,12 +1,16 @@
 //! Code that is not run: all that it could bind or reach becomes unknown.
 
+use std::rc::Rc;
+
 use super::Interpreter;
 use super::facts::Facts;
 use super::frame::{FrameId, Role};
-use super::object::{Content, Object, Why};
+use super::lend::Use;
+use super::object::{Content, Object, Why, Wrapper};
 
 /// With these, code can reach a variable without naming it.
-const REFLECTION: &[&str] = &["globals", "locals", "vars", "exec", "eval", "setattr", "delattr"];
+pub(super) const REFLECTION: &[&str] =
+    &["globals", "locals", "vars", "exec", "eval", "setattr", "delattr"];
 
 /// The entry of `doubtful_attributes` that stands for all.
 pub(super) const ANY_ATTRIBUTE: &str = "*";
@@ -29,7 +33,10 @@ impl Interpreter<'_> {
         let _ = self.work.spend(facts.paths.len() + facts.stored.len());
         for path in &facts.paths {
             let reached = self.reach(path, why);
-            self.escape(&reached, why);
+            match &reached {
+                Object::Method(parts) if !facts.values.contains(path) => self.call_now(parts, why),
+                _ => self.escape(&reached, why),
+            }
             if facts.arguments.contains(path) {
                 self.hand_over(&reached, why);
             }
@@ -51,6 +58,29 @@ impl Interpreter<'_> {
         }
         if facts.imports_star {
             self.python.frames[frame].starred = Some(why.clone());
+        }
+    }
+
+    /// For a method that may be called here, and that nothing keeps.
+    fn call_now(&mut self, parts: &[Object; 2], why: &Why) {
+        let mut reached = Vec::new();
+        self.lend_parts(parts, false, why, &mut reached);
+        self.escape_all(reached, why);
+    }
+
+    fn lend_parts(
+        &mut self,
+        parts: &[Object; 2],
+        lasts: bool,
+        why: &Why,
+        reached: &mut Vec<Object>,
+    ) {
+        let is_instance = matches!(self.python.content(&parts[1]), Some(Content::Instance { .. }));
+        match *parts {
+            [Object::Cell(function), Object::Cell(instance)] if is_instance => {
+                self.lend(Use { instance, function, lasts }, why, reached);
+            }
+            _ => reached.extend(parts.iter().cloned()),
         }
     }
 
@@ -82,6 +112,20 @@ impl Interpreter<'_> {
                 Some(next) => object = next,
                 None if let Object::Library(module) = &object => {
                     object = Object::Library(format!("{module}.{name}").into())
+                }
+                None if let Some((function, wrapper)) = self.method_behind(&object, name) => {
+                    match wrapper {
+                        Some(Wrapper::Static) => object = function,
+                        None => object = Object::Method(Rc::new([function, object])),
+                        Some(Wrapper::Property) => {
+                            self.call_now(&[function, object], why);
+                            return Object::Unknown(why.clone());
+                        }
+                        Some(Wrapper::Class) => {
+                            self.escape(&object, why);
+                            return Object::Unknown(why.clone());
+                        }
+                    }
                 }
                 None => {
                     self.escape(&object, why);
@@ -149,6 +193,8 @@ impl Interpreter<'_> {
 
     pub(super) fn wipe(&mut self, frame: FrameId, why: &Why) {
         self.python.doubtful_attributes.insert(ANY_ATTRIBUTE.to_owned(), why.clone());
+        let lent = std::mem::take(&mut self.python.lent);
+        self.escape_all(lent.iter().map(|it| Object::Cell(it.instance)).collect(), why);
         for id in self.enclosing(frame).collect::<Vec<_>>() {
             if self.python.frames[id].wiped.replace(why.clone()).is_none() {
                 let objects = self.python.frames[id]
@@ -179,7 +225,7 @@ impl Interpreter<'_> {
                 other => {
                     match other {
                         Object::Tuple(tuple) => pending.extend(tuple.items.iter().cloned()),
-                        Object::Method(parts) => pending.extend(parts.iter().cloned()),
+                        Object::Method(parts) => self.lend_parts(&parts, true, why, &mut pending),
                         Object::Wrapped(_, function) => pending.push((*function).clone()),
                         _ => {}
                     }
@@ -197,6 +243,7 @@ impl Interpreter<'_> {
                 Content::Instance { class, attributes, .. } => pending.extend(
                     attributes.values().map(|it| it.object.clone()).chain([Object::Cell(*class)]),
                 ),
+                Content::Module(module) => pending.extend(self.members_of(id, module)),
                 Content::Function(function) => {
                     let function = function.clone();
                     pending.extend(function.defaults.values().cloned());

@@ -51,6 +51,8 @@ pub(super) struct Frame {
     pub starred: Option<Why>,
     /// In a method: its class's frame and its first argument, for `super()`.
     pub method: Option<(FrameId, Object)>,
+    /// The cell of the imported module whose frame this is.
+    pub module: Option<usize>,
     /// Whether the user can ask for its variables.
     pub is_inspected: bool,
 }
@@ -75,6 +77,7 @@ impl Frame {
             wiped,
             starred,
             method,
+            module: None,
             is_inspected,
         }
     }
@@ -187,8 +190,9 @@ impl Interpreter<'_> {
         let is_typed = self.python.frames[self.frame].role == Role::Module && self.frame != home;
         let slot =
             frame.nested.get(name).filter(|_| is_typed).or(frame.variables.get(name)).cloned();
-        let object = match (frame.volatile.get(name).or(frame.wiped.as_ref()), slot, &frame.starred)
-        {
+        let outside = self.outside_doubt(home, name);
+        let doubt = frame.volatile.get(name).or(frame.wiped.as_ref()).or(outside.as_ref());
+        let object = match (doubt, slot, &frame.starred) {
             (Some(why), ..) | (_, None, Some(why)) => Object::Unknown(why.clone()),
             (_, Some(slot), _) => self.follow(slot),
             _ => Object::Unknown(
@@ -201,6 +205,10 @@ impl Interpreter<'_> {
     /// What `-D` gives in place of a value that is unknown.
     pub(super) fn or_given(&mut self, object: Object, name: &str) -> Object {
         let Some(why) = self.python.doubt(&object) else { return object };
+        // A parameter's value is not that of whatever has its name later.
+        if self.python.spent_defines.contains(name) {
+            return object;
+        }
         match self.given(name) {
             Some(given) => given,
             None if why.has_help() || object.why().is_none() => object,

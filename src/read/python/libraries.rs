@@ -1,12 +1,11 @@
-//! Each Python library's own names for CuTe's operations. The same name can take other arguments.
+//! Each Python library's own names for CuTe's operations. The DSL's are in `library/dsl`.
 
 use super::call::Arguments;
 use super::forget::ANY_ATTRIBUTE;
 use super::object::Object;
 use super::{Interpreter, builtins};
 use crate::algebra::{AnyLayout, Int};
-use crate::hardware::ElementType;
-use crate::library::{Operand, Site, Value, member, registry};
+use crate::library::{Operand, Site, Value, Work, dsl, member, registry};
 use crate::source::{Diagnostic, ErrorKind, Result, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,7 +17,7 @@ pub(super) enum Library {
     Notation,
 }
 
-/// The names that all three have, with the arguments of C++.
+/// The names that pycute and tensor-layouts both have, with the arguments of C++.
 const COMMON: &[&str] = &[
     "size",
     "cosize",
@@ -39,56 +38,13 @@ const COMMON: &[&str] = &[
     "flatten",
 ];
 
-const DSL: &[&str] = &[
-    "make_layout",
-    "make_ordered_layout",
-    "make_identity_layout",
-    "make_composed_layout",
-    "make_layout_like",
-    "make_fragment_like",
-    "make_layout_tv",
-    "make_swizzle",
-    "make_tensor",
-    "make_identity_tensor",
-    "E",
-    "rank",
-    "depth",
-    "shape",
-    "get",
-    "select",
-    "group_modes",
-    "unflatten",
-    "append",
-    "prepend",
-    "slice_",
-    "domain_offset",
-    "filter",
-    "filter_zeros",
-    "composition",
-    "flat_divide",
-    "flat_product",
-    "blocked_product",
-    "raked_product",
-    "tile_to_shape",
-    "local_tile",
-    "local_partition",
-    "recast_layout",
-    "ceil_div",
-    "round_up",
-    "product",
-    "product_each",
-    "product_like",
-    "max_common_vector",
-    "max_common_layout",
-    "make_tiled_copy_tv",
-    "make_tiled_copy_A",
-    "make_tiled_copy_B",
-    "make_tiled_copy_C",
-    "make_tiled_copy_S",
-    "make_tiled_copy_D",
-    "make_tiled_copy_C_atom",
-    "make_cotiled_copy",
-    "make_tiled_mma",
+/// These give back their argument, as far as layouts go.
+const TRANSPARENT: &[&str] = &[
+    "cutlass.const_expr",
+    "cutlass.cute.jit",
+    "cutlass.cute.kernel",
+    "cutlass.dsl_user_op",
+    "cutlass.cutlass_dsl.dsl_user_op",
 ];
 
 const PYCUTE: &[&str] =
@@ -115,8 +71,8 @@ const TENSOR_LAYOUTS: &[&str] = &[
     "product_each",
 ];
 
-/// A library's name, the registry's, and whether the first two arguments change places.
-type Renamed = (&'static str, &'static str, bool);
+/// A library's name, and the registry's.
+type Renamed = (&'static str, &'static str);
 
 impl Library {
     fn of(path: &str) -> Option<Library> {
@@ -124,7 +80,6 @@ impl Library {
             path.strip_prefix(root).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
         };
         let roots = [
-            ("cutlass.cute", Library::Dsl),
             ("pycute", Library::Pycute),
             ("tensor_layouts", Library::TensorLayouts),
             ("notation", Library::Notation),
@@ -134,20 +89,10 @@ impl Library {
 
     fn table(self) -> impl Iterator<Item = Renamed> {
         let (own, renamed): (&[&str], &[Renamed]) = match self {
-            Library::Dsl => (
-                DSL,
-                &[
-                    ("dice", "dice", true),
-                    ("repeat_like", "repeat_like", true),
-                    ("make_tiled_copy", "TiledCopy", false),
-                    ("is_congruent", "congruent", false),
-                    ("is_weakly_congruent", "weakly_congruent", false),
-                ],
-            ),
-            Library::Pycute => (PYCUTE, &[("slice_", "slice", false)]),
-            Library::TensorLayouts | Library::Notation => (TENSOR_LAYOUTS, &[]),
+            Library::Pycute => (PYCUTE, &[("slice_", "slice")]),
+            _ => (TENSOR_LAYOUTS, &[]),
         };
-        COMMON.iter().chain(own).map(|name| (*name, *name, false)).chain(renamed.iter().copied())
+        COMMON.iter().chain(own).map(|name| (*name, *name)).chain(renamed.iter().copied())
     }
 }
 
@@ -162,7 +107,8 @@ pub(super) fn exported(module: &str) -> Vec<&'static str> {
         .filter(|_| is_known(module))
         .into_iter()
         .flat_map(Library::table)
-        .map(|(name, ..)| name)
+        .map(|(name, _)| name)
+        .chain(dsl::functions(module).map(dsl::Entry::name))
         .collect()
 }
 
@@ -207,11 +153,9 @@ impl Interpreter<'_> {
         let is_constant = module == "notation"
             && registry::find(name).is_none_or(|it| !it.usage.contains(['<', '(']));
         let span = self.python.frames[self.frame].whole.clone();
-        let value = match module {
-            "cutlass" | "cutlass.cute" if name.starts_with(char::is_uppercase) => {
-                ElementType::named(name).map(Value::Type)
-            }
-            _ if is_constant => self
+        self.python.imports_dsl |= path.split('.').next() == Some("cutlass");
+        let value = match dsl::constant(path) {
+            None if is_constant => self
                 .work
                 .call(
                     name,
@@ -220,7 +164,7 @@ impl Interpreter<'_> {
                     Site { span: &span, ints: self.python.frames[self.frame].ints },
                 )
                 .and_then(Result::ok),
-            _ => None,
+            constant => constant,
         };
         value.map_or_else(
             || Object::Library(path.into()),
@@ -237,52 +181,48 @@ impl Interpreter<'_> {
         let (module, name) = path.rsplit_once('.').unwrap_or(("", path));
         let is_plain = arguments.named.is_empty();
         match (path, &arguments.positional[..]) {
-            ("cutlass.const_expr" | "cutlass.cute.jit" | "cutlass.cute.kernel", [only])
-                if is_plain =>
-            {
+            (_, [only]) if is_plain && TRANSPARENT.contains(&path) => {
                 return Ok(Some(only.clone()));
             }
             ("cutlass.range_constexpr" | "cutlass.range", bounds) => {
                 return self.builtin("range", bounds);
             }
+            ("cutlass.min" | "cutlass.max", given) if is_plain => return self.builtin(name, given),
             ("cutlass.cute.printf", _) => return Ok(Some(Object::None)),
             (_, given) if is_plain && module == "builtins" => return self.builtin(name, given),
             (_, given) if is_plain && module == "math" => return self.builtin(path, given),
             _ => {}
         }
-        // The DSL's submodules have functions of their own under the same names.
-        let library = Library::of(module).filter(|it| {
-            *it != Library::Dsl || matches!(module, "cutlass.cute" | "cutlass.cute.core")
-        });
+        let forms = dsl::function(path);
+        if !forms.is_empty() {
+            return Ok(Some(self.dsl_call(&forms, None, arguments, span)));
+        }
+        let library = Library::of(module);
         let entry = match library {
-            Some(Library::Notation) => Some((name, false)),
-            _ => library
-                .and_then(|it| it.table().find(|(own, ..)| *own == name))
-                .map(|(_, name, swaps)| (name, swaps)),
+            Some(Library::Notation) => Some(name),
+            _ => library.and_then(|it| it.table().find(|(own, _)| *own == name)).map(|it| it.1),
         };
-        let (Some(library), Some((name, swaps))) = (library, entry) else {
-            let error = Diagnostic::new(format!(
-                "unknown name `{}`: cute-viz does not have this function",
-                path.trim_start_matches("builtins.")
-            ));
+        let (Some(library), Some(name)) = (library, entry) else {
+            let error = Diagnostic::new(if module == "cutlass.cute.arch" {
+                format!("what cute.arch.{name} gives is known only at run time")
+            } else {
+                let path = path.trim_start_matches("builtins.");
+                format!("unknown name `{path}`: cute-viz does not have this function")
+            });
             let why = error.of_kind(ErrorKind::UnknownName).at(span).into();
             arguments.all().for_each(|argument| self.escape(argument, &why));
             return Ok(Some(Object::Unknown(why)));
         };
-        let mut arguments = arguments.clone();
-        let is_negative = |it: &Object| it.as_int().is_some_and(|int| int < 0);
-        let is_tensor = |it: &Object| matches!(it, Object::Value(value, _) if matches!(**value, Value::Tensor(_)));
-        // The DSL gives these another meaning than C++ does.
-        let differs = (name == "group_modes" && arguments.all().any(is_negative))
-            || (name == "make_fragment_like" && arguments.all().any(is_tensor));
-        if (differs && library == Library::Dsl)
-            || (swaps && (!is_plain || arguments.positional.len() != 2))
-        {
-            return Ok(None);
-        } else if swaps {
-            arguments.positional.swap(0, 1);
-        }
-        Ok(Some(self.registry_call(name, None, &arguments, library, span)))
+        Ok(Some(self.registry_call(name, None, arguments, library, span)))
+    }
+
+    /// A search for advice is worth its cost only for the statement that the user waits for.
+    pub(super) fn advising<T>(&mut self, run: impl FnOnce(&mut Work) -> T) -> T {
+        let wanted = self.work.wants_advice;
+        self.work.wants_advice &= self.python.trails.len() < 64;
+        let result = run(self.work);
+        self.work.wants_advice = wanted;
+        result
     }
 
     fn registry_call(
@@ -315,12 +255,7 @@ impl Interpreter<'_> {
             .into_iter()
             .chain(positional.chain(named).map(operand))
             .collect::<Result<Vec<_>>>();
-        // A search for advice is worth its cost only for the statement that the user waits for.
-        let wanted = self.work.wants_advice;
-        self.work.wants_advice &= self.python.trails.len() < 64;
-        let value =
-            operands.and_then(|operands| self.work.operator(name, operands, Site { span, ints }));
-        self.work.wants_advice = wanted;
+        let value = self.advising(|work| work.operator(name, operands?, Site { span, ints }));
         value.map_or_else(
             |error| Object::Unknown(error.at(span).into()),
             |value| Object::of_value(value, library, ints),
@@ -334,6 +269,13 @@ impl Interpreter<'_> {
         name: &str,
         span: &Span,
     ) -> Object {
+        if let Some(field) = dsl::field_of(value, name) {
+            return Object::of_value(field, Library::Dsl, self.ints());
+        } else if let Some(entry) =
+            self.dsl_member(value, library, name).filter(|it| it.is_attribute())
+        {
+            return self.dsl_call(&[entry], Some(value), &Arguments::default(), span);
+        }
         match member(value, name, self.ints()) {
             Some(member) => Object::of_value(member, library, self.ints()),
             None if matches!(
@@ -358,7 +300,11 @@ impl Interpreter<'_> {
         arguments: Arguments,
         span: &Span,
     ) -> Object {
-        if name == "apply" && arguments.all().next().is_none() {
+        // Notation also calls a layout with no coordinate, or with several.
+        let own = if name == "apply" && arguments.all().count() == 1 { "__call__" } else { name };
+        if let Some(entry) = self.dsl_member(value, library, own).filter(|it| !it.is_attribute()) {
+            return self.dsl_call(&[entry], Some(value), &arguments, span);
+        } else if name == "apply" && arguments.all().next().is_none() {
             return Object::of_value(value.clone(), library, self.ints());
         } else if registry::find(name).is_none_or(|function| function.is_type()) {
             let error =

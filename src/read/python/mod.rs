@@ -6,17 +6,22 @@
 mod attribute;
 mod builtins;
 mod call;
+mod dsl;
+mod enter;
 mod expression;
 mod facts;
 mod forget;
 mod frame;
+mod lend;
 mod libraries;
+mod modules;
 mod object;
 mod operators;
 mod statement;
 pub(super) mod syntax;
 
 use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
 use std::rc::Rc;
 
 use ruff_python_ast::{Expr, Stmt};
@@ -28,7 +33,7 @@ use crate::library::{Ints, Value, Warning, Work};
 use crate::source::{Diagnostic, ErrorKind, Result, Span, nearest};
 use facts::Facts;
 use frame::{Frame, FrameId, Role};
-use object::{Cell, Code, Object, Why};
+use object::{Cell, Code, Content, Object, Why};
 
 /// The sources so far, and all that they have made.
 #[derive(Clone, Debug, Default)]
@@ -46,10 +51,24 @@ pub(super) struct Python {
     doubtful_attributes: HashMap<String, Why>,
     /// The attributes that any code in the sources sets.
     assigned_attributes: HashSet<String>,
+    /// Those that it sets otherwise than on `self` in an `__init__`.
+    reassigned_attributes: HashSet<String>,
+    /// The classes whose bases, hooks and decorators leave their instances as Python makes them.
+    plain_classes: HashSet<usize>,
+    /// The methods that code which was not run may call at any time, and what they do to attributes.
+    lent: HashSet<lend::Use>,
+    loans: HashMap<(usize, String), lend::Loan>,
+    approach: Option<enter::Approach>,
+    /// The `-D`s that parameters have taken.
+    spent_defines: HashSet<String>,
+    /// The user's other files, by their identity, and by their package and name.
+    modules: HashMap<PathBuf, Object>,
+    submodules: HashMap<(usize, String), Object>,
     /// The classes that code which was not run was given as an argument.
     handed_classes: HashMap<usize, Why>,
     /// The members of libraries that the sources set, and `ANY_ATTRIBUTE` if any layout may differ.
     patched: HashMap<String, Why>,
+    imports_dsl: bool,
     trails: Vec<Trail>,
     /// What the last source's last statement gave, if it was an expression.
     last: Option<Outcome>,
@@ -155,7 +174,7 @@ impl Python {
         work: &mut Work,
         settings: &Settings,
     ) {
-        self.assigned_attributes.extend(Facts::of(&module.body).attributes);
+        self.note_assignments(&Facts::of(&module.body));
         let mut interpreter = self.interpreter(&module.whole, ints, work, settings);
         interpreter.python.last = None;
         interpreter.run_top(&module.body);
@@ -167,6 +186,11 @@ impl Python {
         self.current = Some(frame);
     }
 
+    fn note_assignments(&mut self, facts: &Facts) {
+        self.assigned_attributes.extend(facts.attributes.iter().cloned());
+        self.reassigned_attributes.extend(facts.reassigned.iter().cloned());
+    }
+
     /// Lists the source that has just been run.
     pub fn keep_as_file(&mut self) {
         self.listed.extend(self.current);
@@ -176,8 +200,18 @@ impl Python {
     /// no scope of Python's.
     pub fn enter(&mut self, name: &Span, work: &mut Work, settings: &Settings) -> Result<bool> {
         let wanted = name.text().trim().replace("::", ".");
-        let Some((path, scope)) = self.scopes.iter().rfind(|(own, _)| *own == wanted).cloned()
-        else {
+        let scope_named =
+            |name: &str| self.scopes.iter().rfind(|(own, _)| own == name).map(|it| it.1.clone());
+        let (owner, member) = wanted.rsplit_once('.').unwrap_or_default();
+        let class = match scope_named(owner) {
+            Some(Object::Cell(id)) if matches!(self.heap[id].content, Content::Class { .. }) => {
+                Some(id)
+            }
+            _ => None,
+        };
+        let own = scope_named(&wanted);
+        let mut interpreter = self.interpreter(name, Ints::Static, work, settings);
+        let Some(scope) = own.or_else(|| interpreter.method(class?, member)) else {
             let known = nearest(&wanted, self.declared_scopes());
             let error = Diagnostic::new(format!("unknown name `{wanted}`"))
                 .of_kind(ErrorKind::UnknownName)
@@ -185,11 +219,7 @@ impl Python {
             return known
                 .map_or(Ok(false), |known| Err(error.help(format!("did you mean `{known}`?"))));
         };
-        let owner = path
-            .rsplit_once('.')
-            .and_then(|(owner, _)| self.scopes.iter().rfind(|(own, _)| own == owner));
-        let owner = owner.map(|(_, class)| class.clone());
-        let frame = self.interpreter(name, Ints::Static, work, settings).enter(&scope, owner)?;
+        let frame = interpreter.enter(&scope, class)?;
         (self.current, self.listed) = (Some(frame), vec![frame]);
         Ok(true)
     }
@@ -270,7 +300,14 @@ impl Python {
         slots
             .into_iter()
             .map(|(name, slot)| {
-                (name, self.to_value(&slot.object, settings.ints.unwrap_or(Ints::Static), 0, work))
+                let value =
+                    self.to_value(&slot.object, settings.ints.unwrap_or(Ints::Static), 0, work);
+                // A list shows only the first line of each error.
+                let with_help = |error: Diagnostic| match error.helps().next() {
+                    Some(help) => Diagnostic::new(format!("{} ({help})", error.message())),
+                    None => error.clone(),
+                };
+                (name, value.map_err(with_help))
             })
             .collect()
     }

@@ -10,6 +10,7 @@ use super::facts::Facts;
 use super::forget::ANY_ATTRIBUTE;
 use super::frame::{FrameId, Slot};
 use super::libraries::Library;
+use crate::library::dsl::Thing;
 use crate::library::{Ints, MAX_NESTING, Value, Work};
 use crate::source::{Diagnostic, Result, Span};
 
@@ -71,6 +72,7 @@ pub(super) enum Content {
         sources: Vec<(usize, usize)>,
     },
     Function(Rc<Function>),
+    Module(super::modules::Module),
     Class {
         base: Option<usize>,
         attributes: BTreeMap<String, Slot>,
@@ -134,6 +136,7 @@ impl Object {
                 items.into_iter().map(|item| Object::of_value(item, library, ints)).collect(),
             ),
             Value::Underscore => Object::None,
+            Value::Dsl(thing) if let Thing::Bool(holds) = *thing => Object::Bool(holds),
             value => Object::Value(Rc::new(value), library),
         }
     }
@@ -171,7 +174,11 @@ impl Python {
         let Object::Cell(id) = object else { return None };
         let Cell { content, escaped, .. } = &self.heap[*id];
         Some(content).filter(|_| {
-            escaped.is_none() || matches!(content, Content::Function(_) | Content::Class { .. })
+            escaped.is_none()
+                || matches!(
+                    content,
+                    Content::Function(_) | Content::Class { .. } | Content::Module(_)
+                )
         })
     }
 

@@ -8,6 +8,7 @@ use super::Interpreter;
 use super::object::{Content, Object, Why};
 use super::statement::MAX_ROUNDS;
 use crate::algebra::MAX_NODES;
+use crate::library::dsl::Thing;
 use crate::library::{Value, operators};
 use crate::source::{Diagnostic, Result};
 
@@ -143,10 +144,14 @@ impl Interpreter<'_> {
             }
             (Object::Text(a), Object::Text(b), _) => Some(a == b),
             (Object::None, Object::None, _) => Some(true),
-            (Object::Value(a, _), Object::Value(b, _), _)
-                if matches!((&**a, &**b), (Value::Type(_), Value::Type(_))) =>
-            {
+            (Object::Value(a, _), Object::Value(b, _), _) if is_named(a) && is_named(b) => {
                 Some(a == b)
+            }
+            (Object::Value(named, _), Object::None, _)
+            | (Object::None, Object::Value(named, _), _)
+                if is_named(named) =>
+            {
+                Some(false)
             }
             _ if is_number(left) && is_number(right) => {
                 self.order(left, right).map(Ordering::is_eq)
@@ -242,6 +247,12 @@ impl Interpreter<'_> {
             self.python.heap[id].version == version && self.python.heap[id].escaped.is_none()
         })
     }
+}
+
+/// A type or an enumerator, of which there is only one object.
+fn is_named(value: &Value) -> bool {
+    matches!(value, Value::Type(_))
+        || matches!(value, Value::Dsl(it) if matches!(**it, Thing::Member(_)))
 }
 
 fn is_number(object: &Object) -> bool {

@@ -2,12 +2,13 @@
 
 use std::collections::HashSet;
 
-use ruff_python_ast::{Alias, Expr, Stmt, StmtFor, StmtIf, StmtWhile};
+use ruff_python_ast::{Expr, Stmt, StmtFor, StmtIf, StmtWhile};
 
 use super::facts::Facts;
 use super::frame::Role;
+use super::modules::Origin;
 use super::object::{Content, Object, Why};
-use super::{Interpreter, Outcome, libraries};
+use super::{Interpreter, Outcome};
 use crate::source::{Diagnostic, Result};
 
 /// A loop of more rounds does work, and declares no layouts.
@@ -102,10 +103,12 @@ impl Interpreter<'_> {
         Ok(flow)
     }
 
-    /// A trial has set attributes that the real run may not.
+    /// A trial has set attributes, itself or through methods, that the real run may not.
     fn forget_attributes_again(&mut self, facts: &Facts, why: &Why) {
         let mut attributes = Facts::default();
         attributes.set_paths.clone_from(&facts.set_paths);
+        attributes.paths.clone_from(&facts.paths);
+        attributes.values.clone_from(&facts.values);
         self.forget(&attributes, why);
     }
 
@@ -170,17 +173,18 @@ impl Interpreter<'_> {
             Stmt::FunctionDef(it) => return self.define_function(it).map(|()| Flow::Next),
             Stmt::ClassDef(it) => return self.define_class(it).map(|()| Flow::Next),
             Stmt::Import(it) => {
-                return Ok(it
+                return it
                     .names
                     .iter()
-                    .fold(Flow::Next, |_, alias| self.import(stmt, None, alias)));
+                    .try_for_each(|it| self.import(stmt, it))
+                    .map(|()| Flow::Next);
             }
             Stmt::ImportFrom(it) => {
-                let module = it.module.as_deref().filter(|_| it.level == 0).unwrap_or(".");
-                return Ok(it
-                    .names
-                    .iter()
-                    .fold(Flow::Next, |_, alias| self.import(stmt, Some(module), alias)));
+                let origin = Origin { level: it.level, path: it.module.as_deref().unwrap_or("") };
+                let mut names = it.names.iter();
+                return names
+                    .try_for_each(|it| self.import_from(stmt, origin, it))
+                    .map(|()| Flow::Next);
             }
             _ => {
                 return Ok(self.skip(
@@ -198,48 +202,6 @@ impl Interpreter<'_> {
             });
         }
         Ok(Flow::Next)
-    }
-
-    fn import(&mut self, stmt: &Stmt, module: Option<&str>, alias: &Alias) -> Flow {
-        let why = self.not_run("another module", stmt);
-        let root = alias.name.split('.').next().unwrap_or_default();
-        let bound = match (module, &alias.asname) {
-            (Some(module), _) if alias.name.as_str() == "*" => {
-                let names = libraries::exported(module);
-                let is_own = |(_, slot): &(&String, &super::frame::Slot)| {
-                    !matches!(slot.object, Object::Library(_))
-                };
-                let mut facts = Facts::default();
-                facts.stored = self.python.frames[self.frame]
-                    .variables
-                    .iter()
-                    .filter(is_own)
-                    .map(|(name, _)| name.clone())
-                    .collect();
-                facts.imports_star = names.is_empty();
-                self.forget(&facts, &why);
-                names
-                    .into_iter()
-                    .map(|name| (name.to_owned(), format!("{module}.{name}")))
-                    .collect()
-            }
-            (Some(module), name) => vec![(
-                name.as_ref().unwrap_or(&alias.name).to_string(),
-                format!("{module}.{}", alias.name),
-            )],
-            (None, Some(name)) => vec![(name.to_string(), alias.name.to_string())],
-            (None, None) => vec![(root.to_owned(), root.to_owned())],
-        };
-        for (name, path) in bound {
-            let object = if libraries::is_known(&path) {
-                self.library_object(&path)
-            } else {
-                Object::Unknown(why.clone())
-            };
-            self.bind(&name, object);
-            self.python.frames[self.frame].imports.insert(name);
-        }
-        Flow::Next
     }
 
     pub(super) fn assign(&mut self, target: &Expr, object: Object) -> Result<()> {
@@ -301,7 +263,9 @@ impl Interpreter<'_> {
             let object = it.eval(condition)?;
             Ok(it.truth(&object, condition).map_err(|why| {
                 let place = it.span(condition).place();
-                Diagnostic::new(format!("a value is set inside a branch or a loop, at {place}, whose condition is not known: {}", why.message())).at(&it.span(condition)).into()
+                let message = format!("a value is set inside a branch or a loop, at {place}, whose condition is not known: {}", why.message());
+                let error = Diagnostic::new(message).at(&it.span(condition));
+                why.helps().fold(error, Diagnostic::help).into()
             }))
         })
     }

@@ -15,6 +15,7 @@ const MAX_HEIGHT: usize = 2000;
 
 const MAX_TOKENS: usize = 1 << 21;
 
+#[derive(Debug)]
 pub(in crate::read) struct Module {
     pub(super) body: Vec<Stmt>,
     pub(super) whole: Span,
