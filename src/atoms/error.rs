@@ -2,9 +2,9 @@
 
 use thiserror::Error;
 
-use super::{Obstacle, Operand, Side};
+use super::{Irregularity, Major, Obstacle, Operand, Side, TmaError};
 use crate::algebra::{AlgebraError, Int};
-use crate::hardware::ValueType;
+use crate::hardware::{TensorCore, ValueType};
 
 #[derive(Clone, Debug, Error, PartialEq, Eq)]
 pub(crate) enum AtomError {
@@ -37,14 +37,27 @@ pub(crate) enum AtomError {
         "mode 0 of {layout} has {found} values, but a thread holds {wanted} of the atom's {operand}"
     )]
     FragmentSize { operand: Operand, layout: String, found: Int, wanted: Int },
-    #[error("wgmma cannot read the {major}-major block {layout}: {reason}")]
-    NotCanonical { major: &'static str, layout: String, reason: String },
+    #[error("{core} cannot read the {}-major block {layout}: {reason}", major.name())]
+    NotCanonical { core: TensorCore, major: Major, layout: String, reason: Irregularity },
+    #[error(transparent)]
+    Tma(#[from] TmaError),
     #[error("{operation} needs a pointer to {space} memory, not {pointer}")]
     WrongSpace { operation: &'static str, space: &'static str, pointer: String },
     #[error("{user} is for elements of {wanted} bits, but the pointer's have {found}")]
     ElementWidth { user: String, wanted: i64, found: i64 },
     #[error("a tensor that owns its registers needs a static layout, not {layout}")]
     RuntimeFragment { layout: String },
+    #[error(
+        "the printed copy does not say which instruction it issues{}",
+        if *is_plain_or_async { ": a plain store and cp.async print alike" } else { ", or how wide that is" }
+    )]
+    UnstatedCopy { is_plain_or_async: bool },
+    #[error("the printed MMA gives neither the types of its operands nor where they are")]
+    UnstatedMma,
+    #[error("no known copy atom has these layouts, and they do not say which side is tiled")]
+    UnknownPrintedAtom,
+    #[error("the printed {layout} does not agree with {other}")]
+    PrintedMisfit { layout: String, other: &'static str },
     #[error("the layout {data} does not hold every offset of {wanted}")]
     NotCotiled { data: String, wanted: String },
     #[error("cannot copy {from} to {to}: their {what} differ")]
@@ -91,8 +104,13 @@ impl AtomError {
             RankTooSmall { operation: "a tiled copy", .. } => {
                 "Rank of tensor to be partitioned too small"
             }
-            NotCanonical { major: "K", .. } => "Not a canonical GMMA_K Layout",
-            NotCanonical { .. } => "Not a canonical GMMA_MN Layout",
+            NotCanonical { core, major, .. } => match (core, major) {
+                (TensorCore::Wgmma, Major::K) => "Not a canonical GMMA_K Layout",
+                (TensorCore::Wgmma, Major::Mn) => "Not a canonical GMMA_MN Layout",
+                (TensorCore::Tcgen05, Major::K) => "Not a canonical UMMA_K Layout",
+                (TensorCore::Tcgen05, Major::Mn) => "Not a canonical UMMA_MN Layout",
+            },
+            Tma(error) => return error.cute_wording(),
             WrongSpace { space: "shared", .. } => "Expected smem",
             ElementWidth { .. } => "Expected a B-bit pointer type",
             Sparsity { wanted: Some(_), .. } => "Expected sparse iter",
@@ -118,11 +136,22 @@ impl AtomError {
     pub fn help(&self) -> Option<String> {
         use AtomError::*;
         Some(match self {
+            Tma(error) => error.help()?.into(),
             TooFewThreads { atom, .. } => format!("use a multiple of {atom} threads"),
             TooFewValues { atom, .. } => format!(
                 "give each thread a multiple of {atom} values (for an MMA, with a larger \
                  Tile<M,N,K>), or use a narrower atom"
             ),
+            UnstatedCopy { .. } | UnknownPrintedAtom => {
+                "from the Python DSL, paste `copy.type`. From C++, pass the text as -D copy=TEXT \
+                 and name its atom: make_tiled_copy_D(Copy_Atom<UniversalCopy<uint128_t>, \
+                 half_t>{}, copy), or _S to read"
+                    .into()
+            }
+            UnstatedMma => {
+                "from the Python DSL, paste `mma.type`; from C++, write the make_tiled_mma call"
+                    .into()
+            }
             MmaRank { .. } => "make_tiled_mma fills in the modes that are left out".into(),
             NotCanonical { .. } => {
                 "build the tile with tile_to_shape from a GMMA::Layout_*_Atom of that major".into()

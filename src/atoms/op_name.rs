@@ -78,7 +78,7 @@ impl OpName {
     }
 
     /// The types that the arguments start with, the integers after those, and the rest.
-    pub(super) fn split_arguments(&self) -> (Vec<ElementType>, Vec<i64>, &[TemplateArg]) {
+    pub fn split_arguments(&self) -> (Vec<ElementType>, Vec<i64>, &[TemplateArg]) {
         let (mut types, mut ints, mut rest) = (Vec::new(), Vec::new(), &self.args[..]);
         while let [TemplateArg::Type(element), later @ ..] = rest {
             types.push(element.clone());

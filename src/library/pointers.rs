@@ -6,7 +6,7 @@ use super::registry::Function;
 use super::{Result, Value};
 use crate::algebra::{AnyLayout, Point, Swizzle};
 use crate::atoms::{Engine, Place, Pointer, Space, Tensor};
-use crate::hardware::{ElementType, ValueType};
+use crate::hardware::{ElementType, TensorCore, ValueType};
 use crate::source::Diagnostic;
 
 /// The widest virtual addresses have 57 bits.
@@ -18,6 +18,8 @@ pub(crate) struct PrintedPointer {
     /// `gmem`, `smem`, `rmem`, `tmem`, or empty.
     pub space: &'static str,
     pub element_bits: i64,
+    /// The DSL names the type, where C++ gives only its width.
+    pub element: Option<ElementType>,
     pub sparsity: Option<i64>,
     pub address: Option<i64>,
     /// The bit of its byte at which a narrow element starts.
@@ -77,8 +79,9 @@ pub(super) const TYPES: &[Function] = &[
         "The iterator of a wgmma or UMMA operand, which steps 16 bytes at a time.",
         "GMMA::DescriptorIterator o (1,4):(0,2)",
         |call| {
-            Ok(Engine::Descriptor(if call.name.starts_with("UMMA") { "UMMA" } else { "GMMA" })
-                .into())
+            let is_its = |core: &TensorCore| call.name.starts_with(core.namespace());
+            let core = TensorCore::ALL.into_iter().find(is_its).unwrap_or(TensorCore::Wgmma);
+            Ok(Engine::Descriptor(core, None).into())
         },
     )
     .aliases(&["UMMA::DescriptorIterator"]),
@@ -123,7 +126,7 @@ pub(crate) fn printed(printed: &PrintedPointer, swizzle: Option<Swizzle>) -> Res
     }
     // A pointer prints the width of a logical element, where a flag prints that of a stored one.
     let sparsity = printed.sparsity.unwrap_or(1);
-    let element = ElementType::unsigned(bits.saturating_mul(sparsity));
+    let element = printed.element.clone().or(ElementType::unsigned(bits.saturating_mul(sparsity)));
     let unmodelled = || {
         Diagnostic::new("cute-viz has no elements of this width")
             .help("paste the layout after the `o` alone")

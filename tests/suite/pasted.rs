@@ -85,7 +85,8 @@ fn valid_inputs() -> Vec<&'static str> {
         "make_tiled_copy_A(Copy_Atom<SM75_U32x4_LDSM_N, half_t>{}, \
          make_tiled_mma(SM80_16x8x16_F32F16F16F32_TN{}))",
     ];
-    cases().into_iter().map(|(text, _)| text).chain(programs).collect()
+    let blocks = [crate::printed::DSL_COPY, crate::printed::CPP_MMA];
+    cases().into_iter().map(|(text, _)| text).chain(programs).chain(blocks).collect()
 }
 
 proptest! {

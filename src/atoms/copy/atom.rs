@@ -3,19 +3,22 @@
 use std::fmt;
 
 use crate::algebra::{Cast, Int, Layout};
-use crate::atoms::{AtomError, CopyOp, Result, Side, mode_size};
+use crate::atoms::{AtomError, CopyInstruction, CopyOp, Result, Side, TmaError, mode_size};
 use crate::hardware::{ElementType, ValueType};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct CopyAtom {
     pub op: CopyOp,
     pub value_type: ValueType,
-    source: Layout,
-    destination: Layout,
+    pub(super) source: Layout,
+    pub(super) destination: Layout,
 }
 
 impl CopyAtom {
     pub fn new(op: CopyOp, value_type: impl Into<ValueType>) -> Result<CopyAtom> {
+        if matches!(op.instruction, CopyInstruction::Tma(_)) && op.tma.is_none() {
+            return Err(TmaError::Bare { op: op.to_string() }.into());
+        }
         let value_type = value_type.into();
         let in_elements = |side| {
             let (bits, per) = value_type.width();

@@ -25,6 +25,11 @@ impl Operand {
             Operand::C => [0, 1],
         }
     }
+
+    /// The position of the third, along which it is the same.
+    pub fn lacked_axis(self) -> usize {
+        3 - self.axes().iter().sum::<usize>()
+    }
 }
 
 impl fmt::Display for Operand {
@@ -40,7 +45,7 @@ pub(crate) enum Storage {
     /// Shared memory, through a wgmma descriptor.
     GmmaDescriptor(Major),
     /// Shared memory, through a tcgen05 descriptor.
-    UmmaDescriptor,
+    UmmaDescriptor(Major),
     TensorMemory,
 }
 
@@ -70,6 +75,8 @@ pub(crate) struct MmaAtom {
     pub result: ElementType,
     /// What someone who names this atom should be told.
     pub caveat: Option<&'static str>,
+    /// False if only its printed layouts are known, and not its operands' types and storage.
+    pub(super) is_stated: bool,
 }
 
 impl MmaAtom {
@@ -80,7 +87,7 @@ impl MmaAtom {
         operands: [OperandLayout; 3],
     ) -> MmaAtom {
         let result = operands[2].element.clone();
-        MmaAtom { name, shape_mnk, threads, operands, result, caveat: None }
+        MmaAtom { name, shape_mnk, threads, operands, result, caveat: None, is_stated: true }
     }
 
     /// The operation of this name, or `None` if no MMA has it.
@@ -112,6 +119,11 @@ impl MmaAtom {
         self.result = elements[2].clone();
         self.operands.iter_mut().zip(elements).for_each(|(own, element)| own.element = element);
         self
+    }
+
+    /// Whether its integer sums stop at their limits.
+    pub fn saturates(&self) -> bool {
+        self.name.name.ends_with("_SATURATE")
     }
 
     /// Whether half of A's elements are zeros that are not stored.

@@ -1,15 +1,13 @@
 //! Source for the CuTe Python DSL, in which every Python integer is static.
 
+use super::python_atoms::{copy_atom, mma_op, numeric};
 use super::{inexpressible, list};
-use crate::algebra::{AnyLayout, Kind, Shape};
-use crate::atoms::{
-    CopyAtom, CopyInstruction, Engine, Major, MmaAtom, Operand, Side, Storage, Tensor,
-};
-use crate::hardware::ElementType;
+use crate::algebra::{AnyLayout, Kind, Offset, PointerFlag, Swizzle, Tiler};
+use crate::atoms::{Engine, Tensor};
 use crate::library::{Result, Value};
 use crate::source::Diagnostic;
 
-fn lacking(what: impl std::fmt::Display) -> Diagnostic {
+pub(super) fn lacking(what: impl std::fmt::Display) -> Diagnostic {
     inexpressible(what, "the Python DSL")
 }
 
@@ -18,22 +16,31 @@ pub(super) fn expression(value: &Value) -> Result<String> {
     Ok(match value {
         Value::Int(int) => int.value().to_string(),
         Value::Basis(stride) => {
-            format!("{} * cute.E({:?})", stride.scale.value(), stride.basis.path())
+            let scale = stride.whole_scale("export to Python")?.value();
+            format!("{scale} * cute.E({:?})", stride.basis.path())
         }
         Value::Underscore => "None".into(),
         Value::Tuple(items) => {
             format!("({}{})", list(items, expression)?, if items.len() == 1 { "," } else { "" })
         }
-        // The DSL has no pointer flags, so a swizzle of bytes becomes one of elements.
-        Value::Layout(layout) => any_layout(&layout.in_elements()?)?,
+        Value::Layout(layout) => match layout.as_swizzled() {
+            // The DSL has no pointer flag: a swizzle acts on bytes only once it is on a pointer.
+            Some((swizzle, Offset::Flag(PointerFlag { sparsity: None, .. }), inner))
+                if swizzle.bits() > 0 && inner.as_plain().is_some() =>
+            {
+                over_pointer(Some(swizzle), 0, inner)?
+            }
+            _ => any_layout(&layout.in_elements()?)?,
+        },
         Value::Type(element) => numeric(element)?,
-        Value::Tensor(tensor) => identity_tensor(tensor)?,
+        Value::Tensor(tensor) => make_tensor(tensor)?,
         Value::CopyAtom(atom) => copy_atom(atom)?,
         Value::TiledCopy(copy) => format!(
             "cute.make_tiled_copy({}, {}, {})",
             copy_atom(&copy.atom)?,
             of(copy.thread_values.clone().into())?,
-            of(copy.tiler.clone().into())?
+            // The DSL takes only a tuple here, which for a tile of one mode divides alike.
+            of(Tiler::by_mode(copy.tiler.0.modes().iter().cloned().map(Tiler)).into())?
         ),
         Value::MmaAtom(atom) => format!("cute.make_mma_atom({})", mma_op(atom)?),
         Value::TiledMma(mma) => format!(
@@ -65,91 +72,80 @@ fn any_layout(layout: &AnyLayout) -> Result<String> {
             swizzle.base(),
             swizzle.shift()
         ),
-        Kind::Composed(composed)
-            if composed.outer.as_composed().is_none() && composed.inner.as_plain().is_some() =>
-        {
-            format!(
-                "cute.make_composed_layout({}, {}, {})",
-                any_layout(&composed.outer)?,
-                composed.offset.to_int().value(),
-                any_layout(&composed.inner)?
-            )
+        Kind::Composed(composed) => {
+            let (outer, offset) = (&composed.outer, composed.offset.to_int().value());
+            let (function, offset) = match composed.inner.as_plain() {
+                Some(_) if outer.as_composed().is_none() => (any_layout(outer)?, offset),
+                // The DSL has no chains, but takes a Python function in a swizzle's place.
+                _ => (format!("lambda i: {}", applied_after_domain(layout)?), 0),
+            };
+            let domain = any_layout(&layout.domain()?.clone().into())?;
+            format!("cute.make_composed_layout({function}, {offset}, {domain})")
         }
-        Kind::Composed(_) => return Err(lacking("a chain of swizzles")),
         Kind::Zip(_) => return Err(lacking("a ZipLayout")),
     })
 }
 
-fn identity_tensor(tensor: &Tensor) -> Result<String> {
+/// What a layout makes of the offset `i` that its plain part gives.
+fn applied_after_domain(layout: &AnyLayout) -> Result<String> {
+    let Some(composed) = layout.as_composed() else { return Ok("i".to_owned()) };
+    applied(&composed.outer, plus(applied_after_domain(&composed.inner)?, composed.offset))
+}
+
+fn applied(layout: &AnyLayout, argument: String) -> Result<String> {
+    Ok(match &layout.0 {
+        Kind::Swizzle(swizzle) if swizzle.bits() == 0 => argument,
+        Kind::Swizzle(swizzle) => {
+            let named = if argument == "i" { argument } else { format!("(i := {argument})") };
+            let direction = if swizzle.shift() > 0 { ">>" } else { "<<" };
+            let (mask, shift) = (swizzle.source_mask(), swizzle.shift().abs());
+            format!("{named} ^ ((i & {mask:#x}) {direction} {shift})")
+        }
+        Kind::Composed(it) => applied(&it.outer, plus(applied(&it.inner, argument)?, it.offset))?,
+        _ => format!("{}({argument})", any_layout(layout)?),
+    })
+}
+
+fn plus(sum: String, offset: Offset) -> String {
+    match offset.to_int().value() {
+        0 => sum,
+        offset if sum == "i" => format!("i + {offset}"),
+        offset => format!("({sum}) + {offset}"),
+    }
+}
+
+fn make_tensor(tensor: &Tensor) -> Result<String> {
     let start = match &tensor.engine {
         Engine::Counting(start) => start.to_string(),
-        Engine::Coordinates(start) => expression(&start.coordinates().into())?,
-        _ => {
+        Engine::Coordinates(start) => expression(&start.coordinates()?.into())?,
+        Engine::Pointer(pointer) if pointer.offset_bits % pointer.element.bits() == 0 => {
+            let is_single = match tensor.layout.as_swizzled() {
+                Some((.., inner)) => pointer.swizzle.is_none() && inner.as_plain().is_some(),
+                None => tensor.layout.as_plain().is_some(),
+            };
+            let start = pointer.offset_bits / pointer.element.bits();
+            // A tensor of the DSL's has one swizzle at most, so a chain gives offsets from `ptr`.
+            return if is_single {
+                over_pointer(pointer.swizzle, start, &tensor.layout)
+            } else {
+                any_layout(&tensor.offsets()?)
+            };
+        }
+        other => {
             return Err(
-                lacking("a tensor over a pointer to no data").help("write its .layout() instead")
+                lacking(format!("a tensor over {other}")).help("write its .layout() instead")
             );
         }
     };
     Ok(format!("cute.make_tensor({start}, {})", any_layout(&tensor.layout)?))
 }
 
-fn numeric(element: &ElementType) -> Result<String> {
-    element.python_name().map(|name| format!("cutlass.{name}")).ok_or_else(|| lacking(element))
-}
-
-fn copy_atom(atom: &CopyAtom) -> Result<String> {
-    let (op, bits) = match atom.op.instruction {
-        CopyInstruction::Plain { bits } => ("CopyUniversalOp()".into(), Some(bits)),
-        CopyInstruction::AutoVectorizing { .. } => ("CopyUniversalOp()".into(), None),
-        CopyInstruction::CpAsync { bytes, bypasses_l1, .. } => {
-            let mode = if bypasses_l1 { "GLOBAL" } else { "ALWAYS" };
-            (format!("cpasync.CopyG2SOp(cute.nvgpu.cpasync.LoadCacheMode.{mode})"), Some(8 * bytes))
-        }
-        CopyInstruction::Matrix { memory, matrices, transposed } => {
-            let verb = if memory == Side::Source { "Ld" } else { "St" };
-            let transposed = if transposed { "True" } else { "False" };
-            (
-                format!(
-                    "warp.{verb}Matrix8x8x16bOp(transpose={transposed}, num_matrices={matrices})"
-                ),
-                None,
-            )
-        }
-        _ => return Err(lacking(&atom.op)),
+/// A tensor that starts `start` elements into the buffer at `ptr`.
+fn over_pointer(of_bytes: Option<Swizzle>, start: i64, layout: &AnyLayout) -> Result<String> {
+    let pointer = match of_bytes {
+        Some(swizzle) => format!("cute.recast_ptr(ptr, {})", any_layout(&swizzle.into())?),
+        None => "ptr".to_owned(),
     };
-    let width = bits.map(|bits| format!(", num_bits_per_copy={bits}")).unwrap_or_default();
-    Ok(format!(
-        "cute.make_copy_atom(cute.nvgpu.{op}, {}{width})",
-        numeric(atom.require_element("the Python DSL")?)?
-    ))
-}
-
-fn mma_op(atom: &MmaAtom) -> Result<String> {
-    let [a, b, c] = Operand::ALL.map(|operand| atom.operand(operand));
-    let (input, sum) = (numeric(&a.element)?, numeric(&c.element)?);
-    let shape = expression(&Shape::fixed(&atom.shape_mnk).into())?;
-    let halves = ["half_t", "bfloat16_t"].contains(&a.element.name()) && !atom.is_sparse();
-    match (a.storage, b.storage) {
-        _ if atom.shape_mnk == [1; 3] && input == sum => {
-            Ok(format!("cute.nvgpu.MmaUniversalOp({sum})"))
-        }
-        (_, Storage::Registers) if halves && atom.shape_mnk[0] == 16 => {
-            Ok(format!("cute.nvgpu.warp.MmaF16BF16Op({input}, {sum}, {shape})"))
-        }
-        (a_storage, Storage::GmmaDescriptor(b_major)) if halves => {
-            let (source, a_major) = match a_storage {
-                Storage::GmmaDescriptor(major) => ("SMEM", major),
-                _ => ("RMEM", Major::K),
-            };
-            let module = "cute.nvgpu.warpgroup";
-            let [a_major, b_major] = [a_major, b_major]
-                .map(|major| format!("{module}.OperandMajorMode.{}", major.name()));
-            Ok(format!(
-                "{module}.MmaF16BF16Op({input}, {sum}, {shape}, {module}.OperandSource.{source}, \
-                 {a_major}, {b_major})"
-            ))
-        }
-        _ => Err(Diagnostic::new(format!("cute-viz knows no Python spelling of {}", atom.name))
-            .help("it writes FMAs, and the 16-bit MMAs of a warp or a warpgroup")),
-    }
+    let advance = if start == 0 { String::new() } else { format!(" + {start}") };
+    Ok(format!("cute.make_tensor({pointer}{advance}, {})", any_layout(layout)?))
 }
