@@ -64,6 +64,9 @@ pub(crate) struct CopyOp {
     pub tma: Option<Arc<Tma>>,
 }
 
+/// For an alignment that the compiler works out from the pointer and from all threads' strides.
+pub(super) const NOT_ASSUMED: i64 = 0;
+
 const SIZED: [&str; 5] = [
     "UniversalCopy",
     "SM80_CP_ASYNC_CACHEALWAYS",
@@ -119,7 +122,8 @@ impl CopyOp {
 
     /// The Python DSL's `CopyUniversalOp` with no width.
     pub fn widest_aligned() -> CopyOp {
-        auto_vectorizing(OpName::new("AutoVectorizingCopy", &[]), 128)
+        let instruction = CopyInstruction::AutoVectorizing { assumed_alignment_bits: NOT_ASSUMED };
+        CopyOp { instruction, ..auto_vectorizing(OpName::new("AutoVectorizingCopy", &[]), 128) }
     }
 
     pub fn port(&self, side: Side) -> &Port {

@@ -6,7 +6,9 @@ use crate::algebra::{
     Cast, Coord, Int, Layout, Swizzle, Tree, coalesce, make_fragment_like, max_alignment,
     max_common_vector, nullspace,
 };
-use crate::atoms::{AtomError, CopyAtom, CopyInstruction, Result, Side, Tensor, gcd, mode_size};
+use crate::atoms::{
+    AtomError, CopyAtom, CopyInstruction, Place, Result, Side, Tensor, gcd, mode_size,
+};
 
 /// What ends a run of adjacent elements.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -157,6 +159,12 @@ impl VectorWidth {
             1 => WIDEST_BITS,
             _ => gcd(source.provable_alignment_bits()?, destination.provable_alignment_bits()?),
         };
+        let (aligned_bits, assumed_bits) = if assumed_bits == super::op::NOT_ASSUMED {
+            let starts = gcd(source.start_alignment_bits(), destination.start_alignment_bits());
+            (gcd(aligned_bits, starts), WIDEST_BITS)
+        } else {
+            (aligned_bits, assumed_bits)
+        };
         let bits = gcd(gcd(run_bits, aligned_bits), assumed_bits).max(element_bits);
         let limit = if bits >= WIDEST_BITS {
             None
@@ -186,6 +194,16 @@ impl VectorWidth {
 }
 
 impl Tensor {
+    /// What divides the first address of this part and of every other thread's; 0 if anything does.
+    fn start_alignment_bits(&self) -> i64 {
+        let Some(pointer) = self.engine.as_pointer() else { return 0 };
+        let place_bits = match pointer.place {
+            Place::Unknown => 0,
+            Place::Aligned(bytes) | Place::At(bytes) => bytes % WIDEST_BITS * 8,
+        };
+        gcd(gcd(place_bits, pointer.offset_bits), self.sliced_away.step_bits)
+    }
+
     /// CuTe's `max_common_vector` of tensors, which is 0 unless both hold one type of whole bytes.
     pub fn common_vector(&self, other: &Tensor) -> Result<Int> {
         match (self.engine.as_pointer(), other.engine.as_pointer()) {

@@ -20,6 +20,7 @@ mod storage;
 mod swizzles;
 mod tensors;
 mod thing;
+mod tma;
 
 use call::Call;
 pub(crate) use call::{Argument, Caller};
@@ -107,8 +108,8 @@ pub(crate) const MODULES: &[Module] = &[
     },
     Module { paths: &["cutlass.cute.struct"], functions: &[storage::FIELDS] },
     Module { paths: &["cutlass.cute.runtime"], functions: &[tensors::FAKES] },
-    Module { paths: NVGPU, functions: &[copies::UNIVERSAL, mma_ops::UNIVERSAL] },
-    Module { paths: CPASYNC, functions: &[copies::ASYNC] },
+    Module { paths: NVGPU, functions: &[copies::UNIVERSAL, mma_ops::UNIVERSAL, tma::NVGPU] },
+    Module { paths: CPASYNC, functions: &[copies::ASYNC, tma::CPASYNC] },
     Module { paths: WARP, functions: &[copies::MATRICES, mma_ops::WARP] },
     Module { paths: WARPGROUP, functions: &[mma_ops::WARPGROUP, smem_atoms::WARPGROUP] },
     Module { paths: TCGEN05, functions: &[mma_ops::TCGEN05, smem_atoms::TCGEN05] },
@@ -127,7 +128,7 @@ pub(crate) const MODULES: &[Module] = &[
     },
     Module {
         paths: &["cutlass.utils.blackwell_helpers", "cutlass.utils.sm100", "cutlass.utils"],
-        functions: &[blackwell::FUNCTIONS],
+        functions: &[blackwell::FUNCTIONS, tma::CHOICES],
     },
     Module {
         paths: &["cutlass.utils.blockscaled_layout", "cutlass.utils"],

@@ -114,7 +114,7 @@ pub(super) const MEMBERS: &[Entry] = &[
                 Diagnostic::new("an element of this tensor is data, known only at run time");
             return Err(error.help("tensor.layout(coord) is its offset"));
         }
-        Ok(tensor.at(&coord)?.coordinates().map(|int| Int::fixed(int.value())).into())
+        Ok(tensor.at(&coord)?.coordinates()?.map(|int| Int::fixed(int.value())).into())
     }),
 ];
 

@@ -116,7 +116,7 @@ impl<'a> Fields<'a> {
 
     fn copy_op(&mut self, name: &str) -> Result<CopyOp> {
         match name.strip_prefix("atom.").unwrap_or_default() {
-            "universal_copy" if self.0.is_empty() => copy_named("DefaultCopy", &[]),
+            "universal_copy" if self.0.is_empty() => Ok(CopyOp::widest_aligned()),
             "universal_copy" => sized("UniversalCopy", self.count_of("b")?),
             "g2r" | "r2g" | "s2r" | "r2s" => {
                 for hint in MEMORY_HINTS {

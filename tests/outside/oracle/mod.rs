@@ -2,6 +2,8 @@
 //! must be theirs, or a refusal. `CUTE_VIZ_CASES` and `CUTE_VIZ_SEED` pick the programs.
 
 mod cpp;
+mod dsl;
+mod dsl_programs;
 mod python;
 
 use std::collections::{BTreeMap, BTreeSet};
