@@ -93,6 +93,7 @@ impl Lanes {
                 Ok(self)
             }
             CopyInstruction::Unstated { .. } => Ok(atom.op.require_stated().map(|()| self)?),
+            CopyInstruction::Tmem(_) => Err(AccessError::TensorMemory { what: op }),
             CopyInstruction::RegisterOnly => Err(AccessError::NoMemory { op }),
             _ => Ok(self),
         }

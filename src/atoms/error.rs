@@ -2,7 +2,7 @@
 
 use thiserror::Error;
 
-use super::{Irregularity, Major, Obstacle, Operand, Side, TmaError};
+use super::{Irregularity, Major, Obstacle, Operand, Side, TmaError, TmemError};
 use crate::algebra::{AlgebraError, Int};
 use crate::hardware::{TensorCore, ValueType};
 
@@ -10,6 +10,8 @@ use crate::hardware::{TensorCore, ValueType};
 pub(crate) enum AtomError {
     #[error(transparent)]
     Algebra(#[from] AlgebraError),
+    #[error(transparent)]
+    Tmem(#[from] TmemError),
     #[error("{op} takes the template arguments <{parameters}>")]
     TemplateArguments { op: String, parameters: String },
     #[error("there is no {op}: {requirement}")]
@@ -92,6 +94,7 @@ impl AtomError {
         use AtomError::*;
         Some(match self {
             Algebra(error) => return error.cute_wording(),
+            Tmem(error) => return error.cute_wording(),
             SelectorShape { dimension: "Tile_M", .. } => "Tile_M must be a multiple of 64",
             ElementTooWide { side: Side::Source, .. } => {
                 "CopyOperation is not valid for Src of ValType"
@@ -137,6 +140,7 @@ impl AtomError {
         use AtomError::*;
         Some(match self {
             Tma(error) => error.help()?.into(),
+            Tmem(error) => return error.help(),
             TooFewThreads { atom, .. } => format!("use a multiple of {atom} threads"),
             TooFewValues { atom, .. } => format!(
                 "give each thread a multiple of {atom} values (for an MMA, with a larger \

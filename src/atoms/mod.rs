@@ -14,6 +14,7 @@ mod tensor;
 #[cfg(test)]
 mod tests;
 mod tma;
+mod tmem;
 
 pub(crate) use copy::*;
 pub(crate) use engine::{Engine, Place, Pointer, Space};
@@ -23,6 +24,7 @@ pub(crate) use op_name::{Listing, Major, OpName, TemplateArg};
 pub(crate) use sparse::SparsePointer;
 pub(crate) use tensor::Tensor;
 pub(crate) use tma::*;
+pub(crate) use tmem::*;
 
 use crate::algebra::{self, AnyLayout, Int, Layout, Mode, Tiler, Tree, composition};
 use crate::hardware::ElementType;

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::{Arc, LazyLock};
 
 use crate::algebra::Layout;
-use crate::atoms::{Listing, OpName, Result, TemplateArg, Tma, TmaOp, thread_values};
+use crate::atoms::{Listing, OpName, Result, TemplateArg, Tma, TmaOp, TmemCopy, thread_values};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Side {
@@ -35,6 +35,8 @@ pub(crate) enum CopyInstruction {
     ByteMatrix { memory: Side, rows: i64 },
     /// SM100's 256-bit access to global memory.
     Global256 { memory: Side },
+    /// To or from tensor memory.
+    Tmem(TmemCopy),
     /// An exchange between a warp's registers.
     RegisterOnly,
     /// A box between global and shared memory.
@@ -94,6 +96,9 @@ impl CopyOp {
                 _ => Err(name.wrong_arguments("Bits")),
             });
         }
+        if let Some(copy) = TmemCopy::named(&name.name) {
+            return Some(name.require_no_arguments().map(|()| copy.op()));
+        }
         // The reader asks this of every name that a file does not declare.
         static UNTEMPLATED: LazyLock<Vec<CopyOp>> = LazyLock::new(untemplated);
         let op = UNTEMPLATED.iter().find(|op| op.name.name == name.name)?.clone();
@@ -112,12 +117,24 @@ impl CopyOp {
         let mut listings: Vec<_> = templates.map(|op| listing(op, SIZED_PARAMETERS)).collect();
         listings.push(listing(auto_vectorizing(OpName::new(ASSUMING, &[]), 128), "Bits"));
         listings.extend(untemplated().into_iter().map(|op| listing(op, "")));
+        listings.extend(TmemCopy::all().map(|copy| listing(copy.op(), "")));
         listings
     }
 
     /// `ldmatrix` if memory is the source, else `stmatrix`.
     pub fn matrix(memory: Side, matrices: i64, transposed: bool) -> CopyOp {
         matrix(memory, matrices, transposed)
+    }
+
+    /// The Python DSL's `ldmatrix` of 16x16 bytes. C++ has it only with the lanes and the registers
+    /// rearranged.
+    pub fn square_byte_matrices(count: i64) -> CopyOp {
+        let ptx = format!("ldmatrix.sync.aligned.m16n16.x{count}.trans.shared.b8");
+        let register = [(8, 1), (4, 128), (2, 64), (count, 2048)];
+        let held = registers(&[(4, 512), (8, 8)], &register[..2 + count as usize], 1);
+        let instruction = CopyInstruction::ByteMatrix { memory: Side::Source, rows: 16 * count };
+        let names = (format!("LdMatrix16x16x8bOp(True, {count})"), ptx, "sm_100a");
+        with_registers(names, instruction, Side::Source, [rows(&[(16 * count, 128)]), held])
     }
 
     /// The Python DSL's `CopyUniversalOp` with no width.
@@ -135,13 +152,9 @@ impl CopyOp {
 
     /// CuTe's `ThrID`.
     pub fn threads(&self) -> Layout {
-        if let CopyInstruction::Tma(TmaOp { blocks: 2, .. }) = self.instruction {
-            return Layout::fixed(2, 1);
-        }
-        match self.source.bits.0.leaves()[0].extent.is(1) {
-            true => Layout::fixed(1, 0),
-            false => Layout::fixed(32, 1),
-        }
+        let threads = self.source.bits.0.modes()[0].leaves();
+        let count = threads.iter().map(|mode| mode.extent.value()).product();
+        Layout::fixed(count, i64::from(count > 1))
     }
 }
 

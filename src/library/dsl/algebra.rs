@@ -73,6 +73,15 @@ pub(super) fn coalesce_each(layout: &Layout) -> algebra::Result<Layout> {
     ))
 }
 
+/// The sizes of the target's modes, each rounded up to a multiple of the atom's.
+pub(super) fn whole_atoms(atom: &Shape, target: &Shape) -> Result<Shape> {
+    let (wanted, block) = (target.product_each()?, atom.product_each()?);
+    let steps = block.leaves().into_iter().copied().chain(std::iter::repeat(Int::ONE));
+    let whole = |(&size, step): (&Int, Int)| size.ceil_div(step)? * step;
+    let sizes = wanted.leaves().into_iter().zip(steps).map(whole);
+    Ok(Tree::flat(sizes.collect::<algebra::Result<Vec<_>>>()?))
+}
+
 /// The target is rounded up to whole atoms.
 pub(super) fn tile_to_shape(
     call: &mut Call,
@@ -81,10 +90,7 @@ pub(super) fn tile_to_shape(
     order: Shape,
 ) -> Result<Value> {
     let (wanted, block) = (target.product_each()?, atom.shape()?.product_each()?);
-    let steps = block.leaves().into_iter().copied().chain(std::iter::repeat(Int::ONE));
-    let whole = |(&size, step): (&Int, Int)| size.ceil_div(step)? * step;
-    let sizes = wanted.leaves().into_iter().zip(steps).map(whole);
-    let rounded = Tree::flat(sizes.collect::<algebra::Result<Vec<_>>>()?);
+    let rounded = whole_atoms(&block, target)?;
     if rounded != wanted {
         let message = format!("atoms of {block} do not divide {wanted}, so the tile is {rounded}");
         call.warn(Diagnostic::new(message).note("C++ refuses this, and the DSL rounds up"));

@@ -59,6 +59,9 @@ pub(super) const MATRICES: &[Entry] = &[
         let count = matrices(call, Some(true), &[2, 4])?;
         call.cpp(&format!("SM100_U8x{}_LDSM_T", 4 * count), [])
     }),
+    entry("LdMatrix16x16x8bOp(transpose?, num_matrices?)", |call| {
+        Ok(CopyOp::square_byte_matrices(matrices(call, Some(true), &[1, 2])?).into())
+    }),
     entry("StMatrix16x8x8bOp(transpose?, num_matrices?)", |call| {
         let count = matrices(call, Some(true), &[1, 2, 4])?;
         call.cpp(&format!("SM100_U8x{}_STSM_T", 4 * count), [])

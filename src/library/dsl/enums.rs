@@ -39,7 +39,7 @@ impl Member {
             Member::Unpack,
         ];
         all.extend(switches.into_iter().flat_map(|member| [false, true].map(member)));
-        let spaces = [Space::Generic, Space::Global, Space::Shared, Space::Register];
+        let spaces = [Space::Generic, Space::Global, Space::Shared, Space::Register, Space::Tmem];
         all.extend(spaces.map(Member::Space));
         all.extend([1, 2].map(Member::CtaGroup));
         all.extend((0..8).map(|power| Member::Repetition(1 << power)));
@@ -68,6 +68,7 @@ impl Member {
                     Space::Global => "gmem",
                     Space::Shared => "smem",
                     Space::Register => "rmem",
+ Space::Tmem => "tmem",
                 };
                 (&[&["cutlass", "cutlass.cute"]], "AddressSpace", name.to_owned())
             }
@@ -142,6 +143,9 @@ reader!(MajorMode(major: Major) = Major, "OperandMajorMode.K or .MN");
 reader!(LayoutEnum(major: Major) = Layout, "LayoutEnum.ROW_MAJOR or .COL_MAJOR");
 reader!(AddressSpace(space: Space) = Space, "an AddressSpace");
 reader!(BypassesL1(holds: bool) = BypassesL1, "LoadCacheMode.ALWAYS or .GLOBAL");
+reader!(Repetition(count: i64) = Repetition, "a Repetition");
+reader!(Pack(holds: bool) = Pack, "a member of Pack");
+reader!(Unpack(holds: bool) = Unpack, "a member of Unpack");
 reader!(CtaGroup(count: i64) = CtaGroup, "CtaGroup.ONE or .TWO");
 reader!(InRegisters(holds: bool) = WarpgroupSource, "a warpgroup.OperandSource");
 reader!(InTensorMemory(holds: bool) = Tcgen05Source, "a tcgen05.OperandSource");

@@ -21,9 +21,11 @@ mod swizzles;
 mod tensors;
 mod thing;
 mod tma;
+mod tmem;
 
 use call::Call;
 pub(crate) use call::{Argument, Caller};
+pub(crate) use storage::{field_of, structure};
 pub(crate) use thing::Thing;
 
 use super::{Result, Value};
@@ -112,8 +114,8 @@ pub(crate) const MODULES: &[Module] = &[
     Module { paths: CPASYNC, functions: &[copies::ASYNC, tma::CPASYNC] },
     Module { paths: WARP, functions: &[copies::MATRICES, mma_ops::WARP] },
     Module { paths: WARPGROUP, functions: &[mma_ops::WARPGROUP, smem_atoms::WARPGROUP] },
-    Module { paths: TCGEN05, functions: &[mma_ops::TCGEN05, smem_atoms::TCGEN05] },
-    Module { paths: UTILS, functions: &[storage::FUNCTIONS] },
+    Module { paths: TCGEN05, functions: &[mma_ops::TCGEN05, smem_atoms::TCGEN05, tmem::TCGEN05] },
+    Module { paths: UTILS, functions: &[storage::FUNCTIONS, tmem::UTILS] },
     Module {
         paths: &[
             "cutlass.utils.LayoutEnum",
@@ -128,7 +130,7 @@ pub(crate) const MODULES: &[Module] = &[
     },
     Module {
         paths: &["cutlass.utils.blackwell_helpers", "cutlass.utils.sm100", "cutlass.utils"],
-        functions: &[blackwell::FUNCTIONS, tma::CHOICES],
+        functions: &[blackwell::FUNCTIONS, tma::CHOICES, tmem::CHOICES],
     },
     Module {
         paths: &["cutlass.utils.blockscaled_layout", "cutlass.utils"],
@@ -150,6 +152,7 @@ pub(crate) fn function(path: &str) -> Vec<&'static Entry> {
         ("cutlass.utils" | "cutlass.utils.hopper_helpers" | "cutlass.utils.sm90", Some(name)) => {
             ("cutlass.utils.sm90", name)
         }
+        ("cutlass.utils.blackwell_helpers", _) if name == "get_num_tmem_alloc_cols" => (UTILS[0], name),
         _ => (module, name),
     };
     functions(module).filter(|entry| entry.name() == name).collect()
@@ -193,8 +196,6 @@ pub(crate) fn constant(path: &str) -> Option<Value> {
         _ => enums::Member::named(module, name).map(Value::from),
     }
 }
-
-pub(crate) use storage::{field_of, structure};
 
 fn int(value: i64) -> Value {
     crate::algebra::Int::fixed(value).into()

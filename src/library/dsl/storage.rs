@@ -15,6 +15,7 @@ use crate::library::{Result, Value};
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Storage {
     Allocator,
+    TmemAllocator,
     /// What a field is declared as, or a whole struct.
     Type(Field),
     /// One of those in memory that is aligned to so many bytes.
@@ -73,7 +74,7 @@ impl From<Storage> for Value {
 impl Storage {
     pub(super) fn kind(&self) -> &'static str {
         match self {
-            Storage::Allocator => "an allocator",
+            Storage::Allocator | Storage::TmemAllocator => "an allocator",
             Storage::Type(_) => "a type of storage",
             Storage::Placed(..) => "storage",
         }
@@ -82,6 +83,7 @@ impl Storage {
     pub(super) fn members(&self) -> &'static [Entry] {
         match self {
             Storage::Allocator => OF_ALLOCATOR,
+Storage::TmemAllocator => super::tmem::OF_ALLOCATOR,
             Storage::Type(_) => OF_TYPE,
             Storage::Placed(..) => OF_PLACED,
         }
@@ -92,6 +94,7 @@ impl fmt::Display for Storage {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Storage::Allocator => f.write_str("SmemAllocator()"),
+Storage::TmemAllocator => f.write_str("TmemAllocator()"),
             Storage::Type(Field { bytes, alignment, .. })
             | Storage::Placed(Field { bytes, .. }, alignment) => {
                 write!(f, "{bytes} bytes aligned to {alignment}")

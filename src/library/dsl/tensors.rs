@@ -148,6 +148,9 @@ pub(super) fn width(element: &ElementType) -> i64 {
 
 /// With no alignment given, a pointer has that of its elements.
 pub(super) fn aligned(space: Space, element: ElementType, bytes: Option<i64>) -> Result<Pointer> {
+    if space == Space::Tmem {
+        return Ok(Pointer::in_tmem(element, 0));
+    }
     let bytes = bytes.unwrap_or((element.bits() / 8).max(1));
     require(bytes > 0 && bytes.count_ones() == 1, || {
         format!("an alignment is a power of two, and {bytes} is not")
