@@ -64,5 +64,7 @@ fn in_tensor_memory(call: &Call, operand: Operand) -> Result<Value> {
     let (mma, shared): (TiledMma, Layout) = (call.arg(0)?, call.arg(3)?);
     let lacking = || refusal(format!("{} takes no scale factors", mma.atom.name));
     let fragment = mma.atom.scale_fragment(operand).ok_or_else(lacking)?;
-    Ok(fragment.tensor(&shared.shape())?.layout.into())
+    // The DSL gives a lone factor the stride 0.
+    let plain = |mode: &Mode| if mode.extent.is(1) { Mode::fixed(1, 0) } else { *mode };
+    Ok(Layout(fragment.tensor(&shared.shape())?.layout.domain()?.0.map(plain)).into())
 }

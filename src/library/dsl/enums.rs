@@ -68,7 +68,7 @@ impl Member {
                     Space::Global => "gmem",
                     Space::Shared => "smem",
                     Space::Register => "rmem",
- Space::Tmem => "tmem",
+                    Space::Tmem => "tmem",
                 };
                 (&[&["cutlass", "cutlass.cute"]], "AddressSpace", name.to_owned())
             }

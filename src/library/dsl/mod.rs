@@ -152,7 +152,9 @@ pub(crate) fn function(path: &str) -> Vec<&'static Entry> {
         ("cutlass.utils" | "cutlass.utils.hopper_helpers" | "cutlass.utils.sm90", Some(name)) => {
             ("cutlass.utils.sm90", name)
         }
-        ("cutlass.utils.blackwell_helpers", _) if name == "get_num_tmem_alloc_cols" => (UTILS[0], name),
+        ("cutlass.utils.blackwell_helpers", _) if name == "get_num_tmem_alloc_cols" => {
+            (UTILS[0], name)
+        }
         _ => (module, name),
     };
     functions(module).filter(|entry| entry.name() == name).collect()

@@ -83,7 +83,7 @@ impl Storage {
     pub(super) fn members(&self) -> &'static [Entry] {
         match self {
             Storage::Allocator => OF_ALLOCATOR,
-Storage::TmemAllocator => super::tmem::OF_ALLOCATOR,
+            Storage::TmemAllocator => super::tmem::OF_ALLOCATOR,
             Storage::Type(_) => OF_TYPE,
             Storage::Placed(..) => OF_PLACED,
         }
@@ -94,7 +94,7 @@ impl fmt::Display for Storage {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Storage::Allocator => f.write_str("SmemAllocator()"),
-Storage::TmemAllocator => f.write_str("TmemAllocator()"),
+            Storage::TmemAllocator => f.write_str("TmemAllocator()"),
             Storage::Type(Field { bytes, alignment, .. })
             | Storage::Placed(Field { bytes, .. }, alignment) => {
                 write!(f, "{bytes} bytes aligned to {alignment}")
