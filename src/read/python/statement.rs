@@ -265,7 +265,7 @@ impl Interpreter<'_> {
                 let place = it.span(condition).place();
                 let message = format!("a value is set inside a branch or a loop, at {place}, whose condition is not known: {}", why.message());
                 let error = Diagnostic::new(message).at(&it.span(condition));
-                why.helps().fold(error, Diagnostic::help).into()
+                why.helps().fold(error, |error, help| error.note(format!("for the condition, {help}"))).into()
             }))
         })
     }

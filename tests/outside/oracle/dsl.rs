@@ -45,7 +45,8 @@ fn as_the_dsl_knows(answer: &str) -> String {
             known += if later.starts_with("Sw<0,4,3> o ") { "" } else { "0 o " };
             rest = later.strip_prefix("Sw<0,4,3> o ").unwrap_or(later);
         } else {
-            known += &format!("{}b] o ", before.replace("subptr", "ptr"));
+            known +=
+                &format!("{}b] o ", before.replace("subptr", "ptr").replace("tmem_[", "tmem_ptr["));
             rest = later;
         }
     }
@@ -76,7 +77,7 @@ fn compare(arch: &str) {
                 counts[2] += 1;
                 println!(
                     "{shown}is {truth}, and refused: {}\n",
-                    answer.stderr.lines().next().unwrap()
+                    answer.stderr.lines().find(|it| it.starts_with("error")).unwrap()
                 );
             }
             (truth, _) => wrong.push(format!("{shown}is {truth:?}, not {}", answer.stdout)),
