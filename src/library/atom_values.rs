@@ -6,13 +6,16 @@ use super::convert::from_value;
 use super::{Ints, Value};
 use crate::algebra::{Int, Shape};
 use crate::atoms::{
-    AtomError, CopyAtom, CopyOp, Engine, Major, MmaAtom, Operand, Side, TemplateArg, Tensor,
-    ThrCopy, ThrMma, TiledCopy, TiledMma,
+    AtomError, CopyAtom, CopyOp, Engine, Major, MmaAtom, Operand, Side, Storage, TemplateArg,
+    Tensor, ThrCopy, ThrMma, TiledCopy, TiledMma,
 };
 use crate::source::{Diagnostic, ErrorKind};
 
 impl From<AtomError> for Diagnostic {
     fn from(error: AtomError) -> Diagnostic {
+        if let AtomError::Algebra(error) = error {
+            return error.into();
+        }
         let mut diagnostic = Diagnostic::new(error.to_string()).of_kind(ErrorKind::Refused);
         if let Some(wording) = error.cute_wording() {
             diagnostic = diagnostic.note(format!("CuTe reports this as \"{wording}\""));
@@ -170,6 +173,10 @@ fn of_mma_atom(atom: &MmaAtom, name: &str) -> Option<Value> {
         "Shape_MNK" => Shape::fixed(&atom.shape_mnk).into(),
         "ThrID" => atom.threads.clone().into(),
         "ValTypeE" => atom.metadata_type()?.into(),
+        "FrgTypeA" if atom.operand(Operand::A).storage == Storage::Registers => {
+            atom.fragment_type(Operand::A).into()
+        }
+        "FrgTypeE" => atom.metadata_layout().and(atom.metadata_type())?.into(),
         "ELayout" => atom.metadata_layout()?.into(),
         "ValTypeD" => Value::Type(atom.result.clone()),
         "Traits" | "MMA_Op" => atom.clone().into(),

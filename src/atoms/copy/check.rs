@@ -3,10 +3,11 @@
 use std::fmt;
 
 use super::vectorize::in_bytes;
-use crate::algebra::{Layout, coalesce};
+use crate::algebra::{Layout, Tree, coalesce};
+use crate::atoms::tensor::require_shared;
 use crate::atoms::{
-    AtomError, CopyAtom, CopyInstruction, Place, Result, Side, Space, Tensor, TmemCopy, TmemError,
-    VectorWidth, gcd, is_static,
+    AtomError, CopyAtom, CopyInstruction, Engine, Place, Result, Side, Space, Tensor, TmaOp,
+    TmemCopy, TmemError, VectorWidth, gcd, is_static, mode_size,
 };
 
 /// A copy that CuTe compiles.
@@ -27,10 +28,13 @@ impl CheckedCopy {
         if let CopyInstruction::AutoVectorizing { assumed_alignment_bits } = atom.op.instruction {
             return CheckedCopy::automatic(source, destination, Some(assumed_alignment_bits));
         }
-        if atom.op.tma.is_some() {
-            return Err(AtomError::Unmodelled {
-                what: "`copy` with a TMA atom, which `banks --write` judges",
-            });
+        if let CopyInstruction::Tma(op) = atom.op.instruction {
+            return CheckedCopy::by_tma(atom, op, source, destination);
+        }
+        if atom.value_type.as_dense().is_none() {
+            let stored = &atom.value_type.stored;
+            let dense = CopyAtom::new(atom.op.clone(), stored.clone())?;
+            return CheckedCopy::new(&dense, &source.recast(stored)?, &destination.recast(stored)?);
         }
         let sides = vec![(Side::Source, source.clone()), (Side::Destination, destination.clone())];
         let operands = atom.operands(sides)?;
@@ -42,20 +46,69 @@ impl CheckedCopy {
             require_addressable(source, destination)?;
         }
         for (side, values) in &operands {
+            hazards.extend(overrun_hazard(atom, *side, values)?);
             hazards.extend(space_hazard(atom, *side, values)?);
             hazards.extend(vector_hazards(*side, values, atom.op.port(*side).unit_bits)?);
         }
         let is_store = matches!(atom.op.as_tmem(), Some(TmemCopy::Transfer(it)) if it.memory == Side::Destination);
-        let (whole, (_, one)) =
+        let (whole, (side, one)) =
             if is_store { (source, &operands[0]) } else { (destination, &operands[1]) };
         let per_call = one.layout.size()?.value();
-        let bits = per_call.saturating_mul(whole.require_element("a copy")?.bits());
+        let bits = mode_size(&atom.op.port(*side).bits, 1)?.value();
         Ok(CheckedCopy {
             ptx: atom.op.ptx.clone(),
             count: whole.layout.size()?.value() / per_call.max(1),
             width: VectorWidth { bits, limit: None },
             hazards,
         })
+    }
+
+    /// One side is shared memory, and the other the descriptor's coordinates.
+    fn by_tma(
+        atom: &CopyAtom,
+        op: TmaOp,
+        source: &Tensor,
+        destination: &Tensor,
+    ) -> Result<CheckedCopy> {
+        let is_load = op.shared == Side::Destination;
+        let (shared, global) = if is_load { (destination, source) } else { (source, destination) };
+        if is_load && !atom.has_barrier {
+            return Err(AtomError::NoBarrier);
+        }
+        require_shared(&shared.engine, "a copy by TMA")?;
+        if !matches!(global.engine, Engine::Coordinates(_)) {
+            return Err(AtomError::NoCoordinates { found: global.engine.to_string() });
+        }
+        let sides = vec![(Side::Source, source.clone()), (Side::Destination, destination.clone())];
+        let one_box = atom.peeled(sides)?.swap_remove(usize::from(is_load)).1;
+        let (mut hazards, per_box) =
+            (size_hazard(source, destination)?, atom.value_count(op.shared)?);
+        let places = coalesce(one_box.layout.domain()?)?;
+        let is_run = matches!(places.0, Tree::Leaf(run) if run.extent.value() == per_box.value() && run.stride.scale.value() == 1);
+        if !is_run && per_box.value() > 1 {
+            hazards.push(format!(
+                "TMA moves a box as {} adjacent elements, but the {} has it at {places}",
+                per_box.value(),
+                op.shared
+            ));
+        }
+        let bits = mode_size(&atom.op.port(op.shared).bits, 1)?.value();
+        let count = shared.layout.size()?.value() / one_box.layout.size()?.value().max(1);
+        Ok(CheckedCopy {
+            ptx: atom.op.ptx.clone(),
+            count,
+            width: VectorWidth { bits, limit: None },
+            hazards,
+        })
+    }
+
+    /// A copy that assigns each element by itself.
+    pub fn one_by_one(source: &Tensor, destination: &Tensor) -> Result<CheckedCopy> {
+        let width =
+            VectorWidth { bits: destination.require_element("a copy")?.bits(), limit: None };
+        let (count, hazards) =
+            (destination.layout.size()?.value(), size_hazard(source, destination)?);
+        Ok(CheckedCopy { ptx: "ld, st".into(), count, width, hazards })
     }
 
     /// An auto-vectorizing copy. With no alignment given, CuTe assumes 128 bits of static layouts.
@@ -98,6 +151,20 @@ fn size_hazard(source: &Tensor, destination: &Tensor) -> Result<Vec<String>> {
     let (read, written) = (source.layout.size()?.value(), destination.layout.size()?.value());
     let hazard = format!("the source has {read} elements, but the destination has {written}");
     Ok(Vec::from_iter((read != written).then_some(hazard)))
+}
+
+/// CuTe rounds a side's values up to whole registers, so too few of them compile.
+fn overrun_hazard(atom: &CopyAtom, side: Side, values: &Tensor) -> Result<Option<String>> {
+    let moved = mode_size(&atom.op.port(side).bits, 1)?.value();
+    let held =
+        values.layout.size()?.value().saturating_mul(values.require_element("a copy")?.bits());
+    Ok((held < moved).then(|| {
+        let (moved, held) = (in_bytes(moved), in_bytes(held));
+        format!(
+            "{} moves {moved} at once, but the {side} has {held} there, so it runs past them",
+            atom.op
+        )
+    }))
 }
 
 fn space_hazard(atom: &CopyAtom, side: Side, tensor: &Tensor) -> Result<Option<String>> {

@@ -63,14 +63,9 @@ impl MmaAtom {
         }
     }
 
-    /// `ValTypeE`. A byte of metadata covers this many of A's logical elements.
+    /// `ValTypeE`.
     pub fn metadata_type(&self) -> Option<ValueType> {
-        let sparsity = match self.shape_mnk[2] {
-            16 => 4,
-            128 => 16,
-            _ => 8,
-        };
-        self.is_sparse().then(|| ValueType { stored: element("u8"), sparsity })
+        self.is_sparse().then(|| ValueType::of_metadata(self.shape_mnk[2]))
     }
 
     /// `ELayout`, from (thread, value) to the index in A, where the metadata is in registers.

@@ -22,6 +22,8 @@ pub(crate) enum Allocation {
     WeightStationary,
     /// Each 32 lanes hold all the factors, or if `halved` those of half the rows.
     ScaleFactors { halved: bool },
+    /// Which elements a sparse A keeps. The fragment's element is then that of A.
+    Metadata,
 }
 
 /// An MMA's `FrgTypeC` and its like: a rule from a shape to a tensor.
@@ -47,8 +49,14 @@ impl TmemFragment {
         let refuse =
             |requirement| TmemError::FragmentShape { shape: shape.to_string(), requirement };
         shape.try_map(|extent| extent.require_static("a fragment in tensor memory"))?;
+        if shape.leaves().iter().any(|extent| extent.value() < 1) {
+            return Err(refuse("each extent must be at least 1").into());
+        }
         if shape.rank() < 2 || shape.mode(0)?.rank() != 2 {
             return Err(refuse("it must be partitioned, as ((M,N), repeats...)").into());
+        }
+        if self.allocation == Allocation::Metadata {
+            return self.metadata(shape);
         }
         if self.slot_bits < self.element.bits() {
             return Err(refuse("its storage is narrower than its elements").into());

@@ -1,12 +1,16 @@
 //! The built-in functions, one topic a file.
 
 mod algebra;
+mod algorithms;
 mod atoms;
+mod comparisons;
 mod construct;
 mod language;
 mod modes;
+mod nesting;
 mod queries;
 mod scale_factors;
+mod selectors;
 mod sparse;
 mod swizzles;
 mod tensors;
@@ -14,9 +18,9 @@ mod tiled_copy;
 mod tiled_mma;
 mod tma;
 mod tmem;
+mod traits;
 mod tuples;
 
-pub(super) use atoms::TRAITS_TAKE_ARGUMENTS;
 pub(super) use construct::flag;
 pub(crate) use queries::flag_warning;
 pub(super) use scale_factors::member as scale_member;
@@ -38,12 +42,17 @@ pub(super) const TOPICS: &[Topic] = &[
     Topic { title: "Tensors", functions: tensors::FUNCTIONS, explained: true },
     Topic { title: "Sparse elements", functions: sparse::FUNCTIONS, explained: false },
     Topic { title: "Atoms", functions: atoms::FUNCTIONS, explained: false },
+    Topic { title: "Selectors", functions: selectors::FUNCTIONS, explained: false },
     Topic { title: "Tiled copies", functions: tiled_copy::FUNCTIONS, explained: false },
     Topic { title: "Tiled MMAs", functions: tiled_mma::FUNCTIONS, explained: false },
     Topic { title: "TMA", functions: tma::FUNCTIONS, explained: false },
     Topic { title: "Tensor memory", functions: tmem::FUNCTIONS, explained: false },
     Topic { title: "Scale factors", functions: scale_factors::FUNCTIONS, explained: false },
+    Topic { title: "Algorithms", functions: algorithms::FUNCTIONS, explained: false },
     Topic { title: "Integers and tuples", functions: tuples::FUNCTIONS, explained: true },
+    Topic { title: "Nesting and bases", functions: nesting::FUNCTIONS, explained: true },
+    Topic { title: "Comparisons and bits", functions: comparisons::FUNCTIONS, explained: true },
+    Topic { title: "Traits", functions: traits::FUNCTIONS, explained: false },
     Topic {
         title: "Types in compilers' messages",
         functions: super::pointers::TYPES,

@@ -1,6 +1,6 @@
 //! Sparse elements and their pointers.
 
-use crate::atoms::{Engine, SparsePointer};
+use crate::atoms::{Engine, SparsePointer, TmemFragment};
 use crate::hardware::ValueType;
 use crate::library::call::Call;
 use crate::library::registry::Function;
@@ -25,6 +25,12 @@ pub(super) const FUNCTIONS: &[Function] = &[
         "The type of that pointer.",
         "sparse_ptr<2, sparse_elem<2, half_t>*>",
         |call| dividing(call.arg(0)?, call, 1),
+    ),
+    Function::new(
+        "UMMA::tmem_e_frg<type>",
+        "A sparse tcgen05 MMA's `FrgTypeE`: its metadata in tensor memory, for an A of this type.",
+        "make_tensor<UMMA::tmem_e_frg<uint8_t>>(((_128,_64),_1,_2)).layout()",
+        |call| Ok(Value::TmemFragment(TmemFragment::of_metadata(call.arg(0)?))),
     ),
 ];
 
