@@ -70,6 +70,7 @@ impl Frame {
 impl Lanes {
     /// Takes the operation of `atom`, which must have memory on this access's side.
     pub(super) fn with_atom(self, atom: &CopyAtom) -> Result<Lanes> {
+        atom.require_whole_elements()?;
         let op = atom.op.to_string();
         match atom.op.instruction {
             CopyInstruction::Matrix { memory, .. }
@@ -111,6 +112,8 @@ impl Lanes {
     }
 
     pub(super) fn of_copy(self, copy: &TiledCopy, tile: &Tile) -> Result<Lanes> {
+        // The Python DSL also makes copies that do not fill their atoms.
+        TiledCopy::new(copy.atom.clone(), copy.thread_values.clone(), copy.tiler.clone())?;
         let (side, mut access) = (self.side, self.with_atom(&copy.atom)?);
         let partition = copy.partition(side, &tile.tensor, Int::runtime(0)).map_err(|error| {
             let is_swizzled = tile.tensor.layout.as_composed().is_some();

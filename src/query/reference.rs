@@ -1,5 +1,6 @@
 //! What the built-in functions do, with their examples evaluated.
 
+use crate::library::dsl;
 use crate::library::registry::{self, Function};
 use crate::read::{Session, Settings};
 use crate::source::{Result, Source};
@@ -66,5 +67,16 @@ pub(crate) fn page() -> Result<String> {
             );
         }
     }
-    Ok(page)
+    Ok(page + &dsl_names())
+}
+
+fn dsl_names() -> String {
+    let mut table = "\n## The Python DSL\n\nA [Python source](python.md#reading-source) has these, with the DSL's own \
+                     parameters.\n\n| In | Names |\n| --- | --- |\n"
+        .to_owned();
+    for (place, names) in dsl::listing() {
+        let names: Vec<_> = names.iter().map(|name| format!("`{name}`")).collect();
+        table += &format!("| {place} | {} |\n", names.join(", "));
+    }
+    table
 }

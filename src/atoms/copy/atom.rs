@@ -18,24 +18,33 @@ pub(crate) struct CopyAtom {
 
 impl CopyAtom {
     pub fn new(op: CopyOp, value_type: impl Into<ValueType>) -> Result<CopyAtom> {
+        let atom = CopyAtom::unchecked(op, value_type.into())?;
+        atom.require_whole_elements().map(|()| atom)
+    }
+
+    /// As the Python DSL makes it, even if an element then spans several threads.
+    pub fn unchecked(op: CopyOp, value_type: ValueType) -> Result<CopyAtom> {
         if matches!(op.instruction, CopyInstruction::Tma(_)) && op.tma.is_none() {
             return Err(TmaError::Bare { op: op.to_string() }.into());
         }
-        let value_type = value_type.into();
-        let in_elements = |side| {
-            let (bits, per) = value_type.width();
-            let layout = op.port(side).bits.recast(per, bits)?;
-            if mode_size(&layout, 0)? != op.threads().size()? {
-                return Err(AtomError::ElementTooWide { op: op.to_string(), bits, side });
-            }
-            Ok(layout)
-        };
+        let (bits, per) = value_type.width();
+        let in_elements = |side| op.port(side).bits.recast(per, bits);
         let (source, destination) = (in_elements(Side::Source)?, in_elements(Side::Destination)?);
         Ok(CopyAtom { op, value_type, has_barrier: false, source, destination })
     }
 
     pub fn with_barrier(self) -> CopyAtom {
         CopyAtom { has_barrier: true, ..self }
+    }
+
+    pub fn require_whole_elements(&self) -> Result<()> {
+        for side in [Side::Source, Side::Destination] {
+            if mode_size(self.values(side), 0)? != self.op.threads().size()? {
+                let (op, (bits, _)) = (self.op.to_string(), self.value_type.width());
+                return Err(AtomError::ElementTooWide { op, bits, side });
+            }
+        }
+        Ok(())
     }
 
     /// The type of the elements, for an `operation` that knows only dense ones.

@@ -138,7 +138,11 @@ impl CopyOp {
         let ptx = format!("ldmatrix.sync.aligned.m16n16.x{count}.trans.shared.b8");
         let register = [(8, 1), (4, 128), (2, 64), (count, 2048)];
         let held = registers(&[(4, 512), (8, 8)], &register[..2 + count as usize], 1);
-        let instruction = CopyInstruction::ByteMatrix { memory: Side::Source, rows: 16 * count };
+        let instruction = CopyInstruction::ByteMatrix {
+            memory: Side::Source,
+            form: ByteMatrix::Load,
+            rows: 16 * count,
+        };
         let names = (format!("LdMatrix16x16x8bOp(True, {count})"), ptx, "sm_100a");
         with_registers(names, instruction, Side::Source, [rows(&[(16 * count, 128)]), held])
     }

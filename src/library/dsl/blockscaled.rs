@@ -3,7 +3,7 @@
 use super::algebra::tile_to_shape;
 use super::{Call, Entry, entry, refusal};
 use crate::algebra::{self, Int, Layout, Mode, Shape, Tiler, Tree};
-use crate::atoms::{Major, Operand, ScaleConfig, TiledMma};
+use crate::atoms::{Allocation, Major, Operand, ScaleConfig, TiledMma};
 use crate::library::{Result, Value};
 
 pub(super) const FUNCTIONS: &[Entry] = &[
@@ -64,7 +64,12 @@ fn in_tensor_memory(call: &Call, operand: Operand) -> Result<Value> {
     let (mma, shared): (TiledMma, Layout) = (call.arg(0)?, call.arg(3)?);
     let lacking = || refusal(format!("{} takes no scale factors", mma.atom.name));
     let fragment = mma.atom.scale_fragment(operand).ok_or_else(lacking)?;
-    // The DSL gives a lone factor the stride 0.
-    let plain = |mode: &Mode| if mode.extent.is(1) { Mode::fixed(1, 0) } else { *mode };
-    Ok(Layout(fragment.tensor(&shared.shape())?.layout.domain()?.0.map(plain)).into())
+    // The instructions along K come first in memory, and those down the rows after them.
+    let swapped = |modes: usize| [0, 2, 1].into_iter().chain(3..modes).collect::<Vec<_>>();
+    let shape = shared.shape().select(&swapped(shared.rank()))?;
+    let places = fragment.tensor(&shape)?.layout.domain()?.0.select(&swapped(shared.rank()))?;
+    let is_halved = fragment.allocation == Allocation::ScaleFactors { halved: true };
+    let lone =
+        |mode: &Mode| if mode.extent.is(1) && !is_halved { Mode::fixed(1, 0) } else { *mode };
+    Ok(Layout(places.map(lone)).into())
 }

@@ -140,7 +140,8 @@ pub(super) fn make_atom(
         Some(&Thing::Copy(request)) => sized(call, request, &element, bits.filter(|&it| it != 0))?,
         _ => op.to()?,
     };
-    Ok(CopyAtom::new(op, element)?.into())
+    // Kernels make a transposing atom for wide elements just to take its count of values.
+    Ok(CopyAtom::unchecked(op, element.into())?.into())
 }
 
 fn sized(
@@ -178,14 +179,24 @@ fn sized(
     Ok(op)
 }
 
-/// C++ refuses threads or values that leave an instruction partly idle, and the DSL rounds up.
 fn tiled(call: &mut Call, thread_values: Layout, tiler: Tiler) -> Result<Value> {
-    let atom: CopyAtom = call.arg(0)?;
-    match TiledCopy::new(atom.clone(), thread_values.clone(), tiler.clone()) {
+    let copy = TiledCopy::new(call.arg(0)?, thread_values.clone(), tiler.clone());
+    even_if_unfilled(call, copy, thread_values, tiler)
+}
+
+/// C++ refuses threads or values that leave an instruction partly idle, and the DSL rounds up.
+fn even_if_unfilled(
+    call: &mut Call,
+    copy: crate::atoms::Result<TiledCopy>,
+    thread_values: Layout,
+    tiler: Tiler,
+) -> Result<Value> {
+    match copy {
         Err(error @ (AtomError::TooFewValues { .. } | AtomError::TooFewThreads { .. })) => {
             let note = "C++ refuses this; the DSL gives each instruction values beyond its own";
             call.warn(Diagnostic::new(error.to_string()).note(note));
-            Ok(TiledCopy { atom, thread_values, tiler }.into())
+            Ok(TiledCopy { atom: call.arg(0)?, thread_values, tiler, made_for: Default::default() }
+                .into())
         }
         copy => Ok(copy?.into()),
     }
@@ -193,12 +204,19 @@ fn tiled(call: &mut Call, thread_values: Layout, tiler: Tiler) -> Result<Value> 
 
 fn for_operand(call: &mut Call, operand: Operand) -> Result<Value> {
     let mma: TiledMma = call.arg(1)?;
-    tiled(call, mma.layout_tv(operand)?, Tiler::from_shape(&mma.tile_shape(operand)?))
+    let copy = TiledCopy::for_operand(call.arg(0)?, &mma, operand);
+    even_if_unfilled(
+        call,
+        copy,
+        mma.layout_tv(operand)?,
+        Tiler::from_shape(&mma.tile_shape(operand)?),
+    )
 }
 
 fn matching(call: &mut Call, side: Side) -> Result<Value> {
     let other: TiledCopy = call.arg(1)?;
-    tiled(call, other.layout_tv(side)?, other.tiler)
+    let copy = TiledCopy::matching(call.arg(0)?, &other, side);
+    even_if_unfilled(call, copy, other.layout_tv(side)?, other.tiler)
 }
 
 fn of_atom(call: &Call, side: Side) -> Result<Value> {

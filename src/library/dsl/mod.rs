@@ -36,7 +36,7 @@ use crate::source::{Diagnostic, ErrorKind};
 pub(crate) struct Entry {
     /// As in Python, with `?` after what has a default. A parameter that starts with `_` has no
     /// bearing on the result, and so may be unknown. An attribute has no parentheses.
-    pub signature: &'static str,
+    signature: &'static str,
     run: fn(&mut Call) -> Result<Value>,
 }
 
@@ -55,10 +55,10 @@ impl Entry {
 }
 
 /// Functions that share a module.
-pub(crate) struct Module {
+struct Module {
     /// The usual one comes first.
-    pub paths: &'static [&'static str],
-    pub functions: &'static [&'static [Entry]],
+    paths: &'static [&'static str],
+    functions: &'static [&'static [Entry]],
 }
 
 const CUTE: &[&str] = &[
@@ -96,7 +96,7 @@ const UTILS: &[&str] = &[
 ];
 const LAYOUT_ENUM: &[&str] = &["cutlass.utils", "cutlass.utils.layout", "cutlass.tensor_utils"];
 
-pub(crate) const MODULES: &[Module] = &[
+const MODULES: &[Module] = &[
     Module {
         paths: CUTE,
         functions: &[
@@ -177,6 +177,30 @@ pub(crate) fn member(value: &Value, name: &str) -> Option<&'static Entry> {
         _ => &[],
     };
     tables.iter().copied().flatten().find(|entry| entry.name() == name)
+}
+
+/// For the reference: each module, or each kind of value, and its names.
+pub(crate) fn listing() -> Vec<(String, Vec<&'static str>)> {
+    let names = |tables: &[&[Entry]]| {
+        let mut names: Vec<_> = tables.iter().copied().flatten().map(Entry::name).collect();
+        names.dedup();
+        names.retain(|name| !name.starts_with("__"));
+        names
+    };
+    let kinds: [(_, &[&[Entry]]); 7] = [
+        ("A layout", &[layouts::MEMBERS]),
+        ("A tensor", &[tensors::MEMBERS]),
+        ("A pointer", &[tensors::OF_POINTER]),
+        ("A copy", &[copies::MEMBERS]),
+        ("An MMA", &[mmas::MEMBERS]),
+        ("An enumerator", &[enums::MEMBERS]),
+        (
+            "An allocator, a struct or a field",
+            &[storage::OF_ALLOCATOR, tmem::OF_ALLOCATOR, storage::OF_TYPE, storage::OF_PLACED],
+        ),
+    ];
+    let modules = MODULES.iter().map(|it| (format!("`{}`", it.paths[0]), names(it.functions)));
+    modules.chain(kinds.map(|(kind, tables)| (kind.to_owned(), names(tables)))).collect()
 }
 
 /// The type, the enumerator or the number with this whole path.

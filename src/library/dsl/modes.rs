@@ -3,6 +3,7 @@
 use super::call::as_cpp;
 use super::layouts::path;
 use super::swizzles::{as_composed_as, reshaping, slice};
+use super::thing::truth;
 use super::{Call, Entry, entry, int, refusal, require};
 use crate::algebra::{Layout, Tree};
 use crate::library::{Result, Value};
@@ -18,8 +19,8 @@ pub(super) const FUNCTIONS: &[Entry] = &[
     entry("unflatten(sequence, profile)", as_cpp),
     entry("append(input, elem, up_to_rank?)", |call| extend(call, "append", call.arg(1)?, 2)),
     entry("prepend(input, elem, up_to_rank?)", |call| extend(call, "prepend", call.arg(1)?, 2)),
-    entry("append_ones(t, up_to_rank?)", |call| extend(call, "append", Layout::unit().into(), 1)),
-    entry("prepend_ones(t, up_to_rank?)", |call| extend(call, "prepend", Layout::unit().into(), 1)),
+    entry("append_ones(t, up_to_rank?)", |call| pad(call, "append")),
+    entry("prepend_ones(t, up_to_rank?)", |call| pad(call, "prepend")),
     entry("slice_(src, coord)", |call| match call.arg(0)? {
         Value::Layout(layout) => Ok(slice(call, &layout, &call.arg(1)?)?.0),
         _ => as_cpp(call),
@@ -54,7 +55,12 @@ pub(super) const FUNCTIONS: &[Entry] = &[
     }),
     entry("product_like(a, target_profile)", as_cpp),
     entry("ceil_div(input, tiler)", ceil_div),
-    entry("round_up(a, b)", as_cpp),
+    entry("round_up(a, b)", |call| round_up(call, call.arg(0)?, call.arg(1)?)),
+    entry("assume(src, _divby?, _pow2?)", |call| Ok(Value::Int(call.arg(0)?))),
+    entry("is_static(x)", |call| match call.arg(0)? {
+        it @ (Value::Int(_) | Value::Tuple(_) | Value::Layout(_)) => Ok(truth(it.is_static())),
+        other => Err(other.mismatch("an integer, a tuple or a layout")),
+    }),
     entry("shape_div(lhs, rhs)", as_cpp),
 ];
 
@@ -90,11 +96,33 @@ fn extend(call: &mut Call, name: &str, mode: Value, rank_position: usize) -> Res
     as_composed_as(&operand, call.cpp_with(name, rank, [operand.clone(), mode])?)
 }
 
+/// A tensor that has enough modes already stays as it is.
+fn pad(call: &mut Call, name: &str) -> Result<Value> {
+    let tensor = super::tensors::tensor_at(call, 0)?;
+    match call.optional::<usize>(1)? {
+        Some(rank) if rank <= tensor.layout.rank()? => Ok(tensor.into()),
+        _ => extend(call, name, Layout::unit().into(), 1),
+    }
+}
+
 fn repeated(call: &Call) -> Result<Vec<Value>> {
     let (item, count): (Value, usize) = (call.arg(0)?, call.arg(1)?);
     let fits = count > 0 && count * item.node_count() <= crate::algebra::MAX_NODES;
     require(fits, || format!("cannot repeat this {count} times"))?;
     Ok(vec![item; count])
+}
+
+/// Mode by mode, as far as `step` has modes.
+fn round_up(call: &mut Call, size: Value, step: Value) -> Result<Value> {
+    match (size, step) {
+        (Value::Tuple(sizes), Value::Tuple(steps)) if steps.len() <= sizes.len() => {
+            let steps = steps.into_iter().chain(std::iter::repeat(int(1)));
+            let rounded =
+                sizes.into_iter().zip(steps).map(|(size, step)| round_up(call, size, step));
+            rounded.collect::<Result<_>>().map(Value::Tuple)
+        }
+        (size, step) => call.cpp("round_up", [size, step]),
+    }
 }
 
 /// A tuple over one integer is divided as a whole.

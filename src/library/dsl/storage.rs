@@ -147,7 +147,7 @@ pub(super) const FUNCTIONS: &[Entry] = &[
     entry("get_smem_capacity_in_bytes(compute_capability?)", capacity),
 ];
 
-const OF_ALLOCATOR: &[Entry] = &[
+pub(super) const OF_ALLOCATOR: &[Entry] = &[
     entry("allocate(size_or_type, byte_alignment?)", |call| {
         let alignment = call.optional(1)?.unwrap_or(1);
         match call.arg(0)? {
@@ -170,7 +170,7 @@ const OF_ALLOCATOR: &[Entry] = &[
     }),
 ];
 
-const OF_TYPE: &[Entry] = &[
+pub(super) const OF_TYPE: &[Entry] = &[
     entry("size_in_bytes()", |call| Ok(int(call.receiver::<Field>()?.bytes))),
     entry("__sizeof__()", |call| Ok(int(call.receiver::<Field>()?.bytes))),
     entry("__alignof__()", |call| Ok(int(call.receiver::<Field>()?.alignment))),
@@ -184,7 +184,7 @@ const OF_TYPE: &[Entry] = &[
     }),
 ];
 
-const OF_PLACED: &[Entry] = &[
+pub(super) const OF_PLACED: &[Entry] = &[
     entry("ptr", |call| Ok(Engine::Pointer(start(call)?).into())),
     entry("data_ptr()", |call| Ok(Engine::Pointer(start(call)?).into())),
     entry("get_tensor(layout, swizzle?, dtype?)", |call| {

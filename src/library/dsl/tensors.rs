@@ -133,9 +133,14 @@ pub(super) const OF_POINTER: &[Entry] = &[
 
 pub(super) const OF_TYPE: &[Entry] = &[
     entry("width", |call| Ok(int(width(&call.receiver()?)))),
-    entry("__call__(_x)", |call| {
-        let name = call.receiver::<ElementType>()?.python_name().unwrap_or("a number's type");
-        Err(Diagnostic::new(format!("{name}(...) makes a value that is known only at run time")))
+    entry("__call__(x)", |call| {
+        let (element, value): (ElementType, i64) = (call.receiver()?, call.arg(0)?);
+        let is_index =
+            ["i32", "i64"].iter().any(|it| ElementType::named(it).as_ref() == Some(&element));
+        if is_index && i32::try_from(value).is_ok() {
+            return Ok(Int::runtime(value).into());
+        }
+        Err(Diagnostic::new(format!("cute-viz does not follow values of the type {element}")))
     }),
 ];
 

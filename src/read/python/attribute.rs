@@ -267,6 +267,9 @@ impl Interpreter<'_> {
             return;
         }
         self.unknown(why.clone(), [owner, &object]);
+        if owner.why().is_some() {
+            self.python.doubtful_globals.insert(name.to_owned(), why.clone());
+        }
         self.python
             .doubtful_attributes
             .insert(if name.starts_with("__") { ANY_ATTRIBUTE } else { name }.to_owned(), why);

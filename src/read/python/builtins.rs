@@ -7,9 +7,11 @@ use ruff_python_ast::Operator;
 
 use super::Interpreter;
 use super::expression::position_in;
+use super::libraries::Library;
 use super::object::{Content, Object, Wrapper};
 use super::operators::on_numbers;
 use super::statement::MAX_ROUNDS;
+use crate::library::Value;
 use crate::source::Result;
 
 /// Python's names that are run here, or that must not be taken for CuTe's.
@@ -25,6 +27,7 @@ pub(super) const NAMES: &[&str] = &[
     "filter",
     "float",
     "int",
+    "isinstance",
     "len",
     "list",
     "max",
@@ -41,6 +44,18 @@ pub(super) const NAMES: &[&str] = &[
     "sum",
     "tuple",
     "zip",
+];
+
+/// Those that `isinstance` can tell.
+const CLASSES: &[&str] = &[
+    "builtins.bool",
+    "builtins.int",
+    "builtins.float",
+    "builtins.tuple",
+    "builtins.list",
+    "cutlass.cute.Tensor",
+    "cutlass.cute.Layout",
+    "cutlass.cute.ComposedLayout",
 ];
 
 fn whole_number(float: f64) -> Option<Object> {
@@ -65,6 +80,7 @@ impl Interpreter<'_> {
                         || self.equals(it, it, 0).is_some()
                 })
                 .then_some(Object::None),
+            ("isinstance", [object, class]) => self.is_instance(object, class).map(Object::Bool),
             ("len", [Object::Value(value, library)]) => {
                 super::libraries::length(value, *library).map(Object::Int)
             }
@@ -98,6 +114,33 @@ impl Interpreter<'_> {
             }
             _ => of_numbers(name, arguments),
         })
+    }
+
+    /// Nothing for a class that is not followed.
+    fn is_instance(&self, object: &Object, class: &Object) -> Option<bool> {
+        if let Object::Tuple(classes) = class {
+            return classes
+                .items
+                .iter()
+                .try_fold(false, |any, it| Some(any || self.is_instance(object, it)?));
+        }
+        let Object::Library(path) = class else { return None };
+        let own = match (object, self.python.content(object)) {
+            (Object::None | Object::Text(_), _) => "",
+            (Object::Bool(_), _) if &**path == "builtins.bool" => return Some(true),
+            (Object::Bool(_) | Object::Int(_), _) => "builtins.int",
+            (Object::Float(_), _) => "builtins.float",
+            (Object::Tuple(_), _) => "builtins.tuple",
+            (_, Some(Content::List(_))) => "builtins.list",
+            (Object::Value(value, Library::Dsl), _) => match &**value {
+                Value::Tensor(_) => "cutlass.cute.Tensor",
+                Value::Layout(layout) if layout.as_plain().is_some() => "cutlass.cute.Layout",
+                Value::Layout(layout) if layout.domain().is_ok() => "cutlass.cute.ComposedLayout",
+                _ => return None,
+            },
+            _ => return None,
+        };
+        CLASSES.contains(&&**path).then_some(own == &**path)
     }
 
     fn of_items(

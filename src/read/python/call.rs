@@ -164,11 +164,15 @@ impl Interpreter<'_> {
         let mut lost = positional.as_ref().err().cloned();
         let mut arguments = Arguments::of(positional.unwrap_or_default());
         for keyword in &it.arguments.keywords {
-            lost = lost.or_else(|| keyword.arg.is_none().then(|| not_called(&span)));
-            arguments.named.push((
-                keyword.arg.as_deref().unwrap_or_default().to_owned(),
-                self.eval(&keyword.value)?,
-            ));
+            let object = self.eval(&keyword.value)?;
+            match (keyword.arg.as_deref(), self.keywords_in(&object)) {
+                (Some(name), _) => arguments.named.push((name.to_owned(), object)),
+                (None, Some(spread)) => arguments.named.extend(spread),
+                (None, None) => {
+                    lost = lost.or_else(|| Some(not_called(&span)));
+                    arguments.named.push((String::new(), object));
+                }
+            }
         }
         if let Some(why) = callee.why().or(lost.clone()).filter(|_| !only_inspects(&it.func)) {
             arguments.all().for_each(|argument| self.hand_over(argument, &why));
@@ -193,6 +197,16 @@ impl Interpreter<'_> {
                 [&callee].into_iter().chain(arguments.all()),
             )
         }))
+    }
+
+    /// What `**object` passes.
+    fn keywords_in(&self, object: &Object) -> Option<Vec<(String, Object)>> {
+        let Content::Dict(pairs) = self.python.content(object)? else { return None };
+        let named = |[key, value]: &[Object; 2]| match key {
+            Object::Text(name) => Some((name.to_string(), value.clone())),
+            _ => None,
+        };
+        pairs.iter().map(named).collect()
     }
 
     pub(super) fn call(

@@ -101,7 +101,10 @@ impl Interpreter<'_> {
         self.give_attributes(instance);
         self.python.approach =
             Some(Approach { instance, method: method.code.clone(), arrival: None });
-        let constructed = constructor.map_or(Ok(()), |it| self.run_with_defines(&it, &receiver));
+        let constructed = constructor.map_or(Ok(()), |it| {
+            let known = self.passed_on(class, &it);
+            self.run_with_defines(&it, &receiver, known)
+        });
         if let Some(why) = self.raised.take() {
             return Err((*why)
                 .clone()
@@ -111,7 +114,7 @@ impl Interpreter<'_> {
         let made = self.python.clone();
         if let Some(entry) = entry.as_ref().filter(|_| is_whole && !is(&entry)) {
             // Arriving ends the run as an error does.
-            let _ = self.run_with_defines(entry, &receiver);
+            let _ = self.run_with_defines(entry, &receiver, Bindings::new());
             self.raised = None;
         }
         self.work.refuel();
@@ -130,10 +133,45 @@ impl Interpreter<'_> {
         Ok(alone)
     }
 
-    fn run_with_defines(&mut self, function: &Function, receiver: &Object) -> Result<()> {
-        let first = function.code.parameters.iter().next().map(|it| it.name().to_string());
-        let frame = self
-            .frame_with(function, first.map(|it| (it, receiver.clone())).into_iter().collect())?;
+    /// For an `__init__` with `*args` and `**kwargs`: what `-D` gives to that of its bases, by name.
+    fn passed_on(&mut self, class: usize, constructor: &Function) -> Bindings {
+        let own = &constructor.code.parameters;
+        let Some(keywords) = &own.kwarg else { return Bindings::new() };
+        let bases = self
+            .ancestors(class)
+            .filter_map(|id| self.python.function(&self.method(id, "__init__")?));
+        let mut pairs = Bindings::new();
+        for base in bases.collect::<Vec<_>>() {
+            let parameters = base.code.parameters.iter().skip(1).filter(|it| !it.is_variadic());
+            for parameter in parameters.filter(|it| !own.includes(it.name())) {
+                let (name, given) = (parameter.name().to_string(), self.given(parameter.name()));
+                self.python.spent_defines.extend(given.is_some().then(|| name.clone()));
+                let needed =
+                    || parameter.default().is_none().then(|| missing(&base.code, parameter));
+                if let Some(object) = given.or_else(needed) {
+                    pairs.entry(name).or_insert(object);
+                }
+            }
+            if base.code.parameters.kwarg.is_none() {
+                break;
+            }
+        }
+        let pairs = pairs.into_iter().map(|(name, object)| [Object::Text(name.into()), object]);
+        let keywords =
+            (keywords.name.to_string(), self.python.allocate(Content::Dict(pairs.collect())));
+        let rest = own.vararg.iter().map(|it| (it.name.to_string(), Object::tuple(Vec::new())));
+        rest.chain([keywords]).collect()
+    }
+
+    fn run_with_defines(
+        &mut self,
+        function: &Function,
+        receiver: &Object,
+        mut known: Bindings,
+    ) -> Result<()> {
+        let first = function.code.parameters.iter().next();
+        known.extend(first.map(|it| (it.name().to_string(), receiver.clone())));
+        let frame = self.frame_with(function, known)?;
         self.calls += 1;
         let flow = self.within(frame, |it| it.block(&function.code.body));
         self.calls -= 1;

@@ -38,8 +38,13 @@ pub(super) struct Facts {
     pub arguments: BTreeSet<Vec<String>>,
     /// The attributes that it or a function in it sets, on anything.
     pub attributes: HashSet<String>,
+    /// Those that it sets on anything but `self`, which is taken to be an instance.
+    pub foreign: HashSet<String>,
     /// Those that it sets otherwise than on `self` in an `__init__`.
     pub reassigned: HashSet<String>,
+    /// For each `a` that it or a function in it uses: each `b` of an `a.b` that is read, and nothing for
+    /// any other use.
+    pub members: BTreeSet<(String, Option<String>)>,
     /// The names that functions in it read, and those that they may bind outside themselves.
     pub captured: BTreeSet<String>,
     pub rebound: BTreeSet<String>,
@@ -100,6 +105,8 @@ impl Facts {
     }
 
     fn note_path(&mut self, path: Vec<String>, is_set: bool) {
+        let member = path.get(1).filter(|_| !is_set || path.len() > 2);
+        self.members.insert((path[0].clone(), member.cloned()));
         if self.functions > 0 {
             self.captured.insert(path[0].clone());
         } else if is_set {
@@ -114,6 +121,7 @@ impl Facts {
         if SETTERS.contains(&word) {
             self.attributes.insert(ANY_ATTRIBUTE.to_owned());
             self.reassigned.insert(ANY_ATTRIBUTE.to_owned());
+            self.foreign.insert(ANY_ATTRIBUTE.to_owned());
         } else if INTERNALS.contains(&word) {
             self.note_path(vec!["globals".to_owned()], false);
         }
@@ -184,6 +192,26 @@ impl<'a> Visitor<'a> for Facts {
     }
 
     fn visit_expr(&mut self, expr: &'a Expr) {
+        // `object.__setattr__(self, ...)` and its kin reach only `self`.
+        let (setter, owner) = match expr {
+            Expr::Call(it) => (&*it.func, it.arguments.args.first()),
+            Expr::Attribute(it) => (expr, Some(&*it.value)),
+            _ => (expr, None),
+        };
+        if let Some(path) =
+            path_of(setter).filter(|it| it.iter().any(|it| SETTERS.contains(&&**it)))
+        {
+            if owner.and_then(Expr::as_name_expr).is_some_and(|it| it.id == "self") {
+                self.attributes.insert(ANY_ATTRIBUTE.to_owned());
+                self.reassigned.insert(ANY_ATTRIBUTE.to_owned());
+                self.note_path(path, false);
+                self.calls |= expr.is_call_expr();
+                return expr
+                    .as_call_expr()
+                    .into_iter()
+                    .for_each(|it| self.visit_arguments(&it.arguments));
+            }
+        }
         if let Expr::Attribute(it) = expr {
             self.note_word(&it.attr);
         }
@@ -194,6 +222,7 @@ impl<'a> Visitor<'a> for Facts {
                 self.calls = true;
                 if let Some(callee) = path_of(&it.func) {
                     callee.iter().for_each(|word| self.note_word(word));
+                    self.members.insert((callee[0].clone(), callee.get(1).cloned()));
                     self.paths.insert(callee);
                     return self.visit_arguments(&it.arguments);
                 }
@@ -202,6 +231,7 @@ impl<'a> Visitor<'a> for Facts {
             Expr::Attribute(it) if it.ctx != ExprContext::Load => {
                 self.attributes.insert(it.attr.to_string());
                 let is_on_self = it.value.as_name_expr().is_some_and(|owner| owner.id == "self");
+                self.foreign.extend((!is_on_self).then(|| it.attr.to_string()));
                 if !(self.is_in_constructor && is_on_self) {
                     self.reassigned.insert(it.attr.to_string());
                 }

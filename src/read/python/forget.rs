@@ -155,6 +155,9 @@ impl Interpreter<'_> {
         for attribute in &facts.attributes {
             self.python.doubtful_attributes.entry(attribute.clone()).or_insert_with(|| why.clone());
         }
+        for attribute in &facts.foreign {
+            self.python.doubtful_globals.entry(attribute.clone()).or_insert_with(|| why.clone());
+        }
         let outer = facts
             .globals
             .iter()
@@ -174,11 +177,12 @@ impl Interpreter<'_> {
         }
         for id in self.enclosing(frame).collect::<Vec<_>>() {
             let _ = self.work.spend(read.len());
-            let frame = &mut self.python.frames[id];
             for &name in read.iter().chain(&rebound) {
-                frame.exposed.entry(name.clone()).or_insert_with(|| why.clone());
-                reached.extend(frame.variables.get(name).map(|slot| slot.object.clone()));
+                let Some(object) = self.expose(id, name, why) else { continue };
+                reached
+                    .extend(self.used_members(&object, name, facts, why).unwrap_or(vec![object]));
             }
+            let frame = &mut self.python.frames[id];
             let holds = |name: &&&String| {
                 frame.role == Role::Module
                     || frame.code.as_ref().is_some_and(|it| {
@@ -191,8 +195,31 @@ impl Interpreter<'_> {
         }
     }
 
+    /// Code that is not run may read this variable at any time. Gives what it holds now.
+    fn expose(&mut self, frame: FrameId, name: &str, why: &Why) -> Option<Object> {
+        let frame = &mut self.python.frames[frame];
+        frame.exposed.entry(name.to_owned()).or_insert_with(|| why.clone());
+        frame.variables.get(name).map(|slot| slot.object.clone())
+    }
+
+    /// If `name` holds a module of which the code only reads members: those members.
+    fn used_members(
+        &mut self,
+        object: &Object,
+        name: &str,
+        facts: &Facts,
+        why: &Why,
+    ) -> Option<Vec<Object>> {
+        let Content::Module(module) = self.python.content(object)? else { return None };
+        let frame = module.frame;
+        let uses =
+            facts.members.range((name.to_owned(), None)..).take_while(|(own, _)| own == name);
+        uses.map(|(_, member)| self.expose(frame, member.as_ref()?, why)).collect()
+    }
+
     pub(super) fn wipe(&mut self, frame: FrameId, why: &Why) {
         self.python.doubtful_attributes.insert(ANY_ATTRIBUTE.to_owned(), why.clone());
+        self.python.doubtful_globals.insert(ANY_ATTRIBUTE.to_owned(), why.clone());
         let lent = std::mem::take(&mut self.python.lent);
         self.escape_all(lent.iter().map(|it| Object::Cell(it.instance)).collect(), why);
         for id in self.enclosing(frame).collect::<Vec<_>>() {

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use super::libraries::Library;
 use super::object::{Code, Content, Object, Why};
 use super::{Interpreter, syntax};
+use crate::algebra::Int;
 use crate::library::Ints;
 use crate::source::{Diagnostic, ErrorKind, Source, Span};
 
@@ -210,6 +211,12 @@ impl Interpreter<'_> {
             return object;
         }
         match self.given(name) {
+            // CuTe orders and coalesces what is dynamic in other ways than what is static.
+            Some(Object::Int(int))
+                if why.span().is_some_and(|it| self.python.dynamic_calls.contains(&it.place())) =>
+            {
+                Object::of_value(Int::runtime(int).into(), Library::Dsl, self.ints())
+            }
             Some(given) => given,
             None if why.has_help() || object.why().is_none() => object,
             None => Object::Unknown(

@@ -209,6 +209,9 @@ impl Interpreter<'_> {
                 let path = path.trim_start_matches("builtins.");
                 format!("unknown name `{path}`: cute-viz does not have this function")
             });
+            if module == "cutlass.cute.arch" {
+                self.python.dynamic_calls.insert(span.place());
+            }
             let why = error.of_kind(ErrorKind::UnknownName).at(span).into();
             arguments.all().for_each(|argument| self.escape(argument, &why));
             return Ok(Some(Object::Unknown(why)));

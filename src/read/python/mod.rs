@@ -49,6 +49,8 @@ pub(super) struct Python {
     codes: HashMap<(usize, u32), Rc<Code>>,
     /// The attributes that code which was not run may set, on any class.
     doubtful_attributes: HashMap<String, Why>,
+    /// Those of them that it may set on an imported module.
+    doubtful_globals: HashMap<String, Why>,
     /// The attributes that any code in the sources sets.
     assigned_attributes: HashSet<String>,
     /// Those that it sets otherwise than on `self` in an `__init__`.
@@ -69,6 +71,8 @@ pub(super) struct Python {
     /// The members of libraries that the sources set, and `ANY_ATTRIBUTE` if any layout may differ.
     patched: HashMap<String, Why>,
     imports_dsl: bool,
+    /// The places of the calls whose results are dynamic in a kernel, such as a thread's index.
+    dynamic_calls: HashSet<String>,
     trails: Vec<Trail>,
     /// What the last source's last statement gave, if it was an expression.
     last: Option<Outcome>,

@@ -289,7 +289,7 @@ impl Interpreter<'_> {
     /// Why a module's variable may have been set from outside, by code that is not run.
     pub(super) fn outside_doubt(&self, frame: FrameId, name: &str) -> Option<Why> {
         self.python.heap[self.python.frames[frame].module?].escaped.as_ref()?;
-        let doubtful = &self.python.doubtful_attributes;
+        let doubtful = &self.python.doubtful_globals;
         doubtful.get(name).or(doubtful.get(super::forget::ANY_ATTRIBUTE)).cloned()
     }
 }

@@ -150,11 +150,23 @@ impl Object {
         }
     }
 
+    /// The same, or the value of an integer that is dynamic in a kernel.
+    pub fn as_any_int(&self) -> Option<i64> {
+        match self {
+            Object::Value(value, Library::Dsl) if let Value::Int(int) = **value => {
+                Some(int.value())
+            }
+            _ => self.as_int(),
+        }
+    }
+
     /// A number, if a float holds it exactly.
     pub fn as_float(&self) -> Option<f64> {
         match self {
             Object::Float(float) => Some(*float),
-            _ => self.as_int().filter(|int| int.unsigned_abs() <= 1 << 53).map(|int| int as f64),
+            _ => {
+                self.as_any_int().filter(|int| int.unsigned_abs() <= 1 << 53).map(|int| int as f64)
+            }
         }
     }
 

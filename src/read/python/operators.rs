@@ -106,6 +106,15 @@ impl Interpreter<'_> {
         let symbol = match operator {
             _ if matches!(left, Value::Tuple(_)) || matches!(right, Value::Tuple(_)) => None,
             Operator::Add | Operator::Sub | Operator::Mult => Some(operator.as_str()),
+            Operator::BitAnd
+            | Operator::BitOr
+            | Operator::BitXor
+            | Operator::LShift
+            | Operator::RShift
+                if is_natural(&left) && is_natural(&right) =>
+            {
+                Some(operator.as_str())
+            }
             Operator::FloorDiv if is_natural(&left) && is_natural(&right) => Some("/"),
             Operator::Mod if is_natural(&left) && is_natural(&right) => Some("%"),
             _ => None,
@@ -256,7 +265,7 @@ fn is_named(value: &Value) -> bool {
 }
 
 fn is_number(object: &Object) -> bool {
-    matches!(object, Object::Bool(_) | Object::Int(_) | Object::Float(_))
+    matches!(object, Object::Float(_)) || object.as_any_int().is_some()
 }
 
 pub(super) fn on_numbers(operator: Operator, left: &Object, right: &Object) -> Option<Object> {

@@ -148,6 +148,7 @@ pub const GRAMMAR: Grammar = &[
         "m.tv_layout_A_tiled, m.tv_layout_B_tiled, m.tv_layout_C_tiled", "own.partition_A($tensor), own.partition_B($tensor), own.partition_C($tensor)",
         "m.partition_shape_A((128, $big)), m.partition_shape_B(($big, 64, 2)), m.make_fragment_C(m.partition_shape_C((128, $big)))",
         "m.make_fragment_A(own.partition_A(gmem($tile))).layout, m.make_fragment_B(own.partition_B(gmem($tile))).layout",
+        "m.make_fragment_B(m.get_slice(Int32($thread)).partition_B(whole(cute.tile_to_shape(swizzled(3, 3, 3, cute.make_layout((8, 64), stride=(64, 1))), (64, $big), $order)))).layout",
         "cute.make_tiled_copy_A($matrixatom, m).get_slice($thread).$side(coords((128, 64)))", "cute.make_tiled_copy_B($copyatom, m).get_slice($thread).$side(coords((128, 64)))",
         "cute.make_tiled_copy_C($copyatom, m).retile(m.make_fragment_C(m.partition_shape_C((128, 64))))",
     ]),
