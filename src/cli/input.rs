@@ -30,7 +30,7 @@ pub(super) struct InputArgs {
     /// Define a macro, or give a missing name or a parameter a value (repeatable)
     #[arg(short = 'D', value_name = "NAME[=VALUE]", value_parser = definition)]
     defines: Vec<String>,
-    /// Also look for headers in this folder (repeatable)
+    /// Also look for headers and Python modules in this folder (repeatable)
     #[arg(short = 'I', value_name = "DIR")]
     pub includes: Vec<PathBuf>,
     /// Ask a compiler for the types of C++ files: g++, clang++, nvcc, or the path of one

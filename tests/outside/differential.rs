@@ -89,7 +89,7 @@ fn cases_of(expression: &str, sampled: bool, exports: &mut HashMap<String, Strin
 /// A compiler with CuTe's headers precompiled.
 pub struct Cute {
     folder: TempDir,
-    includes: Vec<String>,
+    flags: Vec<String>,
 }
 
 impl Cute {
@@ -106,11 +106,13 @@ impl Cute {
     }
 
     pub fn new() -> Cute {
-        Cute::with_header("#include <cute/tensor.hpp>\nusing namespace cute;\n")
+        Cute::with_header("#include <cute/tensor.hpp>\nusing namespace cute;\n", &[])
     }
 
-    pub fn with_header(header: &str) -> Cute {
-        let cute = Cute { folder: TempDir::new().unwrap(), includes: Cute::includes() };
+    pub fn with_header(header: &str, more_flags: &[&str]) -> Cute {
+        let mut flags = Cute::includes();
+        flags.extend(more_flags.iter().map(|flag| flag.to_string()));
+        let cute = Cute { folder: TempDir::new().unwrap(), flags };
         fs::write(cute.path().join("cute.hpp"), header).unwrap();
         let output = cute.compile(&["cute.hpp"]);
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
@@ -126,7 +128,7 @@ impl Cute {
         command.args(["-std=c++17", "-O0", "-w", "-DNDEBUG", "-ftemplate-backtrace-limit=0"]);
         // Unwind tables and g++'s garbage collection only cost time here.
         command.args(["-fno-asynchronous-unwind-tables", "--param=ggc-min-heapsize=2000000"]);
-        command.args(&self.includes).args(args).current_dir(self.path());
+        command.args(&self.flags).args(args).current_dir(self.path());
         command.env("LC_ALL", "C").output().expect("a C++ compiler")
     }
 
@@ -169,7 +171,9 @@ impl Cute {
         while printed.len() < count {
             let mut program = Command::new(self.path().join("a.out"));
             let output = program.arg(printed.len().to_string()).output().unwrap();
-            let text = String::from_utf8_lossy(&output.stdout);
+            // CuTe says this of any descriptor that is made on a host.
+            let noise = "ERROR: cast_smem_ptr_to_uint not supported but used.\n";
+            let text = String::from_utf8_lossy(&output.stdout).replace(noise, "");
             printed.extend(text.split(SEPARATOR).map(|case| case.trim_end().to_owned()));
             printed.pop();
             printed.extend((!output.status.success()).then(|| output.status.to_string()));
@@ -200,7 +204,7 @@ impl Cute {
 
 /// Holds each expression's result or refusal against CuTe's.
 pub fn assert_all_agree(header: &str, expressions: &[String]) {
-    let (cute, mut exports) = (Cute::with_header(header), HashMap::new());
+    let (cute, mut exports) = (Cute::with_header(header, &[]), HashMap::new());
     let cases: Vec<_> =
         expressions.iter().flat_map(|it| cases_of(it, true, &mut exports)).collect();
     let found: Vec<_> =

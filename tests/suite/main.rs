@@ -1,10 +1,12 @@
 //! The tests that need nothing but Rust, in one binary so that they link once.
 
+mod algorithms;
 mod atoms;
 mod audit;
 mod banks;
 mod counts;
 mod docs;
+mod dsl;
 mod facts;
 mod figures;
 mod files;
@@ -20,7 +22,10 @@ mod printed;
 mod readers;
 mod refusals;
 mod solver;
+mod sparse;
 mod support;
+mod tma;
 mod tmem;
 mod verdicts;
 mod verify;
+mod versions;

@@ -24,7 +24,9 @@ impl CopyAtom {
 
     /// As the Python DSL makes it, even if an element then spans several threads.
     pub fn unchecked(op: CopyOp, value_type: ValueType) -> Result<CopyAtom> {
-        if matches!(op.instruction, CopyInstruction::Tma(_)) && op.tma.is_none() {
+        if matches!(op.instruction, CopyInstruction::Tma(it) if it.printed_box.is_none())
+            && op.tma.is_none()
+        {
             return Err(TmaError::Bare { op: op.to_string() }.into());
         }
         let (bits, per) = value_type.width();
