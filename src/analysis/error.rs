@@ -50,6 +50,10 @@ pub(crate) enum AccessError {
     MissingRow { instruction: Instruction, thread: usize },
     #[error("thread {thread} reaches index {index}, outside the tile's {size} elements")]
     OutsideTile { thread: usize, index: i64, size: i64 },
+    #[error("the access has {given} subscripts, and the tile has rank {rank}")]
+    SubscriptCount { given: usize, rank: usize },
+    #[error("out of range: {who} reaches {reached} in subscript {}, which goes from 0 to {}", mode + 1, extent - 1)]
+    SubscriptRange { who: String, mode: usize, reached: i128, extent: i64 },
     #[error("a lane moves whole bytes and whole elements, but {width_bits} bits of the {}-bit {element} are not both", element.bits())]
     PartialElements { width_bits: i64, element: ElementType },
     #[error(
@@ -147,6 +151,12 @@ impl AccessError {
             Scattered { .. } => "move fewer bytes, or raise M if a swizzle splits the vector",
             MissingRow { .. } => "a matrix instruction cannot leave out rows; use fewer matrices",
             OutsideTile { .. } => "an access maps (thread, value) to the tile's column-major index",
+            SubscriptCount { .. } => {
+                "give one for each mode; for a flat index, add `via N:1` with the number of elements"
+            }
+            SubscriptRange { .. } => {
+                "check --block and the loops; if the kernel skips those threads, add --predicated"
+            }
             PartialElements { .. } => {
                 "give a width in bytes that holds whole elements, as in rows:16"
             }

@@ -1,8 +1,10 @@
 //! How threads read or write a tile, in the tile's own indices.
 
+use std::sync::Arc;
+
 use super::tile::MAX_ELEMENTS;
 use super::{AccessError, Result, Tile};
-use crate::algebra::{Layout, OffsetMap};
+use crate::algebra::{Int, Layout, OffsetMap};
 use crate::atoms::{Obstacle, Place, Side};
 use crate::hardware::{Instruction, Memory, Operation, WARP_LANES, WarpInstruction};
 
@@ -15,7 +17,28 @@ pub(crate) struct Bound {
     pub limit: i64,
 }
 
-/// Every instruction of every thread, as plain layouts. Nothing here depends on where the tile's
+/// From a slot to the tile's 1-D index of the first element that it addresses.
+#[derive(Clone, Debug)]
+pub(crate) enum Slots {
+    Layout(Layout),
+    /// With nothing for a slot that is switched off.
+    Listed(Arc<[Option<i64>]>),
+}
+
+impl Slots {
+    /// Nothing past the last slot.
+    pub fn index(&self) -> Box<dyn Fn(i64) -> Option<i64> + '_> {
+        match self {
+            Slots::Layout(layout) => {
+                let map = numbers(layout);
+                Box::new(move |slot| (slot < map.size()).then(|| map.at(slot)))
+            }
+            Slots::Listed(indices) => Box::new(|slot| *indices.get(slot as usize)?),
+        }
+    }
+}
+
+/// Every instruction of every thread. Nothing here depends on where the tile's
 /// layout puts things, so one access serves every layout of the tile's shape.
 ///
 /// A *slot* is one thread's turn in one instruction: `thread % slots_per_step + slots_per_step *
@@ -30,8 +53,7 @@ pub(crate) struct Lanes {
     pub steps: i64,
     /// `threads`, or fewer where the later lanes of a matrix instruction repeat the first.
     pub slots_per_step: i64,
-    /// From a slot to the tile's 1-D index of the first element that it addresses.
-    pub addressed: Layout,
+    pub addressed: Slots,
     /// From an element of a lane's vector, in memory's order, to what it adds to that index.
     pub vector: Layout,
     /// The edges of the tile that the threads hang over.
@@ -103,7 +125,10 @@ impl Lanes {
 
     /// The first index that each slot addresses, if it is active.
     fn slots(&self) -> Vec<Option<i64>> {
-        let mut slots: Vec<_> = listed(&self.addressed).into_iter().map(Some).collect();
+        let mut slots: Vec<_> = match &self.addressed {
+            Slots::Layout(layout) => listed(layout).into_iter().map(Some).collect(),
+            Slots::Listed(indices) => indices.to_vec(),
+        };
         for bound in &self.bounds {
             for (slot, coordinate) in slots.iter_mut().zip(listed(&bound.coordinate)) {
                 *slot = slot.filter(|_| coordinate < bound.limit);
@@ -126,13 +151,13 @@ impl Lanes {
 
     /// One of [`Self::issued`], without the cost of the others.
     pub fn issued_at(&self, tile: &Tile, warp: i64, step: i64) -> Issued {
-        let addressed = numbers(&self.addressed);
+        let addressed = self.addressed.index();
         let bounds: Vec<_> =
             self.bounds.iter().map(|it| (numbers(&it.coordinate), it.limit)).collect();
         self.issue(tile, warp, step, |slot| {
-            let slot = Some(slot as i64).filter(|&slot| slot < addressed.size())?;
+            let (slot, index) = (slot as i64, addressed(slot as i64)?);
             let is_inside = bounds.iter().all(|(coordinate, limit)| coordinate.at(slot) < *limit);
-            is_inside.then(|| addressed.at(slot))
+            is_inside.then_some(index)
         })
     }
 
@@ -191,11 +216,15 @@ impl Lanes {
         {
             return Err(AccessError::Underaligned { instruction, promised });
         }
-        let elements = (self.addressed.size()? * self.vector.size()?)?.value();
+        let (slots, addressed) = match &self.addressed {
+            Slots::Layout(layout) => (layout.size()?, Some(layout)),
+            Slots::Listed(indices) => (Int::fixed(indices.len() as i64), None),
+        };
+        let elements = (slots * self.vector.size()?)?.value();
         if elements > MAX_ELEMENTS {
             return Err(AccessError::TooLarge { what: "the access moves", elements });
         }
-        for layout in [&self.addressed, &self.vector] {
+        for layout in addressed.into_iter().chain([&self.vector]) {
             OffsetMap::new(&layout.clone().into())?;
         }
         let (vector, offsets) = (listed(&self.vector), tile.offsets());

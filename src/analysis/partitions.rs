@@ -17,7 +17,7 @@ impl Lanes {
     ) -> Result<()> {
         // Where all is regular, the last thread carries the most and stands for the others.
         let checked = if self.is_irregular_on(tile) { MAX_BLOCK_THREADS } else { 1 };
-        let (addressed, vector) = (numbers(&self.addressed), self.vector_indices());
+        let (addressed, vector) = (self.addressed.index(), self.vector_indices());
         let bounds: Vec<_> =
             self.bounds.iter().map(|it| (numbers(&it.coordinate), it.limit)).collect();
         let is_active =
@@ -26,7 +26,7 @@ impl Lanes {
             let mut theirs = listed(&OffsetMap::new(&partition(Int::runtime(thread))?.offsets()?)?);
             theirs.sort_unstable();
             let slots = (0..self.steps).map(|step| thread + self.threads * step).filter(is_active);
-            let firsts = slots.map(|slot| addressed.at(slot));
+            let firsts = slots.filter_map(&addressed);
             let mut indices =
                 firsts.flat_map(|first| vector.iter().map(move |delta| first + delta));
             let offset = |index: i64| tile.offsets()[index as usize];

@@ -1,6 +1,9 @@
 //! An access as users give it, and what it is on a tile.
 
-use super::{AccessError, AccessKind, BulkRequest, Lanes, Result, Tile};
+use std::sync::Arc;
+
+use super::subscripts::Subscripts;
+use super::{AccessError, AccessKind, BulkRequest, Lanes, Result, Slots, Tile};
 use crate::algebra::{Layout, Mode, OffsetMap};
 use crate::atoms::{CopyAtom, CopyOp, Side, TiledCopy};
 use crate::hardware::{Instruction, Operation, TensorCore, WARP_LANES};
@@ -24,6 +27,7 @@ pub(crate) enum Pattern {
         matrices: usize,
         transposed: bool,
     },
+    Subscripts(Arc<Subscripts>),
     Tma(BulkRequest),
     Descriptor(TensorCore),
 }
@@ -95,7 +99,7 @@ impl Pattern {
             threads: 0,
             steps: 0,
             slots_per_step: 1,
-            addressed: Layout::unit(),
+            addressed: Slots::Layout(Layout::unit()),
             vector: Layout::unit(),
             bounds: Vec::new(),
             registers: None,
@@ -114,6 +118,7 @@ impl Pattern {
             }
             Pattern::Copy(ref copy) => blank.of_copy(copy, tile)?,
             Pattern::ThreadValues(ref layout) => blank.of_thread_values(layout, tile)?,
+            Pattern::Subscripts(ref subscripts) => blank.of_subscripts(subscripts, tile)?,
             Pattern::Threads(ref layout) => blank.of_threads(layout, tile)?,
             Pattern::Sweep { along_rows, width_bytes } => {
                 checked(blank.sweeping(along_rows, width_bytes, tile)?)?
@@ -148,7 +153,7 @@ impl Lanes {
             threads: size_of(threads),
             slots_per_step: size_of(threads),
             steps: size_of(steps),
-            addressed: layout_of(&[threads, steps].concat()),
+            addressed: Slots::Layout(layout_of(&[threads, steps].concat())),
             vector: layout_of(vector),
             ..self
         }
@@ -161,7 +166,7 @@ impl Lanes {
             threads: WARP_LANES as i64,
             slots_per_step,
             steps: (size_of(slots) + slots_per_step - 1) / slots_per_step,
-            addressed: layout_of(slots),
+            addressed: Slots::Layout(layout_of(slots)),
             vector: layout_of(vector),
             ..self
         }

@@ -2,6 +2,7 @@
 
 use clap::{ArgMatches, Command, FromArgMatches};
 
+use crate::query::audit::Extents;
 use crate::query::{AccessRequest, Side, Turn};
 
 pub(super) const ACCESS_HELP: &str = "\
@@ -9,10 +10,13 @@ An ACCESS is one of:
   a TiledCopy                     repeated over the tile, with its atom's instruction
   a (thread, value) layout        to the tile's 1-D index, with the widest vector that it allows
   threads:LAYOUT                  a layout of threads, as local_partition takes it: an element each
+  s[I][J][:BYTES] for j in 0..4   C subscripts over threadIdx, tid, lane, warp and any loops
   rows[:BYTES], columns[:BYTES]   one warp steps along rows or down columns, an element or BYTES a \
                                       lane
   ldmatrix, stmatrix              with .x1, .x2 or .x4 (the default), and .trans
   tma[:32|64|128]                 the copy engine, in that swizzle mode or the layout's own
+  a TMA atom                      the same, with its own descriptor
+  wgmma, tcgen05                  the tensor core, through a descriptor
 `ACCESS via LAYOUT` sees the same memory through another layout, such as a transposed view.";
 
 #[derive(clap::Args)]
@@ -30,6 +34,9 @@ struct Flags {
     /// Lanes that fall outside the tile are switched off, as by copy_if; else they are an overrun
     #[arg(long)]
     predicated: bool,
+    /// The threads of a block: for an index expression [default: 32], or for --audit
+    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = super::audit::block)]
+    block: Option<Extents>,
 }
 
 /// `--read`, `--write` and `--dtype`. A derived struct would lose the order between the first two.
@@ -38,7 +45,7 @@ pub(super) struct AccessArgs(pub AccessRequest);
 
 impl FromArgMatches for AccessArgs {
     fn from_arg_matches(matches: &ArgMatches) -> clap::error::Result<AccessArgs> {
-        let Flags { read, write, dtype, predicated } = Flags::from_arg_matches(matches)?;
+        let Flags { read, write, dtype, predicated, block } = Flags::from_arg_matches(matches)?;
         let placed = |flag, side, texts: Vec<String>| {
             matches
                 .indices_of(flag)
@@ -51,7 +58,7 @@ impl FromArgMatches for AccessArgs {
             .collect();
         given.sort_by_key(|(position, _)| *position);
         let accesses = given.into_iter().map(|(_, access)| access).collect();
-        Ok(AccessArgs(AccessRequest { accesses, dtype, is_predicated: predicated }))
+        Ok(AccessArgs(AccessRequest { accesses, dtype, is_predicated: predicated, block }))
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> clap::error::Result<()> {

@@ -44,6 +44,9 @@ pub(super) struct Args {
     /// Write one JSON object
     #[arg(long)]
     json: bool,
+    /// The threads of a block, unless the kernel requires a size of its own
+    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = block, help_heading = "Launch")]
+    block: Option<Extents>,
     #[command(flatten)]
     launch: LaunchArgs,
     #[command(flatten)]
@@ -56,9 +59,6 @@ struct LaunchArgs {
     /// Only the kernels with this mangled name, or with this in their readable one
     #[arg(long, value_name = "NAME")]
     kernel: Option<String>,
-    /// The threads of a block, unless the kernel requires a size of its own
-    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = block)]
-    block: Option<Extents>,
     /// The blocks to sum the counts over [default: any one block]
     #[arg(long, value_name = "X[,Y[,Z]]", value_parser = grid)]
     grid: Option<Extents>,
@@ -108,7 +108,7 @@ fn extents(text: &str) -> Option<Extents> {
     given.next().is_none().then_some(extents)
 }
 
-fn block(text: &str) -> std::result::Result<Extents, String> {
+pub(super) fn block(text: &str) -> std::result::Result<Extents, String> {
     let fits = |it: &Extents| {
         it.iter().map(|&it| u128::from(it)).product::<u128>() <= MAX_BLOCK_THREADS.into()
     };
@@ -129,13 +129,12 @@ fn grid(text: &str) -> std::result::Result<Extents, &'static str> {
 
 impl LaunchArgs {
     fn request(&self, paths: Vec<PathBuf>, compilation: Compilation) -> AuditRequest {
-        let LaunchArgs { kernel, block, grid, parameters } = self;
+        let LaunchArgs { kernel, grid, parameters } = self;
         let (kernel, parameters) = (kernel.clone(), parameters.clone());
         AuditRequest {
             paths,
             compilation,
             kernel,
-            block: *block,
             grid: *grid,
             parameters,
             ..AuditRequest::default()
@@ -145,8 +144,13 @@ impl LaunchArgs {
 
 impl SiteArgs {
     /// With the number of the site, if an audit is asked for.
-    pub fn request(&self, compilation: Compilation) -> Option<(AuditRequest, usize)> {
-        Some((self.launch.request(vec![self.audit.clone()?], compilation), self.site.unwrap_or(1)))
+    pub fn request(
+        &self,
+        compilation: Compilation,
+        block: Option<Extents>,
+    ) -> Option<(AuditRequest, usize)> {
+        let request = self.launch.request(vec![self.audit.clone()?], compilation);
+        Some((AuditRequest { block, ..request }, self.site.unwrap_or(1)))
     }
 }
 
@@ -171,6 +175,7 @@ pub(super) fn run(args: &Args) -> Outcome {
     let target = arch.map(|arch| arch.to_string());
     let compilation = Compilation { includes: includes.clone(), defines: defines.clone(), target };
     let request = AuditRequest {
+        block: args.block,
         baseline: args.baseline.clone(),
         device: args.gpu.then(|| args.device.unwrap_or(0)),
         ..args.launch.request(args.paths.clone(), compilation)

@@ -48,7 +48,9 @@ pub(super) fn run(args: &Args) -> Outcome {
             .into());
     }
     let unusable = |error| Diagnostic::new(format!("cannot use the terminal: {error}"));
-    if let Some((request, site)) = args.site.request(args.input.compilation()) {
+    if let Some((request, site)) =
+        args.site.request(args.input.compilation(), args.accesses.0.block)
+    {
         tui::explore_audit(&request, audited(&request)?, site).map_err(unusable)?;
         return Ok(Status::Success);
     }

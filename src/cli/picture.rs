@@ -122,7 +122,7 @@ impl PictureArgs {
             memory: if self.sectors { Memory::Global } else { Memory::Shared },
             turn: self.turn.turn(),
         };
-        if let Some((audit, site)) = self.site.request(run.compilation()) {
+        if let Some((audit, site)) = self.site.request(run.compilation(), self.accesses.0.block) {
             let report = audited(&audit)?;
             // -D has gone to nvcc.
             run.may_have_unused = false;

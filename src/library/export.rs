@@ -1,5 +1,6 @@
 //! A value written as source code.
 
+pub(crate) mod c;
 mod cpp;
 mod python;
 mod python_atoms;
@@ -13,6 +14,8 @@ use crate::source::Diagnostic;
 pub(crate) enum Language {
     /// C++ CuTe
     Cpp,
+    /// Plain C: the offset, from r and c, or i, or i0, i1, ...
+    C,
     /// The CuTe Python DSL
     Python,
 }
@@ -33,6 +36,7 @@ pub(crate) fn to_source(value: &Value, language: Language) -> Result<String> {
         atom.require_stated()?;
     }
     match language {
+        Language::C => c::expression(value),
         Language::Cpp => cpp::expression(value),
         Language::Python => python::expression(value),
     }

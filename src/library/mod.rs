@@ -17,7 +17,7 @@ mod warning;
 mod work;
 
 pub(crate) use call::Operand;
-pub(crate) use export::{Language, to_source};
+pub(crate) use export::{Language, c, to_source};
 pub(crate) use functions::flag_warning;
 pub(crate) use marks::{Ints, Marks};
 pub(crate) use members::member;

@@ -2,14 +2,16 @@
 
 use super::Input;
 use super::shorthand::{SHORTHANDS, shorthand};
+use super::subscripts::Written;
 use crate::analysis::{BulkRequest, Pattern};
 use crate::atoms::{CopyAtom, CopyInstruction, Side, TmaOp};
 use crate::hardware::ElementType;
 use crate::library::{Value, WarningKind};
+use crate::ptx::Extents;
 use crate::read::Evaluated;
 use crate::source::{Diagnostic, ErrorKind, Result, Source, Span, nearest, printable};
 
-const KINDS_HELP: &str = "give a TiledCopy, a plain (thread, value) layout, threads:LAYOUT, rows, \
+const KINDS_HELP: &str = "give a TiledCopy, a plain (thread, value) layout, threads:LAYOUT, s[I][J], rows, \
                           columns, ldmatrix, stmatrix, tma, wgmma or tcgen05";
 
 /// What users say about a tile besides its layout.
@@ -20,6 +22,8 @@ pub(crate) struct AccessRequest {
     pub dtype: Option<String>,
     /// Whether lanes past the tile's edge are switched off.
     pub is_predicated: bool,
+    /// The threads of an index expression, if they are not one warp.
+    pub block: Option<Extents>,
 }
 
 impl AccessRequest {
@@ -34,6 +38,8 @@ pub(super) struct ReadAccess {
     pub pattern: Pattern,
     pub span: Span,
     pub view: Option<Evaluated>,
+    /// What an index expression calls the tile.
+    pub array: Option<Span>,
 }
 
 /// `ACCESS via LAYOUT` in its two parts.
@@ -90,12 +96,32 @@ impl Input {
         })
     }
 
-    pub(super) fn access(&mut self, side: Side, text: &str) -> Result<ReadAccess> {
+    pub(super) fn access(
+        &mut self,
+        side: Side,
+        text: &str,
+        request: &AccessRequest,
+    ) -> Result<ReadAccess> {
         let flag = if side == Side::Source { "--read" } else { "--write" };
         let (access, view) = split_view(text.trim());
-        let (pattern, span) = self.pattern(flag, access)?;
+        let whole = Span::whole(Source::new(flag, access));
+        let (pattern, span, array) = match Written::of(&whole) {
+            None => self.pattern(flag, access).map(|(pattern, span)| (pattern, span, None))?,
+            // `copies[0]` is a value, if it can be.
+            Some(written)
+                if !written.as_ref().is_ok_and(Written::is_unmistakable)
+                    && let Ok((pattern, span)) = self.pattern(flag, access) =>
+            {
+                (pattern, span, None)
+            }
+            Some(written) => {
+                let written = written?;
+                let subscripts = self.subscripts(&written, request)?;
+                (Pattern::Subscripts(subscripts.into()), whole, Some(written.array))
+            }
+        };
         let view = view.map(|view| self.part(flag, view, "via", "rows via (32,32):(1,32)"));
-        Ok(ReadAccess { pattern, span, view: view.transpose()? })
+        Ok(ReadAccess { pattern, span, view: view.transpose()?, array })
     }
 
     /// The layout that follows `word`.

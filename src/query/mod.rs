@@ -21,6 +21,7 @@ mod report;
 pub(crate) mod sectors;
 mod shorthand;
 pub(crate) mod solve;
+mod subscripts;
 mod tile;
 mod turn;
 pub(crate) mod verify;

@@ -17,7 +17,7 @@ use crate::hardware::banks::Cost;
 use crate::library::{Marks, Warning, WarningKind};
 use crate::render::{Scene, Shown, Table, View, before_and_after};
 use crate::source::{Diagnostic, Result};
-use forms::Form;
+use forms::{Form, InC};
 
 /// The picture shows this many rows and columns of the tile's first corner.
 const PICTURE_WINDOW: [i64; 2] = [8, 16];
@@ -69,6 +69,8 @@ pub(crate) struct Offer {
     whole_buffer: bool,
     /// For each access, what its view becomes.
     views: Vec<Option<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    c: Option<InC>,
     /// How many elements leave the memory of a tile that may be part of a buffer.
     #[serde(skip)]
     displaced: usize,
@@ -115,8 +117,8 @@ pub(crate) fn of_tile(given: &GivenTile) -> Result<SolveReport> {
         source: forms::working(best, marks)?,
         obstacles: obstacles.iter().map(|text| marks.spell(text)).collect(),
         picture: has_picture.then(|| picture(&accessed.tile, &best.accessed.tile)).transpose()?,
-        solutions: solutions.into_iter().map(offer).collect(),
-        repacked: repacked.map(offer),
+        solutions: solutions.into_iter().map(offer).collect::<Result<_>>()?,
+        repacked: repacked.map(offer).transpose()?,
         was_ok,
         is_unchanged,
         marks,
@@ -163,7 +165,7 @@ impl SolveReport {
 }
 
 impl Offer {
-    fn new(solution: Solution, given: &GivenTile) -> Offer {
+    fn new(solution: Solution, given: &GivenTile) -> Result<Offer> {
         let AccessedTile { tile, accesses } = &solution.accessed;
         let view =
             |access: &Access| Some(given.marks.spell(access.given.via.as_ref()?.tile.spelled()));
@@ -172,7 +174,8 @@ impl Offer {
         let is_moved_part = tile.start() != 0 && !tile.has_addresses_of(&given.tile);
         // Other strides for the whole buffer would change the offset too.
         let is_alone = tile.start() != 0 && solution.swizzles.is_empty();
-        Offer {
+        Ok(Offer {
+            c: forms::in_c(&solution, given.array.as_ref())?,
             layout: given.marks.spell(tile.spelled()),
             ok: solution.is_ok(),
             kind: solution.kind,
@@ -185,7 +188,7 @@ impl Offer {
             views: accesses.iter().map(view).collect(),
             displaced,
             solution,
-        }
+        })
     }
 }
 

@@ -10,13 +10,14 @@ use super::{AccessRequest, Input};
 use crate::algebra::AnyLayout;
 use crate::analysis::faults::{Conditions, Fault, FaultKind, Frame};
 use crate::analysis::{
-    Access, AccessError, AccessedTile, BulkRequest, GivenAccess, Pattern, Tile, Via, verdict,
+    Access, AccessError, AccessedTile, BulkRequest, GivenAccess, Pattern, Tile, Via, subscripts,
+    verdict,
 };
 use crate::atoms::{Place, Pointer, Side, Space};
 use crate::hardware::ValueType;
 use crate::hardware::{ElementType, Memory};
 use crate::library::{Marks, Value, Warning, WarningKind};
-use crate::read::Evaluated;
+use crate::read::{CArray, Evaluated};
 use crate::source::{Diagnostic, Result, Source, Span};
 
 /// All is evaluated, and no access is checked against the layout yet.
@@ -28,6 +29,8 @@ pub(crate) struct GivenTile {
     pub(super) marks: Marks,
     /// The layout that reads go through, unless they have a view of their own.
     read_layout: Option<Via>,
+    /// How the user declared it, if as a C array.
+    pub(super) array: Option<CArray>,
 }
 
 /// Who says what the elements are, and what they say.
@@ -36,11 +39,11 @@ type Typings = Vec<(String, ElementType)>;
 impl Input {
     /// Evaluates the accesses, and settles the type of the elements.
     pub fn tile(&mut self, tile: &Evaluated, request: &AccessRequest) -> Result<GivenTile> {
-        let mut types = Typings::new();
+        let (mut types, array) = (Typings::new(), self.session.array(tile).cloned());
         if let Some(text) = &request.dtype {
             types.push(("--dtype".to_owned(), self.element_type(text)?));
         }
-        let read = request.accesses.iter().map(|(side, text)| self.access(*side, text));
+        let read = request.accesses.iter().map(|(side, text)| self.access(*side, text, request));
         let read = read.collect::<Result<Vec<_>>>()?;
         for ReadAccess { pattern, span, .. } in &read {
             if let Pattern::Copy(copy) = pattern {
@@ -53,6 +56,7 @@ impl Input {
                 types.push(("the TMA atom".to_owned(), element.clone()));
             }
         }
+        self.check_names(array.as_ref(), &read, request)?;
         let placed = |input: &Input, reading| -> Result<GivenTile> {
             let element = agreed(&types).ok();
             let own = element.map_or(Ok(tile.clone()), |it| input.read_as(reading, tile, &it))?;
@@ -74,6 +78,7 @@ impl Input {
                 },
                 marks: input.marks(),
                 read_layout: None,
+                array: array.clone(),
             })
         };
         let layouts: Vec<_> =
@@ -81,6 +86,33 @@ impl Input {
         let given = placed(self, Reading::Bytes)?;
         self.warn_of_reading(&layouts, &given.tile.element, |it| placed(it, Reading::Elements));
         Ok(given)
+    }
+
+    /// Refuses subscripts of another array than the tile, and a `--block` that nothing uses.
+    fn check_names(
+        &mut self,
+        array: Option<&CArray>,
+        read: &[ReadAccess],
+        request: &AccessRequest,
+    ) -> Result<()> {
+        if request.block.is_some() && read.iter().all(|it| it.array.is_none()) {
+            let message =
+                "--block is not used: only an index expression, such as s[tid][0], takes it";
+            self.warn(WarningKind::Unused, Diagnostic::new(message));
+        }
+        let mut names =
+            read.iter().filter(|it| it.view.is_none()).filter_map(|it| it.array.as_ref());
+        match array.and_then(|own| Some((own, names.find(|name| name.text() != own.name)?))) {
+            Some((own, other)) => {
+                let message = format!(
+                    "the tile is `{}`, and this is an element of `{}`",
+                    own.name,
+                    other.text()
+                );
+                Err(Diagnostic::new(message).at(other).help("judge one array at a time"))
+            }
+            None => Ok(()),
+        }
     }
 
     /// `given`, read through another layout of the same coordinates.
@@ -170,6 +202,11 @@ impl GivenTile {
         let mut found = Vec::new();
         for (access, (_, span)) in accessed.accesses.iter().zip(&self.accesses) {
             found.extend(partial_cover(access).map(|warning| warning.at(span)));
+            found.extend(subscripts::mergeable_bytes(access, &accessed.accesses).map(|bytes| {
+                let message = format!("ptxas may merge neighbouring elements into vectors of {bytes} bytes; they are counted as written");
+                let help = format!("to count the vectors, give the first of each with :{bytes}; `cute-viz audit` counts the compiled kernel");
+                Diagnostic::new(message).at(span).help(help)
+            }));
             found.extend(verdict::partial_transpose(access).map(|message| {
                 Diagnostic::new(message)
                     .at(span)

@@ -6,6 +6,7 @@ use super::cpp::{Dialect, has_marks, words};
 use super::paste::{self, Piece};
 use super::python::syntax::{self, Module};
 use super::settings::Lang;
+use crate::hardware::ElementType;
 use crate::library::Ints;
 use crate::source::{Diagnostic, ErrorKind, Result, Span};
 
@@ -134,8 +135,21 @@ fn split_off_notation(text: &Span, start: &Span) -> Option<(Module, Vec<Piece>)>
 fn is_cpp(tokens: &[(Span, bool)]) -> bool {
     tokens.chunk_by(|_, (_, starts_line)| !starts_line).any(|line| {
         let has = |words: &[&str]| line.iter().any(|(word, _)| words.contains(&word.text()));
-        line[0].0.text() == "#" || (has(CPP_WORDS) && has(&[";", "=", "{", "(", "<"]))
+        line[0].0.text() == "#"
+            || is_array(line)
+            || (has(CPP_WORDS) && has(&[";", "=", "{", "(", "<"]))
     })
+}
+
+/// As in `half s[128][64]`.
+fn is_array(line: &[(Span, bool)]) -> bool {
+    let words: Vec<&str> = line.iter().map(|(word, _)| word.text()).collect();
+    let is_name = |word: &&str| word.starts_with(|c: char| c.is_alphabetic() || c == '_');
+    let Some(open @ 2..) = words.iter().position(|word| *word == "[") else { return false };
+    let is_type = words[0] == "__shared__" || ElementType::named(words[open - 2]).is_some();
+    is_type
+        && words[open - 2..open].iter().all(is_name)
+        && matches!(words.last(), Some(&("]" | ";")))
 }
 
 fn is_python(tokens: &[(Span, bool)]) -> bool {

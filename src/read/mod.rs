@@ -7,5 +7,6 @@ mod python;
 mod session;
 mod settings;
 
+pub(crate) use cpp::{CArray, Thread};
 pub(crate) use session::{Evaluated, Session};
 pub(crate) use settings::{Host, Lang, Probe, Settings};

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::rc::Rc;
 
-use super::cpp::{Cpp, Reader};
+use super::cpp::{CArray, Cpp, Formula, Reader, Thread};
 use super::guess::{self, Text};
 use super::paste::is_word_char;
 use super::python::Python;
@@ -152,6 +152,25 @@ impl Session {
             self.python = before;
         }
         evaluated.inspect(|evaluated| self.warn_past_int(evaluated))
+    }
+
+    /// A C++ expression for an integer, in which threads and loop variables may differ.
+    pub fn formula(&mut self, text: &Span) -> Result<Formula> {
+        self.reader().formula(text)
+    }
+
+    /// Gives `threadIdx` its values, here and in the files, or takes them away.
+    pub fn become_thread(&mut self, thread: Option<Thread>) {
+        self.reader().become_thread(thread);
+    }
+
+    pub fn integer(&mut self, formula: &Formula, variables: &[(String, i64)]) -> Result<i128> {
+        self.reader().integer(formula, variables)
+    }
+
+    /// The C array that `evaluated` is.
+    pub fn array(&self, evaluated: &Evaluated) -> Option<&CArray> {
+        self.cpp.array_at(&evaluated.span)
     }
 
     /// The value of the last file's last expression, if it ends in one and no scope was entered.

@@ -27,7 +27,7 @@ pub(super) struct Candidate {
 type Intricacy = (usize, i64, i64);
 
 /// Fewer swizzles, then fewer bits, then the usual direction and a short distance.
-pub(super) fn intricacy(swizzles: &[Swizzle]) -> Intricacy {
+pub(in crate::analysis) fn intricacy(swizzles: &[Swizzle]) -> Intricacy {
     let sum = |part: fn(&Swizzle) -> i64| swizzles.iter().map(part).sum();
     (swizzles.len(), sum(|it| it.bits()), sum(|it| it.shift().rem_euclid(64)))
 }
@@ -159,7 +159,7 @@ fn range_under(swizzles: &[Swizzle], base: &Tile, own: Range<i64>) -> (i64, i64)
 }
 
 /// Every `Swizzle<B,M,S>` that reads and changes only these bits.
-pub(super) fn all_swizzles(free: Range<u32>) -> impl Iterator<Item = Swizzle> {
+pub(in crate::analysis) fn all_swizzles(free: Range<u32>) -> impl Iterator<Item = Swizzle> {
     let (low, end) = (i64::from(free.start), i64::from(free.end));
     let triples = (low..end).flat_map(move |base| {
         (1..end)

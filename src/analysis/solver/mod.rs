@@ -19,6 +19,7 @@ use super::{Access, AccessError, AccessedTile, Boxes, Conflicts, Result, Tile, e
 use crate::algebra::Swizzle;
 use crate::hardware::banks::Cost;
 use candidates::Candidate;
+pub(super) use candidates::{all_swizzles, intricacy};
 use confirm::Rejection;
 pub(crate) use confirm::kept;
 

@@ -3,8 +3,35 @@
 
 use super::{Body, emit};
 use crate::algebra::{OffsetMap, Stage};
+use crate::analysis::{Slots, numbers};
+
+/// Past the largest tile.
+const NO_INDEX: i64 = i32::MAX as i64;
 
 impl Body {
+    /// A register with the tile's index that a slot addresses. One that has none goes to `skip`.
+    pub(super) fn index_of(&mut self, slots: &Slots, slot: &str, skip: &str) -> String {
+        self.line("// From the thread to the tile's index.");
+        let indices = match slots {
+            Slots::Layout(layout) => {
+                let map = numbers(layout);
+                self.leave_unless_below(slot, map.size(), skip);
+                return self.offset(&map, slot);
+            }
+            Slots::Listed(indices) => indices,
+        };
+        let listed: Vec<_> = indices.iter().map(|it| it.unwrap_or(NO_INDEX).to_string()).collect();
+        let table = self.label("indices").replace(['$', '%'], "");
+        let rows: Vec<_> = listed.chunks(32).map(|row| row.join(",")).collect();
+        self.tables +=
+            &format!("    .global .u32 {table}[{}] = {{{}}};\n", listed.len(), rows.join(",\n"));
+        let start = self.compute("mov.u64", &table);
+        let place = self.compute("mad.lo.s64", &format!("{slot}, 4, {start}"));
+        let index = self.compute("ld.global.u32", &format!("[{place}]"));
+        self.leave_unless_below(&index, NO_INDEX, skip);
+        index
+    }
+
     /// A register with the offset of `index` in a layout.
     pub(super) fn offset(&mut self, layout: &OffsetMap, index: &str) -> String {
         let inner = self.strided(layout.modes(), index);

@@ -87,14 +87,11 @@ impl Body {
         self.repeat("0", access.steps, 1, |body, step, skip| {
             let slot = format!("{step}, {}, {first_slot}", access.slots_per_step);
             let slot = body.compute("mad.lo.s64", &slot);
-            let addressed = numbers(&access.addressed);
-            body.leave_unless_below(&slot, addressed.size(), skip);
+            let index = body.index_of(&access.addressed, &slot, skip);
             for bound in &access.bounds {
                 let coordinate = body.offset(&numbers(&bound.coordinate), &slot);
                 body.leave_unless_below(&coordinate, bound.limit, skip);
             }
-            body.line("// From the thread to the tile's index, and on to the offset.");
-            let index = body.offset(&addressed, &slot);
             let offset = body.offset(&tile.map, &index);
             let bytes = body.in_bytes(&offset, bits, tile.tensor.origin_bits());
             body.point_at(&bytes, plan.origin_bytes);

@@ -98,6 +98,8 @@ use emit;
 #[derive(Default)]
 struct Body {
     text: String,
+    /// Declarations of constants in global memory.
+    tables: String,
     temporaries: usize,
     labels: usize,
 }
@@ -150,7 +152,7 @@ impl Body {
 
     fn into_kernel(self, name: String, threads: usize, target: Target, has_map: bool) -> Kernel {
         let map = if has_map { ", .param .align 64 .b8 map[128]" } else { "" };
-        let Body { text, temporaries, .. } = self;
+        let Body { text, tables, temporaries, .. } = self;
         let text = format!(
             ".visible .entry {name}(.param .u64 input, .param .u64 output{map})
 .maxntid {threads}
@@ -158,7 +160,7 @@ impl Body {
     .reg .pred %p;
     .reg .b32 %at, %word, %r<4>;
     .reg .b64 %input, %output, %memory, %thread, %x<{temporaries}>;
-    ld.param.u64 %input, [input];
+{tables}    ld.param.u64 %input, [input];
     ld.param.u64 %output, [output];
     cvta.to.global.u64 %input, %input;
     cvta.to.global.u64 %output, %output;

@@ -187,6 +187,13 @@ pub(super) const LAYOUTS: &[Function] = &[
         "compact_row_major((4,8))",
         |call| super::nesting::compact_strides(call, &Order::RowMajor),
     ),
+    Function::new(
+        "fit_layout(shape, offsets)",
+        "The layout, swizzled if need be, that has these offsets: a tuple in 1-D order, or a C++ \
+         function of one coordinate for each mode.",
+        "fit_layout((2,4), (0,5,1,4,2,7,3,6))",
+        super::fit::fit,
+    ),
 ];
 
 fn tuple(call: &Call) -> Result<Value> {

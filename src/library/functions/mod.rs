@@ -5,6 +5,7 @@ mod algorithms;
 mod atoms;
 mod comparisons;
 mod construct;
+mod fit;
 mod language;
 mod modes;
 mod nesting;

@@ -1,10 +1,13 @@
 //! A solution as source code: with a swizzle of elements, and with one of bytes.
 
+use std::fmt;
+
 use serde::Serialize;
 
 use crate::analysis::solver::{self, Solution};
-use crate::analysis::{AccessedTile, Tile};
-use crate::library::{Language, Marks, to_source};
+use crate::analysis::{AccessedTile, Pattern, Tile};
+use crate::library::{Language, Marks, c, to_source};
+use crate::read::CArray;
 use crate::source::Result;
 
 #[derive(Serialize)]
@@ -16,6 +19,16 @@ pub(super) struct Form {
     pub layout: String,
     pub cpp: String,
     pub python: String,
+}
+
+#[derive(Serialize)]
+pub(super) struct InC {
+    /// Nothing, unless the tile was given as an array.
+    pub declaration: Option<String>,
+    /// What stands for `s[r][c]`.
+    pub element: String,
+    /// What it stands for.
+    pub replaces: String,
 }
 
 /// Those that have the solution's addresses, and that CuTe partitions with the same instructions.
@@ -38,6 +51,30 @@ pub(super) fn working(best: &Solution, marks: Marks) -> Result<Vec<Form>> {
     forms.iter().map(|form| written(form, marks)).collect()
 }
 
+/// For a C array, or a tile that is accessed by subscripts.
+pub(super) fn in_c(best: &Solution, array: Option<&CArray>) -> Result<Option<InC>> {
+    let AccessedTile { tile, accesses } = &best.accessed;
+    let has_subscripts =
+        accesses.iter().any(|it| matches!(it.given.pattern, Pattern::Subscripts(_)));
+    if array.is_none() && !has_subscripts {
+        return Ok(None);
+    }
+    let (element, name) = array.map_or(("", "s"), |it| (&it.element, &it.name));
+    // An array's own place is no part of its subscripts.
+    let start = if array.is_some() { 0 } else { tile.start() };
+    let own = tile.relaid(&best.swizzles, false, start, tile.domain().clone())?;
+    let cosize =
+        own.offsets().iter().max().map_or(0, |last| last + 1).max(own.domain().cosize()?.value());
+    let replaces = format!("{name}[{}]", c::variables(tile.extents.len()).join("]["));
+    if array.is_none() {
+        let offset = to_source(&own.tensor.clone().into(), Language::C)?;
+        return Ok(Some(InC { declaration: None, element: format!("{name}[{offset}]"), replaces }));
+    }
+    let c::ArraySource { declaration, element } =
+        c::array(element, name, own.domain(), &own.map, cosize)?;
+    Ok(Some(InC { declaration: Some(declaration), element, replaces }))
+}
+
 fn written(tile: &Tile, marks: Marks) -> Result<Form> {
     let pointer = tile.pointer();
     let start = pointer.offset_bits / tile.element.bits();
@@ -58,4 +95,16 @@ fn written(tile: &Tile, marks: Marks) -> Result<Form> {
         cpp,
         python,
     })
+}
+
+impl fmt::Display for InC {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let InC { declaration, element, replaces } = self;
+        f.write_str(declaration.as_deref().unwrap_or("a flat array,"))?;
+        if element == replaces {
+            f.write_str(" with the same subscripts")
+        } else {
+            write!(f, " with {element} for each {replaces}")
+        }
+    }
 }

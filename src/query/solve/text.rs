@@ -127,6 +127,18 @@ impl SolveReport {
 
     fn write_source(&self, out: &mut dyn Write) -> io::Result<()> {
         let best = &self.solutions[0].solution;
+        if let Some(c) = &self.solutions[0].c {
+            writeln!(out, "\nin C: {c}")?;
+            let is_padded = |it: &&Offer| it.kind == Kind::Padding && it.cost == best.cost;
+            let padded =
+                self.solutions[1..].iter().filter(is_padded).filter_map(|it| it.c.as_ref());
+            padded
+                .filter(|it| it.element == it.replaces)
+                .try_for_each(|it| writeln!(out, "  or: {it}"))?;
+            if c.declaration.is_some() {
+                return Ok(());
+            }
+        }
         for Form { unit, alignment, layout, cpp, python } in &self.source {
             let aligned = alignment
                 .map_or(String::new(), |bytes| format!(", in a buffer aligned to {bytes} B"));

@@ -68,7 +68,8 @@ impl Case {
         let accesses =
             vec![(Side::Destination, self.write.clone()), (Side::Source, self.read.clone())];
         let dtype = Some(self.dtype.to_owned());
-        let given = input.tile(&tile, &AccessRequest { accesses, dtype, is_predicated: false })?;
+        let given =
+            input.tile(&tile, &AccessRequest { accesses, dtype, ..AccessRequest::default() })?;
         match &self.read_layout {
             Some(layout) => input.read_through(given, Source::new("<suite>", layout)),
             None => Ok(given),

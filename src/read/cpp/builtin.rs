@@ -175,6 +175,9 @@ impl Reader<'_> {
                 self.numeric(Number::truth(name == "True"), env)?
             }
             ("void", ..) => Form::Void.into(),
+            ("fit_layout", [], [shape, function]) if self.names_function(function) => {
+                self.fit_function(shape, function, usage)?
+            }
             ("decltype", [], [operand]) => {
                 // A name may be `const`, and a call may give a reference.
                 let is_exact = matches!(&operand.kind, ExprKind::Apply { callee, .. } if callee.last_name().starts_with("make_"))

@@ -4,6 +4,7 @@
 //! until something needs its value, so a kernel may hold any amount of code that is not understood.
 //! What such code could declare or change has no value, and the reason is kept in its place.
 
+mod array;
 mod assertions;
 mod ast;
 mod builtin;
@@ -38,6 +39,7 @@ mod resolve;
 mod scan;
 mod scope;
 mod storage;
+mod threads;
 mod tokens;
 mod variable;
 
@@ -48,9 +50,11 @@ use super::settings::Settings;
 use crate::algebra::Swizzle;
 use crate::library::{Ints, Work};
 use crate::source::{Diagnostic, Result, Span};
+pub(crate) use array::CArray;
 pub(super) use printed_dsl::element_named;
 pub(super) use program::{has_marks, words};
 use scope::{Scope, ScopeId};
+pub(crate) use threads::{Formula, Thread};
 
 /// What to do about code that is not understood.
 const WAYS_ON: &str =
@@ -85,6 +89,10 @@ pub(super) struct Cpp {
     /// Whether CuTe has been given an unsigned number, so that what it returns may be one.
     has_given_unsigned: bool,
     asked: compiled::Asked,
+    varying: threads::Varying,
+    /// The lowest scope that has been changed since [`Cpp::mark`].
+    oldest_changed: usize,
+    array: Option<CArray>,
     pub unknowns_seen: Vec<Span>,
     pub has_picked: bool,
     /// The swizzles that were read in the DSL's `S<B,M,S> o 0 o L`, which gives no unit.
@@ -131,6 +139,9 @@ impl Cpp {
             overload: None,
             has_given_unsigned: false,
             asked: Default::default(),
+            varying: Default::default(),
+            oldest_changed: 0,
+            array: None,
             unknowns_seen: Vec::new(),
             has_picked: false,
             unitless: Vec::new(),

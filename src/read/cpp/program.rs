@@ -266,7 +266,10 @@ impl Reader<'_> {
     fn item_value(&mut self, scope: ScopeId, item: &Rc<Item>) -> Result<Evaluated> {
         self.work.refuel();
         let object = self.item_object(scope, item)?;
-        let value = self.value(&object).map_err(|error| error.at(&item.span))?;
+        let value = match self.array_as_tile(&object, item)? {
+            Some(tile) => tile.into(),
+            None => self.value(&object).map_err(|error| error.at(&item.span))?,
+        };
         self.check_used_scopes();
         Ok(Evaluated { value, span: item.span.clone() })
     }

@@ -67,6 +67,9 @@ impl Reader<'_> {
                 self.built_in("", name, usage)
             }
             ExprKind::Member { of, name } if DOTTED_NAMES.contains(&of.last_name()) => {
+                if let Some(own) = self.of_thread(of.last_name(), name) {
+                    return Ok(own);
+                }
                 let given = self.named(&format!("{}.{name}", of.last_name()), usage);
                 if usage.env.is_typed() {
                     return given;
@@ -88,6 +91,9 @@ impl Reader<'_> {
     }
 
     fn named(&mut self, name: &str, usage: Use) -> Result<Object> {
+        if let Some(variable) = self.loop_variable(name, usage.env) {
+            return self.apply(variable, usage);
+        }
         let found = self.find(name, usage.env);
         if let Some(foreign) = self.compilers_name(name, &found, usage)? {
             return Ok(foreign);
@@ -106,6 +112,7 @@ impl Reader<'_> {
         match (self.given(name, usage.env), why_not) {
             (Some(given), _) => self.apply(given?, usage),
             (_, Some(error)) => Err(error),
+            _ if let Some(own) = self.thread_name(name, usage.env) => self.apply(own, usage),
             _ => self.built_in("", name, usage),
         }
     }

@@ -85,7 +85,12 @@ struct Slot {
     value: Result<Object>,
     warnings: Vec<Warning>,
     has_advice: bool,
+    depends_on_thread: bool,
 }
+
+/// How many scopes and instances there were.
+#[derive(Clone, Copy)]
+pub(super) struct Mark(usize, usize);
 
 /// How many warnings a value carries to each of its uses.
 const MAX_CARRIED: usize = 16;
@@ -109,7 +114,8 @@ impl Scope {
     }
 
     pub fn set(&mut self, item: &Rc<Item>, value: Result<Object>) {
-        self.slots.insert(Rc::as_ptr(item), Slot { value, warnings: Vec::new(), has_advice: true });
+        let slot = Slot { value, warnings: Vec::new(), has_advice: true, depends_on_thread: false };
+        self.slots.insert(Rc::as_ptr(item), slot);
     }
 }
 
@@ -119,7 +125,27 @@ impl Cpp {
     }
 
     pub(super) fn scope_mut(&mut self, id: ScopeId) -> &mut Scope {
+        self.oldest_changed = self.oldest_changed.min(id.0);
         &mut self.scopes[id.0]
+    }
+
+    pub(super) fn mark(&mut self) -> Mark {
+        self.oldest_changed = usize::MAX;
+        Mark(self.scopes.len(), self.instances.len())
+    }
+
+    /// Drops the scopes that were opened since, unless something older may lead to one.
+    pub(super) fn release(&mut self, Mark(scopes, instances): Mark) {
+        if self.oldest_changed >= scopes && self.instances.len() == instances {
+            self.scopes.truncate(scopes);
+            self.varying.dependent.retain(|(scope, _)| scope.0 < scopes);
+        }
+        // An enclosing mark cannot tell what was changed before this one.
+        self.oldest_changed = 0;
+    }
+
+    pub(super) fn forget(&mut self, scope: ScopeId, item: *const Item) {
+        self.scope_mut(scope).slots.remove(&item);
     }
 
     pub(super) fn block(&self, id: ScopeId) -> Rc<Block> {
@@ -202,12 +228,16 @@ impl Reader<'_> {
             known.filter(|slot| slot.value.is_ok() || slot.has_advice || !has_advice)
         {
             self.work.warnings.extend(slot.warnings.iter().cloned());
-            return slot.value.clone();
+            let (value, depends_on_thread) = (slot.value.clone(), slot.depends_on_thread);
+            self.cpp.varying.uses += usize::from(depends_on_thread);
+            return value;
         }
         let cycle = Diagnostic::new(format!("`{}` is defined in terms of itself", item.name));
         self.cpp.scope_mut(scope).set(item, Err(cycle.at(&item.span)));
-        let first = self.work.warnings.len();
+        let (first, uses) = (self.work.warnings.len(), self.cpp.varying.uses);
         let value = evaluate(self);
+        let depends_on_thread = self.cpp.varying.uses != uses;
+        self.cpp.varying.dependent.extend(depends_on_thread.then_some((scope, key)));
         let mut warnings = Vec::<Warning>::new();
         for warning in self.work.warnings.iter().skip(first) {
             if warnings.len() < MAX_CARRIED
@@ -220,7 +250,10 @@ impl Reader<'_> {
         if self.work.is_exhausted() {
             slots.remove(&key);
         } else {
-            slots.insert(key, Slot { value: value.clone(), warnings, has_advice });
+            slots.insert(
+                key,
+                Slot { value: value.clone(), warnings, has_advice, depends_on_thread },
+            );
         }
         value
     }
