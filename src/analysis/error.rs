@@ -50,7 +50,7 @@ pub(crate) enum AccessError {
     MissingRow { instruction: Instruction, thread: usize },
     #[error("thread {thread} reaches index {index}, outside the tile's {size} elements")]
     OutsideTile { thread: usize, index: i64, size: i64 },
-    #[error("the access has {given} subscripts, and the tile has rank {rank}")]
+    #[error("the tile takes a subscript for each mode, {rank} in all, and the access has {given}")]
     SubscriptCount { given: usize, rank: usize },
     #[error("out of range: {who} reaches {reached} in subscript {}, which goes from 0 to {}", mode + 1, extent - 1)]
     SubscriptRange { who: String, mode: usize, reached: i128, extent: i64 },
@@ -152,7 +152,7 @@ impl AccessError {
             MissingRow { .. } => "a matrix instruction cannot leave out rows; use fewer matrices",
             OutsideTile { .. } => "an access maps (thread, value) to the tile's column-major index",
             SubscriptCount { .. } => {
-                "give one for each mode; for a flat index, add `via N:1` with the number of elements"
+                "for a flat index, add `via N:1`, where N is the number of elements"
             }
             SubscriptRange { .. } => {
                 "check --block and the loops; if the kernel skips those threads, add --predicated"

@@ -9,7 +9,7 @@ use super::outcome::{Example, Finding, FindingKind, Outcome};
 use super::plan::{Buffers, Plan, Round};
 use super::product::Product;
 use super::tags::Content;
-use crate::analysis::{Access, Tile};
+use crate::analysis::{Access, Pattern, Tile};
 use crate::hardware::WARP_LANES;
 
 /// How many examples a finding names.
@@ -52,8 +52,10 @@ impl<'a> Tally<'a> {
 
 /// Finds the elements that a writer leaves out, and those that it puts in one place.
 pub(super) fn hazards(plan: &Plan, outcome: &mut Outcome) {
+    let is_missed = missed(plan);
     for writer in &plan.writers {
         let (tile, threads) = (plan.tile, writers_of(plan.tile, writer));
+        let is_statement = matches!(writer.access.given.pattern, Pattern::Subscripts(_));
         let (mut unwritten, mut racing) = (
             Tally::new(FindingKind::Unwritten, writer.access, tile),
             Tally::new(FindingKind::Race, writer.access, tile),
@@ -61,9 +63,11 @@ pub(super) fn hazards(plan: &Plan, outcome: &mut Outcome) {
         let mut owners = vec![None::<u32>; places(plan)];
         for index in 0..threads.len() {
             if threads[index] == Writer::Nobody {
-                unwritten.add(index, |cell, at| {
-                    (None, format!("no thread writes {cell}, at byte {at}"))
-                });
+                if !is_statement || is_missed[index] {
+                    unwritten.add(index, |cell, at| {
+                        (None, format!("no thread writes {cell}, at byte {at}"))
+                    });
+                }
                 continue;
             }
             let owner = *owners[place(plan, index)].get_or_insert(index as u32) as usize;
@@ -85,6 +89,22 @@ pub(super) fn hazards(plan: &Plan, outcome: &mut Outcome) {
     }
 }
 
+/// The elements that a given access reads and none writes. A copy must fill its tile, but a
+/// statement with subscripts may leave the padding, or a part for another statement.
+fn missed(plan: &Plan) -> Vec<bool> {
+    let mut is_missed = vec![false; plan.tile.offsets().len()];
+    let readers = plan.readers.iter().filter(|it| it.number.is_some());
+    for (mover, value) in
+        readers.map(|it| (it, true)).chain(plan.writers.iter().map(|it| (it, false)))
+    {
+        let moved = (0..).zip(mover.access.coverage()).filter(|&(_, is_moved)| is_moved);
+        moved
+            .filter_map(|(index, _)| mover.access.element(index))
+            .for_each(|at| is_missed[at] = value);
+    }
+    is_missed
+}
+
 /// Checks the image, the registers and the products of the movers that no earlier round had.
 pub(super) fn data(plan: &Plan, round: &Round, buffers: &Buffers, outcome: &mut Outcome) {
     if round.number < plan.writers.len() {
@@ -101,7 +121,7 @@ fn image(plan: &Plan, round: &Round, images: &[Vec<u8>], outcome: &mut Outcome) 
     let (tile, threads) = (plan.tile, writers_of(plan.tile, writer));
     let mut tally = Tally::new(FindingKind::Image, writer.access, tile);
     let mut is_gap = vec![true; places(plan)];
-    for index in by_rows(tile) {
+    for index in by_rows(tile).filter(|&index| threads[index] != Writer::Nobody) {
         is_gap[place(plan, index)] = false;
         let found = round.tags.decode(images, place(plan, index));
         if found != Content::Element(index) {
@@ -133,8 +153,10 @@ fn image(plan: &Plan, round: &Round, images: &[Vec<u8>], outcome: &mut Outcome) 
 fn registers(plan: &Plan, round: &Round, registers: &[Vec<u8>], outcome: &mut Outcome) {
     let Some(reader) = round.reader.threads() else { return };
     let mut tally = Tally::new(FindingKind::Registers, reader.access, plan.tile);
+    let writers = writers_of(plan.tile, round.writer);
     for Held { thread, step, value, place, index } in reader.held() {
-        let Some(element) = reader.access.element(index) else { continue };
+        let element = reader.access.element(index).filter(|&at| writers[at] != Writer::Nobody);
+        let Some(element) = element else { continue };
         let (found, at) = (round.tags.decode(registers, place), reader.access.tile.address(index));
         outcome.is_read[element] = true;
         if found != Content::Element(element) {
@@ -159,10 +181,12 @@ fn products(plan: &Plan, round: &Round, products: &[Vec<u8>], outcome: &mut Outc
         return;
     };
     let mut tally = Tally::new(FindingKind::Product, access, plan.tile);
+    let writers = writers_of(plan.tile, round.writer);
     let (revealed, sum) = (mma.revealed(), mma.number.sum());
     for (block, first) in blocks.iter().zip((0..).step_by(8 * mma.product_bytes() / sum.bits)) {
         for &(place, [row, column]) in &revealed {
-            let Some(element) = access.element(block.rows[row] + block.columns[column]) else {
+            let element = access.element(block.rows[row] + block.columns[column]);
+            let Some(element) = element.filter(|&at| writers[at] != Writer::Nobody) else {
                 continue;
             };
             let found = round.tags.decode_sum(sum, products, first + place);

@@ -7,6 +7,7 @@ mod support;
 #[path = "../suite/counts.rs"]
 mod counts;
 
+mod c_answers;
 mod compiler;
 mod completion;
 mod differential;

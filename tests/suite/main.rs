@@ -22,6 +22,7 @@ mod readers;
 mod refusals;
 mod solver;
 mod sparse;
+mod subscripts;
 mod support;
 mod tma;
 mod tmem;

@@ -176,7 +176,7 @@ impl Reader<'_> {
             }
             ("void", ..) => Form::Void.into(),
             ("fit_layout", [], [shape, function]) if self.names_function(function) => {
-                self.fit_function(shape, function, usage)?
+                return self.fit_function(shape, function, usage).map(Some);
             }
             ("decltype", [], [operand]) => {
                 // A name may be `const`, and a call may give a reference.

@@ -90,7 +90,8 @@ pub(super) fn declarations(
     // In a script `a * b` is a product, and `f x` a slip.
     let is_plain = scanner.level != Level::Script
         || starts_with_keyword(tokens)
-        || tokens.find(0, &["=", "{"]).is_some();
+        || tokens.find(0, &["=", "{"]).is_some()
+        || (tokens.text(tokens.len() - 1) == "]" && cursor.is_at_array());
     let is_product = tokens.len() == 3 && matches!(tokens.text(1), "*" | "&" | "&&");
     if !is_plain && (!ends_in_semicolon || is_product) {
         return Ok(None);
@@ -172,6 +173,15 @@ impl<'a> Cursor<'a> {
 
     fn text(&self, ahead: usize) -> &'a str {
         self.tokens.text(self.position + ahead)
+    }
+
+    /// Whether a name and `[` come next, which after a type can only declare an array.
+    fn is_at_array(&self) -> bool {
+        let is_name =
+            self.tokens.text(self.position).starts_with(|c: char| c.is_alphabetic() || c == '_');
+        is_name
+            && self.tokens.text(self.position + 1) == "["
+            && self.tokens.style().dialect != super::Dialect::Notation
     }
 
     fn is_done(&self) -> bool {
