@@ -58,7 +58,7 @@ fn a_kernels_own_variables_follow_the_thread() {
 #[test]
 fn a_bad_access_names_its_cause() {
     for (access, cause) in [
-        ("s[tid][0]:16", "thread 1's ld of 16 B"),
+        ("s[lane][0]:16", "thread 1's ld of 16 B"),
         ("s[lane][j] for j in 30..34", "thread 0 (threadIdx 0,0) with j = 33 reaches 33"),
         ("s[threadIdx.x - 1][0]", "reaches 4294967295"),
         ("s[0][32]:8", "reaches 33"),

@@ -50,7 +50,7 @@ fn an_atom_is_drawn_as_the_box_of_each_element() {
         "{}make_tma_copy(SM90_TMA_LOAD_MULTICAST{{}}, m, {shared}, _2{{}})",
         matrix("_1{}, 768")
     );
-    let picture = cpp("print", &program).output();
+    let picture = cpp("print", &program).output().replace('│', " ");
     let row: Vec<_> =
         picture.lines().find(|it| it.starts_with('7')).unwrap().split_whitespace().collect();
     assert_eq!(row, ["7", "0", "0", "1", "1"], "{picture}");
