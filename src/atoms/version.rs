@@ -2,7 +2,6 @@
 //!
 //! What a later release only adds, such as an atom, is known under every version and is not listed.
 
-use std::fmt;
 use std::str::FromStr;
 
 use super::Result;
@@ -91,14 +90,5 @@ impl FromStr for Version {
                 "expected a release of CUTLASS from 4.{oldest} to 4.{newest}, such as 4.5 or 4.5.1"
             )
         })
-    }
-}
-
-impl fmt::Display for Version {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self.patch {
-            Version::LAST => write!(f, "4.{}", self.minor),
-            patch => write!(f, "4.{}.{patch}", self.minor),
-        }
     }
 }

@@ -70,7 +70,7 @@ impl Function {
         Function { law: Some(law), ..self }
     }
 
-    pub(super) const fn as_trait(self, answer: Trait) -> Function {
+    pub(super) const fn answering(self, answer: Trait) -> Function {
         Function { answer: Some(answer), ..self }
     }
 

@@ -109,7 +109,7 @@ impl MmaAtom {
     }
 
     /// The atom as a release of CuTe has it.
-    pub fn as_of(mut self, version: Version) -> MmaAtom {
+    pub fn in_release(mut self, version: Version) -> MmaAtom {
         self.traits_take_arguments &= !version.has(Change::NarrowUmmaTemplates);
         if version.has(Change::FourBitB) {
             warp::correct_four_bit_b(&mut self);

@@ -40,7 +40,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
                 let atom = MmaAtom::named(&op, &call.rest(1)?);
                 Ok(atom
                     .ok_or_else(|| Diagnostic::new(format!("{op} is no MMA")))??
-                    .as_of(call.version)
+                    .in_release(call.version)
                     .into())
             }
             _ => Ok(call.packed::<MmaAtom>(0)?.into()),
@@ -101,7 +101,7 @@ fn operation(call: &Call) -> Option<Result<Value>> {
     let value = match CopyOp::named(name, shortest) {
         Some(op) => op.map(Value::from),
         None => MmaAtom::named(name, given)?
-            .map(|atom| atom.as_of(call.version))
+            .map(|atom| atom.in_release(call.version))
             .inspect(|atom| warn_of(call, atom))
             .map(Value::from),
     };

@@ -69,7 +69,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
             other => Err(other.mismatch("an integer, a tuple or a layout")),
         },
     )
-    .as_trait(Trait::Truth)
+    .answering(Trait::Truth)
     .aliases(&["is_static"]),
     Function::of_cpp(
         "sizeof<type>",
@@ -82,7 +82,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         "sizeof_bits_v<float_e2m1_t>",
         bits,
     )
-    .as_trait(Trait::Count)
+    .answering(Trait::Count)
     .aliases(&["sizeof_bits"]),
     Function::new("size_v<layout>", "`size` as a plain integer.", "size_v<Shape<_4,_8>>", |call| {
         Ok(call.plain_int(shape_of(call, 0)?.size()?.value()))

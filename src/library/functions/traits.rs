@@ -13,7 +13,7 @@ use crate::source::Diagnostic;
 macro_rules! predicate {
     ($usage:literal, $summary:literal, $example:literal, |$call:ident| $holds:expr) => {
         Function::new($usage, $summary, $example, |$call| Ok($call.plain_int(i64::from($holds))))
-            .as_trait(Trait::Truth)
+            .answering(Trait::Truth)
     };
 }
 
@@ -168,14 +168,14 @@ pub(super) const FUNCTIONS: &[Function] = &[
         "tuple_size<Shape<_4,_8>>::value",
         |call| Ok(call.plain_int(tuple(call, 0)?.len() as i64)),
     )
-    .as_trait(Trait::Size),
+    .answering(Trait::Size),
     Function::new(
         "depth_v<T>",
         "`depth` as a plain integer.",
         "depth_v<Shape<_4, Shape<_2,_2>>>",
         |call| Ok(call.plain_int(nesting(call, 0)?.depth() as i64)),
     )
-    .as_trait(Trait::Count),
+    .answering(Trait::Count),
     Function::new(
         "tuple_element_t<mode, T>",
         "The type of one mode of a tuple.",

@@ -146,4 +146,7 @@ fn a_load_that_would_conflict_if_part_of_it_is_unused_is_unknown() {
     let reused =
         "mad.lo.s32 a, t, 8, a; ld.shared.b64 d, [a]; shr.u64 d, d, 32; st.global.b32 [g], d;";
     assert_eq!(sites(reused, "")[0]["verdict"], "unknown");
+    let half_used = ".reg .b128 q; .reg .b64 e; mad.lo.s32 a, t, 16, a; ld.shared.b128 q, [a];
+        mov.b128 {d, e}, q; st.global.b64 [g], d;";
+    assert_eq!(sites(half_used, "")[0]["verdict"], "unknown");
 }
