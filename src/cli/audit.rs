@@ -5,13 +5,14 @@ use std::path::PathBuf;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
+use super::accesses::AccessArgs;
 use super::input::{InputArgs, definition};
 use super::{Outcome, Status, output};
 use crate::host::watch::Watch;
 use crate::query::audit::{
     self, AuditReport, AuditRequest, Compilation, Extents, MAX_BLOCK_THREADS, Parameter, SourceRequest, Sweep,
 };
-use crate::query::Report;
+use crate::query::{AccessRequest, Report};
 use crate::source::{Diagnostic, ErrorKind, Result, Severity, printable};
 
 #[derive(clap::Args)]
@@ -55,6 +56,9 @@ pub(super) struct Args {
     /// Write one JSON object
     #[arg(long)]
     json: bool,
+    /// The threads of a block, unless the kernel requires a size of its own
+    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = block, help_heading = "Launch")]
+    block: Option<Extents>,
     #[command(flatten)]
     launch: LaunchArgs,
     #[command(flatten)]
@@ -67,9 +71,6 @@ struct LaunchArgs {
     /// Only the kernels with this mangled name, or with this in their readable one
     #[arg(long, value_name = "NAME")]
     kernel: Option<String>,
-    /// The threads of a block, unless the kernel requires a size of its own
-    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = block)]
-    block: Option<Extents>,
     /// The blocks to sum the counts over [default: any one block]
     #[arg(long, value_name = "X[,Y[,Z]]", value_parser = grid)]
     grid: Option<Extents>,
@@ -112,7 +113,7 @@ fn extents(text: &str) -> Option<Extents> {
     given.next().is_none().then_some(extents)
 }
 
-fn block(text: &str) -> std::result::Result<Extents, String> {
+pub(super) fn block(text: &str) -> std::result::Result<Extents, String> {
     let fits = |it: &Extents| {
         it.iter().map(|&it| u128::from(it)).product::<u128>() <= MAX_BLOCK_THREADS.into()
     };
@@ -133,13 +134,12 @@ fn grid(text: &str) -> std::result::Result<Extents, &'static str> {
 
 impl LaunchArgs {
     fn request(&self, paths: Vec<PathBuf>, compilation: Compilation) -> AuditRequest {
-        let LaunchArgs { kernel, block, grid, parameters } = self;
+        let LaunchArgs { kernel, grid, parameters } = self;
         let (kernel, parameters) = (kernel.clone(), parameters.clone());
         AuditRequest {
             paths,
             compilation,
             kernel,
-            block: *block,
             grid: *grid,
             parameters,
             ..AuditRequest::default()
@@ -149,15 +149,17 @@ impl LaunchArgs {
 
 impl SiteArgs {
     /// With the number of the site, if an audit is asked for.
-    pub fn request(&self, input: &InputArgs, is_predicated: bool) -> Result<Option<(AuditRequest, usize)>> {
+    pub fn request(&self, input: &InputArgs, accesses: &AccessArgs) -> Result<Option<(AuditRequest, usize)>> {
         let Some(path) = &self.audit else { return Ok(None) };
-        if path.is_some() != input.files.is_empty() || (path.is_some() && is_predicated) {
-            let message = "--audit takes a FILE, or else source from -f, which alone may be --predicated";
+        let AccessRequest { block, is_predicated, .. } = accesses.0;
+        let has_others = if path.is_some() { is_predicated } else { block.is_some() };
+        if path.is_some() != input.files.is_empty() || has_others {
+            let message = "--audit takes a FILE and --block, or else source with -f and --predicated";
             return Err(Diagnostic::new(message).of_kind(ErrorKind::Usage));
         }
         let request = self.launch.request(Vec::from_iter(path.clone()), input.compilation());
         let source = source(input, &[], is_predicated)?;
-        Ok(Some((AuditRequest { source, ..request }, self.site.unwrap_or(1))))
+        Ok(Some((AuditRequest { source, block, ..request }, self.site.unwrap_or(1))))
     }
 }
 
@@ -187,6 +189,7 @@ pub(super) fn audited(request: &AuditRequest) -> Result<AuditReport> {
 
 pub(super) fn run(args: &Args) -> Outcome {
     let request = AuditRequest {
+        block: args.block,
         baseline: args.baseline.clone(),
         device: args.gpu.then(|| args.device.unwrap_or(0)),
         source: source(&args.input, &args.sweeps, args.predicated)?,

@@ -8,5 +8,6 @@ mod session;
 mod settings;
 pub(crate) mod survey;
 
+pub(crate) use cpp::{CArray, Thread};
 pub(crate) use session::{Evaluated, Session};
 pub(crate) use settings::{Host, Lang, Probe, Settings};

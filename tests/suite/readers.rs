@@ -18,7 +18,7 @@ pub fn folder(files: &[(&str, &str)]) -> TempDir {
 }
 
 /// `%` in an argument stands for the folder.
-fn run_in(folder: &TempDir, args: &[&str]) -> Run {
+pub fn run_in(folder: &TempDir, args: &[&str]) -> Run {
     let args: Vec<_> =
         args.iter().map(|arg| arg.replace('%', folder.path().to_str().unwrap())).collect();
     run(&args.iter().map(String::as_str).collect::<Vec<_>>())
@@ -49,6 +49,11 @@ fn cpp_is_exact_or_refused() {
 #[test]
 fn python_is_exact_or_refused() {
     check_cases("case.py", include_str!("../inputs/python.txt"));
+}
+
+#[test]
+fn the_dsl_has_its_own_forms_and_refusals() {
+    check_cases("case.py", include_str!("../inputs/dsl.txt"));
 }
 
 #[test]

@@ -69,6 +69,9 @@ pub(crate) struct CopyOp {
     pub tma: Option<Arc<Tma>>,
 }
 
+/// For an alignment that the compiler works out from the pointer and from all threads' strides.
+pub(super) const NOT_ASSUMED: i64 = 0;
+
 const SIZED: [&str; 5] = [
     "UniversalCopy",
     "SM80_CP_ASYNC_CACHEALWAYS",
@@ -135,6 +138,27 @@ impl CopyOp {
         CopyOp::named("AutoVectorizingCopyWithAssumedAlignment", &arguments)
             .and_then(Result::ok)
             .expect("a power of two")
+    }
+
+    /// The Python DSL's `ldmatrix` of 16x16 bytes. C++ has it only with the lanes and the registers
+    /// rearranged.
+    pub fn square_byte_matrices(count: i64) -> CopyOp {
+        let ptx = format!("ldmatrix.sync.aligned.m16n16.x{count}.trans.shared.b8");
+        let register = [(8, 1), (4, 128), (2, 64), (count, 2048)];
+        let held = registers(&[(4, 512), (8, 8)], &register[..2 + count as usize], 1);
+        let instruction = CopyInstruction::ByteMatrix {
+            memory: Side::Source,
+            form: ByteMatrix::Load,
+            rows: 16 * count,
+        };
+        let names = (format!("LdMatrix16x16x8bOp(True, {count})"), ptx, "sm_100a");
+        with_registers(names, instruction, Side::Source, [rows(&[(16 * count, 128)]), held])
+    }
+
+    /// The Python DSL's `CopyUniversalOp` with no width.
+    pub fn widest_aligned() -> CopyOp {
+        let instruction = CopyInstruction::AutoVectorizing { assumed_alignment_bits: NOT_ASSUMED };
+        CopyOp { instruction, ..auto_vectorizing(OpName::new("AutoVectorizingCopy", &[]), 128) }
     }
 
     pub fn port(&self, side: Side) -> &Port {

@@ -109,7 +109,7 @@ impl MmaAtom {
     }
 
     /// The atom as a release of CuTe has it.
-    pub fn as_of(mut self, version: Version) -> MmaAtom {
+    pub fn in_release(mut self, version: Version) -> MmaAtom {
         self.traits_take_arguments &= !version.has(Change::NarrowUmmaTemplates);
         if version.has(Change::FourBitB) {
             warp::correct_four_bit_b(&mut self);
@@ -133,6 +133,19 @@ impl MmaAtom {
 
     pub fn operand(&self, operand: Operand) -> &OperandLayout {
         &self.operands[operand as usize]
+    }
+
+    /// The same instruction, with another spelling of an operand's layout.
+    pub fn with_values(mut self, operand: Operand, values: Layout) -> MmaAtom {
+        self.operands[operand as usize].values = values;
+        self
+    }
+
+    /// The same layouts for other types of A, B and C.
+    pub fn with_elements(mut self, elements: [ElementType; 3]) -> MmaAtom {
+        self.result = elements[2].clone();
+        self.operands.iter_mut().zip(elements).for_each(|(own, element)| own.element = element);
+        self
     }
 
     /// Whether its integer sums stop at their limits.

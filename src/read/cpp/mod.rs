@@ -4,6 +4,7 @@
 //! until something needs its value, so a kernel may hold any amount of code that is not understood.
 //! What such code could declare or change has no value, and the reason is kept in its place.
 
+mod array;
 mod assertions;
 mod ast;
 mod builtin;
@@ -39,6 +40,7 @@ mod scan;
 mod scope;
 mod storage;
 mod survey;
+mod threads;
 mod tokens;
 mod variable;
 
@@ -49,9 +51,11 @@ use super::settings::Settings;
 use crate::algebra::Swizzle;
 use crate::library::{Ints, Work};
 use crate::source::{Diagnostic, Result, Span};
+pub(crate) use array::CArray;
 pub(super) use printed_dsl::element_named;
 pub(super) use program::{has_marks, words};
 use scope::{Scope, ScopeId};
+pub(crate) use threads::{Formula, Thread};
 
 /// What to do about code that is not understood.
 const WAYS_ON: &str =
@@ -87,7 +91,11 @@ pub(super) struct Cpp {
     has_given_unsigned: bool,
     asked: compiled::Asked,
     /// Only in a survey.
-    arrays: Option<survey::Arrays>,
+    shared_arrays: Option<survey::Arrays>,
+    varying: threads::Varying,
+    /// The lowest scope that has been changed since [`Cpp::mark`].
+    oldest_changed: usize,
+    array: Option<CArray>,
     pub unknowns_seen: Vec<Span>,
     pub has_picked: bool,
     /// The swizzles that were read in the DSL's `S<B,M,S> o 0 o L`, which gives no unit.
@@ -134,7 +142,10 @@ impl Cpp {
             overload: None,
             has_given_unsigned: false,
             asked: Default::default(),
-            arrays: None,
+            shared_arrays: None,
+            varying: Default::default(),
+            oldest_changed: 0,
+            array: None,
             unknowns_seen: Vec::new(),
             has_picked: false,
             unitless: Vec::new(),

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use super::libraries::Library;
 use super::object::{Code, Content, Object, Why};
 use super::{Interpreter, syntax};
+use crate::algebra::Int;
 use crate::library::Ints;
 use crate::source::{Diagnostic, ErrorKind, Source, Span};
 
@@ -51,6 +52,8 @@ pub(super) struct Frame {
     pub starred: Option<Why>,
     /// In a method: its class's frame and its first argument, for `super()`.
     pub method: Option<(FrameId, Object)>,
+    /// The cell of the imported module whose frame this is.
+    pub module: Option<usize>,
     /// Whether the user can ask for its variables.
     pub is_inspected: bool,
 }
@@ -75,6 +78,7 @@ impl Frame {
             wiped,
             starred,
             method,
+            module: None,
             is_inspected,
         }
     }
@@ -187,8 +191,9 @@ impl Interpreter<'_> {
         let is_typed = self.python.frames[self.frame].role == Role::Module && self.frame != home;
         let slot =
             frame.nested.get(name).filter(|_| is_typed).or(frame.variables.get(name)).cloned();
-        let object = match (frame.volatile.get(name).or(frame.wiped.as_ref()), slot, &frame.starred)
-        {
+        let outside = self.outside_doubt(home, name);
+        let doubt = frame.volatile.get(name).or(frame.wiped.as_ref()).or(outside.as_ref());
+        let object = match (doubt, slot, &frame.starred) {
             (Some(why), ..) | (_, None, Some(why)) => Object::Unknown(why.clone()),
             (_, Some(slot), _) => self.follow(slot),
             _ => Object::Unknown(
@@ -201,7 +206,17 @@ impl Interpreter<'_> {
     /// What `-D` gives in place of a value that is unknown.
     pub(super) fn or_given(&mut self, object: Object, name: &str) -> Object {
         let Some(why) = self.python.doubt(&object) else { return object };
+        // A parameter's value is not that of whatever has its name later.
+        if self.python.spent_defines.contains(name) {
+            return object;
+        }
         match self.given(name) {
+            // CuTe orders and coalesces what is dynamic in other ways than what is static.
+            Some(Object::Int(int))
+                if why.span().is_some_and(|it| self.python.dynamic_calls.contains(&it.place())) =>
+            {
+                Object::of_value(Int::runtime(int).into(), Library::Dsl, self.ints())
+            }
             Some(given) => given,
             None if why.has_help() || object.why().is_none() => object,
             None => Object::Unknown(

@@ -8,6 +8,7 @@ use super::Interpreter;
 use super::object::{Content, Object, Why};
 use super::statement::MAX_ROUNDS;
 use crate::algebra::MAX_NODES;
+use crate::library::dsl::Thing;
 use crate::library::{Value, operators};
 use crate::source::{Diagnostic, Result};
 
@@ -105,6 +106,15 @@ impl Interpreter<'_> {
         let symbol = match operator {
             _ if matches!(left, Value::Tuple(_)) || matches!(right, Value::Tuple(_)) => None,
             Operator::Add | Operator::Sub | Operator::Mult => Some(operator.as_str()),
+            Operator::BitAnd
+            | Operator::BitOr
+            | Operator::BitXor
+            | Operator::LShift
+            | Operator::RShift
+                if is_natural(&left) && is_natural(&right) =>
+            {
+                Some(operator.as_str())
+            }
             Operator::FloorDiv if is_natural(&left) && is_natural(&right) => Some("/"),
             Operator::Mod if is_natural(&left) && is_natural(&right) => Some("%"),
             _ => None,
@@ -143,10 +153,14 @@ impl Interpreter<'_> {
             }
             (Object::Text(a), Object::Text(b), _) => Some(a == b),
             (Object::None, Object::None, _) => Some(true),
-            (Object::Value(a, _), Object::Value(b, _), _)
-                if matches!((&**a, &**b), (Value::Type(_), Value::Type(_))) =>
-            {
+            (Object::Value(a, _), Object::Value(b, _), _) if is_named(a) && is_named(b) => {
                 Some(a == b)
+            }
+            (Object::Value(named, _), Object::None, _)
+            | (Object::None, Object::Value(named, _), _)
+                if is_named(named) =>
+            {
+                Some(false)
             }
             _ if is_number(left) && is_number(right) => {
                 self.order(left, right).map(Ordering::is_eq)
@@ -244,8 +258,14 @@ impl Interpreter<'_> {
     }
 }
 
+/// A type or an enumerator, of which there is only one object.
+fn is_named(value: &Value) -> bool {
+    matches!(value, Value::Type(_))
+        || matches!(value, Value::Dsl(it) if matches!(**it, Thing::Member(_)))
+}
+
 fn is_number(object: &Object) -> bool {
-    matches!(object, Object::Bool(_) | Object::Int(_) | Object::Float(_))
+    matches!(object, Object::Float(_)) || object.as_any_int().is_some()
 }
 
 pub(super) fn on_numbers(operator: Operator, left: &Object, right: &Object) -> Option<Object> {

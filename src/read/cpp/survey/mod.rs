@@ -73,16 +73,16 @@ fn is_shared_variable(item: &Item) -> bool {
 impl Reader<'_> {
     /// From now on, a `__shared__` variable has an address.
     pub fn place_shared_variables(&mut self) {
-        self.cpp.arrays = Some(Arrays::default());
+        self.cpp.shared_arrays = Some(Arrays::default());
     }
 
     /// The value of a `__shared__` array or struct, if they are placed.
     pub(super) fn placed(&mut self, item: &Rc<Item>, ty: &Type) -> Option<Object> {
-        self.cpp.arrays.as_ref().filter(|_| is_shared_variable(item))?;
+        self.cpp.shared_arrays.as_ref().filter(|_| is_shared_variable(item))?;
         matches!(*ty.form, Form::Array { .. } | Form::Struct(_)).then_some(())?;
         let key = (!item.tokens.mentions("extern")).then_some(Rc::as_ptr(item));
         let bytes = key.and_then(|_| self.attempt(|it| it.size_of(ty))).map(|size| size.bytes);
-        let Arrays(arrays) = self.cpp.arrays.as_mut()?;
+        let Arrays(arrays) = self.cpp.shared_arrays.as_mut()?;
         let number = arrays.iter().position(|it| it.0 == key).unwrap_or_else(|| {
             arrays.push((key, SharedArray { name: item.name.clone(), bytes }));
             arrays.len() - 1
@@ -112,7 +112,7 @@ impl Reader<'_> {
         walker.block(body);
         let mut survey = walker.survey;
         self.check_used_scopes();
-        survey.arrays = self.cpp.arrays.iter().flat_map(|it| &it.0).map(|it| it.1.clone()).collect();
+        survey.arrays = self.cpp.shared_arrays.iter().flat_map(|it| &it.0).map(|it| it.1.clone()).collect();
         Ok(survey)
     }
 }
