@@ -94,7 +94,11 @@ impl Session {
     /// Enters a function, and finds all that it does to shared memory.
     pub fn survey(&mut self, scope: &str) -> Result<Survey> {
         self.reader().place_shared_variables();
+        self.python.ask_for_survey();
         self.enter(scope)?;
+        if let Some(survey) = self.python.take_survey() {
+            return Ok(survey);
+        }
         self.reader().survey(&Span::whole(Source::new("<--in>", scope)))
     }
 

@@ -95,6 +95,18 @@ pub(crate) enum Mover {
     Descriptor { core: TensorCore, atom: MmaAtom, operand: Operand, mma: Option<TiledMma> },
 }
 
+/// Whether a list of names, with spaces between them, has this one.
+pub(super) fn lists(list: &str, name: &str) -> bool {
+    list.split(' ').any(|it| it == name)
+}
+
+/// The array that a pointer of the DSL's lies in, and the byte from which its offset counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Home {
+    pub array: usize,
+    pub offset: i64,
+}
+
 /// Where a use is written.
 #[derive(Clone, Debug)]
 pub(crate) struct Written {
@@ -102,6 +114,7 @@ pub(crate) struct Written {
     pub frames: Vec<Span>,
     /// The variable that holds the memory.
     pub variable: Option<String>,
+    pub home: Option<Home>,
     /// False under a condition that is not decided.
     pub is_certain: bool,
 }
@@ -123,7 +136,7 @@ pub(super) enum Motion {
     Atom(Option<Box<CopyAtom>>),
     /// By `copy` with no atom, or by a function of CuTe's that calls that.
     Plain,
-    /// By `clear` or `fill`.
+    /// By `clear` or `fill`, or the DSL's `load` or `store`.
     Filled,
     Element,
     /// It is given to code that is not followed.
@@ -184,7 +197,16 @@ impl Survey {
         made: Result<(Mover, Tensor)>,
     ) -> usize {
         let side = if let Partitioner::Copy(side) = partitioner { side } else { Side::Source };
-        let is_issued = !matches!(made, Ok((Mover::Operand(..) | Mover::Threads(..), _)));
+        let is_issued = match &made {
+            Ok((Mover::Operand(..) | Mover::Threads(..), _)) => false,
+            // The other side of such an instruction gives only a shape.
+            Ok((Mover::Copy(copy), _)) => match copy.atom.op.instruction {
+                CopyInstruction::Matrix { memory, .. }
+                | CopyInstruction::ByteMatrix { memory, .. } => memory == side,
+                _ => true,
+            },
+            _ => true,
+        };
         self.add(SharedUse { written, what: what.to_owned(), side, made, is_issued })
     }
 
@@ -197,8 +219,8 @@ impl Survey {
     /// A use that a loop or a second call repeats is listed once.
     fn add(&mut self, new: SharedUse) -> usize {
         let is_same = |old: &SharedUse| {
-            (old.side, &old.what, &old.written.variable)
-                == (new.side, &new.what, &new.written.variable)
+            (old.side, &old.what, &old.written.variable, old.written.home)
+                == (new.side, &new.what, &new.written.variable, new.written.home)
                 && old.written.frames[0].place() == new.written.frames[0].place()
                 && match (&old.made, &new.made) {
                     (Ok(old), Ok(new)) => old == new,
@@ -223,7 +245,7 @@ impl Survey {
     pub(super) fn moved(&mut self, part: usize, side: Side, motion: Motion, at: Written) {
         let own = self.uses[part].clone();
         let Ok((mover, tensor)) = &own.made else { return };
-        let written = Written { variable: own.written.variable.clone(), ..at };
+        let written = Written { frames: at.frames, is_certain: at.is_certain, ..own.written.clone() };
         let is_own = |atom: &CopyAtom, copy: &TiledCopy| atom.op == copy.atom.op;
         let why = match (mover, &motion) {
             (Mover::Threads(..), Motion::Plain | Motion::Filled | Motion::Element)
@@ -231,7 +253,7 @@ impl Survey {
                 self.add(SharedUse { side, is_issued: true, ..own });
                 return;
             }
-            (_, Motion::Element) => "a thread's part is indexed element by element",
+            (_, Motion::Element) | (Mover::Operand(..), Motion::Filled) => "a thread's part is accessed element by element",
             (Mover::Tma { .. } | Mover::Descriptor { .. }, _) => return,
             (Mover::Copy(copy), Motion::Plain | Motion::Filled) => {
                 let is_by_element = matches!(motion, Motion::Filled);
@@ -243,9 +265,8 @@ impl Survey {
             (Mover::Copy(copy), Motion::Atom(atom))
                 if atom.as_ref().is_none_or(|atom| is_own(atom, copy)) =>
             {
-                if side != own.side {
-                    self.add(SharedUse { written, side, ..own });
-                }
+                let written = if side == own.side { own.written.clone() } else { written };
+                self.add(SharedUse { written, side, is_issued: true, ..own });
                 return;
             }
             (_, Motion::Atom(_)) => "a thread's part is moved by an atom that did not partition it",

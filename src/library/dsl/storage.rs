@@ -72,6 +72,21 @@ impl From<Storage> for Value {
 }
 
 impl Storage {
+    pub fn is_shared(&self) -> bool {
+        matches!(self, Storage::Allocator | Storage::Placed(..))
+    }
+
+    pub fn bytes(&self) -> Option<i64> {
+        if let Storage::Type(field) = self { Some(field.bytes) } else { None }
+    }
+
+    pub fn offset_of(&self, name: &str) -> Option<i64> {
+        let Storage::Placed(Field { content: Content::Struct(fields), .. }, _) = self else {
+            return None;
+        };
+        fields.iter().find(|field| field.0 == name).map(|field| field.1)
+    }
+
     pub(super) fn kind(&self) -> &'static str {
         match self {
             Storage::Allocator | Storage::TmemAllocator => "an allocator",

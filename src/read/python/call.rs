@@ -227,10 +227,11 @@ impl Interpreter<'_> {
                 self.call(&parts[0], arguments.clone(), span).map(Some)
             }
             (_, Some(Content::Function(function))) => {
-                self.run_function(&function.clone(), &arguments)
+                let function = function.clone();
+                self.following(span, |it| it.run_function(&function, &arguments))
             }
             (&Object::Cell(class), Some(Content::Class { .. })) => {
-                self.construct(class, arguments.clone(), span).map(Some)
+                self.following(span, |it| it.construct(class, arguments.clone(), span).map(Some))
             }
             (_, Some(&Content::Instance { class, .. }))
                 if let Some(slot) = self.inherited(class, "__call__") =>

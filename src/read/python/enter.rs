@@ -39,6 +39,7 @@ impl Interpreter<'_> {
         let known = class.map_or(Ok(Bindings::new()), |class| self.approach(class, &function))?;
         let frame = self.frame_with(&function, known)?;
         self.python.frames[frame].is_inspected = true;
+        self.start_watch(frame, &function.code.span);
         self.within(frame, |it| it.run_top(&function.code.body));
         Ok(frame)
     }

@@ -18,7 +18,7 @@ impl Interpreter<'_> {
         self.work.descend()?;
         let object = self.eval_kind(expr);
         self.work.ascend();
-        match object? {
+        match self.watched(expr, object?) {
             Object::Tuple(tuple)
                 if let Err(error) = self.work.admit_size(tuple.nodes, tuple.nesting) =>
             {
@@ -255,6 +255,7 @@ impl Interpreter<'_> {
     }
 
     pub(super) fn set_item(&mut self, whole: &Object, index: &Object, object: Object, expr: &Expr) {
+        self.watch_store(whole, &object, expr);
         let position = match self.python.content(whole) {
             Some(Content::List(items)) => position_in(items, index),
             Some(Content::Dict(pairs)) => self.key_position(pairs, index),

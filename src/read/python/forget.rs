@@ -29,6 +29,7 @@ impl Interpreter<'_> {
     }
 
     pub(super) fn forget(&mut self, facts: &Facts, why: &Why) {
+        self.watch_unrun(facts, why);
         let (frame, span) = (self.frame, self.python.frames[self.frame].whole.clone());
         let _ = self.work.spend(facts.paths.len() + facts.stored.len());
         for path in &facts.paths {

@@ -18,6 +18,7 @@ mod modules;
 mod object;
 mod operators;
 mod statement;
+mod survey;
 pub(super) mod syntax;
 
 use std::collections::{HashMap, HashSet};
@@ -73,6 +74,8 @@ pub(super) struct Python {
     imports_dsl: bool,
     /// The places of the calls whose results are dynamic in a kernel, such as a thread's index.
     dynamic_calls: HashSet<String>,
+    wants_survey: bool,
+    watch: Option<Box<survey::Watch>>,
     trails: Vec<Trail>,
     /// What the last source's last statement gave, if it was an expression.
     last: Option<Outcome>,

@@ -75,12 +75,11 @@ impl Interpreter<'_> {
         let (facts, frame) = (Facts::of(std::slice::from_ref(stmt)), self.frame);
         let is_fresh = |name: &&String| !self.python.frames[frame].variables.contains_key(*name);
         let mut fresh: HashSet<_> = facts.stored.iter().filter(is_fresh).cloned().collect();
-        let flow = self.skip(&facts, why.clone());
-        for arm in arms
-            .iter()
-            .filter(|_| self.python.frames[frame].is_inspected && !fresh.is_empty())
-            .collect::<Vec<_>>()
-        {
+        let flow = self.before_trials(stmt, !arms.is_empty(), &why, |it| it.skip(&facts, why.clone()));
+        let is_tried = self.python.watch.is_some()
+            || self.python.frames[frame].is_inspected && !fresh.is_empty();
+        for arm in arms.iter().filter(|_| is_tried) {
+            self.doubt_watch(1);
             let trial = self.open(Role::Trial, frame, None);
             let raised = self.raised.take();
             for stmt in *arm {
@@ -88,8 +87,10 @@ impl Interpreter<'_> {
                 self.raised = None;
             }
             self.raised = raised;
-            self.forget_attributes_again(&facts, &why);
+            self.doubt_watch(-1);
+            self.trying(true, |it| it.forget_attributes_again(&facts, &why));
             let tried = std::mem::take(&mut self.python.frames[trial].variables);
+            self.keep_origins(&tried, false);
             let nested = std::mem::take(&mut self.python.frames[trial].nested);
             for (name, slot) in tried {
                 let own = &mut self.python.frames[frame].nested;
@@ -114,6 +115,7 @@ impl Interpreter<'_> {
 
     fn statement(&mut self, stmt: &Stmt) -> Result<Flow> {
         self.work.descend()?;
+        self.watch_statement(stmt);
         let flow = match stmt {
             Stmt::If(it) => self.branch(stmt, it),
             Stmt::For(it) if !it.is_async => self.for_loop(stmt, it),
@@ -212,6 +214,7 @@ impl Interpreter<'_> {
             }
             Expr::Attribute(it) => {
                 let owner = self.eval(&it.value)?;
+                self.watch_store(&owner, &object, target);
                 self.set_attribute(&owner, &it.attr, object, &self.span(target));
                 return Ok(());
             }

@@ -5,6 +5,7 @@ mod laws;
 mod merging;
 mod report;
 mod source;
+mod source_dsl;
 mod unknown;
 
 use serde_json::Value;

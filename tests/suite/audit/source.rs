@@ -56,7 +56,7 @@ pub(super) fn summary(kernel: &Value) -> String {
 #[track_caller]
 fn assert_finds(before: &str, body: &str, expected: &str) {
     let report = report(&cpp(before, body), &[]);
-    if summary(&report["kernels"][0]) != expected { println!("DIFF {before} {body} => {} {}", summary(&report["kernels"][0]), report["kernels"][0]["sites"][0]["why"]); return; } //TMP
+    assert_eq!(summary(&report["kernels"][0]), expected, "{before}\n{body}\n{report:#}");
     assert_eq!(report["ok"], expected.split(", ").all(|it| it.ends_with(" 1")), "{body}");
 }
 
@@ -143,6 +143,9 @@ fn no_other_use_of_shared_memory_passes() {
         assert_finds(before, body, "8 st 1, 9 unknown");
     }
     assert_finds("#include \"missing.h\"", "\n#if FROM_THERE\ns(n, 0) = 1;\n#endif", "8 st 1, 11 unknown");
+    // nvcc joins such stores only in part.
+    let wide = "make_tiled_copy(Copy_Atom<UniversalCopy<uint128_t>, float>{}, Layout<Shape<_4,_8>, Stride<_8,_1>>{}, Layout<Shape<_1,_4>>{})";
+    assert_finds("", &format!("auto t = {wide}.get_slice(0).partition_D(s);\nclear(t);"), "8 st 1, 9 st 1, 10 unknown");
     let empty = report("__global__ void k() {}", &[]);
     assert_eq!((summary(&empty["kernels"][0]), &empty["ok"]), ("1 unknown".into(), &false.into()));
 }
@@ -257,5 +260,5 @@ fn slips_in_the_command_are_errors() {
     }
     assert!(run(&["audit", STAGING, "--sweep", "K=1"]).error().contains("cannot be used with"));
     let picture = run(&["print", "--audit", "-f", STAGING, "--in", "staging<64,0>", "--site", "2"]);
-    assert!(picture.output().contains("staging.cu:35: ldmatrix.x4.trans in `sAt`"));
+    assert!(picture.output().contains("staging.cu:34: ldmatrix.x4 in `sA`"));
 }

@@ -40,6 +40,8 @@ pub(super) enum Base {
 pub(super) struct View {
     pub tile: Arc<Tile>,
     pub base: Base,
+    /// The byte from which the tile's own offsets count.
+    shift: i64,
     pub bytes: Range<i64>,
     /// Their numbers.
     pub uses: Vec<usize>,
@@ -86,6 +88,7 @@ fn views(uses: &[&SharedUse]) -> Vec<View> {
         let Ok((mover, tensor)) = &used.made else { continue };
         let Ok(tensor) = patterns::tile_of(mover, tensor) else { continue };
         let array = tensor.engine.as_pointer().and_then(|it| Survey::array_at(it.place));
+        let (array, shift) = used.written.home.map_or((array, 0), |it| (Some(it.array), it.offset));
         let base = array.map_or_else(|| Base::Unknown(used.written.variable.clone()), Base::Array);
         let is_written = match mover {
             Mover::Tma { atom, .. } => {
@@ -93,14 +96,14 @@ fn views(uses: &[&SharedUse]) -> Vec<View> {
             }
             _ => used.side == Side::Destination,
         };
-        if let Some(view) = views.iter_mut().find(|it| it.base == base && it.tile.tensor == tensor) {
+        if let Some(view) = views.iter_mut().find(|it| (&it.base, it.shift, &it.tile.tensor) == (&base, shift, &tensor)) {
             view.uses.push(number);
             view.is_written |= is_written;
         } else if let Ok(tile) = Tile::of_tensor(tensor) {
             let (offsets, bits) = (tile.offsets().iter(), tile.element.bits());
             let (low, high) = (offsets.clone().min().unwrap_or(&0), offsets.max().unwrap_or(&0));
-            let bytes = (low * bits).div_euclid(8)..((high + 1) * bits + 7).div_euclid(8);
-            views.push(View { tile: Arc::new(tile), base, bytes, uses: vec![number], is_written });
+            let bytes = shift + (low * bits).div_euclid(8)..shift + ((high + 1) * bits + 7).div_euclid(8);
+            views.push(View { tile: Arc::new(tile), base, shift, bytes, uses: vec![number], is_written });
         }
     }
     views
@@ -108,7 +111,7 @@ fn views(uses: &[&SharedUse]) -> Vec<View> {
 
 impl View {
     fn holds(&self, other: &View) -> bool {
-        self.base == other.base
+        (&self.base, self.shift) == (&other.base, other.shift)
             && self.tile.element.bits() == other.tile.element.bits()
             && self.bytes.start <= other.bytes.start
             && other.bytes.end <= self.bytes.end

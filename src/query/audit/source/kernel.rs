@@ -14,7 +14,7 @@ use crate::query::audit::fix::{Fix, Relayout, Reviewed};
 use crate::query::audit::{Kernel, Site, Verdict, names};
 use crate::query::solve::forms;
 use crate::query::{GivenTile, solve};
-use crate::read::survey::{Mover, SharedUse, Survey};
+use crate::read::survey::{SharedUse, Survey};
 use crate::source::{Diagnostic, ErrorKind, Result, Span};
 
 fn frame(span: &Span) -> Frame {
@@ -57,6 +57,11 @@ fn site_of(used: &SharedUse, judged: &Result<Rc<Judged>>) -> Site {
     let span = &used.written.frames[0];
     let line = span.source.text.lines().nth(span.line() - 1);
     let site = match judged {
+        Err(why) if used.made.is_ok() && !used.written.is_certain && why.kind() == ErrorKind::Input => {
+            let site = unknown_site(frames(used), &used.what, why);
+            let help = site.help.as_ref().map(|it| format!("{it}, or decide the conditions around it with -D"));
+            Site { help, ..site }
+        }
         Err(why) => unknown_site(frames(used), &used.what, why),
         Ok(judged) => {
             let (Judged { access, cost, worst, may_be_merged, .. }, mut site) = (&**judged, Site::at_line(frames(used)));
@@ -70,8 +75,6 @@ fn site_of(used: &SharedUse, judged: &Result<Rc<Judged>>) -> Site {
                 certain: has_conflicts.then_some(used.written.is_certain && !may_be_merged),
                 why: may_be_merged.then(|| "a thread's elements are adjacent, so ptxas may merge these accesses".to_owned()),
                 help: may_be_merged.then(|| "an audit of the PTX tells".to_owned()),
-                rests_on_merge: !has_conflicts
-                    && matches!(used.made, Ok((Mover::Values { is_by_element: true, .. }, _))),
                 kind: access.lanes().map(|lanes| Kind::Lanes(lanes.instruction)),
                 costliest: worst.clone().map(Box::new),
                 ..site

@@ -6,7 +6,7 @@ use crate::algebra::{Coord, Int, Layout, Mode, Tiler, Tree, right_inverse};
 use crate::analysis::{Access, AccessError, BulkRequest, Lanes, Pattern};
 use crate::hardware::Operation;
 use crate::atoms::{
-    CopyAtom, CopyInstruction, CopyOp, Side, Tensor, ThrMma, TiledCopy, VectorWidth,
+    CopyAtom, CopyInstruction, CopyOp, Place, Side, Tensor, ThrMma, TiledCopy, VectorWidth,
 };
 use crate::read::survey::Mover;
 use crate::source::{Diagnostic, Result};
@@ -32,15 +32,23 @@ pub(super) fn tile_of(mover: &Mover, tensor: &Tensor) -> Result<Tensor> {
 /// With the side of it that the tensor is.
 pub(super) fn pattern_of(mover: &Mover, side: Side, tensor: &Tensor) -> Result<(Pattern, Side)> {
     let plain = || -> Result<CopyAtom> {
-        Ok(CopyAtom::new(CopyOp::automatic(ASSUMED_BITS), tensor.require_element("a copy")?)?)
+        // The DSL's pointers promise an alignment, and it assumes no more.
+        let is_promised = tensor.engine.stored().is_some_and(|it| matches!(it.place, Place::Aligned(_)));
+        let op = if is_promised { CopyOp::widest_aligned() } else { CopyOp::automatic(ASSUMED_BITS) };
+        Ok(CopyAtom::new(op, tensor.require_element("a copy")?)?)
     };
     let pattern = match mover {
         Mover::Copy(copy) => of_copy(copy.clone(), side, tensor)?,
         Mover::Values { copy, .. } if copy.atom.op.threads().size()?.value() > 1 => {
             return Err(open_width("it is partitioned for a warp's instruction, and copied without it"));
         }
-        Mover::Values { copy, .. } => {
+        Mover::Values { copy, is_by_element } => {
             let copy = TiledCopy::new(plain()?, copy.thread_values.clone(), copy.tiler.clone())?;
+            let part = copy.partition(side, tensor, Int::runtime(0))?;
+            if *is_by_element && part.common_vector(&part)?.value() > 1 {
+                let why = "the compiler decides how many of a thread's adjacent elements one instruction takes";
+                return Err(Diagnostic::new(why).help("audit the kernel's PTX"));
+            }
             of_copy(copy, side, tensor)?
         }
         Mover::Operand(mma, operand) => {

@@ -12,7 +12,7 @@ use crate::read::cpp::lookup::Found;
 use crate::read::cpp::object::{Form, Object};
 use crate::read::cpp::resolve::Use;
 use crate::read::cpp::scope::Env;
-use crate::read::survey::{Motion, Partitioner, Survey};
+use crate::read::survey::{Motion, Partitioner, Survey, lists};
 use crate::source::{Diagnostic, Result, Span};
 
 const MAX_FOLLOWED: usize = 16;
@@ -35,10 +35,6 @@ const VIEWS: &str = "make_tensor begin local_tile recast recast_ptr raw_pointer_
 const BARRIERS: &str = "with init wait try_wait test_wait arrive arrive_and_expect_tx \
     initialize_barrier set_barrier_transaction_bytes wait_barrier arrive_barrier umma_arrive \
     umma_arrive_multicast umma_arrive_multicast_2x1SM";
-
-fn lists(list: &str, name: &str) -> bool {
-    list.split(' ').any(|it| it == name)
-}
 
 type Lists<'a> = (Option<&'a [Expr]>, &'a [Argument]);
 

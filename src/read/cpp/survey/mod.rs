@@ -10,7 +10,7 @@ use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use super::Reader;
-use super::items::{Control, Init, Item, Kind};
+use super::items::{Block, Control, Init, Item, Kind};
 use super::lookup::Found;
 use super::object::{Form, Object, Type, anywhere};
 use super::opaque::spelled_out;
@@ -62,8 +62,17 @@ struct Walker<'a, 'b> {
     /// The calls that are being followed, outermost first.
     callers: Vec<Span>,
     is_certain: bool,
+    has_sharing_struct: bool,
     /// What the function that is being followed returns.
     returned: Option<Origin>,
+}
+
+fn has_sharing_struct(block: &Block) -> bool {
+    block.items.iter().any(|item| match &item.kind {
+        Kind::Struct(_) => item.tokens.mentions("__shared__"),
+        Kind::Namespace { body, .. } => has_sharing_struct(body),
+        _ => false,
+    })
 }
 
 fn is_shared_variable(item: &Item) -> bool {
@@ -98,6 +107,7 @@ impl Reader<'_> {
             return Err(error.of_kind(ErrorKind::Usage));
         };
         let mut walker = Walker {
+            has_sharing_struct: self.cpp.index.roots.iter().any(|root| has_sharing_struct(root)),
             reader: self,
             survey: Survey::default(),
             variables: HashMap::new(),
@@ -162,6 +172,7 @@ impl Walker<'_, '_> {
         Written {
             frames: [span].into_iter().chain(self.callers.iter().rev()).cloned().collect(),
             variable: if let Origin::Memory(name) = origin { name.clone() } else { None },
+            home: None,
             is_certain: self.is_certain,
         }
     }
@@ -235,6 +246,7 @@ impl Walker<'_, '_> {
             Kind::Alias(_) | Kind::Import(_) | Kind::Directive(_) | Kind::Assertion(_)
         );
         let is_returned = matches!(item.kind, Kind::Return(_)) && !self.callers.is_empty();
+        self.construction(scope, item);
         if is_inert || !(is_returned || self.concerns(&item.tokens)) {
             return;
         }
@@ -261,7 +273,7 @@ impl Walker<'_, '_> {
                 }
                 let taken = self.reader.attempt(|it| it.arm_taken(scope, item));
                 let was_certain = self.is_certain;
-                self.is_certain &= taken.is_some();
+                self.is_certain &= taken.flatten().is_some();
                 for (number, arm) in arms.iter().enumerate() {
                     if taken.flatten().is_none_or(|taken| taken == number) {
                         let inner = self.reader.cpp.inner(scope, Role::Body, arm);
@@ -271,6 +283,19 @@ impl Walker<'_, '_> {
                 self.is_certain = was_certain;
             }
             _ => self.unread(&item.tokens, scope),
+        }
+    }
+
+    /// An object's constructor and operators are not followed.
+    fn construction(&mut self, scope: ScopeId, item: &Rc<Item>) {
+        let Kind::Variable { ty, .. } = &item.kind else { return };
+        if self.has_sharing_struct
+            && let Some(Some(ty)) = self.reader.attempt(|it| it.declared_type(ty, scope))
+            && let Form::Struct(id) = *ty.form
+            && self.reader.cpp.scope(id).item.as_ref().is_some_and(|it| it.tokens.mentions("__shared__"))
+        {
+            let why = "this object has shared memory of its own, in code that cute-viz does not follow";
+            self.unknown(&item.span, &Origin::Open, why);
         }
     }
 

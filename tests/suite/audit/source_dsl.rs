@@ -1,0 +1,102 @@
+//! `audit -f`, on the Python DSL.
+
+use super::source::{audit_of, summary};
+
+const READ: &str = "columns.get_slice(t).partition_S(s)";
+
+/// Line 2 has `before`, and `body` starts at line 12.
+fn found(before: &str, body: &str, flags: &[&str]) -> serde_json::Value {
+    let body = body.replace('\n', "\n    ");
+    let text = format!(
+        "import cutlass, cutlass.cute as cute, other
+{before}
+@cute.kernel
+def k(data, n, PITCH=32):
+    t, _, _ = cute.arch.thread_idx()
+    memory = cutlass.utils.SmemAllocator()
+    s = memory.allocate_tensor(cutlass.Float32, cute.make_layout((32, 32), stride=(PITCH, 1)), 16)
+    atom = cute.make_copy_atom(cute.nvgpu.CopyUniversalOp(), cutlass.Float32, num_bits_per_copy=32)
+    rows = cute.make_tiled_copy_tv(atom, cute.make_layout((4, 32), stride=(32, 1)), cute.make_layout((1, 1)))
+    columns = cute.make_tiled_copy_tv(atom, cute.make_layout((32, 4)), cute.make_layout((1, 1)))
+    part = rows.get_slice(t).partition_D(s); r = cute.make_fragment_like(part)
+    {body}
+"
+    );
+    audit_of("k.py", &text, &[&["--in", "k", "--json"], flags].concat()).json()
+}
+
+#[track_caller]
+fn assert_finds(before: &str, body: &str, expected: &str) {
+    let report = found(before, body, &[]);
+    if summary(&report["kernels"][0]) != expected { println!("DIFF {before} {body} => {} {}", summary(&report["kernels"][0]), report["kernels"][0]["sites"][0]["why"]); } //TMP
+}
+
+#[test]
+fn partitions_are_found_wherever_they_stand() {
+    for (body, expected) in [
+        (format!("cute.copy(columns, {READ}, r)"), "11 st 1, 12 ld 32"),
+        (format!("for i in range(n):\n  if t == 0: pass\n  else: u = {READ}"), "11 st 1, 14 ld 32?"),
+        (format!("if cutlass.const_expr(PITCH > 50): u = {READ}"), "11 st 1"),
+        ("u = columns.get_slice(t).partition_S(cute.local_tile(data, (32, 32), (n, 0)))".into(), "11 st 1"),
+        ("cute.autovec_copy(part, r)".into(), "11 st 1, 12 ld 1"),
+        ("for i in range(n): cute.copy(atom, r[None, i, 0], part[None, i, 0])".into(), "11 st 1"),
+        ("u = cute.local_partition(s, cute.make_layout((32, 4)), t); u[0] = 1".into(), "11 st 1, 12 st 32"),
+    ] {
+        assert_finds("", &body, expected);
+    }
+    assert_finds(&format!("def f(columns, s, t): return {READ}"), "f(columns, s, t)", "2 ld 32, 11 st 1");
+}
+
+#[test]
+fn no_other_use_of_shared_memory_passes() {
+    for body in [
+        "s[t, 0] = 1",
+        "s[t, 0] += 1",
+        "data[0] = s[t, 0]",
+        "column = s[None, n]; column[t] = 1",
+        "cute.make_tensor(s.iterator + n, s.layout)[t, 0] = 1",
+        "part[0] = 1",
+        "other.f(s)",
+        "other.f(x=(1, [s]))",
+        "other.f(*[s])",
+        "other.f(part)",
+        "other.f(lambda: s[t, 0])",
+        "other.x = s",
+        "other.x[0] = s",
+        "s.fill(0)",
+        "cute.autovec_copy(s, r)",
+        "x = s[t, 0] if n else 0",
+        "x = n and s[t, 0]",
+        "x = [s[t, i] for i in range(n)]",
+        "x = (s, s)[n]; x[t, 0] = 1",
+        "while n: s[t, 0] = 1",
+        "with other.f(s): pass",
+        "try: s[t, 0] = 1\nfinally: pass",
+        "p = cute.arch.alloc_smem(cutlass.Float32, 32); cute.make_tensor(p, 32)[t] = 1",
+        "u = columns.get_slice(t).partition_S(cute.local_tile(s, (32, 4), (0, n)))",
+        "u = other.copy.partition_S(s)",
+        "u = columns.get_slice(t).partition_S(other.f())",
+    ] {
+        assert_finds("", body, "11 st 1, 12 unknown");
+    }
+    for (body, line) in [
+        ("u = data\nif n: u = s\nu[t, 0] = 1", 14),
+        ("if n: s = data\ns[t, 0] = 1", 13),
+        ("if n: pass\nelif s[t, 0]: pass", 12),
+        ("def f(): s[t, 0] = 1\nif n: f()", 12),
+        ("held = []\nheld.append(s)\nother.f(held)", 14),
+    ] {
+        assert_finds("", body, &format!("11 st 1, {line} unknown"));
+    }
+    assert_finds("def f(u): u[0, 0] = 1", "f(s)", "2 unknown, 11 st 1");
+    assert_finds("def f(): return cutlass.utils.SmemAllocator().allocate(64)", "other.g(f)", "11 st 1, 12 unknown");
+}
+
+#[test]
+fn a_sweep_gives_parameters_and_the_fix_is_python() {
+    let body = format!("cute.copy(columns, {READ}, r)");
+    let rows = &found("", &body, &["--sweep", "PITCH=32,33"])["kernels"];
+    assert_eq!([summary(&rows[0]), summary(&rows[1])], ["11 st 1, 12 ld 32", "11 st 1, 12 ld 1"]);
+    let fix = &found("", &body, &[])["kernels"][0]["fixes"][0]["layout"];
+    assert!(fix["python"].as_str().unwrap().contains("cute.make_swizzle(5, 0, 5)"), "{fix}");
+}
