@@ -25,8 +25,11 @@ fn with_file(text: &str, args: &[&str]) -> Run {
 fn solve_answers_an_array_in_c() {
     let answer = transpose("solve", "__shared__ float s[32][32];", &["--json"]).json();
     let in_c = |declaration, element| json!({"declaration": declaration, "element": element, "replaces": "s[r][c]"});
-    assert_eq!(answer["solutions"][0]["c"], in_c("float s[32][32];", "s[r][c ^ (r & 31)]"));
-    assert_eq!(answer["solutions"][1]["c"], in_c("float s[32][33];", "s[r][c]"));
+    assert_eq!(
+        answer["solutions"][0]["c"],
+        in_c("__shared__ float s[32][32];", "s[r][c ^ (r & 31)]")
+    );
+    assert_eq!(answer["solutions"][1]["c"], in_c("__shared__ float s[32][33];", "s[r][c]"));
 }
 
 #[test]

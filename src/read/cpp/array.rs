@@ -1,6 +1,6 @@
 //! A C array as a tile.
 
-use super::items::{Base, Declared, Item, Kind};
+use super::items::{Item, Kind};
 use super::object::{Form, Object, Type};
 use super::{Reader, not_followed};
 use crate::algebra::{Order, Shape, make_ordered_layout};
@@ -11,7 +11,7 @@ use crate::source::{Diagnostic, Result, Span};
 #[derive(Clone, Debug)]
 pub(crate) struct CArray {
     pub name: String,
-    /// The type of an element, as C spells it.
+    /// The type of an element, with `__shared__` and the like.
     pub element: String,
     pub(super) span: Span,
 }
@@ -34,16 +34,7 @@ impl Reader<'_> {
         }
         let element =
             inner.element().ok_or_else(|| not_followed("an array of this type", &item.span))?;
-        let spelled = match (&item.kind, &*inner.form) {
-            (Kind::Variable { ty: Declared { base: Base::Spelled(base), .. }, .. }, _)
-                if !matches!(*inner.form, Form::Int(_)) && base.len() == 1 =>
-            {
-                base.text(0).to_owned()
-            }
-            (_, Form::Element(_, spelled)) if !spelled.is_empty() => spelled.clone(),
-            (_, Form::Int(int)) => int.to_string(),
-            _ => element.to_string(),
-        };
+        let spelled = self.written_type(item).unwrap_or_else(|| element.to_string());
         let name =
             if item.name.is_empty() { item.span.text().trim_end_matches(';') } else { &item.name };
         self.cpp.array =
@@ -51,6 +42,22 @@ impl Reader<'_> {
         let pointer = Pointer { space: Space::Shared, element, ..Pointer::clone(at) };
         let layout = make_ordered_layout(&Shape::fixed(&extents), &Order::RowMajor)?;
         Ok(Some(Tensor::new(Engine::Pointer(pointer), layout.into())?))
+    }
+
+    /// What the array's declaration starts with, if that is a type and no other declarator.
+    fn written_type(&self, item: &Item) -> Option<String> {
+        let named =
+            self.cpp.index.declarations(item.tokens.text(item.tokens.len().checked_sub(1)?));
+        let declared = match named {
+            _ if !item.name.is_empty() => item,
+            [only] => only,
+            _ => return None,
+        };
+        let Kind::Variable { ty, .. } = &declared.kind else { return None };
+        let before = declared.tokens.slice(0..declared.tokens.find(0, &["["])?.checked_sub(1)?);
+        let is_alone =
+            !ty.extents.is_empty() && !before.is_empty() && before.find(0, &[",", "*"]).is_none();
+        is_alone.then(|| before.span().text().split_whitespace().collect::<Vec<_>>().join(" "))
     }
 }
 
