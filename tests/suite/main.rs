@@ -6,6 +6,7 @@ mod audit;
 mod banks;
 mod counts;
 mod docs;
+mod dsl;
 mod facts;
 mod figures;
 mod files;

@@ -1,12 +1,16 @@
 //! Code that is not run: all that it could bind or reach becomes unknown.
 
+use std::rc::Rc;
+
 use super::Interpreter;
 use super::facts::Facts;
 use super::frame::{FrameId, Role};
-use super::object::{Content, Object, Why};
+use super::lend::Use;
+use super::object::{Content, Object, Why, Wrapper};
 
 /// With these, code can reach a variable without naming it.
-const REFLECTION: &[&str] = &["globals", "locals", "vars", "exec", "eval", "setattr", "delattr"];
+pub(super) const REFLECTION: &[&str] =
+    &["globals", "locals", "vars", "exec", "eval", "setattr", "delattr"];
 
 /// The entry of `doubtful_attributes` that stands for all.
 pub(super) const ANY_ATTRIBUTE: &str = "*";
@@ -29,7 +33,10 @@ impl Interpreter<'_> {
         let _ = self.work.spend(facts.paths.len() + facts.stored.len());
         for path in &facts.paths {
             let reached = self.reach(path, why);
-            self.escape(&reached, why);
+            match &reached {
+                Object::Method(parts) if !facts.values.contains(path) => self.call_now(parts, why),
+                _ => self.escape(&reached, why),
+            }
             if facts.arguments.contains(path) {
                 self.hand_over(&reached, why);
             }
@@ -51,6 +58,29 @@ impl Interpreter<'_> {
         }
         if facts.imports_star {
             self.python.frames[frame].starred = Some(why.clone());
+        }
+    }
+
+    /// For a method that may be called here, and that nothing keeps.
+    fn call_now(&mut self, parts: &[Object; 2], why: &Why) {
+        let mut reached = Vec::new();
+        self.lend_parts(parts, false, why, &mut reached);
+        self.escape_all(reached, why);
+    }
+
+    fn lend_parts(
+        &mut self,
+        parts: &[Object; 2],
+        lasts: bool,
+        why: &Why,
+        reached: &mut Vec<Object>,
+    ) {
+        let is_instance = matches!(self.python.content(&parts[1]), Some(Content::Instance { .. }));
+        match *parts {
+            [Object::Cell(function), Object::Cell(instance)] if is_instance => {
+                self.lend(Use { instance, function, lasts }, why, reached);
+            }
+            _ => reached.extend(parts.iter().cloned()),
         }
     }
 
@@ -83,6 +113,20 @@ impl Interpreter<'_> {
                 None if let Object::Library(module) = &object => {
                     object = Object::Library(format!("{module}.{name}").into())
                 }
+                None if let Some((function, wrapper)) = self.method_behind(&object, name) => {
+                    match wrapper {
+                        Some(Wrapper::Static) => object = function,
+                        None => object = Object::Method(Rc::new([function, object])),
+                        Some(Wrapper::Property) => {
+                            self.call_now(&[function, object], why);
+                            return Object::Unknown(why.clone());
+                        }
+                        Some(Wrapper::Class) => {
+                            self.escape(&object, why);
+                            return Object::Unknown(why.clone());
+                        }
+                    }
+                }
                 None => {
                     self.escape(&object, why);
                     return Object::Unknown(why.clone());
@@ -111,6 +155,9 @@ impl Interpreter<'_> {
         for attribute in &facts.attributes {
             self.python.doubtful_attributes.entry(attribute.clone()).or_insert_with(|| why.clone());
         }
+        for attribute in &facts.foreign {
+            self.python.doubtful_globals.entry(attribute.clone()).or_insert_with(|| why.clone());
+        }
         let outer = facts
             .globals
             .iter()
@@ -130,11 +177,12 @@ impl Interpreter<'_> {
         }
         for id in self.enclosing(frame).collect::<Vec<_>>() {
             let _ = self.work.spend(read.len());
-            let frame = &mut self.python.frames[id];
             for &name in read.iter().chain(&rebound) {
-                frame.exposed.entry(name.clone()).or_insert_with(|| why.clone());
-                reached.extend(frame.variables.get(name).map(|slot| slot.object.clone()));
+                let Some(object) = self.expose(id, name, why) else { continue };
+                reached
+                    .extend(self.used_members(&object, name, facts, why).unwrap_or(vec![object]));
             }
+            let frame = &mut self.python.frames[id];
             let holds = |name: &&&String| {
                 frame.role == Role::Module
                     || frame.code.as_ref().is_some_and(|it| {
@@ -147,8 +195,33 @@ impl Interpreter<'_> {
         }
     }
 
+    /// Code that is not run may read this variable at any time. Gives what it holds now.
+    fn expose(&mut self, frame: FrameId, name: &str, why: &Why) -> Option<Object> {
+        let frame = &mut self.python.frames[frame];
+        frame.exposed.entry(name.to_owned()).or_insert_with(|| why.clone());
+        frame.variables.get(name).map(|slot| slot.object.clone())
+    }
+
+    /// If `name` holds a module of which the code only reads members: those members.
+    fn used_members(
+        &mut self,
+        object: &Object,
+        name: &str,
+        facts: &Facts,
+        why: &Why,
+    ) -> Option<Vec<Object>> {
+        let Content::Module(module) = self.python.content(object)? else { return None };
+        let frame = module.frame;
+        let uses =
+            facts.members.range((name.to_owned(), None)..).take_while(|(own, _)| own == name);
+        uses.map(|(_, member)| self.expose(frame, member.as_ref()?, why)).collect()
+    }
+
     pub(super) fn wipe(&mut self, frame: FrameId, why: &Why) {
         self.python.doubtful_attributes.insert(ANY_ATTRIBUTE.to_owned(), why.clone());
+        self.python.doubtful_globals.insert(ANY_ATTRIBUTE.to_owned(), why.clone());
+        let lent = std::mem::take(&mut self.python.lent);
+        self.escape_all(lent.iter().map(|it| Object::Cell(it.instance)).collect(), why);
         for id in self.enclosing(frame).collect::<Vec<_>>() {
             if self.python.frames[id].wiped.replace(why.clone()).is_none() {
                 let objects = self.python.frames[id]
@@ -179,7 +252,7 @@ impl Interpreter<'_> {
                 other => {
                     match other {
                         Object::Tuple(tuple) => pending.extend(tuple.items.iter().cloned()),
-                        Object::Method(parts) => pending.extend(parts.iter().cloned()),
+                        Object::Method(parts) => self.lend_parts(&parts, true, why, &mut pending),
                         Object::Wrapped(_, function) => pending.push((*function).clone()),
                         _ => {}
                     }
@@ -197,6 +270,7 @@ impl Interpreter<'_> {
                 Content::Instance { class, attributes, .. } => pending.extend(
                     attributes.values().map(|it| it.object.clone()).chain([Object::Cell(*class)]),
                 ),
+                Content::Module(module) => pending.extend(self.members_of(id, module)),
                 Content::Function(function) => {
                     let function = function.clone();
                     pending.extend(function.defaults.values().cloned());
