@@ -30,6 +30,12 @@ const IN_CPP: &[(&str, &str)] = &[
     ("Tensor", "${{nullptr}, {}}"),
     ("ViewEngine", "${}.begin()"),
     ("ArrayEngine", "$::iterator{}"),
+    ("fit_layout", "composition(Swizzle<1,0,2>{}, Layout<Shape<_2,_4>, Stride<_4,_1>>{})"),
+    ("AuxTmaParams", "$"),
+    (
+        "sm100_get_tmem_load_op",
+        "is_same_v<decltype(cutlass::epilogue::collective::detail::sm100_get_tmem_load_op<Stride<int,_1>, float, half_t, Shape<_32,_64>, false>()), SM100_TMEM_LOAD_32dp32b64x> ? \"SM100_TMEM_LOAD_32dp32b64x\" : \"\"",
+    ),
     // These give nothing in C++, so they only have to compile.
     ("gemm", "($, \"4 x 8 x 2 of UniversalFMA<float, float, float, float>\")"),
     ("copy_if", "($, \"4 x 4 bytes\")"),
@@ -52,6 +58,11 @@ const IN_CPP: &[(&str, &str)] = &[
 ];
 
 const HEAD: &str = "#include <cute/tensor_zip.hpp>
+#include <cutlass/detail/blockwise_scale_layout.hpp>
+#include <cutlass/detail/sm100_tmem_helper.hpp>
+#include <cutlass/epilogue/collective/collective_builder.hpp>
+using cutlass::detail::Sm100BlockwiseScaleConfig, cutlass::detail::Sm1xxBlockScaledConfig;
+using cutlass::detail::Sm1xxBlockScaledOutputConfig, cutlass::detail::find_tmem_tensor_col_offset;
 using Grid = decltype(make_tiled_copy(Copy_Atom<DefaultCopy, float>{}, Layout<Shape<_4,_2>, Stride<_2,_1>>{}, Layout<Shape<_1,_2>>{}));
 ";
 
@@ -59,7 +70,7 @@ using Grid = decltype(make_tiled_copy(Copy_Atom<DefaultCopy, float>{}, Layout<Sh
 fn as_value(cpp: String) -> String {
     match cpp
         .rsplit_once('.')
-        .filter(|(_, member)| member.starts_with('T') && !member.contains('('))
+        .filter(|(_, member)| member.starts_with(char::is_uppercase) && !member.contains('('))
     {
         Some((of, member)) => format!("decltype({of})::{member}{{}}"),
         None if cpp.ends_with('>') && !cpp.contains("_v<") => cpp + "{}",
@@ -116,8 +127,9 @@ fn without_marks(text: &str) -> String {
 #[test]
 #[ignore = "needs g++ and CUTE_ROOT"]
 fn every_example_gives_what_compiled_cute_gives() {
-    let rows =
-        include_str!("../../docs/functions.md").lines().filter(|line| line.starts_with("| `"));
+    let (of_cpp, _) =
+        include_str!("../../docs/functions.md").split_once("## The Python DSL").unwrap();
+    let rows = of_cpp.lines().filter(|line| line.starts_with("| `"));
     let mut cases = Vec::new();
     for cells in rows.map(|row| row.split(" | ").collect::<Vec<_>>()) {
         let name = cells[0].split(['`', '<', '(']).nth(1).unwrap();
@@ -135,6 +147,10 @@ fn every_example_gives_what_compiled_cute_gives() {
         let own = IN_CPP.iter().find(|(own, _)| *own == name).map(|(_, cpp)| {
             cpp.replace('$', &if cpp.contains('$') { translated(last) } else { String::new() })
         });
+        // CuTe prints no operation's name.
+        let is_operation = ours.starts_with("SM") && !ours.contains(['<', ' ']);
+        let named = || format!("is_same_v<decltype({last}), {ours}> ? \"{ours}\" : \"\"");
+        let own = own.or_else(|| is_operation.then(named));
         let statements = translated(before);
         cases.push((
             name,

@@ -45,6 +45,10 @@ pub(super) const FUNCTIONS: &[Function] = &[
         |call| {
             let (tiler, cluster) = match call.arguments.len() {
                 5 => (call.arg(3)?, call.optional(4)?),
+                _ if !call.templates.is_empty() => {
+                    let error = Diagnostic::new("CuTe takes an internal type only with all five arguments");
+                    return Err(error.help("add the tiler and the cluster's size, as in Shape<_128,_64>{}, _1{}"));
+                }
                 _ => {
                     let whole = call.arg::<AnyLayout>(2)?.shape()?.product_each()?;
                     (Tiler::from_shape(&whole), call.optional(3)?)
@@ -93,7 +97,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
     Function::new(
         "get_tma_tensor(tma, shape)",
         "The global tensor as the coordinates that the descriptor takes.",
-        with_tile!("make_tma_copy<double>(SM90_TMA_LOAD{}, m, s).get_tma_tensor(shape(m))"),
+        with_tile!("make_tma_copy<double>(SM90_TMA_LOAD{}, m, s, shape(s), _1{}).get_tma_tensor(shape(m))"),
         |call| Ok(call.arg::<CopyAtom>(0)?.require_tma()?.coordinates(&call.arg(1)?)?.into()),
     ),
     Function::new(
