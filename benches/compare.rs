@@ -185,7 +185,10 @@ fn reader(peers: &Peers) -> bool {
             compile + run,
             500.0,
         );
-        met &= audit_of_source(&Path::new(&header).with_file_name("flash_fwd_kernel.h"), compile + run);
+        met &= audit_of_source(
+            &Path::new(&header).with_file_name("flash_fwd_kernel.h"),
+            compile + run,
+        );
     } else {
         println!(
             "NOT RUN: `banks` and `audit -f` on FlashAttention, because FLASH_TRAITS names no kernel_traits.h"
@@ -233,7 +236,7 @@ fn audit_of_source(kernel: &Path, print_layout: f64) -> bool {
         audit
     });
     assert!(output(&mut one).contains("Conflict-free: 8 sites"));
-    assert!(output(&mut sweep).contains("of 240 sites in 20 configurations"));
+    assert!(output(&mut sweep).contains("of 240 sites"));
     let [one, sweep] = in_turns([(one, 11), (sweep, 3)]);
     let peer = "compiling and running `print_layout`";
     let is_fast = compare("`audit -f`, FlashAttention's kernel", one, peer, print_layout, 150.0);

@@ -37,7 +37,10 @@ pub(crate) enum FaultKind {
 impl FaultKind {
     /// As in JSON.
     pub fn name(self) -> String {
-        serde_json::to_value(self).ok().and_then(|it| Some(it.as_str()?.to_owned())).unwrap_or_default()
+        serde_json::to_value(self)
+            .ok()
+            .and_then(|it| Some(it.as_str()?.to_owned()))
+            .unwrap_or_default()
     }
 }
 

@@ -10,7 +10,8 @@ use super::input::{InputArgs, definition};
 use super::{Outcome, Status, output};
 use crate::host::watch::Watch;
 use crate::query::audit::{
-    self, AuditReport, AuditRequest, Compilation, Extents, MAX_BLOCK_THREADS, Parameter, SourceRequest, Sweep,
+    self, AuditReport, AuditRequest, Compilation, Extents, MAX_BLOCK_THREADS, Parameter,
+    SourceRequest, Sweep,
 };
 use crate::query::{AccessRequest, Report};
 use crate::source::{Diagnostic, ErrorKind, Result, Severity, printable};
@@ -149,12 +150,17 @@ impl LaunchArgs {
 
 impl SiteArgs {
     /// With the number of the site, if an audit is asked for.
-    pub fn request(&self, input: &InputArgs, accesses: &AccessArgs) -> Result<Option<(AuditRequest, usize)>> {
+    pub fn request(
+        &self,
+        input: &InputArgs,
+        accesses: &AccessArgs,
+    ) -> Result<Option<(AuditRequest, usize)>> {
         let Some(path) = &self.audit else { return Ok(None) };
         let AccessRequest { block, is_predicated, .. } = accesses.0;
         let has_others = if path.is_some() { is_predicated } else { block.is_some() };
         if path.is_some() != input.files.is_empty() || has_others {
-            let message = "--audit takes a FILE and --block, or else source with -f and --predicated";
+            let message =
+                "--audit takes a FILE and --block, or else source with -f and --predicated";
             return Err(Diagnostic::new(message).of_kind(ErrorKind::Usage));
         }
         let request = self.launch.request(Vec::from_iter(path.clone()), input.compilation());
@@ -163,7 +169,11 @@ impl SiteArgs {
     }
 }
 
-fn source(input: &InputArgs, sweeps: &[Sweep], is_predicated: bool) -> Result<Option<SourceRequest>> {
+fn source(
+    input: &InputArgs,
+    sweeps: &[Sweep],
+    is_predicated: bool,
+) -> Result<Option<SourceRequest>> {
     if input.files.is_empty() {
         return Ok(None);
     }

@@ -151,15 +151,15 @@ impl Input {
 }
 
 pub(super) fn conditions_of(session: &Session) -> Conditions {
-        let fault = |assertion: &Diagnostic| {
-            let frame = |span: &Span| Frame { file: span.source.name.clone(), line: span.line() };
-            let help = "choose a configuration that the source allows";
-            let fault = Fault::new(FaultKind::StaticAssert, assertion.message().to_owned(), help);
-            Fault { frames: assertion.span().map(frame).into_iter().collect(), ..fault }
-        };
-        let faults = session.failed_assertions().map(fault).collect();
-        Conditions { arch: session.settings().arch, is_predicated: false, faults }
-    }
+    let fault = |assertion: &Diagnostic| {
+        let frame = |span: &Span| Frame { file: span.source.name.clone(), line: span.line() };
+        let help = "choose a configuration that the source allows";
+        let fault = Fault::new(FaultKind::StaticAssert, assertion.message().to_owned(), help);
+        Fault { frames: assertion.span().map(frame).into_iter().collect(), ..fault }
+    };
+    let faults = session.failed_assertions().map(fault).collect();
+    Conditions { arch: session.settings().arch, is_predicated: false, faults }
+}
 
 impl GivenTile {
     pub(super) fn new(

@@ -72,16 +72,22 @@ impl Session {
 
     /// Whether a `-D` of this name could have changed how the files were loaded.
     pub fn depends_on(&self, name: &str) -> bool {
+        self.python.is_used() || self.settings.has_compiler() || self.mentions(name)
+    }
+
+    /// Whether a file, a header or another `-D` has this word, or the reader itself may ask for it.
+    pub fn mentions(&self, name: &str) -> bool {
+        let name = name.rsplit('.').next().unwrap_or(name);
         let Settings { files, defines, host, .. } = &*self.settings;
-        let mentions = |text: &str| text.contains(name) && text.split(|c| !is_word_char(c)).any(|it| it == name);
+        let mentions = |text: &str| {
+            text.contains(name) && text.split(|c| !is_word_char(c)).any(|it| it == name)
+        };
         let in_header = |host: &dyn Host| {
             host.headers().iter().any(|path| host.read(path).map_or(true, |it| mentions(&it.text)))
         };
-        self.python.is_used()
-            || self.settings.has_compiler()
-            || name.starts_with("CUTE_")
+        name.starts_with("CUTE_")
             || files.iter().any(|file| mentions(&file.text))
-            || defines.iter().any(|define| mentions(define))
+            || defines.iter().filter_map(|it| it.split_once('=')).any(|it| mentions(it.1))
             || host.as_deref().is_some_and(in_header)
     }
 

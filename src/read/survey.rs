@@ -84,15 +84,26 @@ impl Partitioner {
 pub(crate) enum Mover {
     Copy(TiledCopy),
     /// A copy's partition, moved by a `copy` with no atom, or filled element by element.
-    Values { copy: TiledCopy, is_by_element: bool },
+    Values {
+        copy: TiledCopy,
+        is_by_element: bool,
+    },
     /// An MMA's partition, moved in the same way.
     Operand(TiledMma, Operand),
     /// `local_partition`, with its projection.
     Threads(Layout, Option<Coord>),
     /// `is_grouped` says that mode 0 of the tensor is one whole stage.
-    Tma { atom: CopyAtom, is_grouped: bool },
+    Tma {
+        atom: CopyAtom,
+        is_grouped: bool,
+    },
     /// With no `mma`, the tensor is partitioned already.
-    Descriptor { core: TensorCore, atom: MmaAtom, operand: Operand, mma: Option<TiledMma> },
+    Descriptor {
+        core: TensorCore,
+        atom: MmaAtom,
+        operand: Operand,
+        mma: Option<TiledMma>,
+    },
 }
 
 /// Whether a list of names, with spaces between them, has this one.
@@ -170,7 +181,8 @@ impl Survey {
     /// The number of the array that starts there.
     pub fn array_at(place: Place) -> Option<usize> {
         let Place::At(address) = place else { return None };
-        (address > 0 && address % ARRAY_SPACING == 0).then(|| (address / ARRAY_SPACING - 1) as usize)
+        (address > 0 && address % ARRAY_SPACING == 0)
+            .then(|| (address / ARRAY_SPACING - 1) as usize)
     }
 
     /// Nothing for a pointer that could lead anywhere.
@@ -238,14 +250,18 @@ impl Survey {
 
     /// Whether what the partition costs depends on the code that it is given to.
     pub(super) fn depends_on_use(&self, part: usize) -> bool {
-        !matches!(self.uses[part].made, Err(_) | Ok((Mover::Tma { .. } | Mover::Descriptor { .. }, _)))
+        !matches!(
+            self.uses[part].made,
+            Err(_) | Ok((Mover::Tma { .. } | Mover::Descriptor { .. }, _))
+        )
     }
 
     /// A part is used, with the memory as this side.
     pub(super) fn moved(&mut self, part: usize, side: Side, motion: Motion, at: Written) {
         let own = self.uses[part].clone();
         let Ok((mover, tensor)) = &own.made else { return };
-        let written = Written { frames: at.frames, is_certain: at.is_certain, ..own.written.clone() };
+        let written =
+            Written { frames: at.frames, is_certain: at.is_certain, ..own.written.clone() };
         let is_own = |atom: &CopyAtom, copy: &TiledCopy| atom.op == copy.atom.op;
         let why = match (mover, &motion) {
             (Mover::Threads(..), Motion::Plain | Motion::Filled | Motion::Element)
@@ -253,7 +269,9 @@ impl Survey {
                 self.add(SharedUse { side, is_issued: true, ..own });
                 return;
             }
-            (_, Motion::Element) | (Mover::Operand(..), Motion::Filled) => "a thread's part is accessed element by element",
+            (_, Motion::Element) | (Mover::Operand(..), Motion::Filled) => {
+                "a thread's part is accessed element by element"
+            }
             (Mover::Tma { .. } | Mover::Descriptor { .. }, _) => return,
             (Mover::Copy(copy), Motion::Plain | Motion::Filled) => {
                 let is_by_element = matches!(motion, Motion::Filled);

@@ -13,7 +13,10 @@ const KERNEL: &str = "examples/kernels/staging.cu";
 fn sites(flags: &[&str]) -> BTreeSet<String> {
     let report = run(&[&["audit", "--json"], flags].concat()).json();
     let facts = |it: &Value| {
-        format!("{} {} {} {}", it["place"]["line"], it["instruction"], it["width"], it["worst_ways"])
+        format!(
+            "{} {} {} {}",
+            it["place"]["line"], it["instruction"], it["width"], it["worst_ways"]
+        )
     };
     report["kernels"][0]["sites"].as_array().unwrap().iter().map(facts).collect()
 }
@@ -25,7 +28,9 @@ fn source_and_ptx_have_the_same_sites() {
     let ptx = folder.path().join("staging.ptx").to_str().unwrap().to_owned();
     let headers = std::env::var("CUTE_ROOT").unwrap() + "/cutlass_library/source/include";
     let flags = ["-ptx", "-lineinfo", "-arch=sm_80", "--expt-relaxed-constexpr", "-I", &headers];
-    assert!(Command::new("nvcc").args(flags).args([KERNEL, "-o", &ptx]).status().unwrap().success());
+    assert!(
+        Command::new("nvcc").args(flags).args([KERNEL, "-o", &ptx]).status().unwrap().success()
+    );
     for (bits, ways) in [(0, 8), (2, 2), (3, 1)] {
         let name = format!("staging<64, {bits}>");
         let from_source = sites(&["-f", KERNEL, "--in", &name]);

@@ -5,11 +5,11 @@ use std::ops::Range;
 
 use serde::Serialize;
 
-use super::{Site, names};
-use crate::query::solve::forms::Form;
 use super::reasons::{self, Open};
 use super::swizzle::{self, Swizzled};
+use super::{Site, names};
 use crate::ptx::{ADDRESS_BITS, Access, ArrayUse, Engine, Trace};
+use crate::query::solve::forms::Form;
 
 #[derive(Default, Serialize)]
 pub(super) struct Fix {
@@ -96,7 +96,7 @@ pub(super) fn of_arrays(trace: &Trace) -> Vec<Fix> {
                 end: (parts.len() > 1).then_some(part.addresses.end - origin),
                 why: found.as_ref().err().cloned(),
                 swizzle: found.ok(),
-..Fix::default()
+                ..Fix::default()
             });
         }
     }

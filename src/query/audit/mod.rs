@@ -100,7 +100,10 @@ struct FromSource {
 
 impl Kernel {
     fn compiles(&self) -> bool {
-        !self.faults.iter().any(|it| matches!(it.kind, FaultKind::StaticAssert | FaultKind::Refused))
+        !self
+            .faults
+            .iter()
+            .any(|it| matches!(it.kind, FaultKind::StaticAssert | FaultKind::Refused))
     }
 }
 

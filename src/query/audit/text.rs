@@ -7,12 +7,12 @@ use super::measure::Measurement;
 use super::swizzle::Swizzled;
 use super::{AuditReport, Extents, Kernel, Site, Verdict, names, source};
 use crate::analysis::faults::Fault;
-use crate::query::solve::forms::Form;
 use crate::analysis::verdict::count;
 use crate::hardware::Operation;
 use crate::hardware::banks::Cost;
 use crate::query::Warning;
 use crate::query::report::{Report, write_headline, write_picture, write_wrapped};
+use crate::query::solve::forms::Form;
 use crate::render::text::Screen;
 use crate::source::printable;
 
@@ -53,13 +53,14 @@ pub(super) fn write_line(out: &mut dyn Write, line: &str) -> io::Result<()> {
 
 impl AuditReport {
     pub(super) fn headline(&self) -> String {
-        let number =
-            |is_it: &dyn Fn(&Site) -> bool| self.sites().filter(|(_, site)| is_it(site)).count();
+        let number = |is_it: &dyn Fn(&Site) -> bool| {
+            self.sites().filter(|(kernel, site)| kernel.compiles() && is_it(site)).count()
+        };
         let [conflicting, unknown] =
             [Verdict::Conflicts, Verdict::Unknown].map(|it| number(&|site| site.verdict == it));
         let all = match self.kernels.len() {
             1 => sites(number(&|_| true)),
-            rows if self.is_sweep => format!("{} in {rows} configurations", sites(number(&|_| true))),
+            _ if self.is_sweep => sites(number(&|_| true)),
             kernels => format!("{} in {kernels} kernels", sites(number(&|_| true))),
         };
         let is_counted = number(&|site| site.conflicts.is_none()) == 0 && self.kernels.len() == 1;
@@ -104,24 +105,33 @@ impl AuditReport {
             line += &format!(", if {}", assumptions.join(" and "));
         }
         let from_source = || self.kernels.iter().filter(|it| it.source.is_some());
-        if let Some(bytes) = from_source().filter_map(|it| it.source.as_ref()?.assumed_alignment).max() {
+        if let Some(bytes) =
+            from_source().filter_map(|it| it.source.as_ref()?.assumed_alignment).max()
+        {
             line += &format!("; assumes {bytes}-byte alignment");
         }
         let faulty: Vec<_> = from_source().filter(|it| !it.faults.is_empty()).collect();
         let faults = match faulty[..] {
             [] => String::new(),
-            _ if self.is_sweep => format!("not ok: faults in {}; ", count(faulty.len() as i64, "configuration")),
-            [only, ..] if !only.compiles() => return "not ok: it does not compile".to_owned(),
+            _ if !self.kernels.iter().any(Kernel::compiles) => {
+                return "not ok: it does not compile".to_owned();
+            }
+            _ if self.is_sweep => format!(
+                "not ok: faults in {} of {}; ",
+                faulty.len(),
+                count(self.kernels.len() as i64, "configuration")
+            ),
             [only, ..] => format!("not ok: {}; ", count(only.faults.len() as i64, "fault")),
         };
-        faults + &match number(&|site| site.worse == Some(true)) {
-            _ if self.is_refuted() => {
-                format!("the card disagrees with the prediction, which is: {line}")
+        faults
+            + &match number(&|site| site.worse == Some(true)) {
+                _ if self.is_refuted() => {
+                    format!("the card disagrees with the prediction, which is: {line}")
+                }
+                _ if !self.has_baseline => line,
+                0 => format!("no worse than the baseline; {line}"),
+                worse => format!("worse than the baseline at {}; {line}", sites(worse)),
             }
-            _ if !self.has_baseline => line,
-            0 => format!("no worse than the baseline; {line}"),
-            worse => format!("worse than the baseline at {}; {line}", sites(worse)),
-        }
     }
 
     /// With a baseline, only what became worse is shown.
@@ -148,7 +158,12 @@ impl AuditReport {
             &format!("{}{file} ({}{launch})", names::short(&kernel.name), kernel.target),
         )?;
         for fault in &kernel.faults {
-            write_headline(out, screen, &printable(&format!("not ok: {}", kernel.placed(fault))), false)?;
+            write_headline(
+                out,
+                screen,
+                &printable(&format!("not ok: {}", kernel.placed(fault))),
+                false,
+            )?;
             write_wrapped(out, screen, 4, &fault.help)?;
         }
         if !kernel.compiles() {
@@ -176,12 +191,16 @@ impl AuditReport {
                 .chain(&site.refutation())
                 .try_for_each(|line| write_wrapped(out, screen, 4, line))?;
         }
-        let is_shown =
-            |fix: &&Fix| shown.iter().any(|site| fix.serves(site)) || kernel.source.is_some() && !kernel.faults.is_empty();
-        kernel.fixes.iter().filter(is_shown).map(|fix| kernel.advice(fix)).try_for_each(|(sentence, code)| {
-            write_wrapped(out, screen, 0, &sentence)?;
-            code.iter().try_for_each(|line| write_line(out, &format!("    {line}")))
-        })
+        let is_shown = |fix: &&Fix| {
+            shown.iter().any(|site| fix.serves(site))
+                || kernel.source.is_some() && !kernel.faults.is_empty()
+        };
+        kernel.fixes.iter().filter(is_shown).map(|fix| kernel.advice(fix)).try_for_each(
+            |(sentence, code)| {
+                write_wrapped(out, screen, 0, &sentence)?;
+                code.iter().try_for_each(|line| write_line(out, &format!("    {line}")))
+            },
+        )
     }
 
     /// What holds for the sites together.
@@ -277,20 +296,30 @@ impl Kernel {
     /// A fault's message, after its place. One from PTX has that already.
     pub(super) fn placed(&self, fault: &Fault) -> String {
         match fault.frames.first().filter(|_| self.source.is_some()) {
-            Some(frame) => format!("{}:{}: {}", names::shown(&frame.file), frame.line, fault.message),
+            Some(frame) => {
+                format!("{}:{}: {}", names::shown(&frame.file), frame.line, fault.message)
+            }
             None => fault.message.clone(),
         }
     }
 
     /// A sentence, and lines of code in the kernel's language.
     fn advice(&self, fix: &Fix) -> (String, Vec<String>) {
-        let Some(Relayout { form, views, bytes, old_bytes, worst_ways, is_whole }) = &fix.layout else {
+        let Some(Relayout { form, views, bytes, old_bytes, worst_ways, is_whole }) = &fix.layout
+        else {
             return fix.advice();
         };
-        let code = |form: &Form| if self.file.ends_with(".py") { form.python.clone() } else { form.cpp.clone() };
-        let left = if *worst_ways > 1 { format!("at worst {worst_ways}-way conflicts") } else { "no conflicts".to_owned() };
+        let code = |form: &Form| {
+            if self.file.ends_with(".py") { form.python.clone() } else { form.cpp.clone() }
+        };
+        let left = if *worst_ways > 1 {
+            format!("at worst {worst_ways}-way conflicts")
+        } else {
+            "no conflicts".to_owned()
+        };
         let alike = fix.views.iter().filter(|name| views.iter().all(|it| it.name != **name));
-        let names: Vec<_> = [&fix.array].into_iter().chain(alike).map(|it| format!("`{it}`")).collect();
+        let names: Vec<_> =
+            [&fix.array].into_iter().chain(alike).map(|it| format!("`{it}`")).collect();
         let parts = [
             Some(format!("fix for {}, which leaves {left}", names.join(" and "))),
             (!is_whole).then(|| " at the sites that are known".to_owned()),
@@ -307,9 +336,13 @@ impl Kernel {
         let merge = site
             .rests_on_merge
             .then(|| "that rests on ptxas merging accesses as predicted".to_owned());
-        let fixes = self.fixes.iter().filter(|fix| site.verdict == Verdict::Conflicts && fix.serves(site));
-        let is_its = |fault: &&Fault| fault.frames.is_empty() || !self.compiles() || fault.frames.contains(&site.place);
-        let faults = self.faults.iter().filter(is_its).map(|it| format!("not ok: {}", self.placed(it)));
+        let fixes =
+            self.fixes.iter().filter(|fix| site.verdict == Verdict::Conflicts && fix.serves(site));
+        let is_its = |fault: &&Fault| {
+            fault.frames.is_empty() || !self.compiles() || fault.frames.contains(&site.place)
+        };
+        let faults =
+            self.faults.iter().filter(is_its).map(|it| format!("not ok: {}", self.placed(it)));
         let own = [site.source.clone(), site.reason(), merge, site.refutation()];
         own.into_iter()
             .flatten()

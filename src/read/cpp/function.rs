@@ -67,7 +67,8 @@ impl Reader<'_> {
 
     /// The scopes of the parameters and of the body, for a call that is walked and not evaluated.
     pub(super) fn body_of_call(&mut self, found: &Found, usage: Use) -> Result<(ScopeId, ScopeId)> {
-        let item = self.overload(found, usage)?.ok_or_else(|| not_followed("this call", usage.span))?;
+        let item =
+            self.overload(found, usage)?.ok_or_else(|| not_followed("this call", usage.span))?;
         let (_, parameters, body) = self.opened(found, &item, usage)?;
         self.cpp.used.push(body);
         Ok((parameters, body))
@@ -115,8 +116,7 @@ impl Reader<'_> {
                     .find(|it| is_pack(it))
                     .or(parameters.items.get(position)),
             };
-            let parameter =
-                parameter.ok_or_else(|| surplus(item, parameters.items.len(), span))?;
+            let parameter = parameter.ok_or_else(|| surplus(item, parameters.items.len(), span))?;
             given.push((parameter.clone(), (self.eval(&argument.value, env), span.clone())));
         }
         let templates = self.template_arguments(usage);

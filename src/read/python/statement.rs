@@ -75,7 +75,8 @@ impl Interpreter<'_> {
         let (facts, frame) = (Facts::of(std::slice::from_ref(stmt)), self.frame);
         let is_fresh = |name: &&String| !self.python.frames[frame].variables.contains_key(*name);
         let mut fresh: HashSet<_> = facts.stored.iter().filter(is_fresh).cloned().collect();
-        let flow = self.before_trials(stmt, !arms.is_empty(), &why, |it| it.skip(&facts, why.clone()));
+        let flow =
+            self.before_trials(stmt, !arms.is_empty(), &why, |it| it.skip(&facts, why.clone()));
         let is_tried = self.python.watch.is_some()
             || self.python.frames[frame].is_inspected && !fresh.is_empty();
         for arm in arms.iter().filter(|_| is_tried) {

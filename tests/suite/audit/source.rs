@@ -42,14 +42,24 @@ pub(super) fn summary(kernel: &Value) -> String {
     let site = |it: &Value| match it["worst_ways"].as_i64() {
         Some(ways) => {
             let doubt = if it["certain"] == false { "?" } else { "" };
-            format!("{} {} {ways}{doubt}", it["frames"][0]["line"], it["instruction"].as_str().unwrap())
+            format!(
+                "{} {} {ways}{doubt}",
+                it["frames"][0]["line"],
+                it["instruction"].as_str().unwrap()
+            )
         }
         None => format!("{} unknown", it["frames"][0]["line"]),
     };
     let mut all: Vec<_> = kernel["sites"].as_array().unwrap().iter().map(site).collect();
     all.sort_by_key(|it| (it.split(' ').next().unwrap().parse::<u32>().unwrap(), it.clone()));
     all.dedup();
-    all.extend(kernel["faults"].as_array().unwrap().iter().map(|it| it["kind"].as_str().unwrap().to_owned()));
+    all.extend(
+        kernel["faults"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|it| it["kind"].as_str().unwrap().to_owned()),
+    );
     all.join(", ")
 }
 
@@ -68,17 +78,35 @@ fn partitions_are_found_wherever_they_stand() {
         (format!("for (int i = 0; i < n; ++i) {{ {{ auto t = {READ}; }} }}"), "8 st 1, 9 ld 32?"),
         (format!("if (threadIdx.x == 0) {{}} else {{ auto t = {READ}; }}"), "8 st 1, 9 ld 32?"),
         (format!("if constexpr (size(s) > 5000) {{ auto t = {READ}; }}"), "8 st 1"),
-        ("auto t = columns.get_slice(0).partition_S(make_tensor(make_gmem_ptr(data), n));".into(), "8 st 1"),
-        ("auto t = columns.get_slice(0).partition_S(make_tensor(array, s.layout()));".into(), "8 st 1, 9 ld 32"),
+        (
+            "auto t = columns.get_slice(0).partition_S(make_tensor(make_gmem_ptr(data), n));"
+                .into(),
+            "8 st 1",
+        ),
+        (
+            "auto t = columns.get_slice(0).partition_S(make_tensor(array, s.layout()));".into(),
+            "8 st 1, 9 ld 32",
+        ),
         ("copy(rows, part, r);".into(), "8 st 1, 9 ld 1"),
-        ("auto t = local_partition(s, Layout<Shape<_32,_4>>{}, threadIdx.x); t(0) = 1;".into(), "8 st 1, 9 st 32"),
+        (
+            "auto t = local_partition(s, Layout<Shape<_32,_4>>{}, threadIdx.x); t(0) = 1;".into(),
+            "8 st 1, 9 st 32",
+        ),
         ("auto t = local_partition(s, Layout<Shape<_32,_4>>{}, threadIdx.x);".into(), "8 st 1"),
-        ("copy(local_partition(s, Layout<Shape<_8,_16>>{}, n, Step<_1,X>{}), r);".into(), "8 st 1, 9 ld 8?"),
-        ("copy(local_partition(s, Layout<Shape<_8,_16>>{}, n, Step<X,_1>{}), r);".into(), "8 st 1, 9 ld 4?"),
+        (
+            "copy(local_partition(s, Layout<Shape<_8,_16>>{}, n, Step<_1,X>{}), r);".into(),
+            "8 st 1, 9 ld 8?",
+        ),
+        (
+            "copy(local_partition(s, Layout<Shape<_8,_16>>{}, n, Step<X,_1>{}), r);".into(),
+            "8 st 1, 9 ld 4?",
+        ),
     ] {
         assert_finds("", &body, expected);
     }
-    let helper = format!("template <class C, class T> __device__ void f(C columns, T s) {{ auto t = {READ}; }}");
+    let helper = format!(
+        "template <class C, class T> __device__ void f(C columns, T s) {{ auto t = {READ}; }}"
+    );
     assert_finds(&helper, "f(columns, s);", "1 ld 32, 8 st 1");
 }
 
@@ -124,7 +152,10 @@ fn no_other_use_of_shared_memory_passes() {
     }
     for (before, body) in [
         ("__device__ void f() { __shared__ int a[64]; a[0] = 1; }", "f();"),
-        ("__device__ void g() { __shared__ int a[64]; a[0] = 1; } __device__ int f() { g(); return 1; }", "int x = 1 + f();"),
+        (
+            "__device__ void g() { __shared__ int a[64]; a[0] = 1; } __device__ int f() { g(); return 1; }",
+            "int x = 1 + f();",
+        ),
         ("template <class T> __device__ void f(T& t) { t(0) = 1; }", "f(part);"),
         ("template <class T> __device__ void f(T t) { t(0, 0) = 1; }", "f(s);"),
     ] {
@@ -134,32 +165,51 @@ fn no_other_use_of_shared_memory_passes() {
         ("__shared__ int all[64];", "all[n] = 1;"),
         ("namespace a { __shared__ int all[64]; }", "a::all[n] = 1;"),
         ("struct S { int count; float x[8]; };", "__shared__ S own; own.count = 1;"),
-        ("struct S { int count; float x[8]; };", "S& own = *reinterpret_cast<S*>(array); data[0] = own.x[n];"),
-        ("struct F { __device__ void operator()() { __shared__ int a[4]; a[0] = 1; } };", "F f; f();"),
+        (
+            "struct S { int count; float x[8]; };",
+            "S& own = *reinterpret_cast<S*>(array); data[0] = own.x[n];",
+        ),
+        (
+            "struct F { __device__ void operator()() { __shared__ int a[4]; a[0] = 1; } };",
+            "F f; f();",
+        ),
         ("struct F { __device__ F(int) { __shared__ int a[4]; a[0] = 1; } };", "F f(n);"),
         ("__device__ float* f(float* p) { return p + 1; }", "f(array)[n] = 1;"),
         ("__device__ float* f() { extern __shared__ float p[]; return p; }", "f()[n] = 1;"),
     ] {
         assert_finds(before, body, "8 st 1, 9 unknown");
     }
-    assert_finds("#include \"missing.h\"", "\n#if FROM_THERE\ns(n, 0) = 1;\n#endif", "8 st 1, 11 unknown");
+    assert_finds(
+        "#include \"missing.h\"",
+        "\n#if FROM_THERE\ns(n, 0) = 1;\n#endif",
+        "8 st 1, 11 unknown",
+    );
     // nvcc joins such stores only in part.
     let wide = "make_tiled_copy(Copy_Atom<UniversalCopy<uint128_t>, float>{}, Layout<Shape<_4,_8>, Stride<_8,_1>>{}, Layout<Shape<_1,_4>>{})";
-    assert_finds("", &format!("auto t = {wide}.get_slice(0).partition_D(s);\nclear(t);"), "8 st 1, 9 st 1, 10 unknown");
+    assert_finds(
+        "",
+        &format!("auto t = {wide}.get_slice(0).partition_D(s);\nclear(t);"),
+        "8 st 1, 9 st 1, 10 unknown",
+    );
     let empty = report("__global__ void k() {}", &[]);
     assert_eq!((summary(&empty["kernels"][0]), &empty["ok"]), ("1 unknown".into(), &false.into()));
 }
 
 #[test]
 fn an_unknown_site_says_what_to_pass() {
-    let text = cpp("", "auto t = columns.get_slice(0).partition_S(local_tile(s, Shape<_32,_4>{}, make_coord(0, n)));");
+    let text = cpp(
+        "",
+        "auto t = columns.get_slice(0).partition_S(local_tile(s, Shape<_32,_4>{}, make_coord(0, n)));",
+    );
     assert!(audit_of("k.cu", &text, &["--in", "k"]).output().contains("-D n=VALUE"));
     assert_eq!(summary(&report(&text, &["-D", "n=1"])["kernels"][0]), "8 st 1, 9 ld 32");
 }
 
 #[test]
 fn faults_are_found() {
-    let tensor = |pointer: &str, layout: &str| format!("auto u = make_tensor(make_smem_ptr({pointer}), {layout});");
+    let tensor = |pointer: &str, layout: &str| {
+        format!("auto u = make_tensor(make_smem_ptr({pointer}), {layout});")
+    };
     let read = "auto t = rows.get_slice(0).partition_S(u);";
     let wide = "auto t = make_tiled_copy(Copy_Atom<UniversalCopy<uint128_t>, float>{}, Layout<Shape<_4,_8>, Stride<_8,_1>>{}, Layout<Shape<_1,_4>>{}).get_slice(0).partition_S(u);";
     let of_rows = |rows: i64| format!("Layout<Shape<Int<{rows}>,_32>, Stride<_32,_1>>{{}}");
@@ -169,12 +219,18 @@ fn faults_are_found() {
         (tensor("array", "composition(Swizzle<3,2,3>{}, s.layout())") + read, "9 ld 1, view"),
         (tensor("array + 1", &of_rows(16)) + wide, "9 unknown, misaligned"),
         (tensor("array", "Layout<Shape<_32,_32>>{}") + wide, "9 unknown, refused"),
-        ("extern __shared__ float more[];".to_owned() + &tensor("more", &of_rows(1800)) + read, "9 ld 1, shared_limit"),
+        (
+            "extern __shared__ float more[];".to_owned() + &tensor("more", &of_rows(1800)) + read,
+            "9 ld 1, shared_limit",
+        ),
         ("static_assert(size(s) == 5);".to_owned(), "static_assert"),
     ] {
         assert_finds("", &body, &format!("8 st 1, {expected}"));
     }
-    assert_eq!(report(&cpp("", &(tensor("array", &of_rows(30)) + read)), &["--predicated"])["ok"], true);
+    assert_eq!(
+        report(&cpp("", &(tensor("array", &of_rows(30)) + read)), &["--predicated"])["ok"],
+        true
+    );
 }
 
 #[test]
@@ -207,10 +263,16 @@ fn the_fix_serves_every_view() {
     let report = run(&["audit", "-f", STAGING, "--in", "staging<128,0>", "--json"]).json();
     let (kernel, mut text) = (&report["kernels"][0], fs::read_to_string(STAGING).unwrap());
     assert_eq!(summary(kernel), "20 cp.async 1, 34 ldmatrix 8, 35 ldmatrix.trans 8");
-    assert_eq!((&kernel["shared_bytes"], &kernel["buffers"][0]["views"][0]), (&16384.into(), &"sAt".into()));
+    assert_eq!(
+        (&kernel["shared_bytes"], &kernel["buffers"][0]["views"][0]),
+        (&16384.into(), &"sAt".into())
+    );
     let fix = &kernel["fixes"][0]["layout"];
     for (old, new) in [("Rows", &fix["cpp"]), ("Columns", &fix["views"][0]["cpp"])] {
-        text = text.replace(&format!("composition(Swizzle<BITS, 3, 3>{{}}, {old}{{}})"), new.as_str().unwrap());
+        text = text.replace(
+            &format!("composition(Swizzle<BITS, 3, 3>{{}}, {old}{{}})"),
+            new.as_str().unwrap(),
+        );
     }
     audit_of("k.cu", &text, &["--in", "staging<128,0>", "--deny"]).output();
 }
@@ -218,9 +280,15 @@ fn the_fix_serves_every_view() {
 #[test]
 fn a_sweep_has_a_row_for_each_combination() {
     // A name that the file mentions has it loaded again for each.
-    for (scope, [k, bits]) in [("staging<K,BITS>", ["K", "BITS"]), ("staging<WIDE,SW>", ["WIDE", "SW"])] {
+    for (scope, [k, bits]) in
+        [("staging<K,BITS>", ["K", "BITS"]), ("staging<WIDE,SW>", ["WIDE", "SW"])]
+    {
         let sweeps = [format!("{k}=64,96,nothing"), format!("{bits}=2,3")];
-        let report = run(&["audit", "-f", STAGING, "--in", scope, "--sweep", &sweeps[0], "--sweep", &sweeps[1], "--json"]).json();
+        let report = run(&[
+            "audit", "-f", STAGING, "--in", scope, "--sweep", &sweeps[0], "--sweep", &sweeps[1],
+            "--json",
+        ])
+        .json();
         let rows: Vec<_> = report["kernels"].as_array().unwrap().iter().map(summary).collect();
         assert_eq!(rows[0], "20 cp.async 1, 34 ldmatrix 2, 35 ldmatrix.trans 2");
         assert_eq!(rows[1], "20 cp.async 1, 34 ldmatrix 1, 35 ldmatrix.trans 1");
@@ -237,7 +305,21 @@ fn a_baseline_accepts_conflicts_and_no_fault() {
     let folder = tempfile::tempdir().unwrap();
     let saved = folder.path().join("audit.json").to_str().unwrap().to_owned();
     let audit = |defines: [&str; 2], more: &[&str]| {
-        run(&[&["audit", "-f", STAGING, "--in", "staging<K,BITS>", "-D", defines[0], "-D", defines[1]], more].concat())
+        run(&[
+            &[
+                "audit",
+                "-f",
+                STAGING,
+                "--in",
+                "staging<K,BITS>",
+                "-D",
+                defines[0],
+                "-D",
+                defines[1],
+            ],
+            more,
+        ]
+        .concat())
     };
     fs::write(&saved, audit(["K=64", "BITS=2"], &["--json"]).output()).unwrap();
     let all = [["K=64", "BITS=3"], ["K=64", "BITS=2"], ["K=64", "BITS=1"], ["K=96", "BITS=3"]];
@@ -253,12 +335,17 @@ fn slips_in_the_command_are_errors() {
         (&["--in", "staging<64,3>", "--block", "128"], "cannot be used with"),
         (&["--in", "staging<K,3>", "--sweep", "K=64,"], "expected NAME=A,B,C"),
         (&["--in", "staging<K,3>", "--sweep", "K=64", "-D", "K=128"], "given again"),
-        (&["--in", "staging<64,3>", "--sweep", &many, "--sweep", &many.replace('A', "B")], "more than 1024"),
+        (
+            &["--in", "staging<64,3>", "--sweep", &many, "--sweep", &many.replace('A', "B")],
+            "more than 1024",
+        ),
     ] {
         let error = run(&[&["audit", "-f", STAGING], flags].concat()).error();
         assert!(error.contains(expected), "{error}");
     }
     assert!(run(&["audit", STAGING, "--sweep", "K=1"]).error().contains("cannot be used with"));
+    let unused = run(&["audit", "-f", STAGING, "--in", "staging<64,3>", "--sweep", "BIT=1,2"]);
+    assert!(unused.stderr.contains("--sweep BIT is not used"), "{unused:?}");
     let picture = run(&["print", "--audit", "-f", STAGING, "--in", "staging<64,0>", "--site", "2"]);
     assert!(picture.output().contains("staging.cu:34: ldmatrix.x4 in `sA`"));
 }

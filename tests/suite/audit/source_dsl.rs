@@ -28,23 +28,36 @@ def k(data, n, PITCH=32):
 #[track_caller]
 fn assert_finds(before: &str, body: &str, expected: &str) {
     let report = found(before, body, &[]);
-    if summary(&report["kernels"][0]) != expected { println!("DIFF {before} {body} => {} {}", summary(&report["kernels"][0]), report["kernels"][0]["sites"][0]["why"]); } //TMP
+    assert_eq!(summary(&report["kernels"][0]), expected, "{before}\n{body}\n{report:#}");
 }
 
 #[test]
 fn partitions_are_found_wherever_they_stand() {
     for (body, expected) in [
         (format!("cute.copy(columns, {READ}, r)"), "11 st 1, 12 ld 32"),
-        (format!("for i in range(n):\n  if t == 0: pass\n  else: u = {READ}"), "11 st 1, 14 ld 32?"),
+        (
+            format!("for i in range(n):\n  if t == 0: pass\n  else: u = {READ}"),
+            "11 st 1, 14 ld 32?",
+        ),
         (format!("if cutlass.const_expr(PITCH > 50): u = {READ}"), "11 st 1"),
-        ("u = columns.get_slice(t).partition_S(cute.local_tile(data, (32, 32), (n, 0)))".into(), "11 st 1"),
+        (
+            "u = columns.get_slice(t).partition_S(cute.local_tile(data, (32, 32), (n, 0)))".into(),
+            "11 st 1",
+        ),
         ("cute.autovec_copy(part, r)".into(), "11 st 1, 12 ld 1"),
         ("for i in range(n): cute.copy(atom, r[None, i, 0], part[None, i, 0])".into(), "11 st 1"),
-        ("u = cute.local_partition(s, cute.make_layout((32, 4)), t); u[0] = 1".into(), "11 st 1, 12 st 32"),
+        (
+            "u = cute.local_partition(s, cute.make_layout((32, 4)), t); u[0] = 1".into(),
+            "11 st 1, 12 st 32",
+        ),
     ] {
         assert_finds("", &body, expected);
     }
-    assert_finds(&format!("def f(columns, s, t): return {READ}"), "f(columns, s, t)", "2 ld 32, 11 st 1");
+    assert_finds(
+        &format!("def f(columns, s, t): return {READ}"),
+        "f(columns, s, t)",
+        "2 ld 32, 11 st 1",
+    );
 }
 
 #[test]
@@ -89,7 +102,11 @@ fn no_other_use_of_shared_memory_passes() {
         assert_finds("", body, &format!("11 st 1, {line} unknown"));
     }
     assert_finds("def f(u): u[0, 0] = 1", "f(s)", "2 unknown, 11 st 1");
-    assert_finds("def f(): return cutlass.utils.SmemAllocator().allocate(64)", "other.g(f)", "11 st 1, 12 unknown");
+    assert_finds(
+        "def f(): return cutlass.utils.SmemAllocator().allocate(64)",
+        "other.g(f)",
+        "11 st 1, 12 unknown",
+    );
 }
 
 #[test]

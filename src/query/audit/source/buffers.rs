@@ -96,14 +96,25 @@ fn views(uses: &[&SharedUse]) -> Vec<View> {
             }
             _ => used.side == Side::Destination,
         };
-        if let Some(view) = views.iter_mut().find(|it| (&it.base, it.shift, &it.tile.tensor) == (&base, shift, &tensor)) {
+        if let Some(view) = views
+            .iter_mut()
+            .find(|it| (&it.base, it.shift, &it.tile.tensor) == (&base, shift, &tensor))
+        {
             view.uses.push(number);
             view.is_written |= is_written;
         } else if let Ok(tile) = Tile::of_tensor(tensor) {
             let (offsets, bits) = (tile.offsets().iter(), tile.element.bits());
             let (low, high) = (offsets.clone().min().unwrap_or(&0), offsets.max().unwrap_or(&0));
-            let bytes = shift + (low * bits).div_euclid(8)..shift + ((high + 1) * bits + 7).div_euclid(8);
-            views.push(View { tile: Arc::new(tile), base, shift, bytes, uses: vec![number], is_written });
+            let bytes =
+                shift + (low * bits).div_euclid(8)..shift + ((high + 1) * bits + 7).div_euclid(8);
+            views.push(View {
+                tile: Arc::new(tile),
+                base,
+                shift,
+                bytes,
+                uses: vec![number],
+                is_written,
+            });
         }
     }
     views
@@ -120,8 +131,14 @@ impl View {
     /// Whether the other finds this one's elements where they are.
     pub fn agrees_with(&self, other: &View) -> bool {
         let (own, theirs) = (&self.tile, &other.tile);
-        let is_full = |it: &View| it.tile.map.size() * it.tile.element.bits() == 8 * (it.bytes.end - it.bytes.start);
-        if self.bytes == other.bytes && is_full(self) && own.is_gap_free() && own.map.stages() == theirs.map.stages() {
+        let is_full = |it: &View| {
+            it.tile.map.size() * it.tile.element.bits() == 8 * (it.bytes.end - it.bytes.start)
+        };
+        if self.bytes == other.bytes
+            && is_full(self)
+            && own.is_gap_free()
+            && own.map.stages() == theirs.map.stages()
+        {
             return true;
         }
         let via = Via::of_offsets(own, (**theirs).clone());
@@ -153,7 +170,13 @@ pub(super) fn grouped(uses: &[&SharedUse], is_complete: bool) -> Vec<Group> {
 /// What the arrays take. A buffer of unknown place may lie in any of them.
 pub(super) fn total_bytes(groups: &[Group], survey: &Survey) -> i64 {
     let reach = |is_in: &dyn Fn(&Base) -> bool| {
-        groups.iter().map(|it| &it[0]).filter(|it| is_in(&it.base)).map(|it| it.bytes.end).max().unwrap_or(0)
+        groups
+            .iter()
+            .map(|it| &it[0])
+            .filter(|it| is_in(&it.base))
+            .map(|it| it.bytes.end)
+            .max()
+            .unwrap_or(0)
     };
     let of_array = |(number, array): (usize, &crate::read::survey::SharedArray)| {
         array.bytes.unwrap_or_else(|| reach(&|it| *it == Base::Array(number)))

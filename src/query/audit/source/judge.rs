@@ -55,9 +55,14 @@ fn judged(mover: &Mover, side: Side, tensor: &Tensor) -> Result<Judged> {
     let given = GivenAccess { name: "the partition".to_owned(), side, pattern, via: None };
     let access = given.on(&tile, Memory::Shared).map_err(|error| {
         use AccessError::{NoPartition, Scattered, VectorsOfChain};
-        let is_refused = matches!(error, NoPartition { .. } | Scattered { .. } | VectorsOfChain { .. });
+        let is_refused =
+            matches!(error, NoPartition { .. } | Scattered { .. } | VectorsOfChain { .. });
         let error = Diagnostic::from(error);
-        if is_refused { Diagnostic::new(error.message()).of_kind(ErrorKind::Refused) } else { error }
+        if is_refused {
+            Diagnostic::new(error.message()).of_kind(ErrorKind::Refused)
+        } else {
+            error
+        }
     })?;
     if access.misfit().is_none() {
         patterns::require_fragment(mover, tensor)?;

@@ -36,7 +36,8 @@ fn fault_of(error: &Diagnostic, site: Vec<Frame>) -> Option<Fault> {
         ErrorKind::Misaligned => FaultKind::Misaligned,
         _ => return None,
     };
-    let help = help_of(error).unwrap_or_else(|| "choose a configuration that CuTe allows".to_owned());
+    let help =
+        help_of(error).unwrap_or_else(|| "choose a configuration that CuTe allows".to_owned());
     let mut frames = Vec::from_iter(error.span().map(frame));
     frames.extend(site);
     frames.dedup();
@@ -57,14 +58,20 @@ fn site_of(used: &SharedUse, judged: &Result<Rc<Judged>>) -> Site {
     let span = &used.written.frames[0];
     let line = span.source.text.lines().nth(span.line() - 1);
     let site = match judged {
-        Err(why) if used.made.is_ok() && !used.written.is_certain && why.kind() == ErrorKind::Input => {
+        Err(why)
+            if used.made.is_ok() && !used.written.is_certain && why.kind() == ErrorKind::Input =>
+        {
             let site = unknown_site(frames(used), &used.what, why);
-            let help = site.help.as_ref().map(|it| format!("{it}, or decide the conditions around it with -D"));
+            let help = site
+                .help
+                .as_ref()
+                .map(|it| format!("{it}, or decide the conditions around it with -D"));
             Site { help, ..site }
         }
         Err(why) => unknown_site(frames(used), &used.what, why),
         Ok(judged) => {
-            let (Judged { access, cost, worst, may_be_merged, .. }, mut site) = (&**judged, Site::at_line(frames(used)));
+            let (Judged { access, cost, worst, may_be_merged, .. }, mut site) =
+                (&**judged, Site::at_line(frames(used)));
             let has_conflicts = cost.conflicts > 0;
             site.tally.cost = *cost;
             Site {
@@ -73,7 +80,9 @@ fn site_of(used: &SharedUse, judged: &Result<Rc<Judged>>) -> Site {
                 verdict: if has_conflicts { Verdict::Conflicts } else { Verdict::ConflictFree },
                 worst_ways: Some(cost.worst_ways.max(1)),
                 certain: has_conflicts.then_some(used.written.is_certain && !may_be_merged),
-                why: may_be_merged.then(|| "a thread's elements are adjacent, so ptxas may merge these accesses".to_owned()),
+                why: may_be_merged.then(|| {
+                    "a thread's elements are adjacent, so ptxas may merge these accesses".to_owned()
+                }),
                 help: may_be_merged.then(|| "an audit of the PTX tells".to_owned()),
                 kind: access.lanes().map(|lanes| Kind::Lanes(lanes.instruction)),
                 costliest: worst.clone().map(Box::new),
@@ -81,7 +90,11 @@ fn site_of(used: &SharedUse, judged: &Result<Rc<Judged>>) -> Site {
             }
         }
     };
-    Site { array: used.written.variable.clone(), source: line.map(|it| names::short(it.trim())), ..site }
+    Site {
+        array: used.written.variable.clone(),
+        source: line.map(|it| names::short(it.trim())),
+        ..site
+    }
 }
 
 /// A configuration that could not be entered.
@@ -111,14 +124,16 @@ pub(super) fn audited(
         let (mover, tensor) = used.made.as_ref().map_err(Diagnostic::clone)?;
         judge.of(mover, used.side, buffers::near_start(tensor))
     };
-    let spelled = |it: Result<_>| it.map_err(|error: Diagnostic| error.map_text(|text| marks.spell(text)));
+    let spelled =
+        |it: Result<_>| it.map_err(|error: Diagnostic| error.map_text(|text| marks.spell(text)));
     let judged: Vec<_> = uses.iter().map(judge).map(spelled).collect();
     let groups = buffers::grouped(&uses, uses.iter().all(|it| it.made.is_ok()));
     let findings = Findings { uses, judged, conditions, marks };
     let bytes = buffers::total_bytes(&groups, survey);
     let map: Vec<_> = groups.iter().map(|group| findings.buffer(group, survey)).collect();
     kernel.faults = findings.faults(&groups, survey, bytes);
-    kernel.sites = findings.uses.iter().zip(&findings.judged).map(|(used, it)| site_of(used, it)).collect();
+    kernel.sites =
+        findings.uses.iter().zip(&findings.judged).map(|(used, it)| site_of(used, it)).collect();
     for (group, buffer) in groups.iter().zip(&map).filter(|_| wants_fixes) {
         kernel.fixes.extend(findings.fix(group, buffer));
     }
@@ -126,7 +141,11 @@ pub(super) fn audited(
     if kernel.sites.is_empty() {
         let why = Diagnostic::new("no partition of shared memory is found in this function")
             .help("name the function that has them with --in, or audit the kernel's PTX");
-        kernel.sites.push(unknown_site(Vec::from_iter(survey.start.iter().map(frame)), "any access", &why));
+        kernel.sites.push(unknown_site(
+            Vec::from_iter(survey.start.iter().map(frame)),
+            "any access",
+            &why,
+        ));
     }
     if let Some(source) = &mut kernel.source {
         let assumed = findings.judged.iter().flatten().filter_map(|it| it.assumed_alignment);
@@ -140,7 +159,10 @@ pub(super) fn audited(
 impl Findings<'_> {
     fn name(&self, used: usize) -> String {
         let written = &self.uses[used].written;
-        written.variable.clone().unwrap_or_else(|| format!("the tensor at {}", written.frames[0].place()))
+        written
+            .variable
+            .clone()
+            .unwrap_or_else(|| format!("the tensor at {}", written.frames[0].place()))
     }
 
     fn buffer(&self, group: &Group, survey: &Survey) -> Buffer {
@@ -168,8 +190,15 @@ impl Findings<'_> {
     fn faults(&self, groups: &[Group], survey: &Survey, bytes: i64) -> Vec<Fault> {
         let mut found = self.conditions.faults.clone();
         let mut add = |fault: Fault, used: usize| {
-            let fault = if fault.frames.is_empty() { Fault { frames: frames(self.uses[used]), ..fault } } else { fault };
-            if !found.iter().any(|it| it.message == fault.message && it.frames.first() == fault.frames.first()) {
+            let fault = if fault.frames.is_empty() {
+                Fault { frames: frames(self.uses[used]), ..fault }
+            } else {
+                fault
+            };
+            if !found
+                .iter()
+                .any(|it| it.message == fault.message && it.frames.first() == fault.frames.first())
+            {
                 found.push(fault);
             }
         };
@@ -184,7 +213,10 @@ impl Findings<'_> {
         for group in groups {
             let (whole, name) = (&group[0], self.name(group[0].uses[0]));
             let outside = match whole.base {
-                Base::Array(number) => survey.arrays.get(number).and_then(|it| outside(whole, &name, &it.name, it.bytes)),
+                Base::Array(number) => survey
+                    .arrays
+                    .get(number)
+                    .and_then(|it| outside(whole, &name, &it.name, it.bytes)),
                 Base::Unknown(_) => None,
             };
             let spilt = Tile::of_tensor(buffers::in_buffer(&whole.tile.tensor, whole)).ok();
@@ -195,7 +227,14 @@ impl Findings<'_> {
                     "`{}` reads the memory of `{name}`, and looks for its elements in other places",
                     self.name(view.uses[0])
                 );
-                add(Fault::new(FaultKind::View, message, "give the view the tile's swizzle and strides"), view.uses[0]);
+                add(
+                    Fault::new(
+                        FaultKind::View,
+                        message,
+                        "give the view the tile's swizzle and strides",
+                    ),
+                    view.uses[0],
+                );
             }
         }
         found.extend(self.conditions.exceeded_by("the kernel", bytes));
@@ -224,14 +263,20 @@ impl Findings<'_> {
     }
 
     fn solved(&self, group: &Group) -> Result<Relayout> {
-        let placed = |view: &View| Tile::of_tensor(buffers::in_buffer(&view.tile.tensor, &group[0]));
-        let (tile, mut accesses, mut viewers) = (Arc::new(placed(&group[0])?), Vec::new(), Vec::new());
+        let placed =
+            |view: &View| Tile::of_tensor(buffers::in_buffer(&view.tile.tensor, &group[0]));
+        let (tile, mut accesses, mut viewers) =
+            (Arc::new(placed(&group[0])?), Vec::new(), Vec::new());
         for (number, view) in group.iter().enumerate() {
-            let via = (number > 0).then(|| placed(view)).transpose()?.map(|it| Via::of_offsets(&tile, it));
+            let via = (number > 0)
+                .then(|| placed(view))
+                .transpose()?
+                .map(|it| Via::of_offsets(&tile, it));
             for &used in &view.uses {
                 let SharedUse { made, side, written, .. } = self.uses[used];
                 let (mover, tensor) = made.as_ref().map_err(Diagnostic::clone)?;
-                let (pattern, side) = patterns::pattern_of(mover, *side, &buffers::near_start(tensor))?;
+                let (pattern, side) =
+                    patterns::pattern_of(mover, *side, &buffers::near_start(tensor))?;
                 let (name, span) = (self.name(used), written.frames[0].clone());
                 viewers.push(name.clone());
                 accesses.push((GivenAccess { name, side, pattern, via: via.clone() }, span));
@@ -240,20 +285,37 @@ impl Findings<'_> {
         let conditions = Conditions { faults: Vec::new(), ..self.conditions.clone() };
         let given = GivenTile::new(tile.clone(), accesses, conditions, self.marks);
         let report = solve::of_tile(&given)?;
-        let best = &report.offers().next().ok_or_else(|| Diagnostic::new("no layout is found"))?.solution;
+        let best =
+            &report.offers().next().ok_or_else(|| Diagnostic::new("no layout is found"))?.solution;
         if best.accessed.tile.has_addresses_of(&tile) {
-            return Err(Diagnostic::new("no layout that the solver tries is better for all its sites"));
+            return Err(Diagnostic::new(
+                "no layout that the solver tries is better for all its sites",
+            ));
         }
         let form = forms::working(best, self.marks)?.remove(0);
         let mut views = Vec::<Reviewed>::new();
         for (name, access) in viewers.into_iter().zip(&best.accessed.accesses) {
-            if let Some(via) = access.given.via.as_ref().filter(|_| views.iter().all(|it| it.name != name)) {
+            if let Some(via) =
+                access.given.via.as_ref().filter(|_| views.iter().all(|it| it.name != name))
+            {
                 let is_on_pointer = form.alignment.is_some();
-                let view = via.tile.relaid(&best.swizzles, is_on_pointer, via.tile.start(), via.tile.domain().clone())?;
+                let view = via.tile.relaid(
+                    &best.swizzles,
+                    is_on_pointer,
+                    via.tile.start(),
+                    via.tile.domain().clone(),
+                )?;
                 views.push(Reviewed { name, form: forms::written(&view, self.marks)? });
             }
         }
-        Ok(Relayout { form, views, bytes: best.bytes, old_bytes: tile.bytes(), worst_ways: best.cost.worst_ways.max(1), is_whole: self.uses.iter().all(|it| it.made.is_ok()) })
+        Ok(Relayout {
+            form,
+            views,
+            bytes: best.bytes,
+            old_bytes: tile.bytes(),
+            worst_ways: best.cost.worst_ways.max(1),
+            is_whole: self.uses.iter().all(|it| it.made.is_ok()),
+        })
     }
 }
 

@@ -77,7 +77,9 @@ impl SourceRequest {
                 return Err(usage(message).help("fix some of its names with -D"));
             }
             let pairs = all.iter().flat_map(|before| values.iter().map(move |it| (before, it)));
-            all = pairs.map(|(before, value)| [&before[..], &[(&**name, &**value)]].concat()).collect();
+            all = pairs
+                .map(|(before, value)| [&before[..], &[(&**name, &**value)]].concat())
+                .collect();
         }
         Ok(all)
     }
@@ -116,8 +118,26 @@ impl Worker<'_> {
             conditions.is_predicated = self.request.is_predicated;
             let wants_fixes = self.request.sweeps.is_empty();
             let blank = self.blank(combination);
-            kernel::audited(blank, &survey, &conditions, &mut self.judge, (session.marks(), wants_fixes))
+            kernel::audited(
+                blank,
+                &survey,
+                &conditions,
+                &mut self.judge,
+                (session.marks(), wants_fixes),
+            )
         });
+        let is_first = combination
+            .iter()
+            .zip(&self.request.sweeps)
+            .all(|(own, sweep)| own.1 == sweep.values[0]);
+        for (name, _) in combination.iter().filter(|it| is_first && !self.scope.contains(it.0)) {
+            if !session.mentions(name) {
+                let message = format!(
+                    "--sweep {name} is not used: neither the files nor --in have that name"
+                );
+                session.warn(WarningKind::Unused, Diagnostic::new(message));
+            }
+        }
         let mut warnings = session.take_warnings();
         // These are faults, or are about the one thread that evaluation has followed.
         warnings.retain(|it| matches!(it.kind, WarningKind::Unused | WarningKind::Overflow));
@@ -130,7 +150,8 @@ impl Worker<'_> {
 }
 
 fn blank(settings: &Settings, scope: &str, combination: &Combination) -> Kernel {
-    let configuration: Vec<_> = combination.iter().map(|(name, value)| format!("{name}={value}")).collect();
+    let configuration: Vec<_> =
+        combination.iter().map(|(name, value)| format!("{name}={value}")).collect();
     let name = if configuration.is_empty() {
         scope.to_owned()
     } else {
@@ -156,7 +177,8 @@ fn each(
 ) -> Vec<Audited> {
     let next = AtomicUsize::new(0);
     let work = |progress: &dyn Fn(f64, &str)| {
-        let is_shared = |it: &Session| !request.sweeps.iter().any(|sweep| it.depends_on(&sweep.name));
+        let is_shared =
+            |it: &Session| !request.sweeps.iter().any(|sweep| it.depends_on(&sweep.name));
         let loaded = (combinations.len() > 1).then(|| Session::of_files(settings.clone()).ok());
         let loaded = loaded.flatten().filter(is_shared);
         let mut worker = Worker { request, settings, scope, loaded, judge: Judge::default() };
@@ -200,12 +222,17 @@ pub(super) fn report(request: &SourceRequest, progress: &dyn Fn(f64, &str)) -> R
     if let (Err(error), true) = (&all[0].0, all.iter().all(is_slip)) {
         return Err(error.clone());
     }
-    let mut report = AuditReport { files: 1, is_sweep: !request.sweeps.is_empty(), ..AuditReport::default() };
+    let mut report =
+        AuditReport { files: 1, is_sweep: !request.sweeps.is_empty(), ..AuditReport::default() };
     for ((kernel, warnings), combination) in all.into_iter().zip(&combinations) {
         let failed = |error| kernel::failed(blank(&settings, scope, combination), &error);
         report.kernels.push(kernel.unwrap_or_else(failed));
         for warning in warnings {
-            if report.warnings.iter().all(|it| it.diagnostic.message() != warning.diagnostic.message()) {
+            if report
+                .warnings
+                .iter()
+                .all(|it| it.diagnostic.message() != warning.diagnostic.message())
+            {
                 report.warnings.push(warning);
             }
         }

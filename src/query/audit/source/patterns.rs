@@ -4,10 +4,10 @@ use std::collections::HashSet;
 
 use crate::algebra::{Coord, Int, Layout, Mode, Tiler, Tree, right_inverse};
 use crate::analysis::{Access, AccessError, BulkRequest, Lanes, Pattern};
-use crate::hardware::Operation;
 use crate::atoms::{
     CopyAtom, CopyInstruction, CopyOp, Place, Side, Tensor, ThrMma, TiledCopy, VectorWidth,
 };
+use crate::hardware::Operation;
 use crate::read::survey::Mover;
 use crate::source::{Diagnostic, Result};
 
@@ -33,14 +33,18 @@ pub(super) fn tile_of(mover: &Mover, tensor: &Tensor) -> Result<Tensor> {
 pub(super) fn pattern_of(mover: &Mover, side: Side, tensor: &Tensor) -> Result<(Pattern, Side)> {
     let plain = || -> Result<CopyAtom> {
         // The DSL's pointers promise an alignment, and it assumes no more.
-        let is_promised = tensor.engine.stored().is_some_and(|it| matches!(it.place, Place::Aligned(_)));
-        let op = if is_promised { CopyOp::widest_aligned() } else { CopyOp::automatic(ASSUMED_BITS) };
+        let is_promised =
+            tensor.engine.stored().is_some_and(|it| matches!(it.place, Place::Aligned(_)));
+        let op =
+            if is_promised { CopyOp::widest_aligned() } else { CopyOp::automatic(ASSUMED_BITS) };
         Ok(CopyAtom::new(op, tensor.require_element("a copy")?)?)
     };
     let pattern = match mover {
         Mover::Copy(copy) => of_copy(copy.clone(), side, tensor)?,
         Mover::Values { copy, .. } if copy.atom.op.threads().size()?.value() > 1 => {
-            return Err(open_width("it is partitioned for a warp's instruction, and copied without it"));
+            return Err(open_width(
+                "it is partitioned for a warp's instruction, and copied without it",
+            ));
         }
         Mover::Values { copy, is_by_element } => {
             let copy = TiledCopy::new(plain()?, copy.thread_values.clone(), copy.tiler.clone())?;
@@ -126,7 +130,8 @@ fn of_threads(threads: &Layout, kept: Option<&Coord>, tensor: &Tensor) -> Result
 
 /// Whether a thread has more adjacent elements than one of its plain loads or stores takes.
 pub(super) fn may_be_merged(access: &Access) -> bool {
-    let is_plain = |it: &&Lanes| matches!(it.instruction.operation, Operation::Load | Operation::Store);
+    let is_plain =
+        |it: &&Lanes| matches!(it.instruction.operation, Operation::Load | Operation::Store);
     let Some(lanes) = access.lanes().filter(is_plain) else { return false };
     let width = lanes.instruction.width_bytes;
     let own = lanes.issued(&access.tile).take(lanes.steps as usize);

@@ -7,16 +7,19 @@ use crate::query::audit::{AuditReport, Kernel, Site, Verdict, names};
 
 /// Each column is as wide as its widest cell.
 fn write_table(out: &mut dyn Write, indent: usize, rows: &[Vec<String>]) -> io::Result<()> {
-    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+    let width =
+        |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
     let widths: Vec<_> = (0..rows.first().map_or(0, Vec::len)).map(width).collect();
     rows.iter().try_for_each(|row| {
-        let cells: Vec<_> = row.iter().zip(&widths).map(|(cell, width)| format!("{cell:width$}")).collect();
+        let cells: Vec<_> =
+            row.iter().zip(&widths).map(|(cell, width)| format!("{cell:width$}")).collect();
         write_line(out, format!("{:indent$}{}", "", cells.join("  ")).trim_end())
     })
 }
 
 pub(in crate::query::audit) fn write_map(out: &mut dyn Write, kernel: &Kernel) -> io::Result<()> {
-    let Some((source, bytes)) = kernel.source.as_ref().and_then(|it| Some((it, it.shared_bytes?))) else {
+    let Some((source, bytes)) = kernel.source.as_ref().and_then(|it| Some((it, it.shared_bytes?)))
+    else {
         return Ok(());
     };
     let is_whole = kernel.sites.iter().all(|it| it.verdict != Verdict::Unknown)
@@ -39,7 +42,9 @@ fn worst(kernel: &Kernel) -> String {
     let unknown = kernel.sites.iter().filter(|it| it.verdict == Verdict::Unknown).count();
     let conflicting = kernel.sites.iter().rev().filter(|it| it.verdict == Verdict::Conflicts);
     let worst = conflicting.max_by_key(|it| it.worst_ways);
-    let placed = |it: &Site| format!("{} at {}", it.ways(), it.at().rsplit(['/', '\\']).next().unwrap_or_default());
+    let placed = |it: &Site| {
+        format!("{} at {}", it.ways(), it.at().rsplit(['/', '\\']).next().unwrap_or_default())
+    };
     match (worst.map(placed), unknown) {
         _ if !kernel.compiles() => "does not compile".to_owned(),
         (None, 0) => "conflict-free".to_owned(),
@@ -49,7 +54,10 @@ fn worst(kernel: &Kernel) -> String {
     }
 }
 
-pub(in crate::query::audit) fn write_sweep(out: &mut dyn Write, report: &AuditReport) -> io::Result<()> {
+pub(in crate::query::audit) fn write_sweep(
+    out: &mut dyn Write,
+    report: &AuditReport,
+) -> io::Result<()> {
     let (mut rows, mut reasons) = (Vec::new(), Vec::<String>::new());
     for kernel in &report.kernels {
         let Some(source) = &kernel.source else { continue };
@@ -66,13 +74,17 @@ pub(in crate::query::audit) fn write_sweep(out: &mut dyn Write, report: &AuditRe
         }
         let is_worse = kernel.sites.iter().any(|it| it.worse == Some(true));
         let cells = [
-            source.shared_bytes.filter(|_| kernel.compiles()).map_or("-".to_owned(), |it| it.to_string()),
+            source
+                .shared_bytes
+                .filter(|_| kernel.compiles())
+                .map_or("-".to_owned(), |it| it.to_string()),
             worst(kernel),
             if kinds.is_empty() { "-".to_owned() } else { kinds.join(", ") },
             if is_worse { "worse than the baseline".to_owned() } else { String::new() },
         ];
         rows.push(given.map(|it| names::short(it.1)).chain(cells).collect());
-        let unknown = kernel.sites.iter().find_map(|it| Some(format!("{}: {}", it.at(), it.reason()?)));
+        let unknown =
+            kernel.sites.iter().find_map(|it| Some(format!("{}: {}", it.at(), it.reason()?)));
         let reason = kernel.faults.first().map(|it| kernel.placed(it)).or(unknown);
         if let Some(reason) = reason.filter(|it| !reasons.iter().any(|old| old.ends_with(it))) {
             reasons.push(format!("{}: {reason}", source.configuration.join(" ")));

@@ -45,7 +45,13 @@ fn name_span(callee: &Expr) -> Span {
 }
 
 impl Walker<'_, '_> {
-    pub(super) fn call(&mut self, whole: &Expr, callee: &Expr, lists_of: Lists, env: Env) -> Origin {
+    pub(super) fn call(
+        &mut self,
+        whole: &Expr,
+        callee: &Expr,
+        lists_of: Lists,
+        env: Env,
+    ) -> Origin {
         let (name, (templates, arguments)) = (callee.last_name(), lists_of);
         let mut operands: Vec<&Expr> = arguments.iter().map(|it| &it.value).collect();
         let owner = if let ExprKind::Member { of, .. } = &callee.kind { Some(&**of) } else { None };
@@ -55,7 +61,9 @@ impl Walker<'_, '_> {
             let is_slice = operands.iter().any(|it| it.mentions("_"));
             return if is_slice { target } else { element(target) };
         }
-        if !target.is_shared() && let Some(found) = self.users_function(callee, env) {
+        if !target.is_shared()
+            && let Some(found) = self.users_function(callee, env)
+        {
             let usage = Use { templates, arguments: Some(arguments), span: &whole.span, env };
             return self.follow(&found, usage, &operands);
         }
@@ -102,10 +110,16 @@ impl Walker<'_, '_> {
                 Origin::Elsewhere
             }
             _ => {
-                let why = format!("shared memory is given to `{}`, which cute-viz does not follow", callee.span.excerpt());
+                let why = format!(
+                    "shared memory is given to `{}`, which cute-viz does not follow",
+                    callee.span.excerpt()
+                );
                 origins.iter().for_each(|it| self.handed(&whole.span, it, &why));
                 if !origins.iter().any(Origin::is_shared) && self.may_call_out(callee, env) {
-                    let why = format!("`{}` may use shared memory, and cute-viz does not follow the call", callee.span.excerpt());
+                    let why = format!(
+                        "`{}` may use shared memory, and cute-viz does not follow the call",
+                        callee.span.excerpt()
+                    );
                     self.unknown(&whole.span, &Origin::Open, why);
                 }
                 Origin::Open
@@ -120,7 +134,13 @@ impl Walker<'_, '_> {
     }
 
     fn is_undeclared(&self, name: &str) -> bool {
-        !self.reader.cpp.index.declarations(name).iter().any(|it| matches!(it.kind, Kind::Function(_)))
+        !self
+            .reader
+            .cpp
+            .index
+            .declarations(name)
+            .iter()
+            .any(|it| matches!(it.kind, Kind::Function(_)))
     }
 
     /// A method by its name, and an object that is called by the names in its declaration.
@@ -128,7 +148,8 @@ impl Walker<'_, '_> {
         match &callee.kind {
             ExprKind::Apply { callee, .. } => self.may_call_out(callee, env),
             ExprKind::Name(name)
-                if let Some(Some(Found { item, .. })) = self.reader.attempt(|it| it.find(name, env))
+                if let Some(Some(Found { item, .. })) =
+                    self.reader.attempt(|it| it.find(name, env))
                     && matches!(item.kind, Kind::Variable { .. } | Kind::Alias(_)) =>
             {
                 item.tokens.all().iter().filter_map(|it| it.name()).any(|it| self.calls_out(it))
@@ -198,7 +219,11 @@ impl Walker<'_, '_> {
         let has_atom = name != "gemm" && operands.len() > 2 + usize::from(name == "copy_if");
         for (position, origin) in origins.iter().enumerate() {
             let Origin::Part(part) = *origin else {
-                self.handed(span, origin, &format!("`{name}` is given shared memory that no partition has divided"));
+                self.handed(
+                    span,
+                    origin,
+                    &format!("`{name}` is given shared memory that no partition has divided"),
+                );
                 continue;
             };
             let is_last = position + 1 == operands.len();
@@ -231,21 +256,25 @@ impl Walker<'_, '_> {
             _ => (0, 1),
         };
         let Some(origin) = origins.get(of).filter(|_| by < operands.len()) else {
-            origins.iter().for_each(|it| self.handed(&span, it, "this form of a partition is not known"));
+            origins
+                .iter()
+                .for_each(|it| self.handed(&span, it, "this form of a partition is not known"));
             return Origin::Open;
         };
         let tensor = match origin {
             Origin::Elsewhere => return Origin::Elsewhere,
-            Origin::Part(_) if matches!(partitioner, Partitioner::Fragment(_)) => return Origin::Elsewhere,
+            Origin::Part(_) if matches!(partitioner, Partitioner::Fragment(_)) => {
+                return Origin::Elsewhere;
+            }
             Origin::Part(_) => Err(Diagnostic::new("a thread's part is partitioned again")),
             _ => self.value(operands[of], env),
         };
         let tensor = match (tensor.as_ref().map(Survey::is_shared), origin) {
             (Ok(Some(false)), _) => return Origin::Elsewhere,
-            (Ok(None), Origin::Open | Origin::Slice(_)) => Err(Diagnostic::new(
-                "this tensor's pointer does not say which memory it is in",
-            )
-            .help("make it with make_gmem_ptr or make_smem_ptr")),
+            (Ok(None), Origin::Open | Origin::Slice(_)) => {
+                Err(Diagnostic::new("this tensor's pointer does not say which memory it is in")
+                    .help("make it with make_gmem_ptr or make_smem_ptr"))
+            }
             _ => tensor,
         };
         let by = match &origins[by] {
@@ -254,7 +283,8 @@ impl Walker<'_, '_> {
         };
         let kept = operands.get(3).filter(|_| partitioner == Partitioner::Threads);
         let kept: Result<Option<Value>> = kept.map(|it| self.value(it, env)).transpose();
-        let Some(mover) = by.and_then(|by| partitioner.mover(&by, kept?.as_ref())).transpose() else {
+        let Some(mover) = by.and_then(|by| partitioner.mover(&by, kept?.as_ref())).transpose()
+        else {
             return Origin::Elsewhere;
         };
         // What CuTe refuses in either says more than what is not known of the other.

@@ -80,10 +80,14 @@ impl Walker<'_, '_> {
                 match (&own, &value) {
                     (Origin::Part(own), Origin::Part(new)) if own == new => {}
                     (Origin::Memory(_), Origin::Memory(_)) => {}
-                    (_, Origin::Part(_)) => {
-                        self.unknown(&expr.span, &value, "a thread's part is assigned to another name")
+                    (_, Origin::Part(_)) => self.unknown(
+                        &expr.span,
+                        &value,
+                        "a thread's part is assigned to another name",
+                    ),
+                    _ => {
+                        self.handed(&expr.span, &value, "shared memory is assigned to another name")
                     }
-                    _ => self.handed(&expr.span, &value, "shared memory is assigned to another name"),
                 }
                 self.accessed(&target.span, own, Side::Destination)
             }
@@ -98,7 +102,11 @@ impl Walker<'_, '_> {
             _ => {
                 for child in expr.children() {
                     let origin = self.read(child, env);
-                    self.handed(&child.span, &origin, "shared memory is used in a way that is not followed");
+                    self.handed(
+                        &child.span,
+                        &origin,
+                        "shared memory is used in a way that is not followed",
+                    );
                 }
                 Origin::Open
             }
@@ -140,10 +148,14 @@ impl Walker<'_, '_> {
         match (first, second) {
             (None, only) => only,
             (Some(Origin::Elsewhere), Origin::Elsewhere) => Origin::Elsewhere,
-            (Some(Origin::Part(first)), Origin::Part(second)) if first == second => Origin::Part(first),
+            (Some(Origin::Part(first)), Origin::Part(second)) if first == second => {
+                Origin::Part(first)
+            }
             (Some(memory @ Origin::Memory(_)), _) | (_, memory @ Origin::Memory(_)) => memory,
             (Some(first), second) => {
-                [first, second].iter().for_each(|it| self.handed(span, it, "shared memory is one of two values"));
+                [first, second]
+                    .iter()
+                    .for_each(|it| self.handed(span, it, "shared memory is one of two values"));
                 Origin::Open
             }
         }

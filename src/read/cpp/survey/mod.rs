@@ -102,7 +102,8 @@ impl Reader<'_> {
 
     /// Of the function that has been entered.
     pub fn survey(&mut self, name: &Span) -> Result<Survey> {
-        let Some(body) = self.cpp.entered.filter(|&id| self.cpp.scope(id).role == Role::Body) else {
+        let Some(body) = self.cpp.entered.filter(|&id| self.cpp.scope(id).role == Role::Body)
+        else {
             let error = Diagnostic::new("--in must name the function to audit");
             return Err(error.of_kind(ErrorKind::Usage));
         };
@@ -122,7 +123,8 @@ impl Reader<'_> {
         walker.block(body);
         let mut survey = walker.survey;
         self.check_used_scopes();
-        survey.arrays = self.cpp.shared_arrays.iter().flat_map(|it| &it.0).map(|it| it.1.clone()).collect();
+        survey.arrays =
+            self.cpp.shared_arrays.iter().flat_map(|it| &it.0).map(|it| it.1.clone()).collect();
         Ok(survey)
     }
 }
@@ -133,9 +135,7 @@ impl Walker<'_, '_> {
         let cpp = &*self.reader.cpp;
         let Some(scope) = cpp.scope(body).parent else { return };
         let (parameters, statements) = (cpp.block(scope), cpp.block(body));
-        let is_own = |item: &&Rc<Item>| {
-            matches!(&item.kind, Kind::Function(it) if it.body.as_ref().is_some_and(|it| Rc::ptr_eq(it, &statements)))
-        };
+        let is_own = |item: &&Rc<Item>| matches!(&item.kind, Kind::Function(it) if it.body.as_ref().is_some_and(|it| Rc::ptr_eq(it, &statements)));
         let mut around = cpp.enclosing(scope).flat_map(|id| &cpp.scope(id).block.items);
         self.survey.start = around.find(is_own).map(|it| it.span.clone());
         drop(around);
@@ -161,7 +161,9 @@ impl Walker<'_, '_> {
         let named = Origin::Memory(Some(item.name.clone()));
         let origin = match origin {
             // A parameter keeps the caller's name for it.
-            Origin::Memory(Some(_)) if self.reader.cpp.scope(scope).role == Role::Parameters => origin,
+            Origin::Memory(Some(_)) if self.reader.cpp.scope(scope).role == Role::Parameters => {
+                origin
+            }
             Origin::Memory(_) => named,
             other => other,
         };
@@ -292,9 +294,16 @@ impl Walker<'_, '_> {
         if self.has_sharing_struct
             && let Some(Some(ty)) = self.reader.attempt(|it| it.declared_type(ty, scope))
             && let Form::Struct(id) = *ty.form
-            && self.reader.cpp.scope(id).item.as_ref().is_some_and(|it| it.tokens.mentions("__shared__"))
+            && self
+                .reader
+                .cpp
+                .scope(id)
+                .item
+                .as_ref()
+                .is_some_and(|it| it.tokens.mentions("__shared__"))
         {
-            let why = "this object has shared memory of its own, in code that cute-viz does not follow";
+            let why =
+                "this object has shared memory of its own, in code that cute-viz does not follow";
             self.unknown(&item.span, &Origin::Open, why);
         }
     }
@@ -313,11 +322,16 @@ impl Walker<'_, '_> {
     fn unread(&mut self, tokens: &Tokens, scope: ScopeId) {
         const WHY: &str = "shared memory may be used here, in code that cute-viz does not follow";
         for token in spelled_out(tokens) {
-            let Some(word) = token.name().filter(|word| self.is_of_interest(word)) else { continue };
+            let Some(word) = token.name().filter(|word| self.is_of_interest(word)) else {
+                continue;
+            };
             let origin = self.name(word, Env::of(tokens, scope));
             if origin.is_shared() {
                 self.handed(&token.span, &origin, WHY);
-            } else if SOURCES.contains(&word) || Partitioner::named(word).is_some() || self.calls_out(word) {
+            } else if SOURCES.contains(&word)
+                || Partitioner::named(word).is_some()
+                || self.calls_out(word)
+            {
                 self.survey.unknown(self.written(&token.span, &origin), word, Diagnostic::new(WHY));
             }
         }
@@ -339,19 +353,26 @@ impl Walker<'_, '_> {
         self.variables.insert(key, Origin::Open);
         let memory = Origin::Memory(Some(item.name.clone()));
         let origin = match init {
-            _ if is_shared_variable(item) => match self.reader.attempt(|it| it.force(*scope, item)) {
+            _ if is_shared_variable(item) => match self.reader.attempt(|it| it.force(*scope, item))
+            {
                 None if ty.extents.is_empty() => Origin::Element(memory.into()),
                 _ => memory,
             },
-            Init::Value(tokens) if ty.is_reference() => match self.reader.attempt(|it| it.parse(tokens)) {
-                Some(expr) => self.place(&expr, Env::of(tokens, *scope)),
-                None => self.tokens(tokens, *scope),
-            },
+            Init::Value(tokens) if ty.is_reference() => {
+                match self.reader.attempt(|it| it.parse(tokens)) {
+                    Some(expr) => self.place(&expr, Env::of(tokens, *scope)),
+                    None => self.tokens(tokens, *scope),
+                }
+            }
             Init::Value(tokens) | Init::Part(tokens, _) => self.tokens(tokens, *scope),
             Init::Arguments(list) => {
                 for argument in list.split_list() {
                     let origin = self.tokens(&argument, *scope);
-                    self.handed(&argument.span(), &origin, "shared memory is given to a constructor");
+                    self.handed(
+                        &argument.span(),
+                        &origin,
+                        "shared memory is given to a constructor",
+                    );
                 }
                 Origin::Open
             }

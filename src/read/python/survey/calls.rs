@@ -34,7 +34,12 @@ struct Operand<'a> {
 
 impl Interpreter<'_> {
     /// Nothing if the result has an origin already.
-    pub(super) fn origin_of_call(&mut self, watch: &mut Watch, call: &ExprCall, result: &Object) -> Option<Origin> {
+    pub(super) fn origin_of_call(
+        &mut self,
+        watch: &mut Watch,
+        call: &ExprCall,
+        result: &Object,
+    ) -> Option<Origin> {
         let span = self.span(call);
         if watch.followed.as_ref() == Some(&span) {
             return None;
@@ -52,7 +57,9 @@ impl Interpreter<'_> {
         // A method is the function of its name, with the receiver first.
         let receiver = Some(operand(owner, None)).filter(|it| match &it.object {
             Object::Library(_) => false,
-            Object::Value(..) | Object::Unknown(_) => call.func.is_attribute_expr() || it.origin.is_shared(),
+            Object::Value(..) | Object::Unknown(_) => {
+                call.func.is_attribute_expr() || it.origin.is_shared()
+            }
             _ => true,
         });
         let positional = call.arguments.args.iter().map(|it| operand(it, None));
@@ -71,7 +78,8 @@ impl Interpreter<'_> {
                 return Some(self.partition(watch, call, (name, partitioner), &operands));
             }
             "copy" if operands.len() > 2 && operands[..3].iter().all(|it| it.keyword.is_none()) => {
-                let atom = self.value_of(&operands[0].object).and_then(|it| it.to()).ok().map(Box::new);
+                let atom =
+                    self.value_of(&operands[0].object).and_then(|it| it.to()).ok().map(Box::new);
                 moved(1, Side::Source, Motion::Atom(atom.clone()));
                 moved(2, Side::Destination, Motion::Atom(atom));
             }
@@ -84,9 +92,13 @@ impl Interpreter<'_> {
             "get_slice" => return operands.first().map(|it| Origin::Slice(it.object.clone())),
             _ if SOURCES.contains(&name) => return Some(Origin::Memory(None)),
             "allocate" | "allocate_array" | "allocate_tensor" if first.is_shared() => {
-                let bytes = operands.get(1).filter(|_| name == "allocate").and_then(|it| bytes_of(&it.object));
+                let bytes = operands
+                    .get(1)
+                    .filter(|_| name == "allocate")
+                    .and_then(|it| bytes_of(&it.object));
                 let arrays = &mut watch.survey.arrays;
-                arrays.push(SharedArray { name: format!("allocation {}", arrays.len() + 1), bytes });
+                arrays
+                    .push(SharedArray { name: format!("allocation {}", arrays.len() + 1), bytes });
                 return Some(Origin::Memory(Some(Home { array: arrays.len() - 1, offset: 0 })));
             }
             _ if lists(INSPECTORS, name) => {}
@@ -96,23 +108,32 @@ impl Interpreter<'_> {
             _ if lists(VIEWS, name) || result.why().is_none() => {
                 return match shared {
                     _ if !matches!(result, Object::Value(..) | Object::Unknown(_)) => None,
-                    _ if matches!(watch.origin(result), Origin::Elsewhere) && result.why().is_none() => None,
+                    _ if matches!(watch.origin(result), Origin::Elsewhere)
+                        && result.why().is_none() =>
+                    {
+                        None
+                    }
                     // Another alignment is another place.
-                    Some(Origin::Memory(home)) => Some(Origin::Memory(home.filter(|_| name != "align"))),
+                    Some(Origin::Memory(home)) => {
+                        Some(Origin::Memory(home.filter(|_| name != "align")))
+                    }
                     Some(_) => Some(Origin::Memory(None)),
                     None => result.why().map(|_| first),
                 };
             }
             _ => {
                 let callee = self.span(&*call.func).excerpt();
-                let why = format!("shared memory is given to `{callee}`, which cute-viz does not follow");
+                let why =
+                    format!("shared memory is given to `{callee}`, which cute-viz does not follow");
                 for it in operands.iter().filter(|it| !is_barrier(it, name)) {
                     for origin in self.python.reached(watch, &it.object, true) {
                         watch.used(&origin, (&span, variable_of(it.expr)), HANDED, &why);
                     }
                 }
                 if self.python.allocates(name) {
-                    let why = format!("`{callee}` allocates shared memory, and cute-viz does not follow the call");
+                    let why = format!(
+                        "`{callee}` allocates shared memory, and cute-viz does not follow the call"
+                    );
                     watch.used(&Origin::Memory(None), (&span, None), HANDED, &why);
                 }
                 return Some(Origin::Open);
@@ -138,7 +159,8 @@ impl Interpreter<'_> {
             _ => ((0, ""), (1, "")),
         };
         let find = |(position, keyword): (usize, &str)| {
-            let placed = operands.get(position).filter(|it| it.keyword.is_none() || keyword.is_empty());
+            let placed =
+                operands.get(position).filter(|it| it.keyword.is_none() || keyword.is_empty());
             placed.or(operands.iter().find(|it| it.keyword == Some(keyword)))
         };
         let end = call.func.range().end().to_usize();
@@ -156,10 +178,14 @@ impl Interpreter<'_> {
             _ if matches!(of.object, Object::Tuple(_)) => return Origin::Elsewhere,
             _ => self.value_of(&of.object).and_then(|it| it.to()),
         };
-        let by = self.value_of(if let Origin::Slice(tiled) = &by.origin { tiled } else { &by.object });
-        let kept = find((3, "proj")).filter(|it| partitioner == Partitioner::Threads && !matches!(it.object, Object::Int(1)));
+        let by =
+            self.value_of(if let Origin::Slice(tiled) = &by.origin { tiled } else { &by.object });
+        let kept = find((3, "proj")).filter(|it| {
+            partitioner == Partitioner::Threads && !matches!(it.object, Object::Int(1))
+        });
         let kept = kept.map(|it| self.value_of(&it.object)).transpose();
-        let Some(mover) = by.and_then(|by| partitioner.mover(&by, kept?.as_ref())).transpose() else {
+        let Some(mover) = by.and_then(|by| partitioner.mover(&by, kept?.as_ref())).transpose()
+        else {
             return Origin::Elsewhere;
         };
         let made = match (mover, tensor) {
@@ -185,7 +211,9 @@ fn bytes_of(size_or_type: &Object) -> Option<i64> {
 /// A barrier has no lanes. The DSL's functions and keywords for them all have `bar` in their names.
 fn is_barrier(operand: &Operand, function: &str) -> bool {
     let is_wide = match &operand.object {
-        Object::Value(value, _) => matches!(&**value, Value::Engine(Engine::Pointer(it)) if it.element.bits() == 64),
+        Object::Value(value, _) => {
+            matches!(&**value, Value::Engine(Engine::Pointer(it)) if it.element.bits() == 64)
+        }
         other => other.why().is_some(),
     };
     let names = [function, operand.keyword.unwrap_or_default()];

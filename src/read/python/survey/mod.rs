@@ -88,7 +88,9 @@ impl Watch {
         }
         let Object::Value(value, _) = object else { return Origin::Open };
         match (&**value, Survey::is_shared(value)) {
-            (Value::Dsl(thing), _) if matches!(&**thing, Thing::Storage(it) if it.is_shared()) => Origin::Memory(None),
+            (Value::Dsl(thing), _) if matches!(&**thing, Thing::Storage(it) if it.is_shared()) => {
+                Origin::Memory(None)
+            }
             (_, Some(true)) => Origin::Memory(None),
             _ => Origin::Elsewhere,
         }
@@ -97,7 +99,9 @@ impl Watch {
     /// A copy of the object with an identity of its own.
     fn marked(&mut self, object: Object, origin: Origin) -> Object {
         let object = match object {
-            Object::Value(..) if matches!(origin, Origin::Open | Origin::Elsewhere) => return object,
+            Object::Value(..) if matches!(origin, Origin::Open | Origin::Elsewhere) => {
+                return object;
+            }
             Object::Value(value, library) => Object::Value(Rc::new((*value).clone()), library),
             Object::Unknown(why) => Object::Unknown(Rc::new((*why).clone())),
             Object::Tuple(tuple) if origin.is_shared() => {
@@ -128,7 +132,13 @@ impl Watch {
     }
 
     /// `why` is for memory that no partition has divided.
-    fn used(&mut self, origin: &Origin, at: (&Span, Option<String>), motion: (Side, Motion), why: &str) {
+    fn used(
+        &mut self,
+        origin: &Origin,
+        at: (&Span, Option<String>),
+        motion: (Side, Motion),
+        why: &str,
+    ) {
         let written = self.written(at.0, at.1, origin);
         match origin {
             Origin::Part(part) => self.survey.moved(*part, motion.0, motion.1, written),
@@ -153,8 +163,12 @@ impl Python {
         let mut watch = *self.watch.take()?;
         // What an object holds is lost from sight once other code can change the object.
         for (id, cell) in self.heap.iter().enumerate() {
-            let is_data = matches!(cell.content, Content::List(_) | Content::Dict(_) | Content::Instance { .. });
-            if let Some(span) = cell.escaped.as_ref().filter(|_| is_data).and_then(|why| why.span()) {
+            let is_data = matches!(
+                cell.content,
+                Content::List(_) | Content::Dict(_) | Content::Instance { .. }
+            );
+            if let Some(span) = cell.escaped.as_ref().filter(|_| is_data).and_then(|why| why.span())
+            {
                 for origin in self.reached(&watch, &Object::Cell(id), false) {
                     watch.used(&origin, (span, None), HANDED, NOT_RUN);
                 }
@@ -184,9 +198,13 @@ impl Python {
                     Content::Function(function) if runs => {
                         let facts = &function.code.facts;
                         found.extend(mentions_source(facts).then_some(Origin::Memory(None)));
-                        let own = |name: &str| function.code.parameters.includes(name) || facts.stored.contains(name);
+                        let own = |name: &str| {
+                            function.code.parameters.includes(name) || facts.stored.contains(name)
+                        };
                         let names = read_names(facts).filter(|name| !own(name));
-                        pending.extend(names.filter_map(|name| self.visible_from(function.closure, name)));
+                        pending.extend(
+                            names.filter_map(|name| self.visible_from(function.closure, name)),
+                        );
                         pending.extend(function.defaults.values().cloned());
                     }
                     _ => {}
@@ -216,8 +234,15 @@ fn mentions_source(facts: &Facts) -> bool {
 }
 
 fn read_names(facts: &Facts) -> impl Iterator<Item = &str> {
-    let is_used = |path: &&Vec<String>| path.get(1).is_none_or(|it| !PROPERTIES.contains(&it.as_str()));
-    facts.paths.iter().filter(is_used).map(|path| &path[0]).chain(&facts.captured).map(String::as_str)
+    let is_used =
+        |path: &&Vec<String>| path.get(1).is_none_or(|it| !PROPERTIES.contains(&it.as_str()));
+    facts
+        .paths
+        .iter()
+        .filter(is_used)
+        .map(|path| &path[0])
+        .chain(&facts.captured)
+        .map(String::as_str)
 }
 
 impl Interpreter<'_> {
@@ -235,7 +260,8 @@ impl Interpreter<'_> {
         }
         let mut watch = Watch::default();
         watch.survey.start = Some(code.clone());
-        let mut decorators = code.text().lines().map(str::trim).take_while(|it| it.starts_with('@'));
+        let mut decorators =
+            code.text().lines().map(str::trim).take_while(|it| it.starts_with('@'));
         if decorators.any(|it| it.ends_with("cute.kernel")) {
             for slot in self.python.frames[frame].variables.values_mut() {
                 slot.object = watch.marked(slot.object.clone(), Origin::Elsewhere);
@@ -256,12 +282,16 @@ impl Interpreter<'_> {
             Expr::Attribute(it) => {
                 let owner = watch.operand(&it.value);
                 match watch.origin(&owner) {
-                    _ if let (Some(Content::Instance { attributes, .. }), Some(_)) = (self.python.content(&owner), object.why()) => {
+                    _ if let (Some(Content::Instance { attributes, .. }), Some(_)) =
+                        (self.python.content(&owner), object.why()) =>
+                    {
                         attributes.get(it.attr.as_str()).map(|slot| watch.origin(&slot.object))
                     }
                     _ if !matches!(owner, Object::Value(..) | Object::Unknown(_)) => None,
                     _ if PROPERTIES.contains(&it.attr.as_str()) => Some(Origin::Elsewhere),
-                    Origin::Memory(home) => Some(Origin::Memory(home.and_then(|home| home_of_member(home, &owner, &it.attr)))),
+                    Origin::Memory(home) => Some(Origin::Memory(
+                        home.and_then(|home| home_of_member(home, &owner, &it.attr)),
+                    )),
                     Origin::Part(_) => Some(Origin::Memory(None)),
                     other => Some(other),
                 }
@@ -285,13 +315,17 @@ impl Interpreter<'_> {
             Expr::BinOp(it) => {
                 let [left, right] = [&it.left, &it.right].map(|it| watch.operand(it));
                 let is_plain = |it: &Object| matches!(it, Object::Value(..) | Object::Unknown(_));
-                let origins = [&left, &right].into_iter().filter(|it| is_plain(it)).map(|it| watch.origin(it));
+                let origins = [&left, &right]
+                    .into_iter()
+                    .filter(|it| is_plain(it))
+                    .map(|it| watch.origin(it));
                 origins.reduce(|left, right| if right.is_shared() { right } else { left })
             }
             _ => None,
         };
         // An unknown value that is only passed on keeps its identity, and must not keep its origin.
-        let is_kept = !matches!(expr, Expr::Call(_) | Expr::Compare(_) | Expr::UnaryOp(_)) || watch.followed.is_some();
+        let is_kept = !matches!(expr, Expr::Call(_) | Expr::Compare(_) | Expr::UnaryOp(_))
+            || watch.followed.is_some();
         let object = match origin.or((!is_kept && object.why().is_some()).then_some(Origin::Open)) {
             Some(origin) => watch.marked(object, origin),
             None => object,
@@ -303,7 +337,11 @@ impl Interpreter<'_> {
     }
 
     /// Around the run of a function or a constructor of the user's.
-    pub(super) fn following<T>(&mut self, span: &Span, run: impl FnOnce(&mut Self) -> crate::source::Result<Option<T>>) -> crate::source::Result<Option<T>> {
+    pub(super) fn following<T>(
+        &mut self,
+        span: &Span,
+        run: impl FnOnce(&mut Self) -> crate::source::Result<Option<T>>,
+    ) -> crate::source::Result<Option<T>> {
         let statement = self.watching(|_, watch| {
             watch.callers.push(span.clone());
             watch.statement.take()
@@ -324,7 +362,12 @@ impl Interpreter<'_> {
     pub(super) fn watch_store(&mut self, whole: &Object, object: &Object, target: &Expr) {
         self.watching(|it, watch| {
             let (span, origin) = (it.span(target), watch.origin(whole));
-            watch.used(&origin, (&span, variable_of(target)), (Side::Destination, Motion::Element), INDEXED);
+            watch.used(
+                &origin,
+                (&span, variable_of(target)),
+                (Side::Destination, Motion::Element),
+                INDEXED,
+            );
             if it.python.content(whole).is_none() {
                 let held = it.python.reached(watch, object, true);
                 held.iter().for_each(|origin| watch.used(origin, (&span, None), HANDED, NOT_RUN));
@@ -338,12 +381,18 @@ impl Interpreter<'_> {
             if watch.is_trying {
                 return;
             }
-            let span = &watch.statement.clone().unwrap_or_else(|| it.python.frames[it.frame].whole.clone());
+            let span = &watch
+                .statement
+                .clone()
+                .unwrap_or_else(|| it.python.frames[it.frame].whole.clone());
             let mut words = facts.paths.iter().flatten();
             let has_own = mentions_source(facts)
-                || words.any(|word| Partitioner::named(word).is_some() || it.python.allocates(word));
-            let objects = read_names(facts).filter_map(|name| it.python.visible_from(it.frame, name));
-            let reached: Vec<_> = objects.flat_map(|object| it.python.reached(watch, &object, true)).collect();
+                || words
+                    .any(|word| Partitioner::named(word).is_some() || it.python.allocates(word));
+            let objects =
+                read_names(facts).filter_map(|name| it.python.visible_from(it.frame, name));
+            let reached: Vec<_> =
+                objects.flat_map(|object| it.python.reached(watch, &object, true)).collect();
             let why = format!("{NOT_RUN}: {}", why.message());
             for origin in reached.iter().chain(has_own.then_some(&Origin::Memory(None))) {
                 watch.used(origin, (span, None), HANDED, &why);
@@ -352,7 +401,13 @@ impl Interpreter<'_> {
     }
 
     /// Forgets a statement whose arms are then tried. Its variables keep their origins.
-    pub(super) fn before_trials<T>(&mut self, stmt: &Stmt, is_tried: bool, why: &Why, forget: impl FnOnce(&mut Self) -> T) -> T {
+    pub(super) fn before_trials<T>(
+        &mut self,
+        stmt: &Stmt,
+        is_tried: bool,
+        why: &Why,
+        forget: impl FnOnce(&mut Self) -> T,
+    ) -> T {
         if self.python.watch.is_none() {
             return forget(self);
         }
@@ -387,20 +442,32 @@ impl Interpreter<'_> {
     pub(super) fn keep_origins(&mut self, held: &HashMap<String, Slot>, is_first: bool) {
         self.watching(|it, watch| {
             for (name, slot) in held {
-                let Some(now) = it.python.frames[it.frame].variables.get(name).map(|it| it.object.clone()) else {
+                let Some(now) =
+                    it.python.frames[it.frame].variables.get(name).map(|it| it.object.clone())
+                else {
                     continue;
                 };
                 let shared = it.python.reached(watch, &slot.object, false).into_iter().next();
                 let origin = match (watch.origin(&now), shared) {
-                    _ if now.why().is_none() || identity(&now) == identity(&slot.object) => continue,
+                    _ if now.why().is_none() || identity(&now) == identity(&slot.object) => {
+                        continue;
+                    }
                     (Origin::Memory(_), _) | (Origin::Part(_), None) => continue,
                     (_, Some(shared)) => shared,
-                    (Origin::Open, None) if is_first || !watch.origins.contains_key(&identity(&now).unwrap_or(0)) => watch.origin(&slot.object),
+                    (Origin::Open, None)
+                        if is_first
+                            || !watch.origins.contains_key(&identity(&now).unwrap_or(0)) =>
+                    {
+                        watch.origin(&slot.object)
+                    }
                     _ if matches!(watch.origin(&slot.object), Origin::Elsewhere) => continue,
                     _ => Origin::Open,
                 };
                 let object = watch.marked(now, origin);
-                it.python.frames[it.frame].variables.entry(name.clone()).and_modify(|it| it.object = object);
+                it.python.frames[it.frame]
+                    .variables
+                    .entry(name.clone())
+                    .and_modify(|it| it.object = object);
             }
         });
     }
