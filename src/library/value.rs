@@ -39,6 +39,8 @@ pub(crate) enum Value {
     MmaAtom(Box<MmaAtom>),
     TiledMma(Box<TiledMma>),
     ThrMma(Box<ThrMma>),
+    /// What only the Python DSL has.
+    Dsl(Box<super::dsl::Thing>),
     /// An MMA's `FrgTypeC` or its like.
     TmemFragment(TmemFragment),
     ScaleConfig(ScaleConfig),
@@ -73,6 +75,7 @@ impl Value {
             Value::MmaAtom(_) => "an MMA atom",
             Value::TiledMma(_) => "a tiled MMA",
             Value::ThrMma(_) => "one thread's slice of a tiled MMA",
+            Value::Dsl(thing) => thing.kind(),
             Value::TmemFragment(_) => "a type of fragment in tensor memory",
             Value::ScaleConfig(_) => "a configuration of scale factors",
             Value::Report(_) => "a report",
@@ -269,6 +272,7 @@ impl fmt::Display for Value {
             Value::MmaAtom(atom) => atom.fmt(f),
             Value::TiledMma(mma) => mma.fmt(f),
             Value::ThrMma(slice) => slice.fmt(f),
+            Value::Dsl(thing) => thing.fmt(f),
             Value::TmemFragment(_) | Value::ScaleConfig(_) => f.write_str(self.kind()),
             Value::Report(report) => report.fmt(f),
             Value::Nothing => Ok(()),
