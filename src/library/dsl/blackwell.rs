@@ -80,7 +80,7 @@ fn trivial_mma(
         a_in_tensor_memory,
         majors,
     };
-    mmas::tiled(op.atom(call)?, None, None)
+    mmas::tiled(op.atom(call.name)?, None, None)
 }
 
 fn dense_mma(call: &Call, b: usize) -> Result<Value> {

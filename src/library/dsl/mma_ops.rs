@@ -8,14 +8,14 @@ use crate::hardware::ElementType;
 use crate::library::{Result, Value};
 
 pub(super) const UNIVERSAL: &[Entry] = &[entry("MmaUniversalOp(abacc_dtype)", |call| {
-    let element = one_of(call, call.arg(0)?, &["f16", "f32", "f64"])?;
+    let element = one_of(call.name, call.arg(0)?, &["f16", "f32", "f64"])?;
     call.cpp_with("UniversalFMA", [Value::Type(element)], [])
 })];
 
 pub(super) const WARP: &[Entry] = &[
     entry("MmaF16BF16Op(ab_dtype, acc_dtype, shape_mnk)", |call| {
-        let (input, sum) = (one_of(call, call.arg(0)?, HALVES)?, call.arg(1)?);
-        let sum = one_of(call, sum, sums_of(&input))?;
+        let (input, sum) = (one_of(call.name, call.arg(0)?, HALVES)?, call.arg(1)?);
+        let sum = one_of(call.name, sum, sums_of(&input))?;
         let (k, [input, sum]) = (warp_k(call, 2, [8, 16])?, [input, sum].map(|it| token(&it)));
         call.cpp(&format!("SM80_16x8x{k}_{sum}{input}{input}{sum}_TN"), [])
     }),
@@ -23,14 +23,10 @@ pub(super) const WARP: &[Entry] = &[
         call.cpp(&format!("SM80_16x8x{}_F32TF32TF32F32_TN", warp_k(call, 0, [4, 8])?), [])
     }),
     entry("MmaFP8Op(ab_dtype, acc_dtype, shape_mnk)", |call| {
-        let input = one_of(call, call.arg(0)?, BYTE_FLOATS)?;
-        let (sum, k) = (one_of(call, call.arg(1)?, &["f16", "f32"])?, warp_k(call, 2, [16, 32])?);
-        let (a, c) = (token(&input), token(&sum));
-        // Every MMA of bytes has the same layouts, and C++ has both depths only for integers.
-        let model: MmaAtom = call.cpp(&format!("SM80_16x8x{k}_S32S8S8S32_TN"), [])?.to()?;
-        let mut atom = model.with_elements([input.clone(), input, sum]);
-        atom.name.name = format!("SM89_16x8x{k}_{c}{a}{a}{c}_TN");
-        Ok(atom.into())
+        let input = one_of(call.name, call.arg(0)?, BYTE_FLOATS)?;
+        let (sum, k) =
+            (one_of(call.name, call.arg(1)?, &["f16", "f32"])?, warp_k(call, 2, [16, 32])?);
+        Ok(warp_fp8(input, sum, k)?.into())
     }),
 ];
 
@@ -102,9 +98,9 @@ fn is_among(element: &ElementType, names: &[&str]) -> bool {
     names.iter().any(|name| ElementType::named(name).as_ref() == Some(element))
 }
 
-fn one_of(call: &Call, element: ElementType, names: &[&str]) -> Result<ElementType> {
+fn one_of(op: &str, element: ElementType, names: &[&str]) -> Result<ElementType> {
     require(is_among(&element, names), || {
-        format!("{} takes {} here, not {element}", call.name, names.join(" or "))
+        format!("{op} takes {} here, not {element}", names.join(" or "))
     })?;
     Ok(element)
 }
@@ -131,6 +127,16 @@ fn warp_k(call: &Call, position: usize, depths: [i64; 2]) -> Result<i64> {
     Ok(k)
 }
 
+pub(crate) fn warp_fp8(input: ElementType, sum: ElementType, k: i64) -> Result<MmaAtom> {
+    let (a, c) = (token(&input), token(&sum));
+    // Every MMA of bytes has the same layouts, and C++ has both depths only for integers.
+    let model = MmaAtom::named(&format!("SM80_16x8x{k}_S32S8S8S32_TN"), &[]);
+    let model = model.ok_or_else(|| refusal(format!("no MMA of bytes has K = {k}")))??;
+    let mut atom = model.with_elements([input.clone(), input, sum]);
+    atom.name.name = format!("SM89_16x8x{k}_{c}{a}{a}{c}_TN");
+    Ok(atom)
+}
+
 fn require_depth(call: &Call, atom: MmaAtom, k: i64) -> Result<Value> {
     let own = atom.shape_mnk[2];
     require(k == own, || format!("the K of {} is {own}, not {k}", call.name))?;
@@ -140,7 +146,7 @@ fn require_depth(call: &Call, atom: MmaAtom, k: i64) -> Result<Value> {
 /// `types` are the positions of the types of A, B and C, which the other arguments follow.
 fn warpgroup_op(call: &Call, types: [usize; 3], inputs: &[&str]) -> Result<Value> {
     let [a, b, c] = types.map(|position| call.arg(position));
-    let (first, types) = (types[2] + 1, [one_of(call, a?, inputs)?, b?, c?]);
+    let (first, types) = (types[2] + 1, [one_of(call.name, a?, inputs)?, b?, c?]);
     let ([m, n, k], InRegisters(a_in_registers)) = (call.sizes(first)?, call.arg(first + 1)?);
     let atom = wgmma(types, [m, n], a_in_registers, majors(call, first + 2)?)?;
     require_depth(call, atom, k)
@@ -150,7 +156,7 @@ pub(super) fn majors(call: &Call, first: usize) -> Result<[Major; 2]> {
     Ok([call.arg::<MajorMode>(first)?.0, call.arg::<MajorMode>(first + 1)?.0])
 }
 
-pub(super) fn wgmma(
+pub(crate) fn wgmma(
     types: [ElementType; 3],
     [m, n]: [i64; 2],
     a_in_registers: bool,
@@ -179,7 +185,7 @@ pub(super) fn wgmma(
 
 /// The `.kind` of a `tcgen05.mma`.
 #[derive(Clone, PartialEq)]
-pub(super) enum Kind {
+pub(crate) enum Kind {
     Halves,
     Tf32,
     Integers,
@@ -212,7 +218,7 @@ impl Kind {
     }
 }
 
-pub(super) struct Tcgen05 {
+pub(crate) struct Tcgen05 {
     pub kind: Kind,
     pub types: [ElementType; 3],
     pub shape_mn: [i64; 2],
@@ -228,16 +234,16 @@ fn tcgen05_op(call: &Call, kind: Kind, types: [ElementType; 3], first: usize) ->
     let has_majors = !matches!(kind, Kind::ScaledNibbles(..));
     let majors = if has_majors { majors(call, first + 3)? } else { [Major::K; 2] };
     let op = Tcgen05 { kind, types, shape_mn: [m, n], blocks, a_in_tensor_memory, majors };
-    require_depth(call, op.atom(call)?, k)
+    require_depth(call, op.atom(call.name)?, k)
 }
 
 impl Tcgen05 {
-    pub fn atom(self, call: &Call) -> Result<MmaAtom> {
+    pub fn atom(self, op: &str) -> Result<MmaAtom> {
         let Tcgen05 { kind, types, shape_mn: [m, n], blocks, a_in_tensor_memory, majors } = self;
         let (family, inputs) = kind.family();
-        types[..2].iter().try_for_each(|input| one_of(call, input.clone(), inputs).map(drop))?;
+        types[..2].iter().try_for_each(|input| one_of(op, input.clone(), inputs).map(drop))?;
         one_of(
-            call,
+            op,
             types[2].clone(),
             if kind == Kind::Integers { &["s32"] } else { &["f16", "f32"] },
         )?;

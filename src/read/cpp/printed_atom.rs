@@ -8,6 +8,7 @@ use crate::atoms::{
 };
 use crate::hardware::ElementType;
 use crate::library::Value;
+use crate::library::dsl::{Kind, Tcgen05, warp_fp8, wgmma};
 use crate::source::{Diagnostic, Result};
 
 /// Attributes of a load or a store that change neither its width nor its addresses.
@@ -30,7 +31,7 @@ pub(super) fn atom_of_type(name: &str, inside: &Tokens) -> Result<Value> {
         "atom.universal_fma" => fields.fma()?.into(),
         "sm80.mma" | "sm89.mma" => fields.warp_mma(&name[2..4])?.into(),
         "sm90.mma" => fields.warpgroup_mma()?.into(),
-        "sm100.mma" | "sm100.mma_sp" | "sm100.mma_bs" => fields.tcgen05_mma()?.into(),
+        "sm100.mma" | "sm100.mma_bs" => fields.tcgen05_mma()?.into(),
         "SM120.mma_bs" => fields.scaled_warp_mma()?.into(),
         "atom.non_exec_tiled_tma_load" => match fields.first("a kind of load")? {
             "sm_90" => fields.tma("SM90_TMA_LOAD")?,
@@ -43,6 +44,7 @@ pub(super) fn atom_of_type(name: &str, inside: &Tokens) -> Result<Value> {
         "atom.non_exec_tiled_tma_reduce" if fields.has("ADD") => {
             fields.tma("SM90_TMA_REDUCE_ADD")?
         }
+        _ if !name.starts_with("atom.") => return Err(unknown(&format!("the DSL's `{name}`"))),
         _ => {
             fields.has("val_type");
             let element = fields.element()?;
@@ -93,6 +95,10 @@ fn copy_named(name: &str, args: &[TemplateArg]) -> Result<CopyOp> {
 
 fn mma_named(name: &str, args: &[TemplateArg]) -> Result<MmaAtom> {
     Ok(MmaAtom::named(name, args).ok_or_else(|| unknown(&format!("the MMA {name}")))??)
+}
+
+fn of_depth(k: i64, atom: MmaAtom) -> Result<MmaAtom> {
+    if atom.shape_mnk[2] == k { Ok(atom) } else { Err(unknown(&format!("this MMA with K = {k}"))) }
 }
 
 /// One of the operations whose template argument is a type of their width.
@@ -180,6 +186,9 @@ impl<'a> Fields<'a> {
             (_, "(8,8)", None | Some("u16"), _) => {
                 return Ok(CopyOp::matrix(memory, count, is_transposed));
             }
+            (Side::Source, "(16,16)", Some("u8"), true) if count < 4 => {
+                return Ok(CopyOp::square_byte_matrices(count));
+            }
             (Side::Source, "(16,8)", Some("u8"), true) => format!("SM100_U8x{}_LDSM_T", 4 * count),
             (Side::Destination, "(16,8)", None, true) => format!("SM100_U8x{}_STSM_T", 4 * count),
             (Side::Source, "(8,16)", Some(packed @ ("u4x16p64to8" | "u6x16p32to8")), false) => {
@@ -223,7 +232,8 @@ impl<'a> Fields<'a> {
 
     fn shape(&mut self) -> Result<[i64; 3]> {
         let extents = self.first("a shape")?.split('x').map(number).collect::<Result<Vec<_>>>()?;
-        extents.try_into().map_err(|_| missing("a shape such as 16x8x16"))
+        let is_sane = |shape: &[i64; 3]| shape.iter().all(|extent| (1..=512).contains(extent));
+        extents.try_into().ok().filter(is_sane).ok_or_else(|| missing("a shape such as 16x8x16"))
     }
 
     /// Of A, B and C.
@@ -232,19 +242,23 @@ impl<'a> Fields<'a> {
         Ok([element(a)?, element(b)?, element(c)?])
     }
 
-    fn majors(&mut self) -> Result<[TemplateArg; 2]> {
+    fn majors(&mut self) -> Result<[Major; 2]> {
         let major = |word| match word {
-            "k" => Ok(TemplateArg::Major(Major::K)),
-            "mn" => Ok(TemplateArg::Major(Major::Mn)),
+            "k" => Ok(Major::K),
+            "mn" => Ok(Major::Mn),
             _ => Err(missing("`k` or `mn` for each of A and B")),
         };
         let [a, b] = self.keyed("ab_major")?;
         Ok([major(a)?, major(b)?])
     }
 
-    /// Where A and B are, as in `SS`.
-    fn sources(&mut self) -> Result<String> {
-        Ok(self.keyed::<1>("frag_kind")?[0].to_uppercase())
+    /// Whether A is not in shared memory, which `frag_kind` then says with `other`.
+    fn is_a_elsewhere(&mut self, other: &str) -> Result<bool> {
+        match self.keyed("frag_kind")? {
+            ["ss"] => Ok(false),
+            [kind] if kind == other => Ok(true),
+            [kind] => Err(unknown(&format!("an MMA whose `frag_kind` is `{kind}`"))),
+        }
     }
 
     fn fma(&mut self) -> Result<MmaAtom> {
@@ -257,19 +271,15 @@ impl<'a> Fields<'a> {
 
     fn warp_mma(&mut self, generation: &str) -> Result<MmaAtom> {
         let ([m, n, k], [a, b, c]) = (self.shape()?, self.types()?);
+        if generation == "89" && [m, n] == [16, 8] && a == b && a.bits() == 8 {
+            return warp_fp8(a, c, k);
+        }
         mma_named(&format!("SM{generation}_{m}x{n}x{k}_{}_TN", in_name([&c, &a, &b, &c])), &[])
     }
 
     fn warpgroup_mma(&mut self) -> Result<MmaAtom> {
-        let ([m, n, k], [a, b, c], majors) = (self.shape()?, self.types()?, self.majors()?);
-        let name = format!("SM90_{m}x{n}x{k}_{}_{}", in_name([&c, &a, &b]), self.sources()?);
-        if a.bits() == 16 {
-            mma_named(&name, &majors)
-        } else if majors.iter().all(|major| *major == TemplateArg::Major(Major::K)) {
-            mma_named(&format!("{name}_TN"), &[])
-        } else {
-            Err(unknown("a wgmma with MN-major operands of other than 16 bits"))
-        }
+        let [m, n, k] = self.shape()?;
+        of_depth(k, wgmma(self.types()?, [m, n], self.is_a_elsewhere("rs")?, self.majors()?)?)
     }
 
     /// The type and the vector size of the scale factors, if there are any.
@@ -279,38 +289,22 @@ impl<'a> Fields<'a> {
     }
 
     fn tcgen05_mma(&mut self) -> Result<MmaAtom> {
-        let (shape @ [m, n, k], types, scaling) = (self.shape()?, self.types()?, self.scaling()?);
-        let is_sparse = self.keyed::<1>("e_type").is_ok();
-        // Neither moves an element of A, B or C.
-        for key in ["sparse_metadata_format", "c_scale_exp"] {
-            self.keyed::<1>(key).ok();
-        }
-        let is_packed = k >> i64::from(is_sparse) == 64;
-        let kind = match (&scaling, types[0].bits()) {
-            (Some(_), _) if is_packed && is_sparse => "MXF4NVF4",
-            (Some(_), _) if is_packed => "MXF4",
-            (Some(_), _) => "MXF8F6F4",
-            (None, 32) => "TF32",
-            (None, 16) => "F16BF16",
-            _ if Some(&types[2]) == ElementType::named("s32").as_ref() => "S8",
-            _ => "F8F6F4",
+        let ([m, n, k], types, majors) = (self.shape()?, self.types()?, self.majors()?);
+        let kind = match self.scaling()? {
+            Some((factor, vector)) if k == 64 => Kind::ScaledNibbles(factor, vector),
+            Some((factor, 32)) if element("ue8m0")? == factor => Kind::ScaledNarrow,
+            Some(_) => return Err(unknown("an MMA with these scale factors")),
+            None => Kind::of_dense(&types[0]),
         };
-        let pair = match self.keyed("num_cta")? {
-            ["1"] => "",
-            ["2"] => "_2x1SM",
-            _ => return Err(missing("a `num_cta` of 1 or 2")),
-        };
-        let sparse = if is_sparse { "_SPARSE" } else { "" };
-        let name = format!("SM100_MMA_{kind}{pair}_{}{sparse}", self.sources()?);
-        let (factor, vector) = scaling.unzip();
-        let types = types.into_iter().chain(factor).map(TemplateArg::Type);
-        let sizes = [m, n].into_iter().chain(vector.filter(|_| is_packed)).map(TemplateArg::Int);
-        let atom = mma_named(&name, &types.chain(sizes).chain(self.majors()?).collect::<Vec<_>>())?;
-        if atom.shape_mnk == shape {
-            Ok(atom)
-        } else {
-            Err(unknown(&format!("{name} with a K of {k}")))
+        let blocks = number(self.keyed::<1>("num_cta")?[0])?;
+        if !matches!(blocks, 1 | 2) {
+            return Err(missing("a `num_cta` of 1 or 2"));
         }
+        // It scales C, and moves no element.
+        self.keyed::<1>("c_scale_exp").ok();
+        let a_in_tensor_memory = self.is_a_elsewhere("ts")?;
+        let op = Tcgen05 { kind, types, shape_mn: [m, n], blocks, a_in_tensor_memory, majors };
+        of_depth(k, op.atom("tcgen05.mma")?)
     }
 
     fn scaled_warp_mma(&mut self) -> Result<MmaAtom> {
