@@ -141,6 +141,15 @@ fn copies() -> Vec<String> {
     ops.map(tiled).into_iter().chain([of_one_mode.to_owned()]).collect()
 }
 
+fn tensor_memory_copies() -> Vec<String> {
+    let ops = [("LOAD_32dp32b8x", "float"), ("LOAD_16dp32b4x_16b", "half_t"), ("STORE_16dp256b1x", "float"), ("STORE_16dp64b2x_16b", "half_t")];
+    let tiled = |(op, element)| {
+        let atom = format!("Copy_Atom<SM100_TMEM_{op},{element}>{{}}");
+        format!("make_tiled_copy_impl({atom}, (_32,_256):(_256,_1), (_128,_64))")
+    };
+    ops.map(tiled).to_vec()
+}
+
 fn mmas(arch: &str) -> Vec<String> {
     let (k, mn) = ("UMMA::Major::K", "UMMA::Major::MN");
     let atoms = match arch {
@@ -176,6 +185,7 @@ fn mmas(arch: &str) -> Vec<String> {
 fn exported_copies_and_mmas_come_back_from_what_the_dsl_prints() {
     for (arch, objects, sides) in [
         ("sm_90a", copies(), &["S", "D"][..]),
+        ("sm_100a", tensor_memory_copies(), &["S", "D"]),
         ("sm_90a", mmas("sm_90a"), &["A", "B", "C"]),
         ("sm_100a", mmas("sm_100a"), &["A", "B", "C"]),
     ] {

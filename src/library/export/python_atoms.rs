@@ -1,7 +1,7 @@
 //! Types and atoms as the CuTe Python DSL spells them.
 
 use super::python::lacking;
-use crate::atoms::{
+use crate::atoms::{TmemCopy, TmemTransfer, 
     CopyAtom, CopyInstruction, Major, MmaAtom, Operand, Side, Storage, TemplateArg,
 };
 use crate::hardware::ElementType;
@@ -26,16 +26,31 @@ pub(super) fn copy_atom(atom: &CopyAtom) -> Result<String> {
             let arguments = format!("transpose={transposed}, num_matrices={matrices}");
             (format!("warp.{verb}Matrix8x8x16bOp({arguments})"), None)
         }
+        // A load that also reduces has the same instruction data, and another operation.
+        CopyInstruction::Tmem(copy @ TmemCopy::Transfer(transfer)) if copy.op() == atom.op => {
+            (tensor_memory(transfer), None)
+        }
         _ => {
             return Err(unspelled(
                 &atom.op,
-                "plain copies, cp.async, and ldmatrix and stmatrix of 16 bits",
+                "plain copies, cp.async, ldmatrix and stmatrix of 16 bits, and tcgen05.ld and .st",
             ));
         }
     };
     let element = numeric(atom.require_element("the Python DSL")?)?;
     let width = bits.map(|bits| format!(", num_bits_per_copy={bits}")).unwrap_or_default();
     Ok(format!("cute.make_copy_atom(cute.nvgpu.{op}, {element}{width})"))
+}
+
+fn tensor_memory(TmemTransfer { memory, shape, repeats, packed }: TmemTransfer) -> String {
+    let (verb, packing) = match memory {
+        Side::Source => ("Ld", "Pack.PACK_16b_IN_32b"),
+        Side::Destination => ("St", "Unpack.UNPACK_32b_IN_16b"),
+    };
+    let (lanes, bits, module) = (shape.lanes(), shape.bits(), "cute.nvgpu.tcgen05");
+    let halves = if (lanes, bits) == (16, 32) { "x2" } else { "" };
+    let packing = if packed { format!(", {module}.{packing}") } else { String::new() };
+    format!("tcgen05.{verb}{lanes}x{bits}b{halves}Op({module}.Repetition.x{repeats}{packing})")
 }
 
 fn unspelled(name: impl std::fmt::Display, known: &str) -> Diagnostic {
