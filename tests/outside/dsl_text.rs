@@ -142,7 +142,12 @@ fn copies() -> Vec<String> {
 }
 
 fn tensor_memory_copies() -> Vec<String> {
-    let ops = [("LOAD_32dp32b8x", "float"), ("LOAD_16dp32b4x_16b", "half_t"), ("STORE_16dp256b1x", "float"), ("STORE_16dp64b2x_16b", "half_t")];
+    let ops = [
+        ("LOAD_32dp32b8x", "float"),
+        ("LOAD_16dp32b4x_16b", "half_t"),
+        ("STORE_16dp256b1x", "float"),
+        ("STORE_16dp64b2x_16b", "half_t"),
+    ];
     let tiled = |(op, element)| {
         let atom = format!("Copy_Atom<SM100_TMEM_{op},{element}>{{}}");
         format!("make_tiled_copy_impl({atom}, (_32,_256):(_256,_1), (_128,_64))")

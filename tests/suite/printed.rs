@@ -214,3 +214,11 @@ fn the_type_of_a_tma_atom_holds_the_tile_to_its_box() {
     }
     assert!(run(&["banks", "(32,64):(64,1)", "--read", atom]).error().contains("--write"));
 }
+
+#[test]
+fn a_copy_that_does_not_fill_its_atom_is_rebuilt_with_a_warning() {
+    let unfilled = DSL_COPY.replace("((4,8),8):((64,1),8)", "((8,8),4):((32,1),8)");
+    let rebuilt = run(&["eval", &unfilled]);
+    assert!(rebuilt.stderr.contains("4 values, which is not a multiple of the 8"), "{rebuilt:?}");
+    assert!(rebuilt.output().contains("((8,8),4):((32,1),8)"));
+}

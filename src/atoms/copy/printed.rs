@@ -27,9 +27,12 @@ impl PrintedCopyAtom {
         if mode_size(&self.source, 0)?.is(1) && is_alike(&self.source, &self.destination) {
             return self.of_one_thread();
         }
+        // The DSL has these too, each with unpacking forms that print alike.
+        let squares = [1, 2].map(CopyOp::square_byte_matrices);
         let alike: Vec<_> = CopyOp::listings()
             .iter()
             .filter_map(|listing| CopyOp::named(&listing.name, &[])?.ok())
+            .chain(squares.clone())
             .filter_map(|op| CopyAtom::new(op, self.element.clone()).ok())
             .filter(|atom| self.describes(atom))
             .collect();
@@ -40,7 +43,7 @@ impl PrintedCopyAtom {
             None => !alike.is_empty() && alike.iter().all(|atom| atom.op.reference == *side),
         };
         match (&alike[..], sides.into_iter().find(is_reference)) {
-            ([only], _) => Ok(only.clone()),
+            ([only], _) if !squares.contains(&only.op) => Ok(only.clone()),
             (_, Some(reference)) => self.unstated(reference, None),
             (_, None) => Err(AtomError::UnknownPrintedAtom),
         }

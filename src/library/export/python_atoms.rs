@@ -1,8 +1,9 @@
 //! Types and atoms as the CuTe Python DSL spells them.
 
 use super::python::lacking;
-use crate::atoms::{TmemCopy, TmemTransfer, 
-    CopyAtom, CopyInstruction, Major, MmaAtom, Operand, Side, Storage, TemplateArg,
+use crate::atoms::{
+    CopyAtom, CopyInstruction, Major, MmaAtom, Operand, Side, Storage, TemplateArg, TmemCopy,
+    TmemTransfer,
 };
 use crate::hardware::ElementType;
 use crate::library::Result;

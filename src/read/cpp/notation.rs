@@ -3,10 +3,11 @@
 use super::Reader;
 use super::ast::{Expr, ExprKind};
 use super::object::Object;
+use super::printed_block::unfilled;
 use super::scope::Env;
 use super::tokens::Style;
 use crate::algebra::{AnyLayout, Basis, Int, MixedBits, Offset, Stride, Swizzle};
-use crate::library::{Ints, Operand, Site, Value, pointers};
+use crate::library::{Ints, Operand, Site, Value, WarningKind, pointers};
 use crate::source::{Diagnostic, Result, Span};
 
 impl Reader<'_> {
@@ -42,6 +43,9 @@ impl Reader<'_> {
                 let env = Env { style: Style { ints: Ints::Static, ..env.style }, ..env };
                 let parts = parts.iter().map(|part| self.eval_value(part, env));
                 let value = rebuild(&parts.collect::<Result<Vec<_>>>()?);
+                if let Some(warning) = value.as_ref().ok().and_then(unfilled) {
+                    self.work.warn(WarningKind::Surprise, warning.at(span));
+                }
                 value.and_then(|value| self.work.admit(value)).map_err(|error| error.at(span))
             }
             _ => self.eval_value(expr, env),

@@ -3,8 +3,10 @@
 use super::ast::{Expr, ExprKind, Rebuild};
 use super::parser::{Parser, parse};
 use super::printed_dsl::element_named;
-use crate::algebra::{Int, Layout, Shape};
-use crate::atoms::{CopyAtom, MmaAtom, PrintedCopyAtom, ThrCopy, ThrMma, TiledCopy, TiledMma};
+use crate::algebra::{Int, Layout, Shape, Tiler};
+use crate::atoms::{
+    AtomError, CopyAtom, MmaAtom, PrintedCopyAtom, ThrCopy, ThrMma, TiledCopy, TiledMma,
+};
 use crate::hardware::ElementType;
 use crate::library::Value;
 use crate::read::paste::{BlockKind, Field, block_forms};
@@ -108,7 +110,26 @@ fn copy_atom(parts: &[Value]) -> Result<Value> {
 
 /// (atom, thread-value layout, tiler).
 pub(super) fn tiled_copy(parts: &[Value]) -> Result<Value> {
-    Ok(TiledCopy::new(parts[0].to::<CopyAtom>()?, parts[1].to()?, parts[2].to()?)?.into())
+    let (atom, thread_values, tiler): (CopyAtom, Layout, Tiler) =
+        (parts[0].to()?, parts[1].to()?, parts[2].to()?);
+    match TiledCopy::new(atom.clone(), thread_values.clone(), tiler.clone()) {
+        // The DSL makes and prints these too.
+        Err(AtomError::TooFewValues { .. } | AtomError::TooFewThreads { .. }) => {
+            Ok(TiledCopy { atom, thread_values, tiler, made_for: Default::default() }.into())
+        }
+        copy => Ok(copy?.into()),
+    }
+}
+
+/// The warning for a rebuilt copy that leaves its instructions partly idle.
+pub(super) fn unfilled(value: &Value) -> Option<Diagnostic> {
+    let Value::TiledCopy(copy) = value else { return None };
+    let error =
+        TiledCopy::new(copy.atom.clone(), copy.thread_values.clone(), copy.tiler.clone()).err()?;
+    Some(
+        Diagnostic::new(error.to_string())
+            .note("C++ refuses this; the DSL gives each instruction values beyond its own"),
+    )
 }
 
 fn copy_slice(parts: &[Value]) -> Result<Value> {
