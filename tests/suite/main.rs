@@ -23,6 +23,7 @@ mod readers;
 mod refusals;
 mod solver;
 mod sparse;
+mod subscripts;
 mod support;
 mod tma;
 mod tmem;
