@@ -81,6 +81,7 @@ impl Partitioner {
 }
 
 #[derive(Clone, Debug, PartialEq)]
+#[allow(clippy::large_enum_variant)] // A kernel has a few dozen.
 pub(crate) enum Mover {
     Copy(TiledCopy),
     /// A copy's partition, moved by a `copy` with no atom, or filled element by element.
