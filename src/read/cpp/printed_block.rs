@@ -15,6 +15,10 @@ use crate::source::{Diagnostic, Result};
 impl Parser<'_> {
     pub(super) fn printed_block(&mut self) -> Result<Option<ExprKind>> {
         let start = self.position;
+        // Every operand comes by here, and only a block starts with two names.
+        if self.tokens.name(start).and(self.tokens.name(start + 1)).is_none() {
+            return Ok(None);
+        }
         let form = block_forms().find(|(_, lines)| {
             self.after_line_start(start, lines[0])
                 .is_some_and(|next| self.after_line_start(next, lines[1]).is_some())

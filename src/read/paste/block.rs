@@ -110,7 +110,9 @@ pub(super) struct Blocks {
 }
 
 pub(super) fn blocks_in(whole: &Span) -> Blocks {
-    let lines = whole.text().lines().map(str::trim);
+    // Every block has this line, and most texts do not.
+    let text = if whole.text().contains("ThrID") { whole.text() } else { "" };
+    let lines = text.lines().map(str::trim);
     let lines: Vec<_> = lines.filter(|line| !line.is_empty() && !is_fence(line)).collect();
     let (mut blocks, mut rest) =
         (Blocks { pieces: Vec::new(), count: 0, are_alone: true }, &lines[..]);
