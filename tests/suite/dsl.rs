@@ -13,10 +13,17 @@ fn imports_are_found_beside_the_file_its_package_and_in_given_folders() {
         ("pack/near.py", "N = 2"),
         ("pack/circle.py", "FIRST = 7\nimport back\nLAST = back.SEEN + 1"),
         ("pack/back.py", "import circle\nSEEN = circle.FIRST"),
+        ("site-packages/far/__init__.py", "N = 0"),
+        (
+            "site-packages/far/deep/tiles.py",
+            "import cutlass, far\ndef double(n): return n + n + far.N",
+        ),
         ("site/far/deep/tiles.py", "def double(n): return 2 * n"),
     ]);
     let eval = |args: &[&str]| run_in(&files, &[&["eval", "-f", "%/pack/main.py"], args].concat());
     assert_eq!(eval(&["-I", "%/site", "R"]).output(), "(2,4,4,6,8)\n");
+    let installed = eval(&["-I", "%/site-packages", "R"]).error();
+    assert!(installed.contains("__init__.py, an installed module"), "{installed}");
     assert!(eval(&["R"]).error().contains("`far.deep.tiles`, whose file it has not found"));
 }
 

@@ -38,8 +38,9 @@ pub(super) const FUNCTIONS: &[Entry] = &[
     entry("repeat(x, n)", |call| Ok(Tree::flat_or_leaf(repeated(call)?).into())),
     entry("repeat_as_tuple(x, n)", |call| repeated(call).map(Value::Tuple)),
     entry("repeat_like(x, target)", |call| {
-        let item: Value = call.arg(0)?;
-        Ok(call.arg::<Value>(1)?.to_tree().map(|_| item.clone()).into())
+        let (item, target): (Value, Value) = (call.arg(0)?, call.arg(1)?);
+        require_room(&item, target.node_count())?;
+        Ok(target.to_tree().map(|_| item.clone()).into())
     }),
     entry("front(input)", |call| match call.arg(0)? {
         Value::Tuple(items) => {
@@ -105,10 +106,14 @@ fn pad(call: &mut Call, name: &str) -> Result<Value> {
     }
 }
 
+fn require_room(item: &Value, count: usize) -> Result<()> {
+    let fits = count > 0 && count * item.node_count() <= crate::algebra::MAX_NODES;
+    require(fits, || format!("cannot repeat this {count} times"))
+}
+
 fn repeated(call: &Call) -> Result<Vec<Value>> {
     let (item, count): (Value, usize) = (call.arg(0)?, call.arg(1)?);
-    let fits = count > 0 && count * item.node_count() <= crate::algebra::MAX_NODES;
-    require(fits, || format!("cannot repeat this {count} times"))?;
+    require_room(&item, count)?;
     Ok(vec![item; count])
 }
 

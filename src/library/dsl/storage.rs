@@ -10,7 +10,7 @@ use crate::algebra::Int;
 use crate::atoms::{Engine, Place, Pointer, Space};
 use crate::hardware::{Arch, ElementType};
 use crate::library::convert::from_value;
-use crate::library::{Result, Value};
+use crate::library::{MAX_NESTING, Result, Value};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Storage {
@@ -27,6 +27,8 @@ pub(crate) struct Field {
     content: Content,
     bytes: i64,
     alignment: i64,
+    /// How many structs it has inside one another.
+    nesting: usize,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -48,7 +50,7 @@ impl Field {
     ) -> Result<Field> {
         require((0..MOST_BYTES).contains(&count), || format!("cannot store {count} elements"))?;
         let (bytes, alignment) = ((count * element.bits() + 7) / 8, (element.bits() / 8).max(1));
-        Ok(Field { content: content(element), bytes, alignment })
+        Ok(Field { content: content(element), bytes, alignment, nesting: 0 })
     }
 }
 
@@ -114,8 +116,10 @@ pub(crate) fn structure(declared: Vec<(String, Value)>) -> Result<Value> {
         require(end < MOST_BYTES, || format!("the field `{name}` ends after {end} bytes"))?;
         fields.push((name, offset, field));
     }
+    let nesting = 1 + fields.iter().map(|(.., field)| field.nesting).max().unwrap_or(0);
+    require(nesting <= MAX_NESTING, || format!("structs nest more than {MAX_NESTING} deep"))?;
     let (content, bytes) = (Content::Struct(fields.into()), round_up(end, alignment));
-    Ok(Storage::Type(Field { content, bytes, alignment }).into())
+    Ok(Storage::Type(Field { content, bytes, alignment, nesting }).into())
 }
 
 /// `storage.name`, if `storage` is a struct in memory that has such a field.

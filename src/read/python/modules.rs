@@ -27,6 +27,13 @@ pub(super) struct Origin<'a> {
     pub path: &'a str,
 }
 
+/// Whether a file is part of an installed library that has nothing to do with layouts, such as PyTorch.
+fn is_foreign(whole: &Span) -> bool {
+    let mut folders = Path::new(&whole.source.name).iter();
+    folders.any(|it| it == "site-packages" || it == "dist-packages")
+        && !["import cutlass", "from cutlass"].iter().any(|it| whole.text().contains(it))
+}
+
 impl Interpreter<'_> {
     /// `import a.b.c`, with or without `as`.
     pub(super) fn import(&mut self, stmt: &Stmt, alias: &Alias) -> Result<()> {
@@ -232,6 +239,18 @@ impl Interpreter<'_> {
         let Content::Module(module) = &mut self.python.heap[id].content else { return Ok(()) };
         let (frame, Some(waiting)) = (module.frame, module.waiting.take()) else { return Ok(()) };
         let (parsed, facts) = &*waiting;
+        if is_foreign(&parsed.whole) {
+            let name = &parsed.whole.source.name;
+            let why = Rc::new(Diagnostic::new(format!(
+                "cute-viz does not run {name}, an installed module that does not import cutlass"
+            )));
+            let unknown = Object::Unknown(why.clone());
+            self.within(frame, |it| {
+                facts.stored.iter().for_each(|name| it.bind(name, unknown.clone()))
+            });
+            self.python.frames[frame].starred = Some(why);
+            return Ok(());
+        }
         self.python.note_assignments(facts);
         self.calls += 1;
         let flow = self.within(frame, |it| {

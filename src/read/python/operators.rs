@@ -119,11 +119,17 @@ impl Interpreter<'_> {
             Operator::Mod if is_natural(&left) && is_natural(&right) => Some("%"),
             _ => None,
         };
-        operators::binary(
-            symbol.ok_or_else(|| left.mismatch("an integer that is known"))?,
-            &left,
-            &right,
-        )
+        let symbol = symbol.ok_or_else(|| left.mismatch("an integer that is known"))?;
+        match operators::binary(symbol, &left, &right)? {
+            Value::Int(int)
+                if self.python.imports_dsl
+                    && !int.is_static()
+                    && i32::try_from(int.value()).is_err() =>
+            {
+                Err(Diagnostic::new(format!("{} may wrap around in a kernel's Int32", int.value())))
+            }
+            value => Ok(value),
+        }
     }
 
     pub(super) fn equals(&self, left: &Object, right: &Object, depth: usize) -> Option<bool> {
