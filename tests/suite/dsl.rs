@@ -96,6 +96,14 @@ whole = utils.SmemAllocator().allocate_tensor(Float16, tile, 1024)";
 }
 
 #[test]
+fn a_printed_mma_has_the_methods_and_the_forms_of_the_dsl() {
+    let mma = "mma=!cute.tiled_mma<!cute_nvgpu.sm90.mma<64x8x16, ab_major = (k, k), elem_type = (f16, f16, f32), frag_kind = ss>, \
+               atom_layout_MNK = <\"(1,1,1):(0,0,0)\">, permutation_MNK = <\"[_;_;_]\">>";
+    let files = folder(&[("k.py", "import cutlass\nR = mma.partition_shape_C((64, 16))")]);
+    assert_eq!(run_in(&files, &["eval", "-f", "%/k.py", "-D", mma, "R"]).output(), "((2,2),1,2)\n");
+}
+
+#[test]
 fn a_copy_with_no_width_takes_the_widest_aligned_vector() {
     let text = "atom = cute.make_copy_atom(cute.nvgpu.CopyUniversalOp(), cutlass.Float16)
 copy = cute.make_tiled_copy_tv(atom, cute.make_layout((4, 8), stride=(8, 1)), cute.make_layout((1, 8)))

@@ -24,7 +24,7 @@ pub(super) struct Call<'a> {
     pub name: &'static str,
     pub arch: Arch,
     /// What stands before the dot of a method or an attribute.
-    receiver: Option<&'a Value>,
+    receiver: Option<Value>,
     /// One for each parameter; nothing where the default holds.
     arguments: Vec<Option<Value>>,
     work: &'a mut Work,
@@ -112,7 +112,9 @@ impl Caller<'_> {
             _ => first,
         });
         let (entry, slots) = fitting.ok_or_else(|| Diagnostic::new("this cannot be called"))??;
-        let arguments = slots.into_iter().map(Option::transpose).collect::<Result<_>>()?;
+        let own = |slot: Option<Result<Value>>| slot.map(|it| in_own_form(it?)).transpose();
+        let arguments = slots.into_iter().map(own).collect::<Result<_>>()?;
+        let receiver = receiver.cloned().map(in_own_form).transpose()?;
         let Caller { work, site, arch } = self;
         let mut call = Call { name: entry.name(), arch, receiver, arguments, work, site };
         let value = (entry.run)(&mut call)?;
@@ -122,7 +124,7 @@ impl Caller<'_> {
 
 impl Call<'_> {
     pub fn receiver<T: FromValue>(&self) -> Result<T> {
-        self.receiver.unwrap_or(&Value::Nothing).to()
+        self.receiver.as_ref().unwrap_or(&Value::Nothing).to()
     }
 
     pub fn arg<T: FromValue>(&self, position: usize) -> Result<T> {
@@ -178,8 +180,19 @@ impl Call<'_> {
 
 /// For an entry that C++ has under the same name, with the same arguments.
 pub(super) fn as_cpp(call: &mut Call) -> Result<Value> {
-    let arguments = call.receiver.cloned().into_iter().chain(call.given());
+    let arguments = call.receiver.clone().into_iter().chain(call.given());
     call.cpp(call.name, arguments)
+}
+
+/// A `-D` gives an MMA as C++ has it.
+fn in_own_form(mut value: Value) -> Result<Value> {
+    let atom = match &mut value {
+        Value::MmaAtom(atom) => &mut **atom,
+        Value::TiledMma(mma) => &mut mma.atom,
+        _ => return Ok(value),
+    };
+    *atom = super::mma_ops::respelled(atom.clone())?;
+    Ok(value)
 }
 
 fn positive(count: i64) -> Result<i64> {

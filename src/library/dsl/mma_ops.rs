@@ -2,8 +2,8 @@
 
 use super::enums::{CtaGroup, InRegisters, InTensorMemory, MajorMode};
 use super::{Call, Entry, entry, refusal, require};
-use crate::algebra::{Layout, Mode, Tree};
-use crate::atoms::{Major, MmaAtom, Operand, TemplateArg, WgmmaRequest};
+use crate::algebra::{Layout, Mode};
+use crate::atoms::{Major, MmaAtom, Operand, Storage, TemplateArg, WgmmaRequest};
 use crate::hardware::ElementType;
 use crate::library::{Result, Value};
 
@@ -169,12 +169,38 @@ pub(super) fn wgmma(
     };
     let mut atom = request.select()?;
     require(atom.shape_mnk[1] == n, || format!("no wgmma for these types has N = {n}"))?;
-    // The narrowest has no mode of size 1 for further columns.
-    let sums = &atom.operand(Operand::C).values;
-    let values = sums.get(&[1])?.flat_modes().into_iter().filter(|mode| !mode.extent.is(1));
-    let sums = Layout::from_modes([sums.get(&[0])?, Layout::flat(values)]);
     atom.caveat = None;
-    Ok(atom.with_values(Operand::C, sums))
+    respelled(atom)
+}
+
+/// The layouts of an atom of C++ in the DSL's form. They are the same functions.
+pub(super) fn respelled(mut atom: MmaAtom) -> Result<MmaAtom> {
+    match atom.operand(Operand::B).storage {
+        _ if atom.is_sparse() => {}
+        // The narrowest wgmma has no mode of size 1 for further columns.
+        Storage::GmmaDescriptor(_) => {
+            let sums = &atom.operand(Operand::C).values;
+            let values = sums.get(&[1])?.flat_modes().into_iter().filter(|mode| !mode.extent.is(1));
+            let sums = Layout::from_modes([sums.get(&[0])?, Layout::flat(values)]);
+            atom = atom.with_values(Operand::C, sums);
+        }
+        // A lone thread block has a stride too.
+        Storage::UmmaDescriptor(_) => {
+            let blocks = atom.threads.size()?.value();
+            for operand in Operand::ALL {
+                let [rows, columns] = operand.axes().map(|axis| atom.shape_mnk[axis]);
+                let share = rows / blocks;
+                // (block, (row, column))
+                let within = Layout::flat([Mode::fixed(share, 1), Mode::fixed(columns, rows)]);
+                atom = atom.with_values(
+                    operand,
+                    Layout::from_modes([Layout::fixed(blocks, share), within]),
+                );
+            }
+        }
+        _ => {}
+    }
+    Ok(atom)
 }
 
 /// The `.kind` of a `tcgen05.mma`.
@@ -269,16 +295,6 @@ impl Tcgen05 {
         let lacking = || refusal("cute-viz has no block-scaled MMA whose A is in tensor memory");
         let mut atom = MmaAtom::named(&name, &args(128 * blocks, 256)).ok_or_else(lacking)??;
         (atom.name.args, atom.shape_mnk) = (args(m, n), [m, n, atom.shape_mnk[2]]);
-        for operand in Operand::ALL {
-            let [rows, columns] = operand.axes().map(|axis| atom.shape_mnk[axis]);
-            let share = rows / blocks;
-            // (block, (row, column))
-            let within = Tree::flat([Mode::fixed(share, 1), Mode::fixed(columns, rows)]);
-            atom = atom.with_values(
-                operand,
-                Layout(Tree::pair(Tree::Leaf(Mode::fixed(blocks, share)), within)),
-            );
-        }
-        Ok(atom)
+        respelled(atom)
     }
 }

@@ -77,7 +77,9 @@ pub(super) fn major(atom: &MmaAtom, operand: Operand) -> Result<Major> {
 }
 
 fn element(call: &Call, operand: Operand) -> Result<Value> {
-    Ok(Value::Type(call.receiver::<MmaAtom>()?.operand(operand).element.clone()))
+    let atom: MmaAtom = call.receiver()?;
+    atom.require_stated()?;
+    Ok(Value::Type(atom.operand(operand).element.clone()))
 }
 
 fn of_atom(call: &Call, operand: Operand) -> Result<Value> {
@@ -108,6 +110,7 @@ fn fragment(call: &mut Call, operand: Operand) -> Result<Value> {
         Ok(layout) => layout.domain()?.clone(),
         Err(_) => algebra::make_layout(&input.to()?)?,
     };
+    atom.require_stated()?;
     let own = atom.operand(operand);
     match own.storage {
         Storage::Registers if operand == Operand::C => {

@@ -284,8 +284,8 @@ impl Interpreter<'_> {
         };
         if let Some(approach) = &mut self.python.approach
             && Rc::ptr_eq(&approach.method, &function.code)
-            && !(function.code.parameters.includes("self")
-                && !matches!(bindings["self"], Object::Cell(id) if id == approach.instance))
+            && (!function.code.parameters.includes("self")
+                || matches!(bindings["self"], Object::Cell(id) if id == approach.instance))
         {
             approach.arrival.get_or_insert(bindings);
             return Err(Diagnostic::new("the method that --in names is called here"));

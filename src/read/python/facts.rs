@@ -200,17 +200,16 @@ impl<'a> Visitor<'a> for Facts {
         };
         if let Some(path) =
             path_of(setter).filter(|it| it.iter().any(|it| SETTERS.contains(&&**it)))
+            && owner.and_then(Expr::as_name_expr).is_some_and(|it| it.id == "self")
         {
-            if owner.and_then(Expr::as_name_expr).is_some_and(|it| it.id == "self") {
-                self.attributes.insert(ANY_ATTRIBUTE.to_owned());
-                self.reassigned.insert(ANY_ATTRIBUTE.to_owned());
-                self.note_path(path, false);
-                self.calls |= expr.is_call_expr();
-                return expr
-                    .as_call_expr()
-                    .into_iter()
-                    .for_each(|it| self.visit_arguments(&it.arguments));
-            }
+            self.attributes.insert(ANY_ATTRIBUTE.to_owned());
+            self.reassigned.insert(ANY_ATTRIBUTE.to_owned());
+            self.note_path(path, false);
+            self.calls |= expr.is_call_expr();
+            return expr
+                .as_call_expr()
+                .into_iter()
+                .for_each(|it| self.visit_arguments(&it.arguments));
         }
         if let Expr::Attribute(it) = expr {
             self.note_word(&it.attr);
