@@ -13,10 +13,17 @@ fn imports_are_found_beside_the_file_its_package_and_in_given_folders() {
         ("pack/near.py", "N = 2"),
         ("pack/circle.py", "FIRST = 7\nimport back\nLAST = back.SEEN + 1"),
         ("pack/back.py", "import circle\nSEEN = circle.FIRST"),
+        ("site-packages/far/__init__.py", "N = 0"),
+        (
+            "site-packages/far/deep/tiles.py",
+            "import cutlass, far\ndef double(n): return n + n + far.N",
+        ),
         ("site/far/deep/tiles.py", "def double(n): return 2 * n"),
     ]);
     let eval = |args: &[&str]| run_in(&files, &[&["eval", "-f", "%/pack/main.py"], args].concat());
     assert_eq!(eval(&["-I", "%/site", "R"]).output(), "(2,4,4,6,8)\n");
+    let installed = eval(&["-I", "%/site-packages", "R"]).error();
+    assert!(installed.contains("__init__.py, an installed module"), "{installed}");
     assert!(eval(&["R"]).error().contains("`far.deep.tiles`, whose file it has not found"));
 }
 
@@ -86,6 +93,14 @@ whole = utils.SmemAllocator().allocate_tensor(Float16, tile, 1024)";
         let is_warned = format!("{}{}", run.stdout, run.stderr).contains("is meant for bytes");
         assert_eq!((run.json()["worst_ways"].as_i64(), is_warned), (Some(ways), name == "whole"));
     }
+}
+
+#[test]
+fn a_printed_mma_has_the_methods_and_the_forms_of_the_dsl() {
+    let mma = "mma=!cute.tiled_mma<!cute_nvgpu.sm90.mma<64x8x16, ab_major = (k, k), elem_type = (f16, f16, f32), frag_kind = ss>, \
+               atom_layout_MNK = <\"(1,1,1):(0,0,0)\">, permutation_MNK = <\"[_;_;_]\">>";
+    let files = folder(&[("k.py", "import cutlass\nR = mma.partition_shape_C((64, 16))")]);
+    assert_eq!(run_in(&files, &["eval", "-f", "%/k.py", "-D", mma, "R"]).output(), "((2,2),1,2)\n");
 }
 
 #[test]
