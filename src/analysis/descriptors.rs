@@ -16,6 +16,8 @@ pub(crate) struct Descriptors {
     pub first: MatrixDescriptor,
     /// The most rows that one instruction can take, and its K. Fewer groups of 8 rows do as well.
     pub block: [i64; 2],
+    /// Whether it is made of the blocks of an instruction's A too.
+    pub serves_as_a: bool,
     /// From (row, k, stage) to the tile's 1-D index.
     pub indices: Layout,
     /// From the number of a block to its distance from the first, in elements. Blocks are counted
@@ -45,6 +47,9 @@ impl Tile {
     /// The same, for instructions of at most `most_rows`.
     pub fn descriptors_up_to(&self, core: TensorCore, most_rows: i64) -> Fit<Descriptors> {
         let (element, bits) = (self.element.clone(), self.element.bits());
+        if core == TensorCore::Tcgen05 {
+            self.require_unpadded()?;
+        }
         if !core.has_operands_of(&element) {
             return Err(Misfit::Type(element));
         }
@@ -77,14 +82,21 @@ impl Tile {
             let first = MatrixDescriptor::of_block(core, major, mode.swizzle(), &chunks)?;
             let first = MatrixDescriptor { start: self.start_bits() / CHUNK_BITS, ..first };
             let (block, indices) = ([rows, k], indices.clone());
-            let found = Descriptors { first, block, indices, steps, element_bits: bits };
+            let serves_as_a = rows % core.rows_of_a(bits) == 0;
+            let found =
+                Descriptors { first, block, serves_as_a, indices, steps, element_bits: bits };
             found.require_true_to(&offsets).map(|()| found)
         };
         let mut rows = (ROWS[0]..=most_rows)
             .rev()
             .filter(|&it| core.takes_rows(&element, it) && extents[0] % it == 0);
         let most = in_blocks_of(rows.next().unwrap_or(ROWS[0]));
-        most.or_else(|misfit| rows.find_map(|rows| in_blocks_of(rows).ok()).ok_or(misfit))
+        let most =
+            most.or_else(|misfit| rows.find_map(|it| in_blocks_of(it).ok()).ok_or(misfit))?;
+        let of_a = core.rows_of_a(bits);
+        let serves_as_a =
+            most.serves_as_a || (extents[0] % of_a == 0 && in_blocks_of(of_a).is_ok());
+        Ok(Descriptors { serves_as_a, ..most })
     }
 }
 

@@ -5,9 +5,6 @@ use super::{Access, AccessKind, Boxes, BulkRequest, Descriptors, Fit, Tile};
 use crate::atoms::{MatrixDescriptor, Tma};
 use crate::hardware::{Arch, CHUNK_BYTES, SwizzleMode, TensorCore};
 
-/// The rows of wgmma's A. tcgen05's are a multiple too.
-const ROWS_OF_A: i64 = 64;
-
 /// As in `64 x 8`.
 pub(crate) fn by(extents: &[i64]) -> String {
     extents.iter().map(i64::to_string).collect::<Vec<_>>().join(" x ")
@@ -54,13 +51,14 @@ fn of_tma(boxes: &Fit<Boxes>) -> String {
 
 fn details(tile: &Tile, boxes: &Boxes) -> Vec<String> {
     let (instructions, stages) = (count(boxes.instructions(), "instruction"), boxes.stages);
+    let copies = if boxes.are_parts { "parts" } else { "stages" };
     let whole =
-        if stages == 1 { "the tile".to_owned() } else { format!("each of {stages} stages") };
+        if stages == 1 { "the tile".to_owned() } else { format!("each of {stages} {copies}") };
     let internal = boxes.tma.job.as_ref().and_then(|job| job.internal.as_ref());
     let unit = internal.map_or(String::new(), |internal| format!(" of {internal}"));
     let extents = by(&boxes.map.box_extents);
     let mut lines = vec![format!("a box is {extents}{unit}, and {whole} takes {instructions}")];
-    lines.extend(better_order(&boxes.tma));
+    lines.extend(better_order(&boxes.tma, tile.extents.len() - usize::from(tile.is_partitioned())));
     let is_swizzled = boxes.map.mode != SwizzleMode::NONE;
     if is_swizzled && tile.pointer().swizzle.is_none() && tile.element.bits() != 8 {
         let swizzle = boxes.map.mode.swizzle();
@@ -69,13 +67,14 @@ fn details(tile: &Tile, boxes: &Boxes) -> Vec<String> {
     lines
 }
 
-/// Where another order of tiling would take fewer instructions.
-pub(crate) fn better_order(tma: &Tma) -> Option<String> {
+/// Where another order of tiling would take fewer instructions. The tiled shape has `rank` modes.
+pub(crate) fn better_order(tma: &Tma, rank: usize) -> Option<String> {
     let (axis, factor) = tma.better_order()?;
+    let later: String = (3..=rank).map(|place| format!(",_{place}")).collect();
     let order = match axis {
-        0 => ", as tile_to_shape does by default",
-        1 => ", as with the order Step<_2,_1>",
-        _ => "",
+        0 => ", as tile_to_shape does by default".to_owned(),
+        1 => format!(", as with the order Step<_2,_1{later}>"),
+        _ => String::new(),
     };
     let instructions = count(tma.instructions()? / factor, "instruction");
     Some(format!(
@@ -85,9 +84,9 @@ pub(crate) fn better_order(tma: &Tma) -> Option<String> {
 
 fn of_core(core: TensorCore, descriptors: &Fit<Descriptors>) -> String {
     match descriptors {
-        Ok(Descriptors { first, block, .. }) => format!(
+        Ok(Descriptors { first, block, serves_as_a, .. }) => format!(
             "{core} can read it as {}: {}-major, in the {} mode, in blocks of up to {}",
-            if block[0] % ROWS_OF_A == 0 { "A or B" } else { "B" },
+            if *serves_as_a { "A or B" } else { "B" },
             first.major.name(),
             first.mode,
             by(block)

@@ -90,6 +90,10 @@ pub(crate) enum AccessError {
     NotGlobal { instruction: Instruction, side: Side },
     #[error("TMA and the tensor cores have no lanes to coalesce")]
     NoLanes,
+    #[error("the tile's mode 0 may be a whole stage, so which modes are its matrix is not known")]
+    Grouped,
+    #[error("a TMA atom of sparse elements is not judged against a tile")]
+    SparseAtom,
     #[error("the tile holds {bytes} bytes, more than the {MAX_SOLVED_BYTES} that are solved for")]
     TooLargeToSolve { bytes: i64 },
     #[error("{inability} any layout of this tile: {misfit}")]
@@ -136,6 +140,11 @@ impl AccessError {
                 "its contiguous mode must be a multiple of the mode's 16, 32, 64 or 128 bytes, and \
                  its rows a multiple of 8",
             ),
+            Grouped => {
+                "give the tile as it is before group_modes, partition_D or tma_partition; if mode 0 \
+                 is its rows, coalesce that mode"
+            }
+            SparseAtom => "give `tma`, with the tile as it is stored: recast<T>(tensor)",
             TooLarge { .. } | TooLargeToSolve { .. } => {
                 "give one block's tile: the others repeat its pattern"
             }

@@ -187,7 +187,9 @@ fn misplaced_view(tile: &Tile, access: &Access, who: &str) -> Option<Fault> {
 
 /// Writes to the tile itself count together. A view has coordinates of its own.
 fn collision(accessed: &AccessedTile) -> Option<Fault> {
-    let writes = accessed.accesses.iter().filter(|it| it.given.side == Side::Destination);
+    // Where TMA has boxes, elements that share an address are one in global memory too.
+    let may_collide = |it: &&Access| it.given.side == Side::Destination && it.boxes().is_none();
+    let writes = accessed.accesses.iter().filter(may_collide);
     let (direct, viewed): (Vec<_>, Vec<_>) = writes.partition(|it| it.given.via.is_none());
     let mut groups = std::iter::once(&direct[..]).chain(viewed.chunks(1));
     groups.find_map(|writes| {

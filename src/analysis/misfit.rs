@@ -5,7 +5,7 @@ use thiserror::Error;
 use super::Tile;
 use crate::algebra::{AlgebraError, Stage};
 use crate::atoms::{AtomError, Irregularity, Major, Place, TmaError};
-use crate::hardware::{BOX_ALIGNMENT_BYTES, ElementType, SwizzleMode};
+use crate::hardware::{BOX_ALIGNMENT_BYTES, ElementType, Format, SwizzleMode};
 
 pub(crate) type Fit<T> = Result<T, Misfit>;
 
@@ -30,8 +30,14 @@ pub(crate) enum Misfit {
     BoxStart { bytes: i64 },
     #[error("the atom is made for {made_for}, which has other boxes")]
     OtherBoxes { made_for: String },
-    #[error("the atom moves {atom} elements of {bits} bits, which are not the tile's first modes")]
+    #[error("the atom moves {atom} elements of {bits} bits, which do not make up the tile")]
     OtherTile { atom: i64, bits: i64 },
+    #[error("the atom moves a tile of another shape, {atom}")]
+    OtherShape { atom: String },
+    #[error("its mode 0 is a whole stage")]
+    Grouped,
+    #[error("its {0} is packed, and in shared memory each such element takes a byte")]
+    Packed(ElementType),
     #[error("it is misaligned: it starts {bytes} bytes past a multiple of {unit}")]
     Start { bytes: i64, unit: i64 },
     #[error("its pointer promises an alignment of {bytes} bytes, and {unit} are needed")]
@@ -83,7 +89,10 @@ impl Misfit {
             Misfit::Type(_) => "give the operand's type with --dtype",
             Misfit::Transposed(_) => "store the operand K-major, or transpose it through registers",
             Misfit::Blocks { .. } => "give the operand as (M or N, K), in whole instructions",
-            Misfit::OtherTile { .. } => "give the layout and the type that the atom is made for",
+            Misfit::OtherTile { .. } | Misfit::OtherShape { .. } => {
+                "give the layout and the type that the atom is made for"
+            }
+            Misfit::Packed(_) => "lay the tile out for uint8_t, as CUTLASS does",
             _ => return None,
         })
     }
@@ -100,6 +109,11 @@ impl Tile {
     /// Where the first element would lie with no swizzle, after a multiple of 1,024 bytes.
     pub(super) fn start_bits(&self) -> i64 {
         self.tensor.origin_bits() + self.start() * self.element.bits()
+    }
+
+    pub(super) fn require_unpadded(&self) -> Fit<()> {
+        let is_padded = Format::of(&self.element).is_some_and(|format| format.is_padded);
+        if is_padded { Err(Misfit::Packed(self.element.clone())) } else { Ok(()) }
     }
 
     pub fn starts_at_multiple_of(&self, unit: i64) -> Fit<()> {

@@ -5,6 +5,7 @@
 //! layout and place turn those into byte addresses, which is all that the hardware sees.
 
 mod access;
+mod atom_tiles;
 pub(crate) mod bits;
 pub(crate) mod conflicts;
 mod copy_access;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::subscripts::Subscripts;
-use super::{AccessError, AccessKind, BulkRequest, Lanes, Result, Slots, Tile};
+use super::{AccessError, AccessKind, BulkRequest, Fit, Lanes, Misfit, Result, Slots, Tile};
 use crate::algebra::{Layout, Mode, OffsetMap};
 use crate::atoms::{CopyAtom, CopyOp, Side, TiledCopy};
 use crate::hardware::{Instruction, Operation, TensorCore, WARP_LANES};
@@ -108,13 +108,19 @@ impl Pattern {
         let checked = |lanes: Lanes| lanes.check(tile).map(|()| lanes);
         Ok(AccessKind::Lanes(Box::new(match *self {
             Pattern::Tma(ref request) => {
-                return Ok(AccessKind::Bulk(request.clone(), Box::new(tile.boxes(request))));
+                let job = request.atom.as_ref().and_then(|atom| atom.job.as_ref());
+                if job.is_some_and(|job| job.global.require_element("TMA").is_err()) {
+                    return Err(AccessError::SparseAtom);
+                }
+                let boxes = unambiguous(tile, |tile| tile.boxes(request))?;
+                return Ok(AccessKind::Bulk(request.clone(), Box::new(boxes)));
             }
             Pattern::Descriptor(core) if side == Side::Destination => {
                 return Err(AccessError::WrongSide { ptx: core.to_string(), memory: Side::Source });
             }
             Pattern::Descriptor(core) => {
-                return Ok(AccessKind::Descriptor(core, Box::new(tile.descriptors(core))));
+                let descriptors = unambiguous(tile, |tile| tile.descriptors(core))?;
+                return Ok(AccessKind::Descriptor(core, Box::new(descriptors)));
             }
             Pattern::Copy(ref copy) => blank.of_copy(copy, tile)?,
             Pattern::ThreadValues(ref layout) => blank.of_thread_values(layout, tile)?,
@@ -243,4 +249,15 @@ fn in_vectors(tile: &Tile, width_bits: i64) -> Result<(Vec<Modes>, usize, Modes)
     }
     let vector = modes.get_mut(contiguous).map_or(Vec::new(), |mode| split_off(mode, &halves));
     Ok((modes, contiguous, vector))
+}
+
+/// The verdict on a tile, unless it is a misfit that another reading of the modes might not have.
+fn unambiguous<T>(tile: &Tile, judge: impl Fn(&Tile) -> Fit<T>) -> Result<Fit<T>> {
+    match judge(tile) {
+        Err(Misfit::Grouped) => Err(AccessError::Grouped),
+        Err(_) if tile.ungrouped().is_some_and(|it| judge(&it).is_ok()) => {
+            Err(AccessError::Grouped)
+        }
+        verdict => Ok(verdict),
+    }
 }

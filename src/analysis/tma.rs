@@ -3,12 +3,15 @@
 //! With no atom of the user's, the global tensor is taken to be a matrix with run-time extents and
 //! strides, contiguous along the mode that the tile is.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
+use super::atom_tiles::AtomTiles;
 use super::properties::{Injectivity, injectivity};
 use super::{Fit, Misfit, Tile};
 use crate::algebra::{
     AnyLayout, Basis, Coord, Int, Layout, Mode, Offset, OffsetMap, Stride, Tree, complement,
+    filter_zeros,
 };
 use crate::atoms::{PrintedBox, Space, Tensor, Tma, TmaError, TmaJob};
 use crate::hardware::{BOX_ALIGNMENT_BYTES, ElementType, Format, SwizzleMode, TensorMap};
@@ -45,9 +48,13 @@ pub(crate) struct Boxes {
     pub map: TensorMap,
     /// How many copies of the atom's tile the tile holds.
     pub stages: i64,
-    /// From the number of a box to the tile's index of its first element.
+    /// Whether those lie along the matrix too, and not only along later modes.
+    pub are_parts: bool,
+    /// From an index in those copies, one after another, to the offset under any swizzle.
+    offsets: OffsetMap,
+    /// From the number of a box to that index of its first element.
     firsts: OffsetMap,
-    /// From the tile's index to a coordinate of the global tensor. Each stage is another tile of it.
+    /// From that index to a coordinate of the global tensor. Each stage is another tile of it.
     places: Layout,
 }
 
@@ -68,8 +75,13 @@ impl Tile {
         if let Some(wanted) = request.mode.or(of_atom).filter(|wanted| *wanted != own) {
             return Err(Misfit::OtherMode { own, wanted });
         }
+        let overlaps = |map| injectivity(map) != Injectivity::Injective;
+        // Only an atom's global tensor can have the same element where the tile has.
+        if request.atom.is_none() && overlaps(&self.map) {
+            return Err(Misfit::Overlap);
+        }
         let boxes = self.boxes_in(own, request, None)?;
-        if injectivity(&self.map) != Injectivity::Injective {
+        if request.atom.is_some() && overlaps(&boxes.offsets) {
             return Err(Misfit::Overlap);
         }
         self.is_in_phase_with(own).map(|()| boxes)
@@ -83,31 +95,66 @@ impl Tile {
         request: &BulkRequest,
         pitch_bytes: Option<i64>,
     ) -> Fit<Boxes> {
+        self.require_unpadded()?;
         self.starts_at_multiple_of(BOX_ALIGNMENT_BYTES)?;
         if let Some((printed, _)) = request.printed {
             let wanted = Some(printed).filter(|_| !request.is_remade);
             return self.boxes_like(wanted, mode, pitch_bytes);
         }
         let Some(atom) = &request.atom else {
-            let of_rank = |rank| self.cut(self.assumed_job(rank, mode, pitch_bytes)?);
+            let of_rank =
+                |rank| self.cut(&self.fixed_domain(), self.assumed_job(rank, mode, pitch_bytes)?);
             // Stages that are too small to be boxes may be a further dimension of one.
             let (matrix, whole) = (self.matrix_rank(), self.extents.len());
             return of_rank(matrix).or_else(|misfit| of_rank(whole).map_err(|_| misfit));
         };
         let job = atom.job.as_ref().ok_or(TmaError::OnlyType)?;
-        let (size, own_bits) =
-            (job.tile.size()?.value(), job.global.require_element("TMA")?.bits());
         let padded = atom.map.as_ref().ok().map(|map| map.format).filter(|it| it.is_padded);
-        let bits = padded.map_or(own_bits, Format::shared_bits);
-        let rank = (1..=self.extents.len()).find(|&rank| self.size_before(rank) == size);
-        let rank = rank.filter(|_| bits == self.element.bits());
-        let shared = self.stage(rank.ok_or(Misfit::OtherTile { atom: size, bits })?, mode)?;
-        let last = job.tile.flat_modes().into_iter().rfind(|mode| !mode.stride.is(0));
-        let boxes = self.cut((TmaJob { shared, ..job.clone() }, last.ok_or(Misfit::NoRun)?))?;
-        if !request.is_remade && boxes.tma.dimensions != atom.dimensions {
-            return Err(Misfit::OtherBoxes { made_for: job.shared.to_string() });
+        let bits = padded.map_or(job.global.require_element("TMA")?.bits(), Format::shared_bits);
+        let tiles = self.atom_tiles(job, bits)?;
+        let boxes = self.cut_as(job, &tiles, mode).and_then(|boxes| {
+            if request.is_remade || boxes.tma.dimensions == atom.dimensions {
+                return Ok(boxes);
+            }
+            Err(Misfit::OtherBoxes { made_for: job.shared.to_string() })
+        });
+        let as_made = || self.own_boxes(job, &tiles).filter(|_| !request.is_remade);
+        let boxes = boxes.or_else(|misfit| as_made().ok_or(misfit));
+        boxes.map_err(|misfit| {
+            match (tiles.is_guess, tiles.offsets.get(&[0]).map(|it| it.rank())) {
+                (false, _) => misfit,
+                (true, Ok(1)) => Misfit::Grouped,
+                (true, _) => Misfit::OtherShape { atom: job.tile.shape().to_string() },
+            }
+        })
+    }
+
+    /// The boxes of `job` as it is, if each is packed in this tile, which may allow larger ones.
+    fn own_boxes(&self, job: &TmaJob, tiles: &AtomTiles) -> Option<Boxes> {
+        let shared = job.shared.lift(|layout| layout.compose(&tiles.indices)).ok()?;
+        let job = TmaJob { shared, tile: job.tile.compose(&tiles.indices).ok()?, ..job.clone() };
+        let in_order = OffsetMap::new(&job.by_address().ok()?.into()).ok()?;
+        let boxes = self.cut(&tiles.offsets, with_last_mode(job).ok()?).ok()?;
+        let is_packed = |number| {
+            let first = boxes.firsts.at(number);
+            let distance = |at| boxes.offsets.at(first + in_order.at(at)) - boxes.offsets.at(first);
+            (0..boxes.offsets.size() / boxes.count()).all(|at| distance(at) == at)
+        };
+        (0..boxes.count()).all(is_packed).then_some(())?;
+        Some(Boxes { are_parts: tiles.are_parts, ..boxes })
+    }
+
+    /// The boxes of `job`, if it were made for this tile.
+    fn cut_as(&self, job: &TmaJob, tiles: &AtomTiles, mode: SwizzleMode) -> Fit<Boxes> {
+        let (first, repeats) = (tiles.offsets.get(&[0])?, tiles.offsets.get(&[1])?);
+        let offsets = Layout::from_modes([filter_zeros(&first), repeats]);
+        let shared = AnyLayout::composed(mode.swizzle(), Offset::ZERO, first);
+        let job = TmaJob { shared, tile: job.tile.compose(&tiles.indices)?, ..job.clone() };
+        if !job.broadcasts_alike()? {
+            return Err(Misfit::Overlap);
         }
-        Ok(boxes)
+        let boxes = self.cut(&offsets, with_last_mode(job.without_broadcast()?)?)?;
+        Ok(Boxes { are_parts: tiles.are_parts, ..boxes })
     }
 
     /// Boxes with the rows of `wanted`, of which its own are a whole part.
@@ -131,17 +178,8 @@ impl Tile {
                 _ => Ok(boxes),
             }
         };
-        // `tma_partition` takes the tile with a whole stage grouped into mode 0.
-        let ungrouped = |layout: &Layout| {
-            let modes = layout.modes();
-            Ok(Layout::from_modes(
-                modes.iter().take(1).flat_map(Layout::modes).chain(modes.iter().skip(1).cloned()),
-            ))
-        };
-        of(self).or_else(|misfit| {
-            let tile = self.tensor.lift(ungrouped).ok().and_then(|it| Tile::of_tensor(it).ok());
-            tile.and_then(|tile| of(&tile).ok()).ok_or(misfit)
-        })
+        // The DSL's kernels give the tile as `tma_partition` takes it.
+        of(self).or_else(|misfit| self.ungrouped().and_then(|tile| of(&tile).ok()).ok_or(misfit))
     }
 
     fn stage(&self, rank: usize, mode: SwizzleMode) -> Fit<AnyLayout> {
@@ -188,20 +226,22 @@ impl Tile {
         Ok((TmaJob { global: job.global.with_layout(global.into()), ..job }, continued))
     }
 
-    fn cut(&self, (job, continued): (TmaJob, Mode)) -> Fit<Boxes> {
+    /// `offsets` is the layout under the swizzle, with the tile of `job` first.
+    fn cut(&self, offsets: &Layout, (job, continued): (TmaJob, Mode)) -> Fit<Boxes> {
         let (tile, in_order) = (job.tile.clone(), job.by_address()?);
         let tma = job.derive()?;
         let map = tma.valid_map()?.clone();
         if map.mode != SwizzleMode::NONE && map.row_bits() < 8 * map.mode.line_bytes {
             return Err(Misfit::ShortRow { bytes: map.row_bits() / 8, mode: map.mode });
         }
-        let (size, boxed) = (self.map.size(), map.box_bits() / self.element.bits());
+        let offsets = OffsetMap::new(&offsets.clone().into())?;
+        let (size, boxed) = (offsets.size(), map.box_bits() / self.element.bits());
         let first_box = in_order.compose(&Layout::fixed(boxed, 1))?;
         let firsts = OffsetMap::new(&complement(&first_box, Int::fixed(size))?.into())?;
         let stages = size / tile.size()?.value();
         let next = Mode::new(Int::fixed(stages), continued.stride.times(continued.extent)?);
         let places = Layout::from_modes([tile, Layout(Tree::Leaf(next))]);
-        let boxes = Boxes { tma, map, stages, firsts, places };
+        let boxes = Boxes { tma, map, stages, are_parts: false, offsets, firsts, places };
         if boxes.firsts.size() * boxed != size {
             return Err(Misfit::Overlap);
         }
@@ -211,6 +251,12 @@ impl Tile {
             None => Ok(boxes),
         }
     }
+}
+
+/// With the mode of its tile that the next stage continues.
+fn with_last_mode(job: TmaJob) -> Fit<(TmaJob, Mode)> {
+    let last = job.tile.flat_modes().into_iter().rfind(|mode| !mode.stride.is(0));
+    Ok((job, last.ok_or(Misfit::NoRun)?))
 }
 
 impl Boxes {
@@ -225,16 +271,24 @@ impl Boxes {
     }
 
     fn start_bits(&self, tile: &Tile, number: i64) -> i64 {
-        tile.start_bits() + tile.map.before_stages(self.firsts.at(number)) * tile.element.bits()
+        tile.start_bits() + self.offsets.at(self.firsts.at(number)) * tile.element.bits()
     }
 
     fn global(&self) -> Fit<&Layout> {
         Ok(self.tma.job.as_ref().ok_or(TmaError::OnlyType)?.global.layout.domain()?)
     }
 
-    /// From the tile's index to the offset in the global tensor, in elements.
-    pub fn global_offsets(&self) -> Fit<OffsetMap> {
-        Ok(OffsetMap::new(&self.global()?.compose(&self.places)?.into())?)
+    /// For each index of `tile`, the offset in the global tensor, in elements.
+    pub fn global_offsets(&self, tile: &Tile) -> Fit<Vec<i64>> {
+        let global = OffsetMap::new(&self.global()?.compose(&self.places)?.into())?;
+        let (indices, shared) = (0..tile.map.size(), |index| tile.map.before_stages(index));
+        let is_in_order = |index| shared(index) == self.offsets.at(index);
+        if self.offsets.size() == tile.map.size() && indices.clone().all(is_in_order) {
+            return Ok(indices.map(|index| global.at(index)).collect());
+        }
+        let pairs = (0..self.offsets.size()).map(|at| (self.offsets.at(at), global.at(at)));
+        let by_offset: HashMap<i64, i64> = pairs.collect();
+        Ok(indices.map(|index| by_offset[&shared(index)]).collect())
     }
 
     /// Every instruction that fills `tile`.

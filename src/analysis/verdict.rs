@@ -96,9 +96,7 @@ pub(crate) fn remarks(access: &Access) -> Vec<String> {
     };
     let overhang = "lanes past the tile's edge are not counted";
     let overhang = (!lanes.bounds.is_empty()).then(|| overhang.to_owned());
-    let assumed = "not measured on hardware: its rows are counted as ldmatrix's are on an H100";
-    let assumed = lanes.instruction.byte_form().map(|_| assumed.to_owned());
-    lanes.width_limit.iter().map(limited).chain(overhang).chain(assumed).collect()
+    lanes.width_limit.iter().map(limited).chain(overhang).collect()
 }
 
 /// How far the bank rule can be trusted for this instruction, where that is less than fully.
@@ -113,6 +111,12 @@ pub(crate) fn caveat(instruction: Instruction, fetches: Option<Fetches>) -> Opti
             "a lower bound: it is exact when each phase reads within one 128-byte global line"
                 .into(),
         ),
-        _ => None,
+        _ => unmeasured(instruction),
     }
+}
+
+/// For SM100's byte forms of ldmatrix and stmatrix.
+pub(crate) fn unmeasured(instruction: Instruction) -> Option<String> {
+    let note = "not measured on hardware: its rows are counted as ldmatrix's are on an H100";
+    instruction.byte_form().map(|_| note.to_owned())
 }

@@ -70,9 +70,12 @@ impl Bulk {
             ))
             .help("`cute-viz info` gives its descriptor"));
         }
-        let (offsets, transfers) =
-            (boxes.global_offsets().map_err(misfit)?, boxes.transfers(tile).map_err(misfit)?);
-        let places: Vec<i64> = (0..size).map(|index| offsets.at(index)).collect();
+        let (places, transfers) =
+            (boxes.global_offsets(tile).map_err(misfit)?, boxes.transfers(tile).map_err(misfit)?);
+        if boxes.count() * boxes.map.box_bits() < size * bits {
+            let message = "verify does not run TMA of a tile with a mode of stride 0";
+            return Err(Diagnostic::new(message).help("`cute-viz banks` judges its boxes"));
+        }
         let is_inside = |transfer: &Transfer| {
             let ends = transfer.coordinates.iter().zip(&boxes.map.box_extents);
             ends.zip(&boxes.map.extents).all(|((at, boxed), all)| (0..=all - boxed).contains(at))

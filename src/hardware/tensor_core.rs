@@ -49,6 +49,11 @@ impl TensorCore {
         rows % if self == TensorCore::Wgmma && is_integer && rows > 32 { 16 } else { 8 } == 0
     }
 
+    /// The fewest that a block has. tcgen05's instructions for packed four-bit elements have 128.
+    pub fn rows_of_a(self, element_bits: i64) -> i64 {
+        if self == TensorCore::Tcgen05 && element_bits == 4 { 128 } else { 64 }
+    }
+
     /// Whether it can read an operand that is contiguous along M or N.
     pub fn transposes(self, element_bits: i64) -> bool {
         element_bits == 16 || (self == TensorCore::Tcgen05 && element_bits >= 8)

@@ -74,7 +74,8 @@ pub(super) fn rows(tma: &Tma) -> Vec<Row> {
         format!("{}, for tiles aligned to {} B", tma.mode, tma.mode.alignment_bytes()),
     ));
     let instructions = tma.instructions().map(|count| verdict::count(count, "instruction"));
-    let lines: Vec<String> = instructions.into_iter().chain(engines::better_order(tma)).collect();
+    let lines: Vec<String> =
+        instructions.into_iter().chain(engines::better_order(tma, 2)).collect();
     rows.extend((!lines.is_empty()).then(|| ("a tile", lines.join("\n"))));
     rows
 }

@@ -183,7 +183,7 @@ impl Offer {
             bytes: solution.bytes,
             tma: solution.boxes.is_some(),
             tma_instructions: solution.boxes.as_ref().map(Boxes::instructions),
-            page_bytes: solution.page_bytes,
+            page_bytes: solution.pages.map(|pages| pages.bytes),
             whole_buffer: !is_alone && (displaced > 0 || is_moved_part),
             views: accesses.iter().map(view).collect(),
             displaced,

@@ -13,7 +13,7 @@ use crate::analysis::{
     Access, AccessError, AccessedTile, BulkRequest, GivenAccess, Pattern, Tile, Via, subscripts,
     verdict,
 };
-use crate::atoms::{Place, Pointer, Side, Space};
+use crate::atoms::{Engine, Place, Pointer, Side, Space};
 use crate::hardware::ValueType;
 use crate::hardware::{ElementType, Memory};
 use crate::library::{Marks, Value, Warning, WarningKind};
@@ -252,6 +252,12 @@ fn typed(value: &Value, mut types: Typings, beside: Option<&Pointer>) -> Result<
         return Err(Diagnostic::new(message).help(help));
     }
     let (layout, own): (AnyLayout, _) = match value {
+        Value::Tensor(tensor) if matches!(tensor.engine, Engine::Descriptor(..)) => {
+            return Err(Diagnostic::new(
+                "this tensor holds descriptors, and not a tile's elements",
+            )
+            .help("give the shared tensor that the fragment is made from"));
+        }
         Value::Tensor(tensor) => match tensor.engine.as_pointer() {
             Some(pointer) => (tensor.layout.clone(), Some((tensor, pointer))),
             None => (tensor.offsets()?, None),

@@ -156,3 +156,32 @@ fn random_tensor_memory_prints_as_in_cute() {
     let count = setting("CUTE_VIZ_CASES", 300) / 6;
     assert_all_agree(HEADER, &(0..count).map(|_| generator.tmem_query()).collect::<Vec<_>>());
 }
+
+#[test]
+#[ignore = "needs g++ and CuTe's headers in CUTE_ROOT"]
+fn every_load_of_an_epilogue_is_cutlasss() {
+    let header = format!(
+        "#include <cutlass/arch/wmma.h>\n#include <cutlass/epilogue/collective/collective_builder.hpp>\n\
+         {HEADER}using cutlass::epilogue::collective::detail::sm100_get_tmem_load_op;\n"
+    );
+    let mut expressions = Vec::new();
+    let narrow = ["float, float_e2m3_t", "float, float_e2m1_t"];
+    let wide = ["float, float", "float, half_t", "int, int8_t", "half_t, half_t", "double, double"];
+    for (types, lanes) in wide
+        .map(|it| (it, 16))
+        .into_iter()
+        .chain([&wide[..], &narrow].concat().into_iter().map(|it| (it, 32)))
+    {
+        for stride in ["Stride<_1,_64>", "Stride<_64,_1>"] {
+            for columns in [24, 256] {
+                let op = format!(
+                    "sm100_get_tmem_load_op<{stride}, {types}, Shape<_{lanes},_{columns}>, false>()"
+                );
+                let traits = format!("Copy_Traits<decltype({op})>");
+                expressions
+                    .push(format!("make_layout({traits}::DstLayout{{}}, {traits}::ValID{{}})"));
+            }
+        }
+    }
+    assert_all_agree(&header, &expressions);
+}

@@ -115,12 +115,134 @@ fn an_atom_is_held_to_the_layout_that_it_is_made_for() {
     let [by_default, reordered, narrow] =
         [("MN_SW128", ""), ("MN_SW128", ", Step<_2,_1>{}"), ("MN_SW64", "")]
             .map(|(name, order)| atoms(name, &format!("Shape<_128,_16>{{}}{order}")));
-    let atom = format!("{}make_tma_copy(SM90_TMA_LOAD{{}}, m, {by_default})", matrix("_1{}, 768"));
+    let [small_boxes, atom] = [&by_default, &reordered]
+        .map(|it| format!("{}make_tma_copy(SM90_TMA_LOAD{{}}, m, {it})", matrix("_1{}, 768")));
     let judged = |tile: &str| banks(tile, &["--ints", "cpp", "--write", &atom]);
-    assert_eq!(judged(&by_default)["ok"], true);
-    assert_has(&judged(&reordered)["faults"].to_string(), "other boxes");
+    assert_eq!(judged(&reordered)["ok"], true);
+    assert_has(&judged(&by_default)["faults"].to_string(), "other boxes");
+    for command in ["banks", "verify"] {
+        run(&[command, &reordered, "--ints", "cpp", "--write", &small_boxes]).output();
+    }
     assert_has(&judged(&narrow)["faults"].to_string(), "not the 128-byte swizzle one");
     assert_has(&run(&["banks", &by_default, "--ints", "cpp", "--read", &atom]).error(), "--write");
+}
+
+#[test]
+fn an_atom_is_found_in_a_tile_of_any_form() {
+    let stage = atoms("K_SW64", "Shape<_128,_32>{}");
+    let atom = format!("{}make_tma_copy(SM90_TMA_LOAD{{}}, m, {stage})", matrix("640, _1{}"));
+    let judged = |command, tile: &str| run(&[command, tile, "--ints", "cpp", "--write", &atom]);
+    let staged = atoms("K_SW64", "Shape<_128,_32,_3>{}");
+    let partitioned =
+        "UMMA::tile_to_mma_shape(UMMA::Layout_K_SW64_Atom<half_t>{}, ((_64,_16),_2,_2,_3))";
+    for (tile, copies) in [
+        (partitioned, "3 stages"),
+        (
+            &format!("group_modes<0,2>(make_tensor(make_smem_ptr<half_t>(nullptr), {staged}))"),
+            "3 stages",
+        ),
+        (&atoms("K_SW64", "Shape<_256,_96>{}"), "6 parts"),
+    ] {
+        assert_has(&judged("banks", tile).output(), &format!("{copies} takes 1 instruction"));
+        assert_has(&judged("verify", tile).output(), "elements are right");
+    }
+    assert_has(&judged("banks", &atoms("K_SW64", "Shape<_64,_64>{}")).stdout, "another shape");
+    assert_has(&judged("banks", &atoms("K_SW64", "Shape<_192,_32>{}")).stdout, "do not make up");
+    let repeated = "Sw<2,4,3> o smem_ptr[16b](unset) o (_128,_32,_2):(_32,_1,_0)";
+    assert_has(&judged("banks", repeated).stdout, "overlap");
+}
+
+#[test]
+fn what_cannot_be_read_as_a_matrix_of_dense_elements_is_refused() {
+    let tile = format!(
+        "make_tensor(make_smem_ptr<half_t>(nullptr), {})",
+        atoms("K_SW64", "Shape<_128,_32,_3>{}")
+    );
+    let load = format!(
+        "{}make_tma_copy(SM90_TMA_LOAD{{}}, m, {tile}(_,_,0).layout())",
+        matrix("640, _1{}")
+    );
+    let refusal =
+        |tile: &str, side, access| run(&["banks", "--ints", "cpp", tile, side, access]).error();
+    let grouped = format!("group_modes<0,2>({tile})");
+    assert_has(&refusal(&grouped, "--write", "tma"), "may be a whole stage");
+    assert_has(&refusal(&grouped, "--read", "wgmma"), "may be a whole stage");
+    let by_box = format!("{load}.get_slice(0).partition_D({tile})");
+    assert_has(&refusal(&by_box, "--write", "tma"), "may be a whole stage");
+    let mma = "make_tiled_mma(SM90_64x8x16_F32F16F16_SS<GMMA::Major::K, GMMA::Major::K>{})";
+    let fragment = format!("{mma}.get_slice(0).partition_fragment_A({tile})");
+    assert_has(&refusal(&fragment, "--read", "wgmma"), "holds descriptors");
+    let sparse = "make_tma_copy<half_t>(SM90_TMA_LOAD{}, make_tensor(make_gmem_ptr<sparse_elem<2, \
+                  half_t>>(nullptr), make_shape(64,64), make_stride(64,_1{})), \
+                  GMMA::Layout_K_SW64_SpAtom<half_t, 2>{})";
+    assert_has(&refusal(&atoms("K_SW64", "Shape<_8,_32>{}"), "--write", sparse), "sparse elements");
+}
+
+#[test]
+fn elements_that_are_one_in_both_memories_move_once() {
+    let shared = "Layout<Shape<_32,Shape<_16,_3>>, Stride<_1,Stride<_0,_64>>>{}";
+    let load = |stride: &str| {
+        format!(
+            "make_tma_atom(SM90_TMA_LOAD{{}}, make_tensor(make_gmem_ptr<float>(nullptr), make_shape(96, \
+             make_shape(_16{{}},9)), make_stride(_1{{}}, make_stride({stride},96))), {shared}, Shape<_32,_48>{{}})"
+        )
+    };
+    let answer = run(&["info", "--json", "--ints", "cpp", &load("_0{}")]).json();
+    assert_eq!(answer["tma_instructions"], 3);
+    let window = ["--rows", "0..1", "--cols", "15..18"];
+    let picture = run(&[&["print", "--ints", "cpp", &load("_0{}")], &window[..]].concat()).output();
+    assert!(picture.contains("0  0│ 1 1"), "{picture}");
+    let judged =
+        |stride| banks(shared, &["--ints", "cpp", "--dtype", "f32", "--write", &load(stride)]);
+    assert_eq!(judged("_0{}")["ok"], true);
+    assert_has(&judged("864")["faults"].to_string(), "overlap");
+}
+
+#[test]
+fn the_order_that_is_advised_compiles_and_gives_its_count() {
+    let advice = run(&["banks", &atoms("MN_SW64", "(96,32,2)"), "--write", "tma"]).output();
+    assert_has(&advice, "Step<_2,_1,_3>, a box is 4 times as large, for 3 instructions");
+    let reordered = atoms("MN_SW64", "(96,32,2), Step<_2,_1,_3>{}");
+    assert_has(&run(&["banks", &reordered, "--write", "tma"]).output(), "takes 3 instructions");
+}
+
+#[test]
+fn an_operand_is_an_a_if_it_has_an_instructions_rows() {
+    for (tile, flags, role) in [
+        ("Sw<3,3,3> o (320,64):(64,1)", ["f16", "wgmma"], "as A or B"),
+        ("Sw<3,3,3> o (96,64):(64,1)", ["f16", "wgmma"], "as B"),
+        ("Sw<3,5,3> o (64,256):(256,1)", ["e2m1", "tcgen05"], "as B"),
+    ] {
+        assert_has(&run(&["banks", tile, "--dtype", flags[0], "--read", flags[1]]).output(), role);
+    }
+}
+
+#[test]
+fn a_transactions_bytes_are_the_size_of_an_owning_tensor() {
+    let like = |element, layout| {
+        format!("make_tensor_like(make_tensor(make_smem_ptr<{element}>(nullptr), {layout}))")
+    };
+    for (element, layout, bytes) in [
+        ("half_t", "GMMA::Layout_K_SW64_Atom<half_t>{}", "512"),
+        ("half_t", "Layout<_9>{}", "32"),
+        ("uint4_t", "Layout<_5>{}", "3"),
+    ] {
+        assert_eq!(
+            cpp("eval", &format!("sizeof({})", like(element, layout))).output().trim(),
+            bytes
+        );
+    }
+    let view = format!("sizeof({}(_,0))", like("float", "Layout<Shape<_8,_2>>{}"));
+    assert_has(&cpp("eval", &view).error(), "does not know the size");
+}
+
+#[test]
+fn solve_pages_an_mmas_partition() {
+    let flags = ["--dtype", "f16", "--write", "tma", "--read", "tcgen05", "--json"];
+    let answer = run(&[&["solve", "((64,16),2,8):((128,1),8192,16)"], &flags[..]].concat()).json();
+    let found = answer["solutions"][0]["layout"].as_str().unwrap();
+    let cutes = "UMMA::tile_to_mma_shape(UMMA::Layout_K_SW128_Atom<half_t>{}, ((_64,_16),_2,_8))";
+    assert_has(&run(&["equal", found, cutes]).output(), "equal at all");
 }
 
 #[test]
@@ -135,6 +257,9 @@ fn a_tensor_core_reads_only_its_own_types_modes_and_generations() {
         ("Sw<3,3,3> o (12,64):(64,1)", "--dtype f16 --read wgmma", "blocks of 8 x 16"),
         ("Sw<3,3,3> o (64,64):(64,1)", "--dtype f16 --read wgmma --arch 100a", "has no wgmma"),
         ("Sw<3,3,3> o (64,64):(64,1)", "--dtype f16 --read tcgen05 --arch 90a", "needs sm_100"),
+        ("(8,128):(128,1)", "--dtype float_e3m2_t --read tcgen05", "takes a byte"),
+        ("(8,128):(128,1)", "--dtype float_e3m2_t --write tma", "takes a byte"),
+        (&atoms("K_INTER", "(128,8,3)"), "--write tma", ""),
         (wide, "--write tma --arch 90", "needs sm_100"),
         (wide, "--write tma --read tcgen05", ""),
         (partitioned, "--write tma --read tcgen05", ""),

@@ -173,6 +173,10 @@ fn byte_matrices_are_counted_as_unmeasured() {
     let banks =
         |args: &[&str]| run(&[&["banks", "(_128,_32):(_1,_144)", "--read", &load], args].concat());
     assert!(banks(&[]).stdout.contains("not measured on hardware"));
+    for command in ["solve", "verify"] {
+        let report = run(&[command, "(_128,_32):(_1,_144)", "--read", &load]);
+        assert!(report.stdout.contains("not measured on hardware"), "{command}");
+    }
     // A phase reads the columns 0, 1, 8, 9, 2, 3, 10 and 11, and 8 apart is the same banks.
     assert!(banks(&[]).stdout.starts_with("2-way conflict"));
     assert!(banks(&["--arch", "90"]).stdout.contains("needs sm_100"));

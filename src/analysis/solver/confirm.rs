@@ -89,7 +89,7 @@ impl Search<'_> {
             bytes: tile.bytes().max((cosize * tile.element.bits() + 7) / 8),
             boxes: boxes.filter(|boxes| self.has_mode(boxes.map.mode)),
             spills: tile.offsets().iter().max() > tile.unswizzled().iter().max(),
-            page_bytes: None,
+            pages: None,
             pads_rows: false,
             accessed,
         })

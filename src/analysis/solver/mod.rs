@@ -54,8 +54,8 @@ pub(crate) struct Solution {
     pub spills: bool,
     /// How TMA makes it, if it can.
     pub boxes: Option<Boxes>,
-    /// The width of its pages, if it has them in place of the tile's order of elements.
-    pub page_bytes: Option<i64>,
+    /// If it has them in place of the tile's order of elements.
+    pub pages: Option<paging::Pages>,
     pads_rows: bool,
 }
 
@@ -72,10 +72,11 @@ impl Solution {
 
     /// How the order of elements differs from the tile's, if it does.
     pub fn reordering(&self) -> Option<String> {
-        let (bytes, mode) = (self.page_bytes?, self.accessed.tile.contiguous_run().mode);
+        let paging::Pages { bytes, mode } = self.pages?;
+        let of = if self.accessed.tile.is_partitioned() { " of the matrix" } else { "" };
         Some(format!(
-            "the order of elements changes: mode {mode} is cut into pages of {bytes} bytes, and \
-             each page is stored whole before the next"
+            "the order of elements changes: mode {mode}{of} is cut into pages of {bytes} bytes, \
+             and each page is stored whole before the next"
         ))
     }
 }

@@ -4,8 +4,9 @@
 //! spreads the parts of one row, and the rows still collide.
 
 use super::{Candidate, Kind, Search, Solution, padding};
-use crate::algebra::{Cast, Layout, Mode, Tree};
+use crate::algebra::{Cast, Layout, Mode, Tree, coalesce, make_layout, right_inverse};
 use crate::analysis::Tile;
+use crate::analysis::matrix::unpartitioned;
 use crate::hardware::{MAX_BOX_EXTENT, SwizzleMode};
 
 /// Of pages that do equally well, wider ones come first.
@@ -19,23 +20,53 @@ const MODES: [SwizzleMode; 5] = [
 /// The rows of an atom, after which its swizzle repeats.
 const ATOM_ROWS: i64 = 8;
 
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Pages {
+    pub bytes: i64,
+    /// Of the matrix.
+    pub mode: usize,
+}
+
 /// The paged layouts that suit every access, best first. Only TMA and tensor cores need any.
 pub(super) fn solutions(search: &Search) -> Vec<Solution> {
     if !search.has_descriptors() {
         return Vec::new();
     }
     let tile = &search.given.tile;
+    let Some((matrix, indices)) = as_matrix(tile) else { return Vec::new() };
     let in_pages = |mode: SwizzleMode| {
         let swizzle = mode.swizzle().recast(8, tile.element.bits()).ok()?;
         let swizzles = Vec::from_iter((swizzle.bits() > 0).then_some(swizzle));
-        let layout = paged(tile, 8 * mode.line_bytes / tile.element.bits())?;
+        let mut layout = paged(&matrix, 8 * mode.line_bytes / tile.element.bits())?;
+        if let Some(indices) = &indices {
+            layout = layout.compose(indices).ok()?;
+        }
         let solution =
             search.confirmed(&Candidate::new(Kind::of(&swizzles), swizzles, layout)).ok()?;
-        Some(Solution { page_bytes: Some(mode.line_bytes), ..solution })
+        let pages = Pages { bytes: mode.line_bytes, mode: matrix.contiguous_run().mode };
+        Some(Solution { pages: Some(pages), ..solution })
     };
     let mut solutions: Vec<Solution> = MODES.into_iter().filter_map(in_pages).collect();
     solutions.sort_by_key(Solution::rank);
     solutions
+}
+
+/// The tile as (rows, columns, stages...). With an MMA's partition, from its coordinates to the
+/// indices of that.
+fn as_matrix(tile: &Tile) -> Option<(Tile, Option<Layout>)> {
+    if !tile.is_partitioned() {
+        return Some((tile.clone(), None));
+    }
+    let own = tile.fixed_domain();
+    let indices = make_layout(&own.shape()).ok()?;
+    let indices = right_inverse(&unpartitioned(&indices).ok()?).ok()?.compose(&indices).ok()?;
+    let matrix = coalesce_each(&unpartitioned(&own).ok()?)?;
+    Some((tile.relaid(&[], false, tile.start(), matrix).ok()?, Some(indices)))
+}
+
+fn coalesce_each(layout: &Layout) -> Option<Layout> {
+    let modes: Option<Vec<Layout>> = layout.modes().iter().map(|it| coalesce(it).ok()).collect();
+    modes.map(Layout::from_modes)
 }
 
 /// A page holds `length` elements of every row, or of as many as a box can have. Further

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::{TmaError, TmaOp};
 use crate::algebra::{
-    AnyLayout, Basis, Int, Layout, Mode, Shape, Stride, Swizzle, Tree, coalesce,
-    make_identity_layout, right_inverse,
+    AnyLayout, Basis, Int, Layout, Mode, Shape, Stride, Swizzle, Tree, coalesce, filter_zeros,
+    make_identity_layout, make_layout, nullspace, right_inverse,
 };
 use crate::atoms::{AtomError, CopyAtom, Place, Result, Tensor, gcd};
 use crate::hardware::{
@@ -95,6 +95,25 @@ impl TmaJob {
     /// From a shared offset, before the swizzle, to the tile's index. It ends at the first gap.
     pub fn by_address(&self) -> Result<Layout> {
         by_address(&self.shared)
+    }
+
+    /// The job for just one of the elements that share an address, as a scale factor's do. CuTe's
+    /// `copy` moves those once.
+    pub fn without_broadcast(&self) -> Result<TmaJob> {
+        let shared = self.shared.domain()?;
+        let (kept, all) = (filter_zeros(shared), make_layout(&shared.shape())?);
+        if kept.size()? == shared.size()? {
+            return Ok(self.clone());
+        }
+        let tile = self.tile.compose(&Layout::new(&kept.shape(), &all.stride())?)?;
+        Ok(TmaJob { shared: self.shared.lift(|it| Ok(filter_zeros(it)))?, tile, ..self.clone() })
+    }
+
+    /// Whether the elements that share an address are one in global memory too.
+    pub fn broadcasts_alike(&self) -> Result<bool> {
+        let (global, shared) = (self.global.layout.domain()?, self.shared.domain()?);
+        let apart = global.compose(&self.tile.compose(&nullspace(shared)?)?)?.flat_modes();
+        Ok(apart.iter().all(|mode| mode.extent.value() == 1 || mode.stride.scale.value() == 0))
     }
 
     /// From a shared offset to a global coordinate.
@@ -275,7 +294,8 @@ impl Tma {
     pub fn instructions(&self) -> Option<i64> {
         let (job, map) = (self.job.as_ref()?, self.map.as_ref().ok()?);
         let (bits, per) = job.global.value_type()?.width();
-        let tile_bits = job.tile.size().ok()?.value().checked_mul(bits)? / per;
+        let stored = filter_zeros(job.shared.domain().ok()?).size().ok()?;
+        let tile_bits = stored.value().checked_mul(bits)? / per;
         Some(tile_bits / self.dimensions.size().ok()?.value().checked_mul(map.format.bits)?)
     }
 

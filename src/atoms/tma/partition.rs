@@ -4,7 +4,7 @@ use super::derive::by_address;
 use super::{Tma, TmaError, TmaJob, TmaOp};
 use crate::algebra::{
     AlgebraError, Coord, Int, Layout, Mode, Order, Shape, Tiler, Tree, by_profile, coalesce,
-    logical_divide, make_layout, right_inverse, tile_to_shape,
+    filter_zeros, logical_divide, make_layout, right_inverse, tile_to_shape,
 };
 use crate::atoms::{CopyAtom, Result, Side, Tensor, TiledCopy, mode_size};
 
@@ -37,13 +37,16 @@ impl Tma {
     /// From a coordinate in the tile to the number of the box that moves it. With multicast, the
     /// blocks' shares of one box have consecutive numbers.
     pub fn box_numbers(&self) -> Result<Layout> {
-        let job = self.job.as_ref().ok_or(TmaError::OnlyType)?;
+        let given = self.job.as_ref().ok_or(TmaError::OnlyType)?;
+        let (job, shared) = (given.without_broadcast()?, given.shared.domain()?);
         let (size, count) = (job.tile.size()?, self.instructions().ok_or(TmaError::OnlyType)?);
         let (whole, count) = (size.value() / count, count * job.multicast);
         let in_order = repeated(job.by_address()?.compose(&Layout::fixed(whole, 1))?, size)?;
         // (element of a box, box)
         let numbers = Layout::flat([Mode::fixed(size.value() / count, 0), Mode::fixed(count, 1)]);
-        let tile = make_layout(&job.tile.shape().product_each()?)?;
+        let stored = make_layout(&filter_zeros(shared).shape())?.stride();
+        let tile = make_layout(&given.tile.shape().product_each()?)?;
+        let tile = Layout::new(&shared.shape(), &stored)?.compose(&tile)?;
         Ok(numbers.compose(&right_inverse(&in_order)?)?.compose(&tile)?)
     }
 }

@@ -6,6 +6,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::VerifyReport;
 use crate::analysis::faults::FaultKind;
+use crate::analysis::verdict;
 use crate::gpu::{AccessOutcome, Verdict};
 use crate::library::Warning;
 use crate::query::report::{Report, write_headline, write_picture, write_wrapped};
@@ -34,6 +35,11 @@ impl Report for VerifyReport {
             let columns = header.len() - usize::from(outcome.card.is_none());
             let rows = outcome.accesses.iter().map(|access| row(access)[..columns].to_vec());
             write_table(out, &header[..columns], rows)?;
+        }
+        for AccessOutcome { access, .. } in &outcome.accesses {
+            if let Some(note) = access.lanes().and_then(|it| verdict::unmeasured(it.instruction)) {
+                write_wrapped(out, screen, 0, &format!("{}: {note}", short(&access.title())))?;
+            }
         }
         if outcome.findings.is_empty() {
             self.write_witnesses(out, screen)?;

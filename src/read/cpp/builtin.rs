@@ -6,6 +6,7 @@ use super::number::{IntType, Number};
 use super::object::{Cute, Form, LOOKALIKE, Object, Runtime, Type};
 use super::resolve::Use;
 use super::scope::Env;
+use super::storage::owned_bytes;
 use super::{Reader, WAYS_ON, not_followed};
 use crate::algebra::Int;
 use crate::hardware::ElementType;
@@ -191,8 +192,11 @@ impl Reader<'_> {
                 })));
             }
             ("sizeof", [], [operand]) => {
-                let ty = self.eval(operand, env)?.to_type()?;
-                let bytes = self.size_of(&ty)?.bytes;
+                let object = self.eval(operand, env)?;
+                let bytes = match owned_bytes(operand, &object) {
+                    Some(bytes) => bytes,
+                    None => self.size_of(&object.to_type()?)?.bytes,
+                };
                 let ty = if env.style.dialect == super::Dialect::Notation {
                     IntType::LONG
                 } else {

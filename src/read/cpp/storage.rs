@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::ast::Expr;
+use super::ast::{Expr, ExprKind};
 use super::items::{Item, Kind};
 use super::lookup::Found;
 use super::object::{Cute, Form, IN_ENGINE, Object, Type};
@@ -10,8 +10,8 @@ use super::resolve::Use;
 use super::scope::{Env, ScopeId};
 use super::tokens::Tokens;
 use super::{Reader, WAYS_ON, not_followed};
-use crate::algebra::Int;
-use crate::atoms::Pointer;
+use crate::algebra::{Int, Mode};
+use crate::atoms::{Pointer, Space};
 use crate::library::Value;
 use crate::source::{Diagnostic, ErrorKind, Result};
 
@@ -46,6 +46,26 @@ pub(super) fn advanced(pointer: &Pointer, bytes: i64) -> Result<Rc<Pointer>> {
 
 fn round_up(bytes: i64, alignment: i64) -> i64 {
     (bytes + alignment - 1) / alignment * alignment
+}
+
+/// The size of a tensor that `made` creates with an array of its own. A value does not tell whether
+/// it owns its elements or is a view of them, so only the call does.
+pub(super) fn owned_bytes(made: &Expr, object: &Object) -> Option<i64> {
+    let (ExprKind::Apply { callee, .. }, Object::Value(Value::Tensor(tensor))) =
+        (&made.kind, object)
+    else {
+        return None;
+    };
+    let pointer = tensor.engine.as_pointer().filter(|it| it.space == Space::Generic)?;
+    let layout = tensor.layout.require_plain("an array").ok()?;
+    let owns = matches!(callee.last_name(), "make_tensor_like" | "make_fragment_like");
+    let is_static = |mode: &Mode| mode.extent.is_static() && mode.stride.scale.is_static();
+    (owns && layout.flat_modes().iter().all(is_static)).then_some(())?;
+    let bits = pointer.element.bits();
+    let bytes = (layout.cosize().ok()?.value().checked_mul(bits)?.checked_add(7)?) / 8;
+    // An engine packs narrow elements, and then has no alignment of its own.
+    let alignment = if bits % 8 == 0 { DEFAULT_ALIGNMENT } else { 1 };
+    (bytes < MAX_BYTES).then(|| round_up(bytes, alignment))
 }
 
 impl Reader<'_> {
