@@ -142,7 +142,7 @@ impl AccessError {
             ),
             Grouped => {
                 "give the tile as it is before group_modes, partition_D or tma_partition; if mode 0 \
-                 is its rows, coalesce that mode"
+                 is its rows, coalesce that mode or give the TMA atom"
             }
             SparseAtom => "give `tma`, with the tile as it is stored: recast<T>(tensor)",
             TooLarge { .. } | TooLargeToSolve { .. } => {

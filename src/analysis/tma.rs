@@ -7,11 +7,12 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::atom_tiles::AtomTiles;
+use super::matrix::moving_modes;
 use super::properties::{Injectivity, injectivity};
 use super::{Fit, Misfit, Tile};
 use crate::algebra::{
-    AnyLayout, Basis, Coord, Int, Layout, Mode, Offset, OffsetMap, Stride, Tree, complement,
-    filter_zeros,
+    AnyLayout, Basis, Coord, Int, Layout, Mode, Offset, OffsetMap, Stride, Tree, coalesce,
+    complement, filter_zeros,
 };
 use crate::atoms::{PrintedBox, Space, Tensor, Tma, TmaError, TmaJob};
 use crate::hardware::{BOX_ALIGNMENT_BYTES, ElementType, Format, SwizzleMode, TensorMap};
@@ -102,6 +103,14 @@ impl Tile {
             return self.boxes_like(wanted, mode, pitch_bytes);
         }
         let Some(atom) = &request.atom else {
+            // A lone mode that is not one run can only be a matrix that was grouped.
+            let is_lone = moving_modes(self.domain()).len() == 1;
+            if is_lone
+                && coalesce(&self.fixed_domain())?.rank() > 1
+                && let Some(matrix) = self.ungrouped()
+            {
+                return matrix.boxes_in(mode, request, pitch_bytes);
+            }
             let of_rank =
                 |rank| self.cut(&self.fixed_domain(), self.assumed_job(rank, mode, pitch_bytes)?);
             // Stages that are too small to be boxes may be a further dimension of one.

@@ -25,6 +25,12 @@ pub(crate) fn binary(operator: &'static str, left: &Value, right: &Value) -> Res
     match (operator, left, right) {
         ("*", Value::Basis(stride), Value::Int(factor))
         | ("*", Value::Int(factor), Value::Basis(stride)) => Ok(stride.times(*factor)?.into()),
+        ("*", Value::Basis(stride), Value::Basis(ratio))
+        | ("*", Value::Basis(ratio), Value::Basis(stride))
+            if ratio.basis.path().is_empty() =>
+        {
+            Ok(stride.times(ratio.scale)?.over(ratio.denominator())?.into())
+        }
         // `_1/_4@0` is how a fraction of a basis vector prints.
         ("/", Value::Int(above), Value::Basis(below)) if !below.is_fraction() => {
             let above = Int::fixed(above.require_static("a fraction")?);

@@ -100,6 +100,8 @@ fn fractions_stay_exact_until_a_run_time_index_rounds_them() {
     for (program, value) in [
         ("(_8,_3):(_1/_4@0,_1@1)", "(_8,_3):(_1/_4@0,_1@1)"),
         ("zipped_divide(_16:_1/_4@0, _8)", "(_8,_2):(_1/_4@0,_2@0)"),
+        ("E<1>{} * R<3,4>{}", "_3/_4@1"),
+        ("R<3,4>{} * (E<1>{} * _2{})", "_3/_2@1"),
         ("coalesce((_2,_4):(_1/_4@0,_1/_2@0))", "_8:_1/_4@0"),
         ("auto a = (_8,_3):(_1/_4@0,_1@1); a(_6,_2)", "(_3/_2,_2)"),
         ("auto a = (_8,_3):(_1/_4@0,_1@1); a(6,2)", "(1,2)"),
@@ -260,6 +262,7 @@ fn a_tensor_core_reads_only_its_own_types_modes_and_generations() {
         ("(8,128):(128,1)", "--dtype float_e3m2_t --read tcgen05", "takes a byte"),
         ("(8,128):(128,1)", "--dtype float_e3m2_t --write tma", "takes a byte"),
         (&atoms("K_INTER", "(128,8,3)"), "--write tma", ""),
+        ("Sw<3,2,3> o ((64,32)):((32,1))", "--dtype f32 --write tma", ""),
         (wide, "--write tma --arch 90", "needs sm_100"),
         (wide, "--write tma --read tcgen05", ""),
         (partitioned, "--write tma --read tcgen05", ""),
