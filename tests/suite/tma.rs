@@ -176,7 +176,7 @@ fn what_cannot_be_read_as_a_matrix_of_dense_elements_is_refused() {
     assert_has(&refusal(&fragment, "--read", "wgmma"), "holds descriptors");
     let sparse = "make_tma_copy<half_t>(SM90_TMA_LOAD{}, make_tensor(make_gmem_ptr<sparse_elem<2, \
                   half_t>>(nullptr), make_shape(64,64), make_stride(64,_1{})), \
-                  GMMA::Layout_K_SW64_SpAtom<half_t, 2>{})";
+                  GMMA::Layout_K_SW64_SpAtom<half_t, 2>{}, Shape<_8,_64>{}, _1{})";
     assert_has(&refusal(&atoms("K_SW64", "Shape<_8,_32>{}"), "--write", sparse), "sparse elements");
 }
 
