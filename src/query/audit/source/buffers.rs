@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::patterns;
+use crate::analysis::properties::is_compact;
 use crate::analysis::{Tile, Via};
 use crate::atoms::{CopyInstruction, Place, Pointer, Side, Tensor};
 use crate::read::survey::{Mover, SharedUse, Survey};
@@ -131,12 +132,9 @@ impl View {
     /// Whether the other finds this one's elements where they are.
     pub fn agrees_with(&self, other: &View) -> bool {
         let (own, theirs) = (&self.tile, &other.tile);
-        let is_full = |it: &View| {
-            it.tile.map.size() * it.tile.element.bits() == 8 * (it.bytes.end - it.bytes.start)
-        };
         if self.bytes == other.bytes
-            && is_full(self)
-            && own.is_gap_free()
+            && is_compact(&own.map)
+            && is_compact(&theirs.map)
             && own.map.stages() == theirs.map.stages()
         {
             return true;
