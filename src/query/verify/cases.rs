@@ -122,6 +122,13 @@ pub(super) fn cases() -> Vec<Case> {
         add("TMA", &along_k, "f16", "tma", "ldmatrix");
         add("TMA", &along_m, "f16", "tma", "ldmatrix.trans");
     }
+    for (tile, write, read) in [
+        ("float s[32][32]", "s[j][lane] for j in 0..32", "s[lane][j] for j in 0..32"),
+        ("float s[32][33]", "s[j][lane] for j in 0..32", "s[lane][j] for j in 0..32"),
+        ("float s[32][8]", "s[lane][4 * j]:16 for j in 0..2", "s[lane * 7 % 32][lane % 3 * 2]:8"),
+    ] {
+        add("index expressions", tile, "f32", write, read);
+    }
     let (tile, view) = ("Sw<3,3,3> o (32,64):(64,1)", "via Sw<3,3,3> o (64,32):(1,64)");
     add("views and places", tile, "f16", "rows:16", &format!("ldmatrix.trans {view}"));
     add("views and places", tile, "f16", &format!("stmatrix {view}"), "threads:(8,16):(16,1)");
