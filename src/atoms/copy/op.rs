@@ -132,6 +132,14 @@ impl CopyOp {
         matrix(memory, matrices, transposed)
     }
 
+    /// What `copy` uses if it is given no atom.
+    pub fn automatic(assumed_alignment_bits: i64) -> CopyOp {
+        let arguments = [TemplateArg::Int(assumed_alignment_bits)];
+        CopyOp::named("AutoVectorizingCopyWithAssumedAlignment", &arguments)
+            .and_then(Result::ok)
+            .expect("a power of two")
+    }
+
     /// The Python DSL's `ldmatrix` of 16x16 bytes. C++ has it only with the lanes and the registers
     /// rearranged.
     pub fn square_byte_matrices(count: i64) -> CopyOp {

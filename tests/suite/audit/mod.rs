@@ -1,9 +1,11 @@
-//! `audit`, on PTX.
+//! `audit`, on PTX and on source.
 
 mod inputs;
 mod laws;
 mod merging;
 mod report;
+mod source;
+mod source_dsl;
 mod unknown;
 
 use serde_json::Value;
