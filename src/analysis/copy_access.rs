@@ -159,7 +159,7 @@ impl Lanes {
             (Err(_), Err(error)) if error.is_misalignment() => return Err(error),
             (compiles, runs) => compiles.map_err(AccessError::from).and(runs)?,
         }
-        let partition = |thread| copy.partition(side, &tile.tensor, thread);
+        let partition = copy.partitions(side, &tile.tensor)?;
         access.check_partitions(tile, partition).map(|()| access)
     }
 }

@@ -129,6 +129,8 @@ pub(crate) struct Written {
     pub home: Option<Home>,
     /// False under a condition that is not decided.
     pub is_certain: bool,
+    /// What would decide the innermost such condition.
+    pub decider: Option<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -262,7 +264,7 @@ impl Survey {
         let own = self.uses[part].clone();
         let Ok((mover, tensor)) = &own.made else { return };
         let written =
-            Written { frames: at.frames, is_certain: at.is_certain, ..own.written.clone() };
+            Written { variable: own.written.variable.clone(), home: own.written.home, ..at };
         let is_own = |atom: &CopyAtom, copy: &TiledCopy| atom.op == copy.atom.op;
         let why = match (mover, &motion) {
             (Mover::Threads(..), Motion::Plain | Motion::Filled | Motion::Element)

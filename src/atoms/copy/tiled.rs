@@ -159,9 +159,20 @@ impl TiledCopy {
 
     /// `partition_S` or `partition_D`: one thread's ((value, instruction), which tile...).
     pub fn partition(&self, side: Side, tensor: &Tensor, thread: Int) -> Result<Tensor> {
-        let coord = [Coord::at(thread), Coord::ALL, Coord::all_of(tensor.layout.rank()?)];
+        self.partitions(side, tensor)?(thread)
+    }
+
+    /// The same for any thread, with the work that they share done once.
+    pub fn partitions(
+        &self,
+        side: Side,
+        tensor: &Tensor,
+    ) -> Result<impl Fn(Int) -> Result<Tensor>> {
+        let rest = Coord::all_of(tensor.layout.rank()?);
         let all_threads = tensor.with_layout(self.thread_fragments(side, &tensor.layout)?);
-        all_threads.slice(&coord.into_iter().collect())
+        Ok(move |thread| {
+            all_threads.slice(&[Coord::at(thread), Coord::ALL, rest.clone()].into_iter().collect())
+        })
     }
 
     /// Regroups a fragment that something else partitioned into the modes of [`Self::partition`].

@@ -1,7 +1,6 @@
 //! What one partition costs. Equal ones are judged once, since kernels and sweeps repeat them.
 
-use std::rc::Rc;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, OnceLock};
 
 use super::patterns;
 use crate::analysis::{Access, AccessError, AccessedTile, Conflicts, GivenAccess, Issued, Tile};
@@ -25,24 +24,33 @@ pub(super) struct Judged {
 
 type Key = (Mover, Side, Tensor);
 
+type Verdict = Arc<OnceLock<Result<Arc<Judged>>>>;
+
+/// The threads of a sweep share one.
 #[derive(Default)]
 pub(super) struct Judge {
-    known: Vec<(Key, Result<Rc<Judged>>)>,
+    known: Mutex<Vec<(Key, Verdict)>>,
 }
 
 impl Judge {
     /// `tensor` is as the kernel gives it to the partition.
-    pub fn of(&mut self, mover: &Mover, side: Side, tensor: Tensor) -> Result<Rc<Judged>> {
-        let is_same = |(key, _): &&(Key, _)| (key.1, &key.2, &key.0) == (side, &tensor, mover);
-        if let Some((_, known)) = self.known.iter().find(is_same) {
-            return known.clone();
+    pub fn of(&self, mover: &Mover, side: Side, tensor: Tensor) -> Result<Arc<Judged>> {
+        self.slot(mover, side, &tensor)
+            .get_or_init(|| judged(mover, side, &tensor).map(Arc::new))
+            .clone()
+    }
+
+    fn slot(&self, mover: &Mover, side: Side, tensor: &Tensor) -> Verdict {
+        let Ok(mut known) = self.known.lock() else { return Verdict::default() };
+        let is_same = |(key, _): &&(Key, _)| (key.1, &key.2, &key.0) == (side, tensor, mover);
+        if let Some((_, verdict)) = known.iter().find(is_same) {
+            return verdict.clone();
+        } else if known.len() == MAX_KNOWN {
+            known.clear();
         }
-        let judged = judged(mover, side, &tensor).map(Rc::new);
-        if self.known.len() == MAX_KNOWN {
-            self.known.clear();
-        }
-        self.known.push(((mover.clone(), side, tensor), judged.clone()));
-        judged
+        let verdict = Verdict::default();
+        known.push(((mover.clone(), side, tensor.clone()), verdict.clone()));
+        verdict
     }
 }
 

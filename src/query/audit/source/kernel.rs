@@ -1,6 +1,5 @@
 //! From a function's uses of shared memory to its sites, its faults and its fixes.
 
-use std::rc::Rc;
 use std::sync::Arc;
 
 use super::buffers::{self, Base, Buffer, Group, View};
@@ -54,18 +53,15 @@ fn unknown_site(frames: Vec<Frame>, what: &str, why: &Diagnostic) -> Site {
     }
 }
 
-fn site_of(used: &SharedUse, judged: &Result<Rc<Judged>>) -> Site {
+fn site_of(used: &SharedUse, judged: &Result<Arc<Judged>>) -> Site {
     let span = &used.written.frames[0];
     let line = span.source.text.lines().nth(span.line() - 1);
     let site = match judged {
-        Err(why)
-            if used.made.is_ok() && !used.written.is_certain && why.kind() == ErrorKind::Input =>
-        {
+        Err(why) if let (Ok(_), Some(decider)) = (&used.made, &used.written.decider) => {
             let site = unknown_site(frames(used), &used.what, why);
-            let help = site
-                .help
-                .as_ref()
-                .map(|it| format!("{it}, or decide the conditions around it with -D"));
+            let branch = format!("its branch may not be taken, since {decider}");
+            let help =
+                Some(site.help.iter().fold(branch, |branch, own| format!("{own}. Or {branch}")));
             Site { help, ..site }
         }
         Err(why) => unknown_site(frames(used), &used.what, why),
@@ -107,7 +103,7 @@ pub(super) fn failed(mut kernel: Kernel, error: &Diagnostic) -> Kernel {
 
 struct Findings<'a> {
     uses: Vec<&'a SharedUse>,
-    judged: Vec<Result<Rc<Judged>>>,
+    judged: Vec<Result<Arc<Judged>>>,
     conditions: &'a Conditions,
     marks: Marks,
 }
@@ -116,7 +112,7 @@ pub(super) fn audited(
     mut kernel: Kernel,
     survey: &Survey,
     conditions: &Conditions,
-    judge: &mut Judge,
+    judge: &Judge,
     (marks, wants_fixes): (Marks, bool),
 ) -> Kernel {
     let uses: Vec<_> = survey.uses().collect();

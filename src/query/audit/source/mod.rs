@@ -92,7 +92,7 @@ struct Worker<'a> {
     scope: &'a str,
     /// The files, if they load alike in every configuration.
     loaded: Option<Session>,
-    judge: Judge,
+    judge: &'a Judge,
 }
 
 type Audited = (Result<Kernel>, Vec<Warning>);
@@ -108,7 +108,7 @@ impl Worker<'_> {
         Session::of_files(settings)
     }
 
-    fn audit(&mut self, combination: &Combination) -> Audited {
+    fn audit(&self, combination: &Combination) -> Audited {
         let mut session = match self.session(combination) {
             Ok(session) => session,
             Err(error) => return (Err(error), Vec::new()),
@@ -118,13 +118,7 @@ impl Worker<'_> {
             conditions.is_predicated = self.request.is_predicated;
             let wants_fixes = self.request.sweeps.is_empty();
             let blank = self.blank(combination);
-            kernel::audited(
-                blank,
-                &survey,
-                &conditions,
-                &mut self.judge,
-                (session.marks(), wants_fixes),
-            )
+            kernel::audited(blank, &survey, &conditions, self.judge, (session.marks(), wants_fixes))
         });
         let is_first = combination
             .iter()
@@ -175,13 +169,13 @@ fn each(
     combinations: &[Combination],
     progress: &dyn Fn(f64, &str),
 ) -> Vec<Audited> {
-    let next = AtomicUsize::new(0);
+    let (next, judge) = (AtomicUsize::new(0), Judge::default());
     let work = |progress: &dyn Fn(f64, &str)| {
         let is_shared =
             |it: &Session| !request.sweeps.iter().any(|sweep| it.depends_on(&sweep.name));
         let loaded = (combinations.len() > 1).then(|| Session::of_files(settings.clone()).ok());
         let loaded = loaded.flatten().filter(is_shared);
-        let mut worker = Worker { request, settings, scope, loaded, judge: Judge::default() };
+        let worker = Worker { request, settings, scope, loaded, judge: &judge };
         let taken = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
         let audit = |number: usize| {
             progress(number as f64 / combinations.len() as f64, scope);

@@ -62,6 +62,7 @@ struct Walker<'a, 'b> {
     /// The calls that are being followed, outermost first.
     callers: Vec<Span>,
     is_certain: bool,
+    decider: Option<String>,
     has_sharing_struct: bool,
     /// What the function that is being followed returns.
     returned: Option<Origin>,
@@ -116,6 +117,7 @@ impl Reader<'_> {
             reaching: HashMap::new(),
             callers: Vec::new(),
             is_certain: true,
+            decider: None,
             returned: None,
         };
         walker.enter(body);
@@ -176,6 +178,7 @@ impl Walker<'_, '_> {
             variable: if let Origin::Memory(name) = origin { name.clone() } else { None },
             home: None,
             is_certain: self.is_certain,
+            decider: self.decider.clone(),
         }
     }
 
@@ -273,16 +276,22 @@ impl Walker<'_, '_> {
                     let origin = self.tokens(condition, scope);
                     self.handed(&item.span, &origin, "a condition reads shared memory");
                 }
-                let taken = self.reader.attempt(|it| it.arm_taken(scope, item));
-                let was_certain = self.is_certain;
-                self.is_certain &= taken.flatten().is_some();
+                let taken = self.reader.quietly(|it| it.arm_taken(scope, item));
+                let before = (self.is_certain, self.decider.clone());
+                if let Err(why) = &taken
+                    && let Some(help) = why.helps().next()
+                {
+                    self.decider = Some(format!("{}: {help}", why.message()));
+                }
+                let taken = taken.ok().flatten();
+                self.is_certain &= taken.is_some();
                 for (number, arm) in arms.iter().enumerate() {
-                    if taken.flatten().is_none_or(|taken| taken == number) {
+                    if taken.is_none_or(|taken| taken == number) {
                         let inner = self.reader.cpp.inner(scope, Role::Body, arm);
                         self.block(inner);
                     }
                 }
-                self.is_certain = was_certain;
+                (self.is_certain, self.decider) = before;
             }
             _ => self.unread(&item.tokens, scope),
         }

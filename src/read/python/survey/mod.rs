@@ -128,6 +128,7 @@ impl Watch {
             variable,
             home: if let Origin::Memory(home) = origin { *home } else { None },
             is_certain: self.doubts == 0,
+            decider: None,
         }
     }
 
