@@ -94,6 +94,10 @@ pub(crate) enum AccessError {
     Grouped,
     #[error("a TMA atom of sparse elements is not judged against a tile")]
     SparseAtom,
+    #[error(
+        "the tile has a mode of stride 0, and an atom's type does not tell if global memory has"
+    )]
+    BroadcastOfType,
     #[error("the tile holds {bytes} bytes, more than the {MAX_SOLVED_BYTES} that are solved for")]
     TooLargeToSolve { bytes: i64 },
     #[error("{inability} any layout of this tile: {misfit}")]
@@ -144,6 +148,7 @@ impl AccessError {
                 "give the tile as it is before group_modes, partition_D or tma_partition; if mode 0 \
                  is its rows, coalesce that mode or give the TMA atom"
             }
+            BroadcastOfType => "give the atom itself, made for a global tensor with extents",
             SparseAtom => "give `tma`, with the tile as it is stored: recast<T>(tensor)",
             TooLarge { .. } | TooLargeToSolve { .. } => {
                 "give one block's tile: the others repeat its pattern"

@@ -34,6 +34,8 @@ pub(crate) enum Misfit {
     OtherTile { atom: i64, bits: i64 },
     #[error("the atom moves a tile of another shape, {atom}")]
     OtherShape { atom: String },
+    #[error("the atom is made for a tile that is contiguous along mode {0}")]
+    OtherMajor(usize),
     #[error("its mode 0 is a whole stage")]
     Grouped,
     #[error("its {0} is packed, and in shared memory each such element takes a byte")]
@@ -89,7 +91,7 @@ impl Misfit {
             Misfit::Type(_) => "give the operand's type with --dtype",
             Misfit::Transposed(_) => "store the operand K-major, or transpose it through registers",
             Misfit::Blocks { .. } => "give the operand as (M or N, K), in whole instructions",
-            Misfit::OtherTile { .. } | Misfit::OtherShape { .. } => {
+            Misfit::OtherTile { .. } | Misfit::OtherShape { .. } | Misfit::OtherMajor(_) => {
                 "give the layout and the type that the atom is made for"
             }
             Misfit::Packed(_) => "lay the tile out for uint8_t, as CUTLASS does",

@@ -112,6 +112,10 @@ impl Pattern {
                 if job.is_some_and(|job| job.global.require_element("TMA").is_err()) {
                     return Err(AccessError::SparseAtom);
                 }
+                let is_type = request.typed.is_some() || request.printed.is_some();
+                if is_type && tile.map.modes().iter().any(|&(n, step)| n > 1 && step == 0) {
+                    return Err(AccessError::BroadcastOfType);
+                }
                 let boxes = unambiguous(tile, |tile| tile.boxes(request))?;
                 return Ok(AccessKind::Bulk(request.clone(), Box::new(boxes)));
             }

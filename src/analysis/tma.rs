@@ -14,7 +14,7 @@ use crate::algebra::{
     AnyLayout, Basis, Coord, Int, Layout, Mode, Offset, OffsetMap, Stride, Tree, coalesce,
     complement, filter_zeros,
 };
-use crate::atoms::{PrintedBox, Space, Tensor, Tma, TmaError, TmaJob};
+use crate::atoms::{CopyOp, PrintedBox, Side, Space, Tensor, Tma, TmaError, TmaJob};
 use crate::hardware::{BOX_ALIGNMENT_BYTES, ElementType, Format, SwizzleMode, TensorMap};
 
 /// What users say of a copy by TMA.
@@ -28,18 +28,36 @@ pub(crate) struct BulkRequest {
     pub is_remade: bool,
     /// The box and the elements of an atom that is known only by the Python DSL's type.
     pub printed: Option<(PrintedBox, ElementType)>,
+    /// The box of an atom that is known only by its C++ type, and the mode that its rows lie along.
+    pub typed: Option<(PrintedBox, usize)>,
 }
 
 impl BulkRequest {
-    /// An atom that is only a type, or made for an empty tensor, tells no more than its mode.
-    pub fn of_atom(atom: Option<Arc<Tma>>) -> BulkRequest {
-        match atom {
+    /// An atom that is only a type, or made for an empty tensor, tells just its mode and its box.
+    pub fn of_atom(op: &CopyOp) -> BulkRequest {
+        match op.tma.clone() {
             Some(atom) if atom.is_placeholder() => {
-                BulkRequest { mode: Some(atom.mode), ..BulkRequest::default() }
+                let typed = box_of_type(&atom, op.port(Side::Source).unit_bits);
+                BulkRequest { mode: Some(atom.mode), typed, ..BulkRequest::default() }
             }
             atom => BulkRequest { atom, ..BulkRequest::default() },
         }
     }
+}
+
+/// The top-level global mode that a mode of a box lies along.
+fn axis(mode: &Mode) -> Option<usize> {
+    mode.stride.basis.path().first().copied()
+}
+
+/// For a box of `bits`. A type does not tell whether narrow elements are padded in shared memory.
+fn box_of_type(atom: &Tma, bits: i64) -> Option<(PrintedBox, usize)> {
+    let (modes, size) = (atom.dimensions.flat_modes(), atom.dimensions.size().ok()?.value());
+    let (major, element_bits) = (axis(modes.first()?)?, bits.checked_div(size)?);
+    let along = modes.iter().take_while(|mode| axis(mode) == Some(major));
+    let row: i64 = along.map(|mode| mode.extent.value()).product();
+    let found = PrintedBox { row_bits: row * element_bits, rows: size / row };
+    (element_bits >= 8).then_some((found, major))
 }
 
 #[derive(Clone, Debug)]
@@ -101,6 +119,12 @@ impl Tile {
         if let Some((printed, _)) = request.printed {
             let wanted = Some(printed).filter(|_| !request.is_remade);
             return self.boxes_like(wanted, mode, pitch_bytes);
+        }
+        if let Some((wanted, major)) = request.typed {
+            let wanted = Some(wanted).filter(|_| !request.is_remade);
+            let boxes = self.boxes_like(wanted, mode, pitch_bytes)?;
+            let is_along = boxes.tma.dimensions.flat_modes().first().and_then(axis) == Some(major);
+            return if is_along { Ok(boxes) } else { Err(Misfit::OtherMajor(major)) };
         }
         let Some(atom) = &request.atom else {
             // A lone mode that is not one run can only be a matrix that was grouped.

@@ -10,6 +10,7 @@ use super::{Ints, Result, Value, Warning, WarningKind, suggest};
 use crate::algebra::trace::{self, Shown};
 use crate::algebra::{Claim, MAX_NODES, claim};
 use crate::analysis::laws::{self, Lawfulness};
+use crate::atoms::CopyInstruction;
 use crate::atoms::Version;
 use crate::source::{Diagnostic, Span};
 
@@ -187,6 +188,13 @@ impl Work {
             }
             false => (function.run)(call),
         });
+        // TMA takes any swizzle for one of bytes, so its stage may be a slice that lost the flag.
+        if let [op, _, stage, ..] = &call.arguments[..]
+            && matches!(&op.value, Value::CopyOp(op) if matches!(op.instruction, CopyInstruction::Tma(_)))
+        {
+            let is_its = |it: &Warning| it.diagnostic.span() == Some(&stage.span);
+            self.warnings.retain(|it| it.kind != WarningKind::Law || !is_its(it));
+        }
         let value = result.map_err(|error| {
             match (self.wants_advice && !error.has_help())
                 .then(|| suggest::nearby(function, call))
@@ -197,13 +205,6 @@ impl Work {
             }
         })?;
         self.check_laws(function, &claims, call.span)?;
-        // TMA takes any swizzle for one of bytes, so its stage may be a slice that lost the flag.
-        let job = value.tma().and_then(|tma| tma.job.as_ref());
-        let is_stage = |it: &&Operand| job.is_some_and(|job| it.value == job.shared.clone().into());
-        for stage in call.arguments.iter().filter(is_stage) {
-            let is_its = |it: &Warning| it.diagnostic.span() == Some(&stage.span);
-            self.warnings.retain(|it| it.kind != WarningKind::Law || !is_its(it));
-        }
         Ok(value)
     }
 

@@ -160,18 +160,20 @@ fn random_tensor_memory_prints_as_in_cute() {
 #[test]
 #[ignore = "needs g++ and CuTe's headers in CUTE_ROOT"]
 fn every_load_of_an_epilogue_is_cutlasss() {
-    let header = format!(
-        "#include <cutlass/arch/wmma.h>\n#include <cutlass/epilogue/collective/collective_builder.hpp>\n\
-         {HEADER}using cutlass::epilogue::collective::detail::sm100_get_tmem_load_op;\n"
-    );
+    // The builder's header needs nvcc, so the selector is compiled out of it.
+    let builders = "cutlass_library/source/include/cutlass/epilogue/collective/builders";
+    let root = std::env::var("CUTE_ROOT").unwrap();
+    let text = std::fs::read_to_string(format!("{root}/{builders}/sm100_builder.inl")).unwrap();
+    let name = text.find("\nsm100_get_tmem_load_op()").unwrap();
+    let (start, length) =
+        (text[..name].rfind("template").unwrap(), text[name..].find("\n}").unwrap());
+    let selector = &text[start..name + length];
+    let header = format!("{HEADER}#include <cutlass/detail/layout.hpp>\n{selector}\n}}\n");
     let mut expressions = Vec::new();
     let narrow = ["float, float_e2m3_t", "float, float_e2m1_t"];
     let wide = ["float, float", "float, half_t", "int, int8_t", "half_t, half_t", "double, double"];
-    for (types, lanes) in wide
-        .map(|it| (it, 16))
-        .into_iter()
-        .chain([&wide[..], &narrow].concat().into_iter().map(|it| (it, 32)))
-    {
+    let all = wide.iter().chain(&narrow).map(|types| (types, 32));
+    for (types, lanes) in all.chain(wide.iter().map(|types| (types, 16))) {
         for stride in ["Stride<_1,_64>", "Stride<_64,_1>"] {
             for columns in [24, 256] {
                 let op = format!(

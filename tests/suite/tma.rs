@@ -81,6 +81,8 @@ fn a_stage_that_lost_its_flag_is_no_surprise_to_tma() {
         format!("{}auto s = {}; ", matrix("640, _1{}"), atoms("K_SW128", "Shape<_8,_64,_2>{}"));
     let atom = "make_tma_atom(SM90_TMA_LOAD{}, m, s(_,_,0), Shape<_8,_64>{})";
     assert_eq!(cpp("eval", &format!("{stages}{atom}")).stderr, "");
+    let refusal = cpp("eval", &format!("{stages}{}", atom.replace("_8,_64", "_8,_32"))).error();
+    assert!(refusal.starts_with("error: the tile has"), "{refusal}");
     assert_has(&cpp("eval", &format!("{stages}s(_,_,0)")).stderr, "breaks its law");
 }
 
@@ -127,6 +129,32 @@ fn an_atom_is_held_to_the_layout_that_it_is_made_for() {
     }
     assert_has(&judged(&narrow)["faults"].to_string(), "not the 128-byte swizzle one");
     assert_has(&run(&["banks", &by_default, "--ints", "cpp", "--read", &atom]).error(), "--write");
+}
+
+#[test]
+fn the_type_of_an_atom_holds_a_tile_to_its_box() {
+    let made_for = atoms("MN_SW128", "Shape<_128,_64>{}, Step<_2,_1>{}");
+    let atom = format!(
+        "decltype(make_tma_copy(SM90_TMA_LOAD{{}}, make_tensor({HALVES}, Shape<int,int>{{}}, \
+         Stride<_1,int>{{}}), {made_for})){{}}"
+    );
+    let faults =
+        |tile: &str| banks(tile, &["--ints", "cpp", "--write", &atom])["faults"].to_string();
+    assert_eq!(faults(&made_for), "[]");
+    assert_has(&faults(&atoms("MN_SW128", "Shape<_128,_64>{}")), "64 adjacent rows of 128 bytes");
+    assert_has(&faults(&atoms("K_SW128", "Shape<_128,_64>{}")), "contiguous along mode 0");
+}
+
+#[test]
+fn a_multicast_past_the_mask_warns() {
+    let load = |blocks| {
+        let shared = "Layout<Shape<_64,_64>>{}";
+        let made =
+            format!("make_tma_copy(SM90_TMA_LOAD_MULTICAST{{}}, m, {shared}, _{blocks}{{}})");
+        cpp("eval", &(matrix("_1{}, 768") + &made)).stderr
+    };
+    assert_eq!(load(16), "");
+    assert_has(&load(32), "a multicast reaches 16");
 }
 
 #[test]
@@ -198,6 +226,10 @@ fn elements_that_are_one_in_both_memories_move_once() {
         |stride| banks(shared, &["--ints", "cpp", "--dtype", "f32", "--write", &load(stride)]);
     assert_eq!(judged("_0{}")["ok"], true);
     assert_has(&judged("864")["faults"].to_string(), "overlap");
+    let typed = format!("decltype({}){{}}", load("_0{}"));
+    let refusal =
+        run(&["banks", shared, "--ints", "cpp", "--dtype", "f32", "--write", &typed]).error();
+    assert_has(&refusal, "give the atom itself");
 }
 
 #[test]

@@ -13,5 +13,5 @@ mod tiles;
 pub(crate) use derive::{Tma, TmaJob};
 pub(crate) use error::TmaError;
 pub(crate) use op::{PrintedBox, TmaOp};
-pub(crate) use partition::multicast_mask;
+pub(crate) use partition::{MAX_CLUSTER_BLOCKS, multicast_mask};
 pub(crate) use tiles::{tma_tile, tma_tile_of_operand};

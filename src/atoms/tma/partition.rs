@@ -9,7 +9,7 @@ use crate::algebra::{
 use crate::atoms::{CopyAtom, Result, Side, Tensor, TiledCopy, mode_size};
 
 /// The bits of a multicast mask.
-const MAX_CLUSTER_BLOCKS: i64 = 16;
+pub(crate) const MAX_CLUSTER_BLOCKS: i64 = 16;
 
 /// `first`, which reaches some indices of a tile, repeated until it reaches all `size`.
 fn repeated(first: Layout, size: Int) -> Result<Layout> {

@@ -5,8 +5,8 @@ use crate::algebra::{
     AnyLayout, Coord, Int, Layout, Mode, Shape, Tiler, Tree, coalesce, make_layout,
 };
 use crate::atoms::{
-    AtomError, CopyAtom, CopyInstruction, CopyOp, Operand, Tensor, TiledMma, Tma, TmaError, TmaJob,
-    TmaOp, multicast_mask, tma_tile, tma_tile_of_operand,
+    AtomError, CopyAtom, CopyInstruction, CopyOp, MAX_CLUSTER_BLOCKS, Operand, Tensor, TiledMma,
+    Tma, TmaError, TmaJob, TmaOp, multicast_mask, tma_tile, tma_tile_of_operand,
 };
 use crate::library::call::Call;
 use crate::library::registry::Function;
@@ -250,6 +250,13 @@ fn atom(call: &Call, job: TmaJob, multicast: i64) -> Result<Value> {
 
 /// Refuses what fails an `assert` on the host, and warns of what only the driver notices.
 fn judge(call: &Call, tma: &Tma) -> Result<()> {
+    let blocks = tma.job.as_ref().map_or(1, |job| job.multicast);
+    if blocks > MAX_CLUSTER_BLOCKS {
+        let message = format!(
+            "{blocks} blocks share this load, and a multicast reaches {MAX_CLUSTER_BLOCKS}"
+        );
+        call.warn(WarningKind::Surprise, Diagnostic::new(message).note("CuTe does not check this"));
+    }
     let Err(error) = tma.valid_map() else { return Ok(()) };
     let explained = |error: TmaError| Diagnostic::from(AtomError::from(error));
     if error.escapes_cute() {
