@@ -124,7 +124,7 @@ impl InputArgs {
 /// One command, with its files loaded.
 pub(super) struct Run<'a> {
     pub input: Input,
-    args: &'a InputArgs,
+    pub args: &'a InputArgs,
     /// The files that the command has read besides those of `-f`.
     pub other_inputs: Vec<PathBuf>,
     /// Whether flags without effect are still to be reported. An error may cut their use short.
@@ -190,10 +190,6 @@ impl Run<'_> {
                 .of_kind(ErrorKind::Usage)
                 .help("give a layout such as '(4,8):(8,1)', pipe one in, or use -f FILE")),
         }
-    }
-
-    pub fn compilation(&self) -> Compilation {
-        self.args.compilation()
     }
 
     pub fn value(&mut self, argument: Option<&str>) -> Result<Evaluated> {

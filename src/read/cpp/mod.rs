@@ -39,6 +39,7 @@ mod resolve;
 mod scan;
 mod scope;
 mod storage;
+mod survey;
 mod threads;
 mod tokens;
 mod variable;
@@ -89,6 +90,8 @@ pub(super) struct Cpp {
     /// Whether CuTe has been given an unsigned number, so that what it returns may be one.
     has_given_unsigned: bool,
     asked: compiled::Asked,
+    /// Only in a survey.
+    shared_arrays: Option<survey::Arrays>,
     varying: threads::Varying,
     /// The lowest scope that has been changed since [`Cpp::mark`].
     oldest_changed: usize,
@@ -139,6 +142,7 @@ impl Cpp {
             overload: None,
             has_given_unsigned: false,
             asked: Default::default(),
+            shared_arrays: None,
             varying: Default::default(),
             oldest_changed: 0,
             array: None,
@@ -146,6 +150,11 @@ impl Cpp {
             has_picked: false,
             unitless: Vec::new(),
         }
+    }
+
+    /// As `-D` does, for a name that no source mentions.
+    pub fn give(&mut self, name: &str, value: &str) {
+        self.preprocessor.give(name, value);
     }
 
     /// Whether any source declares this name, anywhere.
