@@ -14,7 +14,7 @@ use crate::algebra::{
     AnyLayout, Basis, Coord, Int, Layout, Mode, Offset, OffsetMap, Stride, Tree, coalesce,
     complement, filter_zeros,
 };
-use crate::atoms::{CopyOp, PrintedBox, Side, Space, Tensor, Tma, TmaError, TmaJob};
+use crate::atoms::{PrintedBox, Space, Tensor, Tma, TmaError, TmaJob};
 use crate::hardware::{BOX_ALIGNMENT_BYTES, ElementType, Format, SwizzleMode, TensorMap};
 
 /// What users say of a copy by TMA.
@@ -34,10 +34,10 @@ pub(crate) struct BulkRequest {
 
 impl BulkRequest {
     /// An atom that is only a type, or made for an empty tensor, tells just its mode and its box.
-    pub fn of_atom(op: &CopyOp) -> BulkRequest {
-        match op.tma.clone() {
+    pub fn of_atom(atom: Option<Arc<Tma>>) -> BulkRequest {
+        match atom {
             Some(atom) if atom.is_placeholder() => {
-                let typed = box_of_type(&atom, op.port(Side::Source).unit_bits);
+                let typed = box_of_type(&atom);
                 BulkRequest { mode: Some(atom.mode), typed, ..BulkRequest::default() }
             }
             atom => BulkRequest { atom, ..BulkRequest::default() },
@@ -50,14 +50,15 @@ fn axis(mode: &Mode) -> Option<usize> {
     mode.stride.basis.path().first().copied()
 }
 
-/// For a box of `bits`. A type does not tell whether narrow elements are padded in shared memory.
-fn box_of_type(atom: &Tma, bits: i64) -> Option<(PrintedBox, usize)> {
+/// A type does not tell whether narrow elements are padded in shared memory.
+fn box_of_type(atom: &Tma) -> Option<(PrintedBox, usize)> {
     let (modes, size) = (atom.dimensions.flat_modes(), atom.dimensions.size().ok()?.value());
-    let (major, element_bits) = (axis(modes.first()?)?, bits.checked_div(size)?);
+    let (major, element_bits) = (axis(modes.first()?)?, atom.element_bits);
     let along = modes.iter().take_while(|mode| axis(mode) == Some(major));
     let row: i64 = along.map(|mode| mode.extent.value()).product();
-    let found = PrintedBox { row_bits: row * element_bits, rows: size / row };
-    (element_bits >= 8).then_some((found, major))
+    let found =
+        PrintedBox { row_bits: row.checked_mul(element_bits)?, rows: size.checked_div(row)? };
+    (element_bits >= 8 && size > 0).then_some((found, major))
 }
 
 #[derive(Clone, Debug)]

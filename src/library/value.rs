@@ -116,10 +116,9 @@ impl Value {
             Value::TiledCopy(copy) => &mut copy.atom.op,
             _ => return value,
         };
-        op.tma = op
-            .tma
-            .as_deref()
-            .map(|it| Tma::of_type(it.dimensions.clone(), it.strides.clone(), it.mode).into());
+        op.tma = op.tma.as_deref().map(|it| {
+            Tma::of_type(it.dimensions.clone(), it.strides.clone(), it.mode, it.element_bits).into()
+        });
         value
     }
 

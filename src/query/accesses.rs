@@ -159,7 +159,7 @@ impl Input {
                 self.warn(WarningKind::Surprise, Diagnostic::new(message).at(&span).help(help));
             }
             let printed = printed_box.map(|it| (it, value_type.stored));
-            let request = BulkRequest { printed, ..BulkRequest::of_atom(&op) };
+            let request = BulkRequest { printed, ..BulkRequest::of_atom(op.tma) };
             return Ok((Pattern::Tma(request), span));
         }
         let pattern = match &value {

@@ -34,6 +34,8 @@ pub(crate) struct Tma {
     /// What a step along each global mode adds to an instruction's coordinates.
     pub strides: Tree<Stride>,
     pub mode: SwizzleMode,
+    /// Of the internal type.
+    pub element_bits: i64,
     /// An atom that is known only by its type has none.
     pub job: Option<TmaJob>,
     /// It may still have a [`TensorMap::breach`].
@@ -71,7 +73,8 @@ impl TmaJob {
         let strides = axes.try_map(|axis| self.step(axis.basis, &parts, bits))?;
         let named = |part: &Part| Mode::new(part.boxed, Stride::from(Int::ONE).along(part.axis));
         let dimensions = parts.iter().map(|parts| Tree::flat_or_leaf(parts.iter().map(named)));
-        Ok(Tma { dimensions: Layout(dimensions.collect()), strides, mode, job: Some(self), map })
+        let (dimensions, element_bits) = (Layout(dimensions.collect()), internal.bits());
+        Ok(Tma { dimensions, strides, mode, element_bits, job: Some(self), map })
     }
 
     /// `make_tma_atom`.
@@ -259,8 +262,13 @@ fn shared_out(whole: Vec<i64>, blocks: i64) -> std::result::Result<Vec<i64>, Tma
 }
 
 impl Tma {
-    pub fn of_type(dimensions: Layout, strides: Tree<Stride>, mode: SwizzleMode) -> Tma {
-        Tma { dimensions, strides, mode, job: None, map: Err(TmaError::OnlyType) }
+    pub fn of_type(
+        dimensions: Layout,
+        strides: Tree<Stride>,
+        mode: SwizzleMode,
+        element_bits: i64,
+    ) -> Tma {
+        Tma { dimensions, strides, mode, element_bits, job: None, map: Err(TmaError::OnlyType) }
     }
 
     /// The mode that CuTe asks the driver for. It reads any swizzle as one of bytes.

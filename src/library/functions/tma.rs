@@ -155,7 +155,9 @@ pub(super) fn traits(call: &Call) -> Result<Value> {
         return Err(parameters.mismatch("AuxTmaParams<strides, dimensions, swizzle>"));
     };
     let mode = Tma::mode_of(swizzle.to()?).map_err(AtomError::from)?;
-    let tma = Tma::of_type(dimensions.to()?, strides.to()?, mode);
+    let dimensions: Layout = dimensions.to()?;
+    let element_bits = (Int::fixed(bits) / dimensions.size()?)?.value();
+    let tma = Tma::of_type(dimensions, strides.to()?, mode, element_bits);
     Ok(op.moving(bits, Some(tma.into())).into())
 }
 
