@@ -133,8 +133,8 @@ impl Worker<'_> {
             }
         }
         let mut warnings = session.take_warnings();
-        // These are faults, or are about the one thread that evaluation has followed.
-        warnings.retain(|it| matches!(it.kind, WarningKind::Unused | WarningKind::Overflow));
+        // The report has these, as faults and as what it assumes.
+        warnings.retain(|it| !matches!(it.kind, WarningKind::StaticAssert | WarningKind::Surprise));
         (kernel, warnings)
     }
 
