@@ -69,6 +69,18 @@ def test_results_outlive_the_trace() -> None:
     assert all("<svg" in result._repr_html_() for result in kept)
 
 
+def test_a_tensor_that_cannot_be_read_so_is_not_ok() -> None:
+    def body() -> None:
+        padded, load = cute.make_layout((64, 64), stride=(72, 1)), copies()[1]
+        assert cuteviz.banks(shared(padded), read=load).ok
+        with pytest.raises(cuteviz.Refusal, match="promises 2"):
+            cuteviz.banks(cute.make_tensor(shared(padded).iterator + 1, padded), read=load)
+        with pytest.raises(cuteviz.Refusal, match="is in rmem"):
+            cuteviz.banks(cute.make_rmem_tensor(padded, cutlass.Float16), read=load)
+
+    in_kernel(body)
+
+
 def test_asking_adds_nothing_to_the_kernel() -> None:
     def ptx(ask: Callable[..., object]) -> str:
         def body() -> None:

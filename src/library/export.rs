@@ -37,7 +37,7 @@ pub(crate) fn to_source(value: &Value, language: Language) -> Result<String> {
     }
     match language {
         Language::C => c::expression(value),
-        Language::Cpp => cpp::expression(value),
+        Language::Cpp => cpp::require_own_atoms(value).and_then(|()| cpp::expression(value)),
         Language::Python => python::expression(value),
     }
 }

@@ -98,7 +98,12 @@ pub(super) fn read(
         let has_statement = tokens
             .iter()
             .any(|(word, starts_line)| *starts_line && matches!(word.text(), "import" | "def"));
-        if parsed.is_ok() || (has_statement && !is_cpp) {
+        // `2@0` is a product of matrices to Python.
+        let is_number = |(word, _): &(Span, bool)| word.text().parse::<u64>().is_ok();
+        let has_basis = tokens
+            .windows(3)
+            .any(|it| it[1].0.text() == "@" && is_number(&it[0]) && is_number(&it[2]));
+        if (parsed.is_ok() && (has_statement || !has_basis)) || (has_statement && !is_cpp) {
             return Ok((Text::Python(parsed?), ints(&code)));
         }
     }

@@ -1,6 +1,7 @@
 //! Kernels of the Python DSL, read from their source: imports, classes and warnings.
 
 use crate::readers::{folder, run_in};
+use crate::support::run;
 
 #[test]
 fn imports_are_found_beside_the_file_its_package_and_in_given_folders() {
@@ -113,5 +114,117 @@ tile = cutlass.utils.SmemAllocator().allocate_tensor(cutlass.Float16, cute.make_
         let pitch = format!("PITCH={pitch}");
         let args = ["banks", "-f", "%/k.py", "-D", &pitch, "tile", "--write", "copy", "--json"];
         assert_eq!(run_in(&files, &args).json()["accesses"][0]["width"], bytes, "{pitch}");
+    }
+}
+
+#[test]
+fn a_cute_file_has_the_functions_of_the_notation_under_any_name() {
+    for (text, value) in [
+        ("cute.make_layout((4, 8), (8, 1))", "(4,8):(8,1)"),
+        ("from cutlass.cute import *\nmake_layout((4, 8), (8, 1))", "(4,8):(8,1)"),
+        ("cute.make_layout((4, 8), stride=(2@0, 1@1))", "(4,8):(2@0,1@1)"),
+        ("cute.dice((1, None), (4, 5))", "(4)"),
+        ("cute.composition(cute.make_layout((4, 8)), (1, 4))", "(1,4):(1,4)"),
+        ("L = cute.make_layout((4, 8))\nmake_layout(size(L) / 4)", "8:1"),
+    ] {
+        let files = folder(&[("k.cute", text)]);
+        assert_eq!(run_in(&files, &["eval", "-f", "%/k.cute"]).output().trim_end(), value);
+    }
+    let files = folder(&[
+        ("dsl.cute", "cute.nvgpu.CopyUniversalOp()"),
+        ("tile.cute", "S<3,4,3> o 0 o (64,64):(64,1)"),
+    ]);
+    assert!(run_in(&files, &["eval", "-f", "%/dsl.cute"]).error().contains("name the file .py"));
+    let banks = ["banks", "-f", "%/tile.cute", "--dtype", "f16", "--read", "ldmatrix"];
+    let run = run_in(&files, &banks);
+    assert!(run.stdout.starts_with("2-way") && run.stderr.contains("mean bytes"), "{}", run.stderr);
+}
+
+#[test]
+fn a_printed_tensor_settles_its_swizzle_and_its_alignment() {
+    let banks = |args: &[&str]| run(&[&["banks", "--read", "ldmatrix"], args].concat());
+    let kept = "x=tensor<ptr<f16, smem, align<1024>> o S<3,4,3> o 0 o (64,64):(64,1)>";
+    assert!(banks(&["-D", kept, "x.layout()", "--dtype", "f16"]).output().starts_with("2-way"));
+    assert!(banks(&["tensor<ptr<f16, smem> o (64,64):(72,1)>"]).error().contains("promises 2"));
+}
+
+#[test]
+fn a_method_that_is_not_reached_has_nothing_that_its_caller_could_change() {
+    let text = "import os, functools, dataclasses
+ROWS, COLS, SHAPE = 4, 5, [4]
+class Gemm:
+    def __init__(self): self.rows = 3
+    def __call__(self):
+        global ROWS
+        if os.environ:
+            ROWS = SHAPE[0] = 8
+            self.kernel(1)
+    def kernel(self, stages=2):
+        rows, cols, first, own = ROWS, COLS, SHAPE[0], self.rows
+        for _ in os.environ: last = 1
+        else: last = 2
+class Cached:
+    rows = 4
+    @functools.cache
+    def __init__(self): self.rows = 8
+    def kernel(self): rows = self.rows
+@dataclasses.dataclass
+class Fields:
+    rows: int = 4
+    def kernel(self): rows = self.rows
+";
+    let files = folder(&[("k.py", text)]);
+    let eval = |scope: &str, args: &[&str]| {
+        run_in(&files, &[&["eval", "-f", "%/k.py", "--in", scope], args].concat())
+    };
+    for name in ["rows", "first", "stages", "last"] {
+        eval("Gemm.kernel", &[name]).error();
+    }
+    let known = eval("Gemm.kernel", &["-D", "stages=1", "(cols, own, stages)"]);
+    assert_eq!(known.output(), "(5,3,1)\n");
+    for scope in ["Cached.kernel", "Fields.kernel"] {
+        eval(scope, &["rows"]).error();
+        assert_eq!(eval(scope, &["-D", "self.rows=6", "rows"]).output(), "6\n");
+    }
+}
+
+#[test]
+fn an_import_gives_the_module_that_python_would() {
+    let files = folder(&[
+        ("sizes.py", "N = 8\ndef grow():\n    global N\n    N = 16"),
+        ("pack/__init__.py", "from . import sizes\nsizes.N += 1"),
+        ("pack/sizes.py", "N = 4"),
+        ("pack/user.py", "import sizes\nN = sizes.N"),
+        ("absolute.py", "from pack.user import N"),
+        ("configured.py", "from pack.sizes import N"),
+        ("moved.py", "import sys\nsys.path.insert(0, 'pack')\nfrom sizes import N"),
+        (
+            "tried.py",
+            "try:\n    import sizes as s\n    s.grow()\nexcept: pass\nfrom sizes import N",
+        ),
+    ]);
+    let eval = |file: &str| run_in(&files, &["eval", "-f", &format!("%/{file}.py"), "N"]);
+    assert_eq!(eval("absolute").output(), "8\n");
+    assert_eq!(eval("configured").output(), "5\n");
+    assert!(eval("moved").error().contains("changes `sys.path`"));
+    assert!(eval("tried").error().contains("a `try`"));
+}
+
+#[test]
+fn what_only_the_dsl_has_is_not_written_as_cpp() {
+    let cpp = |text: &str| {
+        let prelude = "from cutlass import Float16, Float32, Float8E4M3FN as F8\nfrom cutlass.cute.nvgpu import warp";
+        run(&["eval", "--as", "cpp", &format!("{prelude}\n{text}")])
+    };
+    let load = "cute.make_copy_atom(warp.LdMatrix8x8x16bOp(True, 4), Float16)";
+    assert_eq!(cpp(load).output(), "Copy_Atom<SM75_U16x8_LDSM_T, half_t>{}\n");
+    for text in [
+        "cute.make_copy_atom(warp.LdMatrix16x16x8bOp(True, 1), F8)",
+        "cute.make_copy_atom(cute.nvgpu.CopyUniversalOp(), Float16)",
+        "cute.make_tiled_mma(warp.MmaFP8Op(F8, Float32, (16, 8, 16)))",
+        &load.replace("Float16", "Float32"),
+        &format!("cute.make_tiled_copy_tv({load}, cute.make_layout(32), cute.make_layout(2))"),
+    ] {
+        assert!(cpp(text).error().contains("cannot be written in C++"), "{text}");
     }
 }

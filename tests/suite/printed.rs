@@ -187,7 +187,7 @@ fn a_bare_swizzle_of_the_dsl_is_read_on_bytes_and_the_other_verdict_is_given() {
         (bare.clone(), "e4m3"),
         (format!("S<3,3,3> o 0 o {plain}"), "f16"),
         (format!("S<3,4,3> o _0 o {TILE}"), "f16"),
-        (format!("tensor<ptr<f16, smem> o {bare}>"), "f16"),
+        (format!("tensor<ptr<f16, smem, align<1024>> o {bare}>"), "f16"),
     ] {
         let report = ask("banks", &tile, dtype, "ldmatrix");
         let in_elements = ask("banks", &tile.replace("S<", "Sw<"), dtype, "ldmatrix");

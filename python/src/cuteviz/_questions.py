@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypedDict, TypeVar
 
 from ._command import Command, CuteVizWarning, Refusal, flags
 from ._results import Audited, Banks, Info, Picture, Result, Solved, Verified
-from ._text import is_tracing, text, traced_architecture, type_name
+from ._text import is_tracing, shared_text, text, traced_architecture, type_name
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -30,7 +30,7 @@ class Options(TypedDict, total=False):
     """The GPU. Inside a trace it is by default the one that the DSL compiles for."""
     unknown: Sequence[int]
     """A value for each `?`, in order."""
-    files: Sequence[PathName]
+    files: PathName | Sequence[PathName]
     scope: str
     define: Mapping[str, object]
     """Objects or text, by the names that an expression or a file uses."""
@@ -41,12 +41,13 @@ def _input(options: Options) -> tuple[str, ...]:
     if unknown := options.keys() - Options.__optional_keys__:
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     dtype, files = options.get("dtype"), options.get("files", [])
+    paths = [files] if isinstance(files, (str, os.PathLike)) else files
     return (
         *flags(
             dtype=None if dtype is None else type_name(dtype),
             arch=options.get("arch") or traced_architecture(),
             unknown=list(options.get("unknown", [])),
-            file=[os.fspath(it) for it in ([files] if isinstance(files, str) else files)],
+            file=[os.fspath(it) for it in paths],
             pick=options.get("pick"),
             **{"in": options.get("scope")},
         ),
@@ -149,7 +150,7 @@ def banks(
     An access is a tiled copy, a TMA atom, or text such as `"ldmatrix"`; a list gives several.
     """
     accesses = _accesses(write, read)
-    given = (text(tile), accesses, flags(predicated=predicated), _input(options))
+    given = (shared_text(tile), accesses, flags(predicated=predicated), _input(options))
     drawing = _command("svg", *given, () if accesses else _BANK_MAP)
     return _reported(Banks(_command("banks", *given), lambda _: drawing))
 
@@ -172,7 +173,7 @@ def solve(
         ]
         return _command("svg", solved.best.layout, following, words)
 
-    return _reported(Solved(_command("solve", text(tile), accesses, words), drawing))
+    return _reported(Solved(_command("solve", shared_text(tile), accesses, words), drawing))
 
 
 def verify(
@@ -187,7 +188,7 @@ def verify(
 ) -> Verified:
     """Writes the tile and reads it back, simulated or on a GPU, and checks every element."""
     accesses = _accesses(write, read)
-    given = (text(tile), accesses, flags(predicated=predicated), _input(options))
+    given = (shared_text(tile), accesses, flags(predicated=predicated), _input(options))
     own = flags(read_layout=None if read_layout is None else text(read_layout), gpu=gpu)
     drawing = _command("svg", *given, () if accesses else _BANK_MAP)
     return _reported(Verified(_command("verify", *given, own), lambda _: drawing))

@@ -34,6 +34,19 @@ def text(value: object) -> str:
     )
 
 
+def shared_text(tile: Any) -> str:
+    """The same for a tile of shared memory. A kernel's tensor says which memory it is in."""
+    spelled = text(tile)
+    is_live = _libraries(tile) >= {"cutlass", "tensor"} and spelled.startswith("tensor<ptr<")
+    if is_live and (space := tile.memspace.name) in ("gmem", "rmem"):
+        raise Refusal(
+            f"error: this tensor is in {space}, and only shared memory has banks\n"
+            "  = help: give the shared tile, or this one's `.layout` to judge it as shared",
+            "input",
+        )
+    return spelled
+
+
 def via(access: object, layout: object) -> str:
     """An access that sees the tile's memory through another layout, such as a transposed view."""
     return f"{text(access)} via {text(layout)}"
@@ -95,7 +108,9 @@ def _of_dsl(value: Any) -> str:
 def _of_argument(tensor: Any) -> str:
     """A tensor from `from_dlpack`, or a fake one."""
     layout = f"{_of_sizes(tensor.shape)}:{_of_sizes(tensor.stride)}"
-    return f"tensor<ptr<{type_name(tensor.element_type)}, gmem> o {layout}>"
+    alignment = getattr(tensor, "_assumed_align", None)
+    promise = f", align<{alignment}>" if alignment else ""
+    return f"tensor<ptr<{type_name(tensor.element_type)}, gmem{promise}> o {layout}>"
 
 
 def _of_sizes(sizes: object) -> str:

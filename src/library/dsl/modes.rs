@@ -2,7 +2,7 @@
 
 use super::call::as_cpp;
 use super::layouts::path;
-use super::swizzles::{as_composed_as, reshaping, slice};
+use super::swizzles::{as_composed_as, require_inside, reshaping, slice};
 use super::thing::truth;
 use super::{Call, Entry, entry, int, refusal, require};
 use crate::algebra::{Layout, Tree};
@@ -23,6 +23,9 @@ pub(super) const FUNCTIONS: &[Entry] = &[
     entry("prepend_ones(t, up_to_rank?)", |call| pad(call, "prepend")),
     entry("slice_(src, coord)", |call| match call.arg(0)? {
         Value::Layout(layout) => Ok(slice(call, &layout, &call.arg(1)?)?.0),
+        Value::Tensor(tensor) => {
+            require_inside(&tensor.layout, &call.arg(1)?).and_then(|()| as_cpp(call))
+        }
         _ => as_cpp(call),
     }),
     entry("slice_and_offset(coord, src)", |call| match call.arg(1)? {

@@ -78,9 +78,30 @@ pub(super) fn lifted(
     }
 }
 
+/// Past the end of a mode, the DSL and C++ slice a swizzled layout in different ways.
+pub(super) fn require_inside(layout: &AnyLayout, coord: &Coord) -> Result<()> {
+    if layout.as_swizzled().is_none_or(|(swizzle, ..)| swizzle.bits() == 0)
+        || coord.as_leaf().is_some()
+    {
+        return Ok(());
+    }
+    let (fixed, position) = (layout.domain()?.dice(coord)?, coord.dice(coord)?);
+    for (mode, index) in fixed.modes().iter().zip(position.leaves()) {
+        let (index, size) = (index.start().value(), mode.size()?.value());
+        if !(0..size).contains(&index) {
+            let message = format!(
+                "cute-viz does not slice a swizzled layout of the DSL at {index}, outside a mode of size {size}"
+            );
+            return Err(Diagnostic::new(message));
+        }
+    }
+    Ok(())
+}
+
 /// The DSL slices as if the swizzle were of elements, and so may turn it into strides. The flag stays
 /// unless that has happened, since nothing is left for a pointer then.
 pub(super) fn slice(call: &mut Call, layout: &AnyLayout, coord: &Value) -> Result<(Value, Int)> {
+    require_inside(layout, &coord.to()?)?;
     let whole = Value::from(unflagged(layout));
     let Value::Tuple(parts) = call.cpp("slice_and_offset", [coord.clone(), whole.clone()])? else {
         return Err(whole.mismatch("a layout"));

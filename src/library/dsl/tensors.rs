@@ -3,7 +3,7 @@
 use super::call::as_cpp;
 use super::enums::{AddressSpace, Member};
 use super::layouts::{leading_dim, positive_shape};
-use super::swizzles::{in_elements, unflagged};
+use super::swizzles::{in_elements, require_inside, unflagged};
 use super::{Call, Entry, entry, int, refusal, require};
 use crate::algebra::{self, AnyLayout, Coord, Int, Layout, Mode, Order, Swizzle, Tiler, Tree};
 use crate::atoms::{Engine, Place, Pointer, Space, Tensor};
@@ -107,6 +107,7 @@ pub(super) const MEMBERS: &[Entry] = &[
     entry("__getitem__(crd)", |call| {
         let (tensor, coord): (Tensor, Coord) = (call.receiver()?, call.arg(0)?);
         if coord.is_slice() {
+            require_inside(&tensor.layout, &coord)?;
             return call.cpp("apply", [tensor.into(), call.arg(0)?]);
         }
         if !matches!(tensor.engine, Engine::Counting(_) | Engine::Coordinates(_)) {

@@ -2,9 +2,39 @@
 
 use super::{inexpressible, list};
 use crate::algebra::{AnyLayout, Int, Kind, Layout, Offset, Point, PointerFlag, Stride};
-use crate::atoms::{CopyAtom, Engine, MmaAtom, Pointer, Space, TemplateArg, Tensor};
+use crate::atoms::{
+    CopyAtom, CopyOp, Engine, MmaAtom, Pointer, Space, TemplateArg, Tensor, TiledCopy,
+};
 use crate::hardware::{ElementType, ValueType};
 use crate::library::{Result, Value};
+
+/// The Python DSL has atoms and tilings that C++ lacks. Each is made again here as C++ makes it.
+pub(super) fn require_own_atoms(value: &Value) -> Result<()> {
+    let lacking = |what: String| inexpressible(what, "C++").note("only the Python DSL has it");
+    if let Value::Tuple(items) = value {
+        return items.iter().try_for_each(require_own_atoms);
+    }
+    if let Ok(op) = value.to::<CopyAtom>().map(|atom| atom.op).or_else(|_| value.to()) {
+        let own = CopyOp::named(&op.name.name, &op.name.args).and_then(|it| it.ok());
+        if own.is_none_or(|own| own.instruction != op.instruction) {
+            return Err(lacking("this copy operation".into()));
+        }
+    }
+    if let Ok(atom) = value.to::<CopyAtom>() {
+        atom.require_whole_elements()
+            .map_err(|why| lacking("this atom".into()).note(why.to_string()))?;
+    }
+    if let Ok(copy) = value.to::<TiledCopy>() {
+        TiledCopy::new(copy.atom, copy.thread_values, copy.tiler)
+            .map_err(|why| lacking("this tiled copy".into()).note(why.to_string()))?;
+    }
+    if let Ok(MmaAtom { name, .. }) = value.to()
+        && !matches!(MmaAtom::named(&name.name, &name.args), Some(Ok(_)))
+    {
+        return Err(lacking(name.to_string()));
+    }
+    Ok(())
+}
 
 pub(super) fn expression(value: &Value) -> Result<String> {
     let of = |part: Value| expression(&part);

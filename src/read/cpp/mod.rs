@@ -100,6 +100,8 @@ pub(super) struct Cpp {
     pub has_picked: bool,
     /// The swizzles that were read in the DSL's `S<B,M,S> o 0 o L`, which gives no unit.
     pub unitless: Vec<Swizzle>,
+    /// Those that a printed tensor has in its layout.
+    kept_in_layouts: Vec<Swizzle>,
 }
 
 /// The interpreter.
@@ -149,6 +151,7 @@ impl Cpp {
             unknowns_seen: Vec::new(),
             has_picked: false,
             unitless: Vec::new(),
+            kept_in_layouts: Vec::new(),
         }
     }
 

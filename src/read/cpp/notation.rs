@@ -7,6 +7,7 @@ use super::printed_block::unfilled;
 use super::scope::Env;
 use super::tokens::Style;
 use crate::algebra::{AnyLayout, Basis, Int, MixedBits, Offset, Stride, Swizzle};
+use crate::hardware::SwizzleMode;
 use crate::library::{Ints, Operand, Site, Value, WarningKind, pointers};
 use crate::source::{Diagnostic, Result, Span};
 
@@ -64,9 +65,16 @@ impl Reader<'_> {
         if let ([first, offset, _], Ok(swizzle)) = (exprs, operands[0].value.to())
             && matches!(&first.kind, ExprKind::Apply { callee, .. } if callee.last_name() == "S")
             && matches!(offset.kind, ExprKind::Int(..))
-            && !self.cpp.unitless.contains(&swizzle)
         {
-            self.cpp.unitless.push(swizzle);
+            self.note_unitless(swizzle, &first.span);
+        }
+        // A tensor that has the swizzle in its layout shows that it acts on elements.
+        if let [pointer, layout] = &operands[..]
+            && let (Value::Engine(_), Value::Layout(layout)) = (&pointer.value, &layout.value)
+            && let Some((swizzle, ..)) = layout.as_swizzled()
+        {
+            self.cpp.unitless.retain(|it| *it != swizzle);
+            self.cpp.kept_in_layouts.push(swizzle);
         }
         let mut inner = operands.pop().ok_or_else(|| Diagnostic::new("nothing to compose"))?;
         while let Some(outer) = operands.pop() {
@@ -95,6 +103,19 @@ impl Reader<'_> {
             inner = Operand::new(value, &span);
         }
         Ok(inner.value)
+    }
+
+    /// For a swizzle as the Python DSL prints it. A `.cute` file has only swizzles of elements.
+    fn note_unitless(&mut self, swizzle: Swizzle, span: &Span) {
+        if !span.source.has_extension(&["cute"]) {
+            let is_new = !self.cpp.unitless.contains(&swizzle)
+                && !self.cpp.kept_in_layouts.contains(&swizzle);
+            self.cpp.unitless.extend(is_new.then_some(swizzle));
+        } else if SwizzleMode::of(swizzle).is_some_and(|mode| mode != SwizzleMode::NONE) {
+            let warning = Diagnostic::new("in a .cute file this swizzles elements, though the Python DSL's helpers mean bytes")
+                .help(format!("write {swizzle} o smem_ptr[16b](unset) o L for the bytes of 16-bit elements, or {swizzle} o L"));
+            self.work.warn(WarningKind::Surprise, warning.at(span));
+        }
     }
 
     /// The value that `--unknown` gives to a `?` or an `int`.

@@ -233,6 +233,8 @@ impl Parser<'_> {
         let mut pointer = PrintedPointer {
             space: "gmem",
             element_bits: element.bits(),
+            // The DSL prints no alignment where a pointer has only that of its elements.
+            alignment: Some((element.bits() / 8).max(1)),
             element: Some(element),
             address,
             ..Default::default()

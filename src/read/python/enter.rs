@@ -1,6 +1,6 @@
 //! `--in`: running a function with what `-D` gives it, and a method as its class comes to call it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use ruff_python_ast::{AnyParameterRef, Expr};
@@ -91,10 +91,13 @@ impl Interpreter<'_> {
         let first = method.code.parameters.iter().next().filter(|it| it.name().as_str() == "self");
         let alone: Bindings =
             first.map(|_| ("self".to_owned(), receiver.clone())).into_iter().collect();
-        if is(&constructor)
-            || !self.ancestors(class).all(|id| self.python.plain_classes.contains(&id))
-        {
+        if is(&constructor) {
             return Ok(alone);
+        }
+        let is_hidden = constructor.is_none() && self.names_in(class).contains("__init__");
+        if is_hidden || !self.ancestors(class).all(|id| self.python.plain_classes.contains(&id)) {
+            self.forget_fields(class, instance);
+            return Ok(self.unreached(class, method, alone, false));
         }
 
         let untouched = self.python.clone();
@@ -124,14 +127,75 @@ impl Interpreter<'_> {
         match self.python.approach.take().and_then(|it| it.arrival) {
             Some(arguments) if is_readable => return Ok(arguments),
             _ if !is_whole => *self.python = untouched,
-            _ if is(&entry) => {}
+            _ if is(&entry) => return Ok(alone),
             _ => {
                 *self.python = made;
                 self.python.approach = None;
                 self.forget_history(instance, method);
             }
         }
-        Ok(alone)
+        Ok(self.unreached(class, method, alone, is_whole))
+    }
+
+    /// All that a class and its bases declare.
+    fn names_in(&self, class: usize) -> BTreeSet<String> {
+        let own = |id: usize| match &self.python.heap[id].content {
+            Content::Class { attributes, .. } => Some(attributes.keys().cloned()),
+            _ => None,
+        };
+        self.ancestors(class).filter_map(own).flatten().collect()
+    }
+
+    /// For a method whose call is not reached. The class's other methods may have run before it, and
+    /// its `__call__` may pass other values than the defaults.
+    fn unreached(
+        &mut self,
+        class: usize,
+        method: &Rc<Function>,
+        mut known: Bindings,
+        is_made: bool,
+    ) -> Bindings {
+        let why = Rc::new(history_unknown(method));
+        let names = self.names_in(class);
+        let mut is_called = names.contains("__call__");
+        for name in names.iter().filter(|it| !is_made || *it != "__init__") {
+            let Some(other) = self.method(class, name) else { continue };
+            if self.python.function(&other).is_some_and(|it| Rc::ptr_eq(&it, method)) {
+                is_called &= name != "__call__";
+            } else {
+                self.escape(&other, &why);
+            }
+        }
+        for parameter in method.code.parameters.iter_non_variadic_params() {
+            let name = parameter.name();
+            if is_called && parameter.default.is_some() && self.given(name).is_none() {
+                let message =
+                    format!("`{name}` may not have its default: no call of this method is reached");
+                let span = method.code.span.at(parameter.start().into()..parameter.end().into());
+                known.insert(
+                    name.to_string(),
+                    Object::Unknown(Diagnostic::new(message).at(&span).into()),
+                );
+            }
+        }
+        known
+    }
+
+    /// An annotated attribute of a class such as a dataclass is only a default for its instances.
+    fn forget_fields(&mut self, class: usize, instance: usize) {
+        let body = |id: usize| match self.python.heap[id].content {
+            Content::Class { frame, .. } => self.python.frames[frame].code.clone(),
+            _ => None,
+        };
+        for code in self.ancestors(class).filter_map(body).collect::<Vec<_>>() {
+            for field in
+                code.body.iter().filter_map(|it| it.as_ann_assign_stmt()?.target.as_name_expr())
+            {
+                let error = Diagnostic::new(format!("`self.{}` has no value here", field.id))
+                    .at(&code.span.at(field.start().into()..field.end().into()));
+                self.replace_attribute(instance, &field.id, &error.into());
+            }
+        }
     }
 
     /// For an `__init__` with `*args` and `**kwargs`: what `-D` gives to that of its bases, by name.
@@ -209,12 +273,7 @@ impl Interpreter<'_> {
     /// Any other code may have run between `__init__` and the method.
     fn forget_history(&mut self, instance: usize, method: &Function) {
         self.set_partial(instance, true);
-        let span =
-            method.code.span.at(method.code.span.range().start..method.code.span.range().start);
-        let why = Rc::new(Diagnostic::new(format!(
-            "other methods may have changed this before the one at {}",
-            span.place()
-        )));
+        let why = Rc::new(history_unknown(method));
         let later = &self.python.reassigned_attributes;
         let Content::Instance { attributes, .. } = &mut self.python.heap[instance].content else {
             return;
@@ -224,6 +283,12 @@ impl Interpreter<'_> {
         held.iter().for_each(|object| self.escape(object, &why));
         self.give_attributes(instance);
     }
+}
+
+fn history_unknown(method: &Function) -> Diagnostic {
+    let start = method.code.span.range().start;
+    let place = method.code.span.at(start..start).place();
+    Diagnostic::new(format!("other methods may have changed this before the one at {place}"))
 }
 
 fn missing(code: &Code, parameter: AnyParameterRef) -> Object {

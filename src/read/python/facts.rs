@@ -54,6 +54,10 @@ pub(super) struct Facts {
     pub yields: bool,
     pub calls: bool,
     pub imports_star: bool,
+    /// Each word that may name a module in an import of it or of a function in it.
+    pub imported: BTreeSet<String>,
+    /// Whether it may put a folder before the others in `sys.path`.
+    pub moves_imports: bool,
     functions: usize,
     loops: usize,
     is_in_constructor: bool,
@@ -117,7 +121,18 @@ impl Facts {
         }
     }
 
+    fn note_words(&mut self, path: &[String]) {
+        path.iter().for_each(|word| self.note_word(word));
+        if let [sys, list, rest @ ..] = path {
+            let is_last = rest.first().is_some_and(|it| it == "append" || it == "extend");
+            self.moves_imports |= sys == "sys" && list == "path" && !is_last;
+        }
+    }
+
     fn note_word(&mut self, word: &str) {
+        if word == "__init__" && !self.is_in_constructor {
+            self.reassigned.insert(ANY_ATTRIBUTE.to_owned());
+        }
         if SETTERS.contains(&word) {
             self.attributes.insert(ANY_ATTRIBUTE.to_owned());
             self.reassigned.insert(ANY_ATTRIBUTE.to_owned());
@@ -168,6 +183,9 @@ impl<'a> Visitor<'a> for Facts {
             }
             Stmt::Import(ruff_python_ast::StmtImport { names, .. })
             | Stmt::ImportFrom(ruff_python_ast::StmtImportFrom { names, .. }) => {
+                let origin = stmt.as_import_from_stmt().and_then(|it| it.module.as_ref());
+                let words = origin.into_iter().chain(names.iter().map(|it| &it.name));
+                self.imported.extend(words.flat_map(|it| it.split('.')).map(str::to_owned));
                 for alias in names {
                     self.imports_star |= alias.name.as_str() == "*";
                     self.store(
@@ -220,7 +238,7 @@ impl<'a> Visitor<'a> for Facts {
                 self.arguments.extend(it.arguments.args.iter().chain(named).filter_map(path_of));
                 self.calls = true;
                 if let Some(callee) = path_of(&it.func) {
-                    callee.iter().for_each(|word| self.note_word(word));
+                    self.note_words(&callee);
                     self.members.insert((callee[0].clone(), callee.get(1).cloned()));
                     self.paths.insert(callee);
                     return self.visit_arguments(&it.arguments);
@@ -248,7 +266,7 @@ impl<'a> Visitor<'a> for Facts {
         }
         match (path_of(expr), expr) {
             (Some(path), _) => {
-                path.iter().for_each(|word| self.note_word(word));
+                self.note_words(&path);
                 self.note_path(
                     path,
                     matches!(expr, Expr::Attribute(it) if it.ctx != ExprContext::Load),

@@ -106,7 +106,12 @@ impl Interpreter<'_> {
     }
 
     /// Makes it unknown, and gives what it held.
-    fn replace_attribute(&mut self, instance: usize, name: &str, why: &Why) -> Option<Object> {
+    pub(super) fn replace_attribute(
+        &mut self,
+        instance: usize,
+        name: &str,
+        why: &Why,
+    ) -> Option<Object> {
         let Content::Instance { attributes, .. } = &mut self.python.heap[instance].content else {
             return None;
         };

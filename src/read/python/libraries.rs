@@ -144,16 +144,28 @@ impl Interpreter<'_> {
         Some(self.library_object(&path))
     }
 
+    /// A `.cute` file keeps its meaning, so it has the notation's functions under any library's name.
+    pub(super) fn is_in_cute_file(&self) -> bool {
+        self.python.frames[self.frame].whole.source.has_extension(&["cute"])
+    }
+
     /// A type or an operation is a value. Anything else waits to be called.
     pub(super) fn library_object(&mut self, path: &str) -> Object {
         let (module, name) = path.rsplit_once('.').unwrap_or(("", path));
+        if self.is_in_cute_file()
+            && matches!(module, "cutlass.cute" | "pycute" | "tensor_layouts")
+            && registry::is_known(name)
+        {
+            return self.library_object(&format!("notation.{name}"));
+        }
         if let Some(why) = self.python.doubt(&Object::Library(path.into())) {
             return Object::Unknown(why);
         }
         let is_constant = module == "notation"
             && registry::find(name).is_none_or(|it| !it.usage.contains(['<', '(']));
         let span = self.python.frames[self.frame].whole.clone();
-        self.python.imports_dsl |= path.split('.').next() == Some("cutlass");
+        self.python.imports_dsl |=
+            path.split('.').next() == Some("cutlass") && !self.is_in_cute_file();
         let value = match dsl::constant(path) {
             None if is_constant => self
                 .work
@@ -194,7 +206,12 @@ impl Interpreter<'_> {
             _ => {}
         }
         let forms = dsl::function(path);
-        if !forms.is_empty() {
+        if !forms.is_empty() && self.is_in_cute_file() {
+            let error = Diagnostic::new(format!(
+                "only the Python DSL has `{name}`, and a .cute file has CuTe's C++ functions"
+            ));
+            return Ok(Some(Object::Unknown(error.at(span).help("name the file .py").into())));
+        } else if !forms.is_empty() {
             return Ok(Some(self.dsl_call(&forms, None, arguments, span)));
         }
         let library = Library::of(module);

@@ -67,6 +67,11 @@ pub(super) struct Python {
     /// The user's other files, by their identity, and by their package and name.
     modules: HashMap<PathBuf, Object>,
     submodules: HashMap<(usize, String), Object>,
+    /// The file that is run, whose folder Python searches first unless `moves_imports`.
+    script: Option<PathBuf>,
+    moves_imports: bool,
+    /// The names of the modules that code which was not run may import, and so change.
+    unrun_imports: HashMap<String, Why>,
     /// The classes that code which was not run was given as an argument.
     handed_classes: HashMap<usize, Why>,
     /// The members of libraries that the sources set, and `ANY_ATTRIBUTE` if any layout may differ.
@@ -182,6 +187,9 @@ impl Python {
         settings: &Settings,
     ) {
         self.note_assignments(&Facts::of(&module.body));
+        if self.script.is_none() || module.whole.source.has_extension(&["py"]) {
+            self.script = Some(PathBuf::from(&module.whole.source.name));
+        }
         let mut interpreter = self.interpreter(&module.whole, ints, work, settings);
         interpreter.python.last = None;
         interpreter.run_top(&module.body);
@@ -194,6 +202,7 @@ impl Python {
     }
 
     fn note_assignments(&mut self, facts: &Facts) {
+        self.moves_imports |= facts.moves_imports;
         self.assigned_attributes.extend(facts.attributes.iter().cloned());
         self.reassigned_attributes.extend(facts.reassigned.iter().cloned());
     }

@@ -34,6 +34,31 @@ fn is_foreign(whole: &Span) -> bool {
         && !["import cutlass", "from cutlass"].iter().any(|it| whole.text().contains(it))
 }
 
+fn name_of(file: &Path) -> Option<&str> {
+    let named = if file.ends_with("__init__.py") { file.parent()? } else { file };
+    named.file_stem()?.to_str()
+}
+
+/// Whether a package's `__init__.py` calls or changes what it takes from the package's own modules.
+fn configures(package: &str, body: &[Stmt]) -> bool {
+    let is_own = |level: u32, path: &str| level > 0 || path.split('.').next() == Some(package);
+    let imports = body.iter().filter(|stmt| match stmt {
+        Stmt::ImportFrom(it) => is_own(it.level, it.module.as_deref().unwrap_or_default()),
+        Stmt::Import(it) => it.names.iter().any(|it| is_own(0, &it.name)),
+        _ => false,
+    });
+    let taken: Vec<_> = imports.flat_map(|it| Facts::of(std::slice::from_ref(it)).stored).collect();
+    let binds_only = |stmt: &Stmt| match stmt {
+        Stmt::Assign(it) => {
+            it.targets.iter().all(|it| it.is_name_expr()) && !it.value.is_call_expr()
+        }
+        other => other.is_function_def_stmt() || other.is_class_def_stmt(),
+    };
+    let mut effects =
+        body.iter().filter(|it| !binds_only(it)).map(std::slice::from_ref).map(Facts::of);
+    effects.any(|facts| facts.loaded().any(|name| taken.contains(name)))
+}
+
 impl Interpreter<'_> {
     /// `import a.b.c`, with or without `as`.
     pub(super) fn import(&mut self, stmt: &Stmt, alias: &Alias) -> Result<()> {
@@ -124,18 +149,21 @@ impl Interpreter<'_> {
         if level == 0 && libraries::is_known(path) {
             return Ok(self.library_object(path));
         }
-        let file = PathBuf::from(&self.python.frames[self.frame].whole.source.name);
-        let file = self.settings.host.as_ref().map_or(file.clone(), |host| host.identity(&file));
+        let host = self.settings.host.as_ref();
+        let identity = |file: &Path| host.map_or(file.to_owned(), |host| host.identity(file));
+        let file = identity(Path::new(&self.python.frames[self.frame].whole.source.name));
+        let script =
+            self.python.script.as_deref().filter(|_| !self.python.moves_imports).map(identity);
         let mut names = path.split('.').filter(|name| !name.is_empty());
         let mut module = if level > 0 {
             let folder = file.ancestors().nth(level as usize);
             folder.map_or(Ok(None), |folder| self.package(folder).map(Some))?
         } else {
             let first = names.next().unwrap_or_default();
-            // Beside the file, or else beside a package that holds it.
+            // Beside the file that is run, or else beside a package that holds the importing one.
             let packages =
                 file.ancestors().skip(1).filter(|it| it.file_name().is_some_and(|it| it == first));
-            let beside = [file.as_path()].into_iter().chain(packages).filter_map(Path::parent);
+            let beside = script.as_deref().into_iter().chain(packages).filter_map(Path::parent);
             let found = self.locate_in(&beside.map(Some).chain([None]).collect::<Vec<_>>(), first);
             found.map(|path| self.load_module(&path)).transpose()?
         };
@@ -149,7 +177,11 @@ impl Interpreter<'_> {
             let message = format!(
                 "cute-viz does not run another module, `{path}`, whose file it has not found"
             );
-            let note = "it looks beside the file, beside the file's package, and in each -I folder";
+            let note = if self.python.moves_imports {
+                "the code changes `sys.path`, so give the module's folder with -I"
+            } else {
+                "it looks beside the file of -f, beside the package, and in each -I folder"
+            };
             Object::Unknown(Diagnostic::new(message).at(&self.span(stmt)).note(note).into())
         }))
     }
@@ -186,7 +218,14 @@ impl Interpreter<'_> {
     }
 
     fn package(&mut self, folder: &Path) -> Result<Object> {
-        self.open_module(&folder.join("__init__.py"), Some(folder.to_owned()))
+        let package = self.open_module(&folder.join("__init__.py"), Some(folder.to_owned()))?;
+        if let Object::Cell(id) = package
+            && let Some(waiting) = self.module(id).and_then(|it| it.waiting)
+            && configures(name_of(folder).unwrap_or_default(), &waiting.0.body)
+        {
+            self.run_module(id)?;
+        }
+        Ok(package)
     }
 
     /// Each file is opened once, so that imports may go in a circle.
@@ -231,8 +270,30 @@ impl Interpreter<'_> {
                 }))
             }
         };
+        if let Some(why) =
+            name_of(&identity).and_then(|it| self.python.unrun_imports.get(it)).cloned()
+        {
+            self.escape(&module, &why);
+        }
         self.python.modules.insert(identity, module.clone());
         Ok(module)
+    }
+
+    /// The modules that code which is not run imports for itself, as far as they are open yet.
+    pub(super) fn imported_by(&mut self, facts: &Facts, why: &Why) -> Vec<Object> {
+        if facts.imported.is_empty()
+            || (!facts.calls && facts.set_paths.is_empty() && facts.captured.is_empty())
+        {
+            return Vec::new();
+        }
+        self.python.unrun_imports.extend(facts.imported.iter().map(|it| (it.clone(), why.clone())));
+        let is_named = |file: &Path| name_of(file).is_some_and(|it| facts.imported.contains(it));
+        self.python
+            .modules
+            .iter()
+            .filter(|(file, _)| is_named(file))
+            .map(|(_, it)| it.clone())
+            .collect()
     }
 
     pub(super) fn run_module(&mut self, id: usize) -> Result<()> {

@@ -58,6 +58,11 @@ impl Interpreter<'_> {
         right: &Object,
         expr: &Expr,
     ) -> Result<Object> {
+        // The notation divides integers with `/`.
+        let is_exact =
+            || left.as_int().zip(right.as_int()).and_then(|(a, b)| a.checked_rem(b)) == Some(0);
+        let is_whole = operator == Operator::Div && self.is_in_cute_file() && is_exact();
+        let operator = if is_whole { Operator::FloorDiv } else { operator };
         let sequences = (self.python.items(left), self.python.items(right));
         let is_tuple = |it: &Object| matches!(it, Object::Tuple(_));
         // One copy past the limit on nodes is enough for the value to be refused.

@@ -75,6 +75,17 @@ impl Interpreter<'_> {
         let (facts, frame) = (Facts::of(std::slice::from_ref(stmt)), self.frame);
         let is_fresh = |name: &&String| !self.python.frames[frame].variables.contains_key(*name);
         let mut fresh: HashSet<_> = facts.stored.iter().filter(is_fresh).cloned().collect();
+        // A name that also a condition or a loop's `else` binds is no arm's alone.
+        let others = match stmt {
+            Stmt::If(it) => {
+                Facts::of_exprs(it.elif_else_clauses.iter().filter_map(|it| it.test.as_ref()))
+            }
+            Stmt::For(StmtFor { orelse, .. }) | Stmt::While(StmtWhile { orelse, .. }) => {
+                Facts::of(orelse)
+            }
+            _ => Facts::default(),
+        };
+        fresh.retain(|name| !others.stored.contains(name));
         let flow =
             self.before_trials(stmt, !arms.is_empty(), &why, |it| it.skip(&facts, why.clone()));
         let is_tried = self.python.watch.is_some()
