@@ -52,6 +52,8 @@ pub(crate) enum AccessError {
     OutsideTile { thread: usize, index: i64, size: i64 },
     #[error("the tile takes a subscript for each mode, {rank} in all, and the access has {given}")]
     SubscriptCount { given: usize, rank: usize },
+    #[error("every thread is out of range in every round, so there is nothing to judge")]
+    NoThread,
     #[error("out of range: {who} reaches {reached} in subscript {}, which goes from 0 to {}", mode + 1, extent - 1)]
     SubscriptRange { who: String, mode: usize, reached: i128, extent: i64 },
     #[error("a lane moves whole bytes and whole elements, but {width_bits} bits of the {}-bit {element} are not both", element.bits())]
@@ -154,6 +156,7 @@ impl AccessError {
             SubscriptCount { .. } => {
                 "for a flat index, add `via N:1`, where N is the number of elements"
             }
+            NoThread => "check the subscripts, --block and the loops",
             SubscriptRange { .. } => {
                 "check --block and the loops; if the kernel skips those threads, add --predicated"
             }

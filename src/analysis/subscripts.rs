@@ -1,6 +1,6 @@
 //! An access that is written out as subscripts of an array, and listed for every thread.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 
 use super::lanes::Slots;
 use super::pattern::{layout_of, vector_length};
@@ -85,12 +85,16 @@ impl Lanes {
             }
             Ok(Some(index))
         };
-        let listed = (0..).zip(given.values.chunks(rank)).map(index).collect::<Result<_>>()?;
+        let listed: Vec<_> =
+            (0..).zip(given.values.chunks(rank)).map(index).collect::<Result<_>>()?;
+        if listed.iter().all(Option::is_none) {
+            return Err(AccessError::NoThread);
+        }
         let lanes = Lanes {
             threads,
             slots_per_step: threads,
             steps: given.rounds(),
-            addressed: Slots::Listed(listed),
+            addressed: Slots::Listed(listed.into()),
             vector: layout_of(&[(length, tile.size_before(along))]),
             ..self.with_width(width_bits)
         };
@@ -104,15 +108,11 @@ pub(crate) fn mergeable_bytes(access: &Access, all: &[Access]) -> Option<i64> {
     let width = access.width_bytes();
     let is_alike =
         |other: &&Access| other.given.side == access.given.side && other.width_bytes() == width;
-    // The rounds by their first address.
-    let mut rounds: HashMap<_, Vec<_>> = HashMap::new();
-    for round in all.iter().filter(is_alike).flat_map(addresses_by_round) {
-        rounds.entry(round.iter().find_map(|it| *it)).or_default().push(round);
-    }
+    let rounds: HashSet<_> = all.iter().filter(is_alike).flat_map(addresses_by_round).collect();
     let merges = |first: &Vec<Option<i64>>, bytes: i64| {
         let is_there = |step: i64| {
             let wanted: Vec<_> = first.iter().map(|at| at.map(|at| at + step)).collect();
-            rounds.get(&wanted.iter().find_map(|it| *it)).is_some_and(|some| some.contains(&wanted))
+            rounds.contains(&wanted)
         };
         let mut active = first.iter().flatten().peekable();
         active.peek().is_some()

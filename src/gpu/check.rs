@@ -2,6 +2,7 @@
 //!
 //! What is expected comes from logical coordinates and the host's algebra alone.
 
+use std::collections::HashMap;
 use std::fmt;
 
 use super::mover::{Held, Mover};
@@ -9,7 +10,7 @@ use super::outcome::{Example, Finding, FindingKind, Outcome};
 use super::plan::{Buffers, Plan, Round};
 use super::product::Product;
 use super::tags::Content;
-use crate::analysis::{Access, Pattern, Tile};
+use crate::analysis::{Access, Tile};
 use crate::hardware::WARP_LANES;
 
 /// How many examples a finding names.
@@ -55,7 +56,6 @@ pub(super) fn hazards(plan: &Plan, outcome: &mut Outcome) {
     let is_missed = missed(plan);
     for writer in &plan.writers {
         let (tile, threads) = (plan.tile, writers_of(plan.tile, writer));
-        let is_statement = matches!(writer.access.given.pattern, Pattern::Subscripts(_));
         let (mut unwritten, mut racing) = (
             Tally::new(FindingKind::Unwritten, writer.access, tile),
             Tally::new(FindingKind::Race, writer.access, tile),
@@ -63,7 +63,7 @@ pub(super) fn hazards(plan: &Plan, outcome: &mut Outcome) {
         let mut owners = vec![None::<u32>; places(plan)];
         for index in 0..threads.len() {
             if threads[index] == Writer::Nobody {
-                if !is_statement || is_missed[index] {
+                if !writer.is_statement() || is_missed[index] {
                     unwritten.add(index, |cell, at| {
                         (None, format!("no thread writes {cell}, at byte {at}"))
                     });
@@ -84,8 +84,27 @@ pub(super) fn hazards(plan: &Plan, outcome: &mut Outcome) {
                 racing.is_wrong[owner] = true;
             }
         }
+        if writer.is_statement() {
+            rival_threads(writer, &mut racing);
+        }
         unwritten.file(outcome);
         racing.file(outcome);
+    }
+}
+
+/// A copy's threads bring the same value to an element, but each thread of a statement has its own.
+/// There may be a barrier between two rounds, and none within one.
+fn rival_threads(writer: &Mover, racing: &mut Tally) {
+    let mut first = HashMap::new();
+    for Held { thread, step, index, .. } in writer.threads().into_iter().flat_map(|it| it.held()) {
+        let Some(element) = writer.access.element(index) else { continue };
+        let rival = *first.entry((step, element)).or_insert(thread);
+        if rival != thread {
+            racing.add(element, |cell, at| {
+                let text = format!("at byte {at}, threads {rival} and {thread} both write {cell} in instruction {step}");
+                (Some(thread), text)
+            });
+        }
     }
 }
 
@@ -107,10 +126,10 @@ fn missed(plan: &Plan) -> Vec<bool> {
 
 /// Checks the image, the registers and the products of the movers that no earlier round had.
 pub(super) fn data(plan: &Plan, round: &Round, buffers: &Buffers, outcome: &mut Outcome) {
-    if round.number < plan.writers.len() {
+    if round.checks_image {
         image(plan, round, &buffers.images, outcome);
     }
-    if round.number < plan.readers.len() {
+    if round.checks_reader {
         registers(plan, round, &buffers.registers, outcome);
         products(plan, round, &buffers.products, outcome);
     }

@@ -4,7 +4,7 @@ use super::global::Matrix;
 use super::mma::Mma;
 use super::product::{Product, Witness};
 use super::tma::Bulk;
-use crate::analysis::{Access, Lanes};
+use crate::analysis::{Access, Lanes, Pattern};
 use crate::atoms::Major;
 
 const CACHE_LINE_BYTES: usize = 128;
@@ -46,6 +46,11 @@ pub(super) struct Held {
 }
 
 impl<'a> Mover<'a> {
+    /// Whether it is an index expression, and no copy of the whole tile.
+    pub fn is_statement(&self) -> bool {
+        matches!(self.access.given.pattern, Pattern::Subscripts(_))
+    }
+
     pub fn threads(&self) -> Option<&Threads<'a>> {
         if let Transport::Threads(threads) = &self.transport { Some(threads) } else { None }
     }

@@ -28,6 +28,9 @@ pub(super) struct Round<'a> {
     pub number: usize,
     pub writer: &'a Mover<'a>,
     pub reader: &'a Mover<'a>,
+    /// Whether no earlier round has checked the same.
+    pub checks_image: bool,
+    pub checks_reader: bool,
     pub tags: Tags,
 }
 
@@ -104,17 +107,27 @@ impl<'a> Plan<'a> {
         self.writers.iter().chain(&self.readers)
     }
 
-    /// The side with fewer movers repeats its first.
+    /// The side with fewer movers repeats its first. A statement fills only a part of the tile, so
+    /// with one among the writers, every reader follows each of them.
     pub fn rounds(&self) -> impl Iterator<Item = Round<'_>> {
         let (elements, bits) = (self.tile.offsets().len(), self.tile.element.bits() as usize);
-        (0..self.writers.len().max(self.readers.len())).map(move |number| {
-            let [writer, reader] =
-                [&self.writers, &self.readers].map(|side| side.get(number).unwrap_or(&side[0]));
+        let (writers, readers) = (self.writers.len(), self.readers.len());
+        let is_crossed = self.writers.iter().any(Mover::is_statement);
+        let count = if is_crossed { writers * readers } else { writers.max(readers) };
+        (0..count).map(move |number| {
+            let (writer, reader) = if is_crossed {
+                (&self.writers[number % writers], &self.readers[number / writers])
+            } else {
+                [&self.writers, &self.readers]
+                    .map(|side| side.get(number).unwrap_or(&side[0]))
+                    .into()
+            };
+            let (checks_image, checks_reader) = (number < writers, is_crossed || number < readers);
             let tags = match reader.product() {
                 Some(product) => Tags::of_numbers(elements, product.mma.number),
                 None => Tags::new(elements, bits),
             };
-            Round { number, writer, reader, tags }
+            Round { number, writer, reader, checks_image, checks_reader, tags }
         })
     }
 

@@ -2,7 +2,7 @@
 
 use super::Input;
 use super::shorthand::{SHORTHANDS, shorthand};
-use super::subscripts::Written;
+use super::subscripts::{Written, behind_address, without_comments};
 use crate::analysis::{BulkRequest, Pattern};
 use crate::atoms::{CopyAtom, CopyInstruction, Side, TmaOp};
 use crate::hardware::ElementType;
@@ -104,15 +104,23 @@ impl Input {
     ) -> Result<ReadAccess> {
         let flag = if side == Side::Source { "--read" } else { "--write" };
         let (access, view) = split_view(text.trim());
-        let whole = Span::whole(Source::new(flag, access));
+        let whole = without_comments(flag, access);
         let (pattern, span, array) = match Written::of(&whole) {
-            None => self.pattern(flag, access).map(|(pattern, span)| (pattern, span, None))?,
+            None => {
+                let found = self.pattern(flag, access);
+                let (pattern, span) =
+                    found.map_err(|error| behind_address(&whole).unwrap_or(error))?;
+                (pattern, span, None)
+            }
             // `copies[0]` is a value, if it can be.
             Some(written)
                 if !written.as_ref().is_ok_and(Written::is_unmistakable)
                     && let Ok((pattern, span)) = self.pattern(flag, access) =>
             {
                 (pattern, span, None)
+            }
+            Some(Ok(written)) if self.is_tuple(flag, &written.array) => {
+                self.pattern(flag, access).map(|(pattern, span)| (pattern, span, None))?
             }
             Some(written) => {
                 let written = written?;
@@ -122,6 +130,11 @@ impl Input {
         };
         let view = view.map(|view| self.part(flag, view, "via", "rows via (32,32):(1,32)"));
         Ok(ReadAccess { pattern, span, view: view.transpose()?, array })
+    }
+
+    fn is_tuple(&mut self, flag: &str, name: &Span) -> bool {
+        let evaluated = self.session.evaluate(Source::new(flag, name.text()));
+        evaluated.is_ok_and(|it| matches!(it.value, Value::Tuple(_)))
     }
 
     /// The layout that follows `word`.

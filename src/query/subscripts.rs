@@ -6,7 +6,7 @@ use super::{AccessRequest, Input};
 use crate::analysis::subscripts::Subscripts;
 use crate::hardware::WARP_LANES;
 use crate::read::Thread;
-use crate::source::{Diagnostic, ErrorKind, Result, Span};
+use crate::source::{Diagnostic, ErrorKind, Result, Source, Span};
 
 /// The most turns, of all threads together, that one access may have.
 const MAX_TURNS: i64 = 1 << 18;
@@ -40,6 +40,41 @@ fn malformed(what: &str, span: &Span) -> Diagnostic {
     Diagnostic::new(what).at(span).of_kind(ErrorKind::Syntax).help(FORM)
 }
 
+/// `text` with spaces for its comments, and with no `;` at its end.
+pub(super) fn without_comments(flag: &str, text: &str) -> Span {
+    let mut bare = text.to_owned();
+    while let Some(start) = ["//", "/*"].iter().filter_map(|opener| bare.find(opener)).min() {
+        let rest = &bare[start + 2..];
+        let length = if bare[start..].starts_with("//") {
+            rest.find('\n')
+        } else {
+            rest.find("*/").map(|at| at + 2)
+        };
+        let end = length.map_or(bare.len(), |length| start + 2 + length);
+        bare.replace_range(start..end, &" ".repeat(end - start));
+    }
+    Span::whole(Source::new(flag, bare.trim().trim_end_matches(';').trim_end()))
+}
+
+/// For an element behind a cast or a `&`, as a kernel writes a vector.
+pub(super) fn behind_address(whole: &Span) -> Option<Diagnostic> {
+    let mut starts = whole.text().match_indices('&').map(|(at, _)| after(whole, at + 1));
+    let is_cast = whole.text().starts_with(['*', '&', '(']) || whole.text().contains("_cast<");
+    let written = starts.find_map(|it| Written::of(&it)?.ok()).filter(|_| is_cast)?;
+    let subscripts: String =
+        written.subscripts.iter().map(|it| format!("[{}]", it.excerpt())).collect();
+    let help = format!(
+        "give the first element and the vector's bytes, as in {}{subscripts}:16",
+        written.array.text()
+    );
+    Some(
+        Diagnostic::new("an access takes no cast and no address")
+            .at(whole)
+            .of_kind(ErrorKind::Syntax)
+            .help(help),
+    )
+}
+
 impl Written {
     /// Nothing unless the text starts with a name and `[`.
     pub fn of(whole: &Span) -> Option<Result<Written>> {
@@ -70,7 +105,9 @@ impl Written {
 
     /// Whether a width or a loop follows, so that it can be nothing else.
     pub fn is_unmistakable(&self) -> bool {
-        self.rest.text().starts_with(':') || self.rest.text().starts_with("for ")
+        let width = self.rest.text().strip_prefix(':');
+        width.is_some_and(|it| it.trim_start().starts_with(|c: char| c.is_ascii_digit()))
+            || self.rest.text().starts_with("for ")
     }
 
     /// The width, and the text of each loop.
@@ -86,6 +123,11 @@ impl Written {
         let width = part(&self.rest, 0..starts[0]);
         let bytes = match width.text().strip_prefix(':').map(|bytes| bytes.trim().parse()) {
             None if width.text().is_empty() => None,
+            None if width.text().starts_with('.') => {
+                return Err(Diagnostic::new("an access takes no member of an element")
+                    .at(&width)
+                    .help("give the members a subscript of their own: 'float s[32][4]' for 'float4 s[32]'"));
+            }
             None => {
                 return Err(malformed(
                     &format!("`{}` cannot follow the subscripts", width.excerpt()),
@@ -120,8 +162,11 @@ impl Input {
             width_bytes,
             is_predicated: request.is_predicated,
         };
+        self.session.check_block(all.block)?;
         for text in &loops {
-            let (name, values) = self.loop_of(text, &all.loops)?;
+            let bounds = self.loop_of(text, &all);
+            self.session.become_thread(None);
+            let (name, values) = bounds?;
             if (values.end - values.start).saturating_mul(all.threads() * all.rounds()) > MAX_TURNS
             {
                 let message =
@@ -138,15 +183,14 @@ impl Input {
     }
 
     /// `text` is `v in A..B`.
-    fn loop_of(
-        &mut self,
-        text: &Span,
-        outer: &[(String, Range<i64>)],
-    ) -> Result<(String, Range<i64>)> {
+    fn loop_of(&mut self, text: &Span, all: &Subscripts) -> Result<(String, Range<i64>)> {
+        let outer = &all.loops;
         let name = part(text, 0..text.text().find(|c| !is_word(c)).unwrap_or(text.text().len()));
         let rest = after(text, name.text().len());
         let range = rest.text().strip_prefix("in").filter(|it| !it.starts_with(is_word));
-        let dots = range.and_then(|_| rest.text().find("..")).filter(|_| !name.text().is_empty());
+        let dots = range
+            .and_then(|_| rest.text().find(".."))
+            .filter(|_| name.text().starts_with(|c: char| !c.is_ascii_digit()));
         let dots = dots.filter(|&at| !rest.text()[at + 2..].starts_with(['=', '.']));
         let dots =
             dots.ok_or_else(|| malformed("a loop is `for v in A..B`, where B is left out", text))?;
@@ -163,8 +207,20 @@ impl Input {
                     .at(&span)
                     .help("give each of its values as an access of its own"));
             }
-            let formula = self.session.formula(&span)?;
-            let value = self.session.integer(&formula, &[])?;
+            self.session.become_thread(None);
+            let formula = self.session.formula(&span, &[])?;
+            let mut of_thread = |number| {
+                self.session.become_thread(Some(Thread { number, block: all.block }));
+                self.session.integer(&formula, &[])
+            };
+            let value = of_thread(0)?;
+            for number in 1..all.threads() {
+                if of_thread(number)? != value {
+                    return Err(Diagnostic::new("a loop's bounds cannot depend on the thread")
+                        .at(&span)
+                        .help("count its rounds from 0, as in s[tid + 32 * j] for j in 0..4"));
+                }
+            }
             let narrow = i32::try_from(value).map(i64::from);
             narrow.map_err(|_| {
                 Diagnostic::new(format!("{value} does not fit a loop's `int`")).at(&span)
@@ -179,7 +235,8 @@ impl Input {
     }
 
     fn values_of(&mut self, written: &Written, all: &Subscripts) -> Result<Vec<i128>> {
-        let formulas = written.subscripts.iter().map(|text| self.session.formula(text));
+        let loops: Vec<_> = all.loops.iter().map(|(name, _)| name.as_str()).collect();
+        let formulas = written.subscripts.iter().map(|text| self.session.formula(text, &loops));
         let formulas = formulas.collect::<Result<Vec<_>>>()?;
         let rounds: Vec<_> = (0..all.rounds()).map(|round| all.variables(round)).collect();
         let mut values = vec![0; all.rank * rounds.len() * all.threads() as usize];

@@ -155,8 +155,12 @@ impl Session {
     }
 
     /// A C++ expression for an integer, in which threads and loop variables may differ.
-    pub fn formula(&mut self, text: &Span) -> Result<Formula> {
-        self.reader().formula(text)
+    pub fn formula(&mut self, text: &Span, loops: &[&str]) -> Result<Formula> {
+        self.reader().formula(text, loops)
+    }
+
+    pub fn check_block(&mut self, block: [i64; 3]) -> Result<()> {
+        self.reader().check_block(block)
     }
 
     /// Gives `threadIdx` its values, here and in the files, or takes them away.

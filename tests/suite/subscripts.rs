@@ -75,10 +75,146 @@ fn a_bad_access_names_its_cause() {
         ("s[lane][0] for j in 0..100000", "262144"),
         ("s[lane][blockIdx.x]", "blockIdx.x"),
         ("s[lane][0", "not closed"),
+        ("s[0][j] for j in tid..32", "cannot depend on the thread"),
+        ("s[0][0] for 3 in 0..2", "a loop is"),
+        ("s[lane][0].x", "no member"),
+        ("*(float4*)&s[lane][4]", "s[lane][4]:16"),
+        ("reinterpret_cast<float4*>(&s[lane][4])[0]", "s[lane][4]:16"),
     ] {
         let error = run(&["banks", "float s[32][33]", "--block", "16,4", "--read", access]).error();
         assert!(error.contains(cause), "{access}: {error}");
     }
+}
+
+#[test]
+fn an_access_is_read_as_it_is_pasted() {
+    for (access, wavefronts) in [
+        ("s[tid<16 ? tid : 0][0]", 16),
+        ("s[j<1 ? lane : 0][0] for j in 0..2", 33),
+        ("s[(uint)tid /* row ] */][0]; // a column", 32),
+        ("s[j][0] for j in 0..blockDim.x / 8", 4),
+    ] {
+        let answer = run(&["banks", "float s[32][32]", "--read", access, "--json"]).json();
+        assert_eq!(answer["wavefronts"], wavefronts, "{access}");
+    }
+}
+
+#[test]
+fn what_only_looks_like_subscripts_is_a_value() {
+    let read = |access| run(&["banks", "float s[32][32]", "-D", "S=((32,4),2)", "--read", access]);
+    assert!(read("S[0]:(1,32)").stdout.contains("32 threads"));
+    assert!(!read("S[2]").error().contains("a subscript for each mode"));
+}
+
+#[test]
+fn a_local_is_found_in_any_block_if_it_has_one_meaning() {
+    let kernel = "#define N 4
+    __device__ int twice() { int i = 1; i *= 2; return i; }
+    __global__ void k(int n) {
+        __shared__ float s[1024];
+        int late = threadIdx.x * 32, hidden = 0, once, moved = 0;
+        s[late] = 0; late = 0; once = threadIdx.x * 4; moved += n;
+        for (uint i = 0; i < 4; i++) { int row = threadIdx.x << i; int hidden = row; s[row] = 0; }
+        if (n > 0) { int lane = threadIdx.x * 2; s[lane] = 0; }
+    }";
+    let read = |access, flags: &[&str]| {
+        with_file(
+            kernel,
+            &[&["banks", "--in", "k", "s", "--json", "--read", access], flags].concat(),
+        )
+    };
+    for (access, wavefronts) in [("s[row] for i in 0..4", 15), ("s[lane]", 2), ("s[once]", 4)] {
+        assert_eq!(read(access, &[]).json()["wavefronts"], wavefronts, "{access}");
+    }
+    let given = read("s[moved]", &["-D", "moved=threadIdx.x * 8"]);
+    assert_eq!((given.stderr.as_str(), &given.json()["wavefronts"]), ("", &json!(8)));
+    for (access, flags, cause) in [
+        ("s[late]", &[][..], "`late` has several values"),
+        ("s[hidden]", &[], "`hidden` has several values"),
+        ("s[row]", &[], "`i` may be changed"),
+        ("s[twice()] for i in 0..2", &[], "`i` may be changed"),
+        ("s[N] for N in 0..2", &[], "is a macro"),
+        ("s[tid]", &["-D", "blockDim.x=64"], "--block"),
+    ] {
+        let refusal = read(access, flags);
+        assert!(refusal.status == 2 && refusal.stderr.contains(cause), "{}", refusal.stderr);
+    }
+}
+
+#[test]
+fn a_new_declaration_keeps_all_of_the_old() {
+    let file = "typedef float Row[32]; using Square = float[32][32];
+    struct Storage { float first[3]; float t[32][32]; };
+    __global__ void other() { float a[4]; }
+    __global__ void k() {
+        __shared__ float a[32][32], b[32][32] __attribute__((aligned(16)));
+        __shared__ Row rows[32]; Square __shared__ square; __shared__ Storage all;
+    }";
+    for (array, declaration) in [
+        ("a", "__shared__ float a[32][33];"),
+        ("b", "__attribute__((aligned(16))) __shared__ float b[32][33];"),
+        ("rows", "__shared__ float rows[32][33];"),
+        ("square", "float __shared__ square[32][33];"),
+        ("all.t", "float t[32][33];"),
+    ] {
+        let read = format!("{array}[tid][0]");
+        let answer = with_file(file, &["solve", "--in", "k", array, "--read", &read]).output();
+        assert!(answer.contains(&format!("or: {declaration}")), "{answer}");
+    }
+    let flat = ["--write", "s[tid] via 1024:1", "--read", "s[tid][0]"];
+    let flat = run(&[&["solve", "float s[32][32]"], &flat[..]].concat()).output();
+    assert!(flat.contains("access 1 takes the flat index i % 32 + i / 32 * 33"), "{flat}");
+    let single = run(&["solve", "float s[1][32][32]", "--read", "s[0][tid][0]"]).output();
+    assert!(single.contains("or: float s[1][32][33];"), "{single}");
+    let tma =
+        run(&["solve", "half s[64][64]", "--write", "tma", "--read", "s[tid][0]:16"]).output();
+    assert!(tma.contains("in C: alignas(1024) half s[64][64];"), "{tma}");
+}
+
+#[test]
+fn the_subscripts_for_a_member_hold_at_its_offset() {
+    for first in [1, 3, 16, 32, 96] {
+        let file = format!("struct S {{ float first[{first}]; float t[64][32]; }}; S all;");
+        let read = "all.t[tid / 2 * 3 + 1][tid % 2]";
+        let answer = with_file(&file, &["solve", "all.t", "--read", read, "--json"]).json();
+        let offers = answer["solutions"].as_array().unwrap().iter();
+        let offers: Vec<_> = offers.filter(|it| it["c"].is_object()).collect();
+        assert!(!offers.is_empty());
+        for offer in offers {
+            let [declaration, element] =
+                ["declaration", "element"].map(|it| offer["c"][it].as_str().unwrap());
+            let file = format!(
+                "struct S {{ float first[{first}]; {declaration} }}; S all;
+                void k() {{ int r = threadIdx.x / 2 * 3 + 1, c = threadIdx.x % 2; }}"
+            );
+            let args = ["banks", "--in", "k", "all.t", "--read", element, "--json"];
+            assert_eq!(with_file(&file, &args).json()["conflicts"], offer["conflicts"], "{offer}");
+        }
+    }
+}
+
+#[test]
+fn a_tile_is_the_array_that_it_seems() {
+    let read = |tile| run(&["banks", tile, "--read", "s[tid][0]"]);
+    assert!(read("float s[32][32], t[32][33];").error().contains("the tile is `t`"));
+    assert!(read("float s[N][32]").error().contains("unknown name `N`"));
+    for (tile, width) in
+        [("__nv_bfloat162 s[32][8]", 4), ("uchar2 s[32][8]", 2), ("double2 s[32][8]", 16)]
+    {
+        assert!(read(tile).stdout.contains(&format!("ld of {width} B")), "{tile}");
+    }
+}
+
+#[test]
+fn verify_checks_every_statement_against_every_read() {
+    let verify = |flags: &[&str]| run(&[&["verify", "float s[2][32]", "--json"], flags].concat());
+    let [first, second] = ["s[0][tid]", "s[1][tid]"];
+    let crossed = verify(&["--write", first, "--write", second, "--read", second, "--read", first]);
+    assert_eq!(crossed.json()["elements_read"], 64);
+    let race = verify(&["--write", "s[0][tid / 2]"]);
+    assert!(race.status == 1 && race.stdout.contains("threads 0 and 1 both write"));
+    assert_eq!(verify(&["--write", "s[0][tid ^ j] for j in 0..2"]).status, 0);
+    assert!(verify(&["--write", "s[2][tid]", "--predicated"]).stderr.contains("nothing to judge"));
 }
 
 #[test]
@@ -108,6 +244,9 @@ fn a_function_is_fitted_or_its_first_stray_is_named() {
     assert_eq!(found.replace('_', ""), "Sw<3,3,3> o 0 o (16,64):(64,1)\n");
     let stray = fitted("r == 2 && c == 1 ? 1000 : r + 3 * c", "(3,5)").error();
     assert!(stray.contains("is 1000, at (2,1)"), "{stray}");
+    let of_macro =
+        with_file("#define AT(r, c) ((r) * 33 + (c))", &["eval", "fit_layout((4,8), AT)"]);
+    assert_eq!(of_macro.output().replace('_', ""), "(4,8):(33,1)\n");
     assert!(fitted("r", "(1024,1024)").error().contains("65536"));
 }
 

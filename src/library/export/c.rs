@@ -62,14 +62,15 @@ pub(crate) fn array(
         [Stage::Swizzle(swizzle)] => with_swizzled_variable(&digits, domain.rank(), *swizzle),
         _ => None,
     };
-    let (extents, subscripts) = match row_major_extents(&digits, domain.rank()).zip(subscripts) {
+    let (extents, subscripts) = match row_major_extents(&digits, domain).zip(subscripts) {
         Some(both) => both,
         None => (vec![cosize], vec![offset(domain, map)?]),
     };
     let subscripts = subscripts.iter().map(|it| unbracketed(it).to_owned()).collect();
     let extents = extents.iter().map(i64::to_string).collect();
+    let member = name.rsplit(['.', '>', ':']).next().unwrap_or(name);
     Ok(ArraySource {
-        declaration: format!("{element} {name}{};", bracketed(extents)),
+        declaration: format!("{element} {member}{};", bracketed(extents)),
         element: format!("{name}{}", bracketed(subscripts)),
     })
 }
@@ -204,14 +205,16 @@ fn with_swizzled_variable(digits: &[Digit], rank: usize, swizzle: Swizzle) -> Op
 }
 
 /// The extents of the C array, perhaps padded, that has these strides.
-fn row_major_extents(digits: &[Digit], rank: usize) -> Option<Vec<i64>> {
-    let is_whole =
-        |(variable, it): (usize, &Digit)| it.variable == variable && it.is_top && it.below == 1;
-    (digits.len() == rank && digits.iter().enumerate().all(is_whole) && digits.last()?.stride == 1)
-        .then_some(())?;
+fn row_major_extents(digits: &[Digit], domain: &Layout) -> Option<Vec<i64>> {
+    let is_single: Vec<_> =
+        domain.modes().iter().map(|mode| mode.size().is_ok_and(|it| it.value() == 1)).collect();
+    let moving = (0..is_single.len()).filter(|&variable| !is_single[variable]);
+    (digits.iter().map(|it| it.variable).eq(moving) && digits.last()?.stride == 1).then_some(())?;
+    digits.iter().all(|it| it.is_top && it.below == 1).then_some(())?;
     let inner = digits.windows(2).map(|pair| {
         let pitch = pair[0].stride / pair[1].stride;
         (pitch >= pair[1].extent && pitch * pair[1].stride == pair[0].stride).then_some(pitch)
     });
-    [Some(digits[0].extent)].into_iter().chain(inner).collect()
+    let mut extents = [Some(digits[0].extent)].into_iter().chain(inner);
+    is_single.iter().map(|&is_single| if is_single { Some(1) } else { extents.next()? }).collect()
 }

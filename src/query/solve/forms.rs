@@ -4,8 +4,11 @@ use std::fmt;
 
 use serde::Serialize;
 
+use crate::algebra::AnyLayout;
 use crate::analysis::solver::{self, Solution};
-use crate::analysis::{AccessedTile, Pattern, Tile};
+use crate::analysis::{AccessedTile, Conflicts, Pattern, Tile};
+use crate::hardware::Memory;
+use crate::hardware::banks::Cost;
 use crate::library::{Language, Marks, c, to_source};
 use crate::read::CArray;
 use crate::source::Result;
@@ -29,6 +32,9 @@ pub(super) struct InC {
     pub element: String,
     /// What it stands for.
     pub replaces: String,
+    /// The number of each access that has a view, and the flat index that it takes.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub views: Vec<(usize, String)>,
 }
 
 /// Those that have the solution's addresses, and that CuTe partitions with the same instructions.
@@ -66,13 +72,42 @@ pub(super) fn in_c(best: &Solution, array: Option<&CArray>) -> Result<Option<InC
     let cosize =
         own.offsets().iter().max().map_or(0, |last| last + 1).max(own.domain().cosize()?.value());
     let replaces = format!("{name}[{}]", c::variables(tile.extents.len()).join("]["));
+    let views =
+        (1..).zip(accesses).filter_map(|(number, it)| Some((number, it.given.via.as_ref()?)));
+    let views = views.map(|(number, via)| {
+        Ok((number, to_source(&via.tile.tensor.clone().into(), Language::C)?))
+    });
+    let Ok(views) = views.collect::<Result<Vec<_>>>() else { return Ok(None) };
     if array.is_none() {
         let offset = to_source(&own.tensor.clone().into(), Language::C)?;
-        return Ok(Some(InC { declaration: None, element: format!("{name}[{offset}]"), replaces }));
+        return Ok(Some(InC {
+            declaration: None,
+            element: format!("{name}[{offset}]"),
+            replaces,
+            views,
+        }));
     }
+    // A view counts from the buffer's start.
+    if (tile.start() != 0 && !views.is_empty()) || !holds_from_own_start(best)? {
+        return Ok(None);
+    }
+    // No allocation promises more than a vector's alignment by itself.
+    let alignment = best.accessed.assumed_alignment(Memory::Shared).filter(|&bytes| bytes > 16);
+    let element = alignment.map_or(element.to_owned(), |it| format!("alignas({it}) {element}"));
     let c::ArraySource { declaration, element } =
-        c::array(element, name, own.domain(), &own.map, cosize)?;
-    Ok(Some(InC { declaration: Some(declaration), element, replaces }))
+        c::array(&element, name, own.domain(), &own.map, cosize)?;
+    Ok(Some(InC { declaration: Some(declaration), element, replaces, views }))
+}
+
+/// A solution swizzles offsets in the buffer, and subscripts can only swizzle those in the array.
+fn holds_from_own_start(best: &Solution) -> Result<bool> {
+    let AccessedTile { tile, accesses } = &best.accessed;
+    let plain = tile.relaid(&[], false, tile.start(), tile.domain().clone())?;
+    let layout = AnyLayout::swizzled(&best.swizzles, tile.domain().clone());
+    let own = Tile::new(plain.pointer().clone(), layout)?;
+    let cost = |it: AccessedTile| it.accesses.iter().map(|it| Conflicts::of(it).cost).sum::<Cost>();
+    Ok(own.has_addresses_of(tile)
+        || solver::kept(accesses, own).is_ok_and(|it| cost(it) == best.cost))
 }
 
 fn written(tile: &Tile, marks: Marks) -> Result<Form> {
@@ -99,12 +134,15 @@ fn written(tile: &Tile, marks: Marks) -> Result<Form> {
 
 impl fmt::Display for InC {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let InC { declaration, element, replaces } = self;
+        let InC { declaration, element, replaces, views } = self;
         f.write_str(declaration.as_deref().unwrap_or("a flat array,"))?;
         if element == replaces {
-            f.write_str(" with the same subscripts")
+            f.write_str(" with the same subscripts")?;
         } else {
-            write!(f, " with {element} for each {replaces}")
+            write!(f, " with {element} for each {replaces}")?;
         }
+        views.iter().try_for_each(|(number, index)| {
+            write!(f, "; access {number} takes the flat index {index}")
+        })
     }
 }

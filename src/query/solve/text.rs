@@ -127,14 +127,16 @@ impl SolveReport {
 
     fn write_source(&self, out: &mut dyn Write) -> io::Result<()> {
         let best = &self.solutions[0].solution;
-        if let Some(c) = &self.solutions[0].c {
+        let is_as_good = |it: &&Offer| it.cost == best.cost && it.ok == best.is_ok();
+        let mut in_c = self
+            .solutions
+            .iter()
+            .filter(is_as_good)
+            .filter_map(|it| Some((it.kind, it.c.as_ref()?)));
+        if let Some((_, c)) = in_c.next() {
             writeln!(out, "\nin C: {c}")?;
-            let is_padded = |it: &&Offer| it.kind == Kind::Padding && it.cost == best.cost;
-            let padded =
-                self.solutions[1..].iter().filter(is_padded).filter_map(|it| it.c.as_ref());
-            padded
-                .filter(|it| it.element == it.replaces)
-                .try_for_each(|it| writeln!(out, "  or: {it}"))?;
+            in_c.filter(|(kind, it)| *kind == Kind::Padding && it.element == it.replaces)
+                .try_for_each(|(_, it)| writeln!(out, "  or: {it}"))?;
             if c.declaration.is_some() {
                 return Ok(());
             }

@@ -57,6 +57,10 @@ impl IntType {
             "int16_t" => Rank::Short,
             "int32_t" => Rank::Int,
             "int64_t" | "intptr_t" | "ptrdiff_t" => Rank::Long,
+            // Every CUDA source has these from `sys/types.h`.
+            "short" if name == "ushort" => Rank::Short,
+            "int" if name == "uint" => Rank::Int,
+            "long" if name == "ulong" => Rank::Long,
             _ => return (name == "size_t").then_some(IntType::SIZE),
         };
         Some(IntType { rank, is_signed: !name.starts_with('u') })

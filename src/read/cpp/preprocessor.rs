@@ -115,6 +115,14 @@ impl Preprocessor {
         self.definitions.get(name).is_some_and(|found| !matches!(**found, Macro::Removed))
     }
 
+    /// For a macro that takes arguments.
+    pub fn parameter_count(&self, name: &str) -> Option<usize> {
+        match &**self.definitions.get(name)? {
+            Macro::Defined { parameters, .. } => parameters.as_ref().map(Vec::len),
+            _ => None,
+        }
+    }
+
     /// The value that `-D` gave to `name`.
     pub fn given(&self, name: &str) -> Option<&Span> {
         match &**self.definitions.get(name)? {

@@ -171,7 +171,9 @@ impl Reader<'_> {
             return Err(nothing());
         }
         let evaluated = self.item_value(program.scope, &item)?;
+        let array = self.cpp.array.take();
         self.warn_of_unused_layouts(program, &item);
+        self.cpp.array = array;
         Ok(evaluated)
     }
 
@@ -266,7 +268,7 @@ impl Reader<'_> {
     fn item_value(&mut self, scope: ScopeId, item: &Rc<Item>) -> Result<Evaluated> {
         self.work.refuel();
         let object = self.item_object(scope, item)?;
-        let value = match self.array_as_tile(&object, item)? {
+        let value = match self.array_as_tile(&object, scope, item)? {
             Some(tile) => tile.into(),
             None => self.value(&object).map_err(|error| error.at(&item.span))?,
         };

@@ -91,8 +91,8 @@ impl Reader<'_> {
     }
 
     fn named(&mut self, name: &str, usage: Use) -> Result<Object> {
-        if let Some(variable) = self.loop_variable(name, usage.env) {
-            return self.apply(variable, usage);
+        if let Some(variable) = self.formula_name(name, usage.env) {
+            return self.apply(variable?, usage);
         }
         let found = self.find(name, usage.env);
         if let Some(foreign) = self.compilers_name(name, &found, usage)? {

@@ -386,12 +386,26 @@ fn continues(before: &str, after: &str) -> bool {
         || matches!(after, ">" | "{")
 }
 
+/// The type after `using A =`, which in C++ may end in an array's extents.
+fn aliased(tokens: Tokens) -> Declared {
+    let starts: Vec<_> = tokens.top_level(0).collect();
+    let is_extent =
+        |at: &&usize| tokens.style().dialect == Dialect::Cpp && tokens.text(**at) == "[";
+    let (base, extents) =
+        starts.split_at(starts.len() - starts.iter().rev().take_while(is_extent).count());
+    let Some(&first) = extents.first().filter(|_| !base.is_empty()) else {
+        return Declared::spelled(tokens);
+    };
+    let extents = extents.iter().map(|&at| tokens.inside(at)).collect();
+    Declared { extents, ..Declared::spelled(tokens.slice(0..first)) }
+}
+
 /// `using A = T`, `using Base::A` or `using namespace a`.
 fn using(tokens: &Tokens) -> Option<Item> {
     let last = tokens.len() - 1;
     let item = match (tokens.text(1), tokens.text(2)) {
         ("namespace", _) => return Some(Item::statement(tokens, Kind::Directive(tokens.from(2)))),
-        (_, "=") => Item::named(tokens, 1, Kind::Alias(Some(Declared::spelled(tokens.from(3))))),
+        (_, "=") => Item::named(tokens, 1, Kind::Alias(Some(aliased(tokens.from(3))))),
         _ if last > 1 && tokens.text(last - 1) == "::" && tokens.split_list().len() == 1 => {
             Item::named(tokens, last, Kind::Import(tokens.from(1)))
         }

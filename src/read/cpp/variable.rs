@@ -16,6 +16,7 @@ use crate::source::{Diagnostic, Result, Span};
 impl Reader<'_> {
     /// What is found there, as seen from `env`.
     pub(super) fn read(&mut self, found: &Found, env: Env) -> Result<Object> {
+        let warnings = self.work.warnings.len();
         let (name, value) = (&found.item.name, self.force(found.scope, &found.item));
         // An enumerator has its initialiser's type only until the enumeration ends.
         if let (Kind::Enumerator(_), Ok(Object::Number(number))) = (&found.item.kind, &value)
@@ -37,6 +38,13 @@ impl Reader<'_> {
         let Some(change) = (!is_in_type).then(|| self.change_of(found, env)).flatten() else {
             return value;
         };
+        if let Some(round) = self.bound_loop(found) {
+            return self.as_declared(round, found);
+        }
+        // The first value is not the one that is used, and neither is what was said of it.
+        if self.is_given(&found.item) {
+            self.work.warnings.truncate(warnings);
+        }
         if self.is_given(&found.item)
             && let Some(given) = self.given(name, env)
         {
