@@ -127,7 +127,8 @@ fn a_local_is_found_in_any_block_if_it_has_one_meaning() {
         assert_eq!(read(access, &[]).json()["wavefronts"], wavefronts, "{access}");
     }
     let given = read("s[moved]", &["-D", "moved=threadIdx.x * 8"]);
-    assert_eq!((given.stderr.as_str(), &given.json()["wavefronts"]), ("", &json!(8)));
+    assert_eq!(given.stderr, "");
+    assert_eq!(given.json()["wavefronts"], 8);
     for (access, flags, cause) in [
         ("s[late]", &[][..], "`late` has several values"),
         ("s[hidden]", &[], "`hidden` has several values"),
