@@ -113,7 +113,7 @@ fn a_local_is_found_in_any_block_if_it_has_one_meaning() {
     __global__ void k(int n) {
         __shared__ float s[1024];
         int late = threadIdx.x * 32, hidden = 0, once, moved = 0;
-        s[late] = 0; late = 0; once = threadIdx.x * 4; moved += n;
+        s[late] = 0; late = 0; once = threadIdx.x * 4; moved += n; int before = moved;
         for (uint i = 0; i < 4; i++) { int row = threadIdx.x << i; int hidden = row; s[row] = 0; }
         if (n > 0) { int lane = threadIdx.x * 2; s[lane] = 0; }
     }";
@@ -132,7 +132,8 @@ fn a_local_is_found_in_any_block_if_it_has_one_meaning() {
     for (access, flags, cause) in [
         ("s[late]", &[][..], "`late` has several values"),
         ("s[hidden]", &[], "`hidden` has several values"),
-        ("s[row]", &[], "`i` may be changed"),
+        ("s[row]", &[], "add `for i in A..B`"),
+        ("s[before] for moved in 0..2", &[], "`moved` may be changed"),
         ("s[twice()] for i in 0..2", &[], "`i` may be changed"),
         ("s[N] for N in 0..2", &[], "is a macro"),
         ("s[tid]", &["-D", "blockDim.x=64"], "--block"),

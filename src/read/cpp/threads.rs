@@ -221,12 +221,27 @@ impl Reader<'_> {
         Some(Object::Number(Number::new(*value, IntType::INT)))
     }
 
-    /// For a variable of the kernel that changes as it runs: the formula's loop of the same name.
-    pub(super) fn bound_loop(&mut self, found: &Found) -> Option<Object> {
+    /// Whether it is the kernel's own, and not that of a function which the kernel calls.
+    fn is_local(&self, found: &Found) -> bool {
         let is_body = |id: &ScopeId| self.cpp.scope(*id).role == Role::Body;
-        let mut bodies = self.cpp.enclosing(found.scope).take_while(is_body);
-        bodies.any(|id| Some(id) == self.cpp.entered).then_some(())?;
-        drop(bodies);
+        self.cpp.enclosing(found.scope).take_while(is_body).any(|id| Some(id) == self.cpp.entered)
+    }
+
+    /// `error` says that the variable changes as the kernel runs.
+    pub(super) fn with_loop_advice(&self, error: Diagnostic, found: &Found) -> Diagnostic {
+        if self.cpp.varying.variables.is_none() || !self.is_local(found) {
+            return error;
+        }
+        error.help(format!(
+            "if it counts a loop around the access, add `for {} in A..B`",
+            found.item.name
+        ))
+    }
+
+    /// For a variable of the kernel that changes as it runs: the formula's loop of the same name.
+    pub(super) fn bound_loop(&mut self, found: &Found, env: Env) -> Option<Object> {
+        // What reads it beside its declaration is outside the loop.
+        (self.is_local(found) && env.scope != found.scope).then_some(())?;
         // A refusal that is remembered may not hold for the next formula.
         self.cpp.varying.uses += 1;
         let value = self.loop_variable(&found.item.name)?;

@@ -38,16 +38,14 @@ impl Reader<'_> {
         let Some(change) = (!is_in_type).then(|| self.change_of(found, env)).flatten() else {
             return value;
         };
-        if let Some(round) = self.bound_loop(found) {
+        if let Some(round) = self.bound_loop(found, env) {
             return self.as_declared(round, found);
         }
-        // The first value is not the one that is used, and neither is what was said of it.
         if self.is_given(&found.item) {
+            // The first value is not used, and neither is what was said of it.
             self.work.warnings.truncate(warnings);
         }
-        if self.is_given(&found.item)
-            && let Some(given) = self.given(name, env)
-        {
+        if let Some(given) = self.is_given(&found.item).then(|| self.given(name, env)).flatten() {
             return given.and_then(|given| self.as_declared(given, found));
         }
         let message = format!(
@@ -55,6 +53,7 @@ impl Reader<'_> {
             change.place()
         );
         let error = Diagnostic::new(message).help(format!("give it a value with -D {name}=VALUE"));
+        let error = self.with_loop_advice(error, found);
         if let Ok(Object::Value(atom)) = &value
             && is_declared
             && atom.tma().is_some()
