@@ -83,6 +83,10 @@ pub(crate) fn of_value(
             return Err(Diagnostic::new("--sectors, --warp and --step need an access")
                 .help("give one with --read or --write"));
         }
+        _ if request.accesses.block.is_some() => {
+            return Err(Diagnostic::new("--block cannot be used with a value alone")
+                .help("it is for --audit, and for an index expression in --read or --write"));
+        }
         Subject::Table(table) if *before_after && view.thread.is_none() => {
             render::before_and_after(&table.unswizzled().map_err(at)?, table, &view)?
         }

@@ -248,7 +248,9 @@ fn accept(state: &mut State, effects: &mut Vec<Effect>) -> Result<()> {
     let (mut question, selected) = (state.question.clone(), state.selected[state.pane as usize]);
     match (&state.mode, state.pane) {
         (Mode::Asking(Ask::Accesses, editor), _) => {
+            let block = question.request.block;
             question.request = request::parse(editor.text())?;
+            question.request.block = block;
             ask(state, question);
         }
         (Mode::Asking(Ask::Export, editor), _) => {

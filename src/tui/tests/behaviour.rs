@@ -150,6 +150,15 @@ fn tab_completes_functions_atoms_and_bindings() {
 }
 
 #[test]
+fn an_array_keeps_its_block_and_its_type_through_edits() {
+    let mut driver = Driver::new(["float s[32][32]", "read s[lane][0]"]);
+    driver.state.question.request.block = Some([64, 1, 1]);
+    driver.enter("a", "read s[lane][1]").shows("32-way conflict (62 conflicts)");
+    driver.press("p").shows("conflict-free: 2 wavefronts");
+    driver.press("u s Enter").shows("conflict-free: 2 wavefronts");
+}
+
+#[test]
 fn tab_completes_accesses_too() {
     let mut driver = Driver::of("pairs = (32,2):(2,1); 64:1");
     driver.press("a Ctrl-U").write("f32; wr").press("Tab").write(" pai").press("Tab Enter");
