@@ -16,6 +16,7 @@ use crate::source::{Diagnostic, Result, Span};
 impl Reader<'_> {
     /// What is found there, as seen from `env`.
     pub(super) fn read(&mut self, found: &Found, env: Env) -> Result<Object> {
+        let warnings = self.work.warnings.len();
         let (name, value) = (&found.item.name, self.force(found.scope, &found.item));
         // An enumerator has its initialiser's type only until the enumeration ends.
         if let (Kind::Enumerator(_), Ok(Object::Number(number))) = (&found.item.kind, &value)
@@ -37,9 +38,14 @@ impl Reader<'_> {
         let Some(change) = (!is_in_type).then(|| self.change_of(found, env)).flatten() else {
             return value;
         };
-        if self.is_given(&found.item)
-            && let Some(given) = self.given(name, env)
-        {
+        if let Some(round) = self.bound_loop(found, env) {
+            return self.as_declared(round, found);
+        }
+        if self.is_given(&found.item) {
+            // The first value is not used, and neither is what was said of it.
+            self.work.warnings.truncate(warnings);
+        }
+        if let Some(given) = self.is_given(&found.item).then(|| self.given(name, env)).flatten() {
             return given.and_then(|given| self.as_declared(given, found));
         }
         let message = format!(
@@ -47,6 +53,7 @@ impl Reader<'_> {
             change.place()
         );
         let error = Diagnostic::new(message).help(format!("give it a value with -D {name}=VALUE"));
+        let error = self.with_loop_advice(error, found);
         if let Ok(Object::Value(atom)) = &value
             && is_declared
             && atom.tma().is_some()
