@@ -228,3 +228,14 @@ fn what_only_the_dsl_has_is_not_written_as_cpp() {
         assert!(cpp(text).error().contains("cannot be written in C++"), "{text}");
     }
 }
+
+#[test]
+fn an_integer_that_a_kernel_is_passed_is_dynamic() {
+    let text =
+        "def like(n): return cute.make_layout_like(cute.make_layout((2, 4), stride=(n, 16))).stride
+@cute.kernel
+def kernel(a, b: cutlass.Int32, c: cutlass.Constexpr[int]):
+    R = like(a), like(b), like(c)";
+    let args = ["eval", "-f", "%/k.py", "--in", "kernel", "-Da=2", "-Db=2", "-Dc=2", "R"];
+    assert_eq!(run_in(&folder(&[("k.py", text)]), &args).output(), "((4,1),(4,1),(1,2))\n");
+}

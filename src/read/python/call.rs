@@ -63,7 +63,8 @@ impl Interpreter<'_> {
         let span = self.span(&node);
         let code = || {
             let (parameters, body) = parts();
-            Rc::new(Code { parameters, facts: Facts::of(&body), body, span: span.clone() })
+            let (facts, traced) = (Facts::of(&body), Default::default());
+            Rc::new(Code { parameters, facts, body, span: span.clone(), traced })
         };
         self.python
             .codes

@@ -71,7 +71,8 @@ impl Interpreter<'_> {
                 let given = if is_used && passed.is_some() { None } else { it.given(name) };
                 it.python.spent_defines.extend(given.is_some().then(|| name.to_owned()));
                 let object = given.or(passed).or(function.defaults.get(name).cloned());
-                it.bind(name, object.unwrap_or_else(|| missing(code, parameter)));
+                let object = object.unwrap_or_else(|| missing(code, parameter));
+                it.bind(name, it.as_parameter(code, parameter.annotation(), object));
             }
         });
         Ok(frame)

@@ -3,6 +3,7 @@
 use super::call::Arguments;
 use super::forget::ANY_ATTRIBUTE;
 use super::object::Object;
+use super::traced::Traced;
 use super::{Interpreter, builtins};
 use crate::algebra::{AnyLayout, Int};
 use crate::library::{Operand, Site, Value, Work, dsl, member, registry};
@@ -194,6 +195,13 @@ impl Interpreter<'_> {
         let is_plain = arguments.named.is_empty();
         match (path, &arguments.positional[..]) {
             (_, [only]) if is_plain && TRANSPARENT.contains(&path) => {
+                if let (Some(function), "jit" | "kernel") = (self.python.function(only), name) {
+                    function.code.traced.set(Some(if name == "jit" {
+                        Traced::Jit
+                    } else {
+                        Traced::Kernel
+                    }));
+                }
                 return Ok(Some(only.clone()));
             }
             ("cutlass.range_constexpr" | "cutlass.range", bounds) => {

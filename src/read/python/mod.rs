@@ -20,6 +20,7 @@ mod operators;
 mod statement;
 mod survey;
 pub(super) mod syntax;
+mod traced;
 
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;

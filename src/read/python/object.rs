@@ -103,6 +103,8 @@ pub(super) struct Code {
     pub body: Vec<Stmt>,
     pub facts: Facts,
     pub span: Span,
+    /// Set by a decorator of the DSL.
+    pub traced: std::cell::Cell<Option<super::traced::Traced>>,
 }
 
 impl Cell {

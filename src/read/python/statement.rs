@@ -117,7 +117,7 @@ impl Interpreter<'_> {
     }
 
     /// A trial has set attributes, itself or through methods, that the real run may not.
-    fn forget_attributes_again(&mut self, facts: &Facts, why: &Why) {
+    pub(super) fn forget_attributes_again(&mut self, facts: &Facts, why: &Why) {
         let mut attributes = Facts::default();
         attributes.set_paths.clone_from(&facts.set_paths);
         attributes.paths.clone_from(&facts.paths);
@@ -136,6 +136,9 @@ impl Interpreter<'_> {
             Stmt::Try(_) => self.skip_arms(stmt, &[], self.not_run("a `try`", stmt)),
             _ => self.on_trail(|it| it.simple(stmt)),
         };
+        if flow.is_ok() {
+            self.as_traced(stmt);
+        }
         self.work.ascend();
         flow.map(|flow| self.raised.clone().map_or(flow, |why| Flow::Return(Object::Unknown(why))))
     }

@@ -11,7 +11,7 @@ fn found(before: &str, body: &str, flags: &[&str]) -> serde_json::Value {
         "import cutlass, cutlass.cute as cute, other
 {before}
 @cute.kernel
-def k(data, n, PITCH=32):
+def k(data, n, PITCH: cutlass.Constexpr = 32):
     t, _, _ = cute.arch.thread_idx()
     memory = cutlass.utils.SmemAllocator()
     s = memory.allocate_tensor(cutlass.Float32, cute.make_layout((32, 32), stride=(PITCH, 1)), 16)
