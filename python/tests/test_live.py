@@ -81,6 +81,15 @@ def test_a_tensor_that_cannot_be_read_so_is_not_ok() -> None:
     in_kernel(body)
 
 
+def test_the_layout_of_a_tensor_swizzles_elements() -> None:
+    def body() -> None:
+        rows = cute.make_layout((64, 64), stride=(64, 1))
+        tile = shared(cute.make_composed_layout(cute.make_swizzle(3, 4, 3), 0, rows))
+        assert cuteviz.banks(tile.layout, read=copies()[1]).worst_ways == 2
+
+    in_kernel(body)
+
+
 def test_asking_adds_nothing_to_the_kernel() -> None:
     def ptx(ask: Callable[..., object]) -> str:
         def body() -> None:

@@ -14,20 +14,39 @@ pub(super) enum Reading {
     Elements,
 }
 
+/// The swizzle of a layout with no pointer, if the DSL's helpers make it for the hardware and its
+/// unit matters.
+fn hardware_swizzle(layout: &Evaluated, element: &ElementType) -> Option<Swizzle> {
+    let Value::Layout(own) = &layout.value else { return None };
+    let (swizzle, offset, inner) = own.as_swizzled()?;
+    let is_hardwares = SwizzleMode::of(swizzle).is_some_and(|mode| mode != SwizzleMode::NONE)
+        || Swizzle::new(2, 5, 2) == Ok(swizzle);
+    let is_open = is_hardwares
+        && element.bits() != 8
+        && matches!(offset, Offset::Int(_))
+        && inner.as_plain().is_some();
+    is_open.then_some(swizzle)
+}
+
 impl Input {
-    /// The swizzle of a layout that has both readings: one that the DSL printed with no pointer,
-    /// and that its helpers make for the hardware.
+    /// The swizzle of a layout that has both readings: one that the DSL printed with no pointer.
     fn two_way_swizzle(&self, layout: &Evaluated, element: &ElementType) -> Option<Swizzle> {
-        let Value::Layout(own) = &layout.value else { return None };
-        let (swizzle, offset, inner) = own.as_swizzled()?;
-        let is_hardwares = SwizzleMode::of(swizzle).is_some_and(|mode| mode != SwizzleMode::NONE)
-            || Swizzle::new(2, 5, 2) == Ok(swizzle);
-        let is_open = is_hardwares
-            && element.bits() != 8
-            && matches!(offset, Offset::Int(_))
-            && inner.as_plain().is_some()
-            && self.session.is_unitless(swizzle, &layout.span);
-        is_open.then_some(swizzle)
+        hardware_swizzle(layout, element).filter(|&it| self.session.is_unitless(it, &layout.span))
+    }
+
+    /// A layout that DSL source composes by itself swizzles elements, but may yet be split.
+    fn warn_of_elements(&mut self, layouts: &[&Evaluated], element: &ElementType) {
+        let open = |it: &&Evaluated| Some((hardware_swizzle(it, element)?, it.span.clone()));
+        if let Some((swizzle, span)) = layouts.iter().find_map(open)
+            && self.session.is_of_dsl_source(&span)
+        {
+            let message =
+                format!("{swizzle} is read as a swizzle of elements, as in a tensor's layout");
+            let warning = Diagnostic::new(message).at(&span).help(
+                "if the kernel puts `.inner` on the pointer, it acts on bytes: give the tensor",
+            );
+            self.warn(WarningKind::Surprise, warning);
+        }
     }
 
     /// The layout in that reading, if it has two.
@@ -69,7 +88,9 @@ impl Input {
         in_elements: impl FnOnce(&Input) -> Result<GivenTile>,
     ) {
         let two_way = |it: &&Evaluated| Some((self.two_way_swizzle(it, element)?, it.span.clone()));
-        let Some((swizzle, span)) = layouts.iter().find_map(two_way) else { return };
+        let Some((swizzle, span)) = layouts.iter().find_map(two_way) else {
+            return self.warn_of_elements(layouts, element);
+        };
         let other = in_elements(self).and_then(|it| banks::of_tile(&it, Turn::default()));
         let verdict = match other {
             Ok(report) => report.headlines()[0].clone(),

@@ -299,6 +299,12 @@ impl Session {
             && !text.text().split(|c| !is_word_char(c)).any(spells_another)
     }
 
+    /// Whether `text` names a variable of a program that uses the Python DSL.
+    pub fn is_of_dsl_source(&self, text: &Span) -> bool {
+        self.python.uses_dsl()
+            && text.text().split(|c| !is_word_char(c)).any(|it| self.python.binds(it))
+    }
+
     pub fn settings(&self) -> &Settings {
         &self.settings
     }

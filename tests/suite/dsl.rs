@@ -97,6 +97,15 @@ whole = utils.SmemAllocator().allocate_tensor(Float16, tile, 1024)";
 }
 
 #[test]
+fn a_layout_that_the_source_composes_says_that_it_swizzles_elements() {
+    let text = "rows = cute.make_layout((64, 64), stride=(64, 1))
+tile = cute.make_composed_layout(cute.make_swizzle(3, 4, 3), 0, rows)";
+    let args = ["banks", "-f", "%/k.py", "tile", "--dtype", "f16", "--read", "ldmatrix"];
+    let run = run_in(&folder(&[("k.py", text)]), &args);
+    assert!(run.stdout.starts_with("2-way") && run.stderr.contains("give the tensor"), "{run:?}");
+}
+
+#[test]
 fn a_printed_mma_has_the_methods_and_the_forms_of_the_dsl() {
     let mma = "mma=!cute.tiled_mma<!cute_nvgpu.sm90.mma<64x8x16, ab_major = (k, k), elem_type = (f16, f16, f32), frag_kind = ss>, \
                atom_layout_MNK = <\"(1,1,1):(0,0,0)\">, permutation_MNK = <\"[_;_;_]\">>";

@@ -102,6 +102,10 @@ def _of_dsl(value: Any) -> str:
     ):
         # A fragment of descriptors prints the operation that made it.
         return str(value.layout)
+    maker = getattr(getattr(value, "value", None), "owner", None)
+    if isinstance(value, cute.ComposedLayout) and getattr(maker, "name", "") == "cute.get_layout":
+        # A swizzle that a tensor has in its layout acts on elements, which `Sw` says.
+        return str(value).replace("S<", "Sw<")
     return str(value)
 
 

@@ -133,6 +133,10 @@ impl Python {
         found.is_some_and(|slot| !matches!(slot.object, Object::Library(_)))
     }
 
+    pub fn uses_dsl(&self) -> bool {
+        self.imports_dsl
+    }
+
     pub fn names(&self) -> Vec<String> {
         self.visible()
             .flat_map(|frame| frame.order.iter().filter(|name| self.binds(name)))
