@@ -1,5 +1,6 @@
 //! From text to a value. A reader gives the value that the language itself would, or refuses.
 
+mod by_thread;
 mod cpp;
 mod guess;
 mod paste;

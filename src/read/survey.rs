@@ -5,8 +5,8 @@
 
 use crate::algebra::{Coord, Layout};
 use crate::atoms::{
-    CopyAtom, CopyInstruction, MmaAtom, Operand, Place, Side, Space, Storage, Tensor, TiledCopy,
-    TiledMma,
+    CopyAtom, CopyInstruction, MmaAtom, Operand, Place, Pointer, Side, Space, Storage, Tensor,
+    TiledCopy, TiledMma,
 };
 use crate::hardware::TensorCore;
 use crate::library::Value;
@@ -112,6 +112,24 @@ pub(super) fn lists(list: &str, name: &str) -> bool {
     list.split(' ').any(|it| it == name)
 }
 
+/// Whether inline assembly has an instruction by which lanes access shared memory.
+pub(super) fn has_shared_instruction(text: &str) -> bool {
+    let mut words = text.split(|it: char| !it.is_ascii_alphanumeric() && it != '.');
+    words.any(|word| {
+        // An escape such as `\n` may stand just before the mnemonic.
+        let is_named =
+            |name| word.split('.').next().is_some_and(|it| it == name || it.get(1..) == Some(name));
+        let is_plain = ["ld", "st", "atom", "red", "cp"].into_iter().any(is_named);
+        (is_plain
+            && word.contains(".shared")
+            && !word.contains(".bulk")
+            && !word.contains(".mbarrier"))
+            || (["ldmatrix", "stmatrix"].into_iter().any(is_named) && word.contains(".sync"))
+    })
+}
+
+pub(super) const ASSEMBLY: &str = "inline assembly accesses shared memory";
+
 /// The array that a pointer of the DSL's lies in, and the byte from which its offset counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Home {
@@ -142,6 +160,26 @@ pub(crate) struct SharedUse {
     pub made: Result<(Mover, Tensor)>,
     /// Whether anything is moved through it, as far as is known.
     is_issued: bool,
+    /// False if its index is seen not to give each warp the lanes of one warp, in order.
+    keeps_lanes: bool,
+}
+
+impl SharedUse {
+    /// What it is made from, if that decides which lane accesses what.
+    pub fn judgeable(&self) -> Result<&(Mover, Tensor)> {
+        let made = self.made.as_ref().map_err(Diagnostic::clone)?;
+        let has_lanes = match &made.0 {
+            Mover::Tma { .. } | Mover::Descriptor { .. } => false,
+            Mover::Copy(copy) => copy.thread_count()?.value() > 1,
+            _ => true,
+        };
+        if has_lanes && !self.keeps_lanes {
+            let why =
+                "the thread index of this partition is not seen to keep a warp's lanes in order";
+            return Err(Diagnostic::new(why).help(TO_PTX));
+        }
+        Ok(made)
+    }
 }
 
 /// How a thread's part is used.
@@ -210,6 +248,7 @@ impl Survey {
         written: Written,
         (what, partitioner): (&str, Partitioner),
         made: Result<(Mover, Tensor)>,
+        keeps_lanes: bool,
     ) -> usize {
         let side = if let Partitioner::Copy(side) = partitioner { side } else { Side::Source };
         let is_issued = match &made {
@@ -222,13 +261,13 @@ impl Survey {
             },
             _ => true,
         };
-        self.add(SharedUse { written, what: what.to_owned(), side, made, is_issued })
+        self.add(SharedUse { written, what: what.to_owned(), side, made, is_issued, keeps_lanes })
     }
 
     pub(super) fn unknown(&mut self, written: Written, what: &str, why: Diagnostic) {
         let made = Err(if why.has_help() { why } else { why.help(TO_PTX) });
         let (what, side) = (what.to_owned(), Side::Source);
-        self.add(SharedUse { written, what, side, made, is_issued: true });
+        self.add(SharedUse { written, what, side, made, is_issued: true, keeps_lanes: true });
     }
 
     /// A use that a loop or a second call repeats is listed once.
@@ -236,6 +275,7 @@ impl Survey {
         let is_same = |old: &SharedUse| {
             (old.side, &old.what, &old.written.variable, old.written.home)
                 == (new.side, &new.what, &new.written.variable, new.written.home)
+                && old.keeps_lanes == new.keeps_lanes
                 && old.written.frames[0].place() == new.written.frames[0].place()
                 && match (&old.made, &new.made) {
                     (Ok(old), Ok(new)) => old == new,
@@ -259,6 +299,17 @@ impl Survey {
         )
     }
 
+    pub(super) fn pointer_of(&self, part: usize) -> Option<&Pointer> {
+        self.uses[part].made.as_ref().ok()?.1.engine.as_pointer()
+    }
+
+    /// Whether a piece of a part is still accessed as the partition says. It is not if lanes pick
+    /// different pieces, or if it cuts mode 0, from which the vectors are made.
+    pub(super) fn survives_slice(&self, part: usize, varies: bool, cuts_vectors: bool) -> bool {
+        let is_by_element = matches!(self.uses[part].made, Ok((Mover::Threads(..), _)));
+        !self.depends_on_use(part) || (!varies && (is_by_element || !cuts_vectors))
+    }
+
     /// A part is used, with the memory as this side.
     pub(super) fn moved(&mut self, part: usize, side: Side, motion: Motion, at: Written) {
         let own = self.uses[part].clone();
@@ -280,15 +331,16 @@ impl Survey {
                 let is_by_element = matches!(motion, Motion::Filled);
                 let values = Mover::Values { copy: copy.clone(), is_by_element };
                 let (made, what) = (Ok((values, tensor.clone())), "access".to_owned());
-                self.add(SharedUse { written, what, side, made, is_issued: true });
+                self.add(SharedUse { written, what, side, made, is_issued: true, ..own });
                 return;
             }
-            (Mover::Copy(copy), Motion::Atom(atom))
-                if atom.as_ref().is_none_or(|atom| is_own(atom, copy)) =>
-            {
+            (Mover::Copy(copy), Motion::Atom(Some(atom))) if is_own(atom, copy) => {
                 let written = if side == own.side { own.written.clone() } else { written };
                 self.add(SharedUse { written, side, is_issued: true, ..own });
                 return;
+            }
+            (_, Motion::Atom(None)) => {
+                "a thread's part is moved by something that is not known to be a Copy_Atom"
             }
             (_, Motion::Atom(_)) => "a thread's part is moved by an atom that did not partition it",
             _ => "a thread's part is given to code that cute-viz does not follow",

@@ -103,7 +103,7 @@ impl Reader<'_> {
     }
 
     /// Where the variable may be changed before `env` reads it.
-    fn change_of(&self, Found { scope, item }: &Found, env: Env) -> Option<Span> {
+    pub(super) fn change_of(&self, Found { scope, item }: &Found, env: Env) -> Option<Span> {
         let (name, block) = (&item.name, &self.cpp.scope(*scope).block);
         let declaration =
             [item].into_iter().chain(block.named(name).first()).find_map(|it| match &it.kind {

@@ -255,7 +255,7 @@ impl Interpreter<'_> {
     }
 
     pub(super) fn set_item(&mut self, whole: &Object, index: &Object, object: Object, expr: &Expr) {
-        self.watch_store(whole, &object, expr);
+        self.watch_store([whole, index], &object, expr);
         let position = match self.python.content(whole) {
             Some(Content::List(items)) => position_in(items, index),
             Some(Content::Dict(pairs)) => self.key_position(pairs, index),
@@ -299,7 +299,10 @@ impl Interpreter<'_> {
                 old
             }
             Object::Cell(_) => self.unknown(self.not_run("this assignment", it), [&old, &operand]),
-            _ => self.binary(it.op, &old, &operand, target)?,
+            _ => {
+                let new = self.binary(it.op, &old, &operand, target)?;
+                self.watched_change(it.op, [&old, &operand], new)
+            }
         };
         match target {
             Expr::Attribute(it) => self.set_attribute(&owner, &it.attr, new, &self.span(target)),

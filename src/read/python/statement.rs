@@ -90,7 +90,9 @@ impl Interpreter<'_> {
             self.before_trials(stmt, !arms.is_empty(), &why, |it| it.skip(&facts, why.clone()));
         let is_tried = self.python.watch.is_some()
             || self.python.frames[frame].is_inspected && !fresh.is_empty();
-        for arm in arms.iter().filter(|_| is_tried) {
+        let mut pending: Vec<_> = arms.iter().rev().filter(|_| is_tried).collect();
+        let mut may_repeat = matches!(stmt, Stmt::For(_) | Stmt::While(_));
+        while let Some(arm) = pending.pop() {
             self.doubt_watch(1);
             let trial = self.open(Role::Trial, frame, None);
             let raised = self.raised.take();
@@ -102,7 +104,11 @@ impl Interpreter<'_> {
             self.doubt_watch(-1);
             self.trying(true, |it| it.forget_attributes_again(&facts, &why));
             let tried = std::mem::take(&mut self.python.frames[trial].variables);
-            self.keep_origins(&tried, false);
+            // The next round starts with the shared memory that this one has left in a variable.
+            let changed = self.keep_origins(&tried, false);
+            if std::mem::take(&mut may_repeat) && changed.iter().any(|it| !fresh.contains(it)) {
+                pending.push(arm);
+            }
             let nested = std::mem::take(&mut self.python.frames[trial].nested);
             for (name, slot) in tried {
                 let own = &mut self.python.frames[frame].nested;
@@ -226,7 +232,7 @@ impl Interpreter<'_> {
             }
             Expr::Attribute(it) => {
                 let owner = self.eval(&it.value)?;
-                self.watch_store(&owner, &object, target);
+                self.watch_store([&owner, &Object::None], &object, target);
                 self.set_attribute(&owner, &it.attr, object, &self.span(target));
                 return Ok(());
             }
@@ -261,6 +267,7 @@ impl Interpreter<'_> {
                 &Facts::of_exprs([target]),
                 &unknown.why().unwrap_or_else(|| self.not_run("this assignment", target)),
             );
+            self.watch_unpacking(targets, &object);
             return Ok(());
         };
         if let Some(star) = star {

@@ -79,12 +79,12 @@ fn partitions_are_found_wherever_they_stand() {
         (format!("if (threadIdx.x == 0) {{}} else {{ auto t = {READ}; }}"), "8 st 1, 9 ld 32?"),
         (format!("if constexpr (size(s) > 5000) {{ auto t = {READ}; }}"), "8 st 1"),
         (
-            "auto t = columns.get_slice(0).partition_S(make_tensor(make_gmem_ptr(data), n));"
+            "auto t = columns.get_slice(threadIdx.x).partition_S(make_tensor(make_gmem_ptr(data), n));"
                 .into(),
             "8 st 1",
         ),
         (
-            "auto t = columns.get_slice(0).partition_S(make_tensor(array, s.layout()));".into(),
+            "auto t = columns.get_slice(threadIdx.x).partition_S(make_tensor(array, s.layout()));".into(),
             "8 st 1, 9 ld 32",
         ),
         ("copy(rows, part, r);".into(), "8 st 1, 9 ld 1"),
@@ -144,9 +144,13 @@ fn no_other_use_of_shared_memory_passes() {
         "__shared__ int count; count = 1;",
         "extern __shared__ float more[]; more[n] = 1;",
         "SOME_MACRO(s);",
-        "auto t = columns.get_slice(0).partition_S(local_tile(s, Shape<_32,_4>{}, make_coord(0, n)));",
+        "asm volatile(\"{\\n\\tst.shared.f32 [%0], 0; }\" :: \"r\"(n));",
+        "s(threadIdx.x, size(r(_, 0, 0))) = 1;",
+        "float4* p = (float4*) array + threadIdx.x; data[0] = p->x;",
+        "loader.init(s);",
+        "auto t = columns.get_slice(threadIdx.x).partition_S(local_tile(s, Shape<_32,_4>{}, make_coord(0, n)));",
         "auto t = other.partition_S(s);",
-        "auto t = columns.get_slice(0).partition_S(whatever());",
+        "auto t = columns.get_slice(threadIdx.x).partition_S(whatever());",
     ] {
         assert_finds("", body, "8 st 1, 9 unknown");
     }
@@ -157,12 +161,16 @@ fn no_other_use_of_shared_memory_passes() {
             "int x = 1 + f();",
         ),
         ("template <class T> __device__ void f(T& t) { t(0) = 1; }", "f(part);"),
+        ("__device__ void f(int a) { asm(\"st.shared.f32 [%0], 0;\" :: \"r\"(a)); }", "f(n);"),
         ("template <class T> __device__ void f(T t) { t(0, 0) = 1; }", "f(s);"),
     ] {
         assert_finds(before, body, "1 unknown, 8 st 1");
     }
     for (before, body) in [
         ("__shared__ int all[64];", "all[n] = 1;"),
+        ("__device__ void f(float x) {}", "f(array[n]);"),
+        ("struct S { float x[8]; };", "S own = *reinterpret_cast<S*>(array);"),
+        ("struct S { float x[8]; };", "*reinterpret_cast<S*>(array) = S{};"),
         ("namespace a { __shared__ int all[64]; }", "a::all[n] = 1;"),
         ("struct S { int count; float x[8]; };", "__shared__ S own; own.count = 1;"),
         (
@@ -188,7 +196,7 @@ fn no_other_use_of_shared_memory_passes() {
     let wide = "make_tiled_copy(Copy_Atom<UniversalCopy<uint128_t>, float>{}, Layout<Shape<_4,_8>, Stride<_8,_1>>{}, Layout<Shape<_1,_4>>{})";
     assert_finds(
         "",
-        &format!("auto t = {wide}.get_slice(0).partition_D(s);\nclear(t);"),
+        &format!("auto t = {wide}.get_slice(threadIdx.x).partition_D(s);\nclear(t);"),
         "8 st 1, 9 st 1, 10 unknown",
     );
     let empty = report("__global__ void k() {}", &[]);
@@ -196,10 +204,75 @@ fn no_other_use_of_shared_memory_passes() {
 }
 
 #[test]
+fn a_thread_index_must_keep_the_lanes_in_order() {
+    let read = |index: &str| format!("auto t = rows.get_slice({index}).partition_S(s);");
+    for (setup, index, expected) in [
+        ("", "threadIdx.x % 32", "ld 1"),
+        ("", "threadIdx.x - 128", "ld 1"),
+        ("", "threadIdx.x + threadIdx.y * blockDim.x", "ld 1"),
+        ("", "n", "ld 1"),
+        ("int w = threadIdx.x >> 5, l = threadIdx.x & 31;", "(w ^ 1) * 32 + int(l)", "ld 1"),
+        ("", "0", "unknown"),
+        ("", "2 * threadIdx.x + n", "unknown"),
+        ("", "threadIdx.x % 48", "unknown"),
+        ("", "threadIdx.x % n", "unknown"),
+        ("", "threadIdx.x + 1", "unknown"),
+        ("", "permuted(threadIdx.x)", "unknown"),
+        ("const int i = threadIdx.x;", "i ^ (i >> 7)", "unknown"),
+        ("int i = threadIdx.x; i *= 2;", "i", "unknown"),
+        ("int i = threadIdx.x; i = i % 4 * 32 + i / 4;", "i", "unknown"),
+    ] {
+        assert_finds("", &(setup.to_owned() + &read(index)), &format!("8 st 1, 9 {expected}"));
+    }
+    let helper = format!(
+        "template <class C, class T> __device__ void f(C rows, T s, int i) {{ {} }}",
+        read("i")
+    );
+    assert_finds(&helper, "f(rows, s, threadIdx.x);", "1 ld 1, 8 st 1");
+    assert_finds(&helper, "f(rows, s, threadIdx.x * 2);", "1 unknown, 8 st 1");
+}
+
+#[test]
+fn a_part_is_judged_only_as_it_was_partitioned() {
+    for body in [
+        "auto t = local_partition(s, Layout<Shape<_4,_32>, Stride<_32,_1>>{}, threadIdx.x * 2); t(0) = 1;",
+        "auto t = rows.get_slice(threadIdx.x); t = rows.get_slice(threadIdx.x * 2);",
+        "copy(rows, r(_, 0, 0), part(_, threadIdx.x % 8, 0));",
+        "copy(r(0, _, _), part(0, _, _));",
+        "copy(mystery, r, part);",
+        "copy(AutoVectorizingCopyWithAssumedAlignment<8>{}, r, part);",
+        "part.data() = part.data() + 1;",
+        "part.data() = part.data() + n;",
+        "part.data() = part.data() + 32 * threadIdx.x;",
+        "float* p = array; p += 2;",
+        "float* p = array; ++p;",
+        "float* p = array; if (n) p = array + 1;",
+        "float* p = array + 1; if (n) p += 32;",
+    ] {
+        assert_finds("", body, "8 st 1, 9 unknown");
+    }
+    for body in [
+        "copy(rows, r(_, 0, 0), part(_, threadIdx.x / 32, 0));",
+        "int step = n ? size(s) : -size(s); part.data() = part.data() + step;",
+        "float* p = array; p += n * 32;",
+        "asm volatile(\"mbarrier.init.shared.b64 [%0], 1;\" :: \"r\"(n));",
+    ] {
+        assert_finds("", body, "8 st 1");
+    }
+}
+
+#[test]
+fn a_function_that_calls_itself_many_times_ends() {
+    let helper =
+        "__device__ void f(float* p, int i) { if (i) { f(p, i - 1); f(p, i - 2); f(p, i - 3); } }";
+    assert_finds(helper, "f(array, n);", "1 unknown, 8 st 1");
+}
+
+#[test]
 fn an_unknown_site_says_what_to_pass() {
     let text = cpp(
         "",
-        "auto t = columns.get_slice(0).partition_S(local_tile(s, Shape<_32,_4>{}, make_coord(0, n)));",
+        "auto t = columns.get_slice(threadIdx.x).partition_S(local_tile(s, Shape<_32,_4>{}, make_coord(0, n)));",
     );
     assert!(audit_of("k.cu", &text, &["--in", "k"]).output().contains("-D n=VALUE"));
     assert_eq!(summary(&report(&text, &["-D", "n=1"])["kernels"][0]), "8 st 1, 9 ld 32");
@@ -210,8 +283,8 @@ fn faults_are_found() {
     let tensor = |pointer: &str, layout: &str| {
         format!("auto u = make_tensor(make_smem_ptr({pointer}), {layout});")
     };
-    let read = "auto t = rows.get_slice(0).partition_S(u);";
-    let wide = "auto t = make_tiled_copy(Copy_Atom<UniversalCopy<uint128_t>, float>{}, Layout<Shape<_4,_8>, Stride<_8,_1>>{}, Layout<Shape<_1,_4>>{}).get_slice(0).partition_S(u);";
+    let read = "auto t = rows.get_slice(threadIdx.x).partition_S(u);";
+    let wide = "auto t = make_tiled_copy(Copy_Atom<UniversalCopy<uint128_t>, float>{}, Layout<Shape<_4,_8>, Stride<_8,_1>>{}, Layout<Shape<_1,_4>>{}).get_slice(threadIdx.x).partition_S(u);";
     let of_rows = |rows: i64| format!("Layout<Shape<Int<{rows}>,_32>, Stride<_32,_1>>{{}}");
     for (body, expected) in [
         (tensor("array", &of_rows(30)) + read, "9 ld 1, overrun"),

@@ -77,6 +77,13 @@ fn no_other_use_of_shared_memory_passes() {
         "other.x = s",
         "other.x[0] = s",
         "s.fill(0)",
+        "for x in s: pass",
+        "other.inline_asm(None, [t], 'st.shared.u32 [$0], 0;', 'r')",
+        "cute.copy(other.atom, r, part)",
+        "cute.copy(atom, r, part, pred=s)",
+        "cute.copy(atom, r[None, 0, 0], part[None, t % 8, 0])",
+        "cute.autovec_copy(r[0, None, None], part[0, None, None])",
+        "u = cute.local_partition(s, cute.make_layout((4, 32), stride=(32, 1)), 2 * t); u[0] = 1",
         "cute.autovec_copy(s, r)",
         "x = s[t, 0] if n else 0",
         "x = n and s[t, 0]",
@@ -94,6 +101,7 @@ fn no_other_use_of_shared_memory_passes() {
     }
     for (body, line) in [
         ("u = data\nif n: u = s\nu[t, 0] = 1", 14),
+        ("u = data\nfor i in range(n):\n  u[t, 0] = 1\n  u = s", 14),
         ("if n: s = data\ns[t, 0] = 1", 13),
         ("if n: pass\nelif s[t, 0]: pass", 12),
         ("def f(): s[t, 0] = 1\nif n: f()", 12),
@@ -107,6 +115,32 @@ fn no_other_use_of_shared_memory_passes() {
         "other.g(f)",
         "11 st 1, 12 unknown",
     );
+}
+
+#[test]
+fn a_thread_index_must_keep_the_lanes_in_order() {
+    for (setup, index, expected) in [
+        ("pass", "t % 32", "ld 1"),
+        ("pass", "cutlass.Int32(t) - 128", "ld 1"),
+        ("x, y, _ = cute.arch.thread_idx()", "x + 32 * y", "ld 1"),
+        ("pass", "cute.arch.warp_idx() * 32 + cute.arch.lane_idx()", "ld 1"),
+        ("pass", "0", "unknown"),
+        ("pass", "2 * t + n", "unknown"),
+        ("pass", "other.permuted(t)", "unknown"),
+        ("i = cute.arch.thread_idx()[0] // 2", "i", "unknown"),
+        ("t ^= t >> 3", "t", "unknown"),
+        ("if n: t = t * 2", "t", "unknown"),
+    ] {
+        let body = format!("{setup}\nu = rows.get_slice({index}).partition_S(s)");
+        assert_finds("", &body, &format!("11 st 1, 13 {expected}"));
+    }
+}
+
+#[test]
+fn an_allocation_has_a_size() {
+    let past = "u = rows.get_slice(t).partition_D(cute.make_tensor(s.iterator + 32, s.layout))";
+    assert_finds("", past, "11 st 1, 12 st 1, overrun");
+    assert_finds("", "memory.allocate_array(cutlass.Float32, 60000)", "11 st 1, shared_limit");
 }
 
 #[test]

@@ -117,7 +117,7 @@ pub(super) fn audited(
 ) -> Kernel {
     let uses: Vec<_> = survey.uses().collect();
     let judge = |used: &&SharedUse| {
-        let (mover, tensor) = used.made.as_ref().map_err(Diagnostic::clone)?;
+        let (mover, tensor) = used.judgeable()?;
         judge.of(mover, used.side, buffers::near_start(tensor))
     };
     let spelled =
@@ -269,8 +269,8 @@ impl Findings<'_> {
                 .transpose()?
                 .map(|it| Via::of_offsets(&tile, it));
             for &used in &view.uses {
-                let SharedUse { made, side, written, .. } = self.uses[used];
-                let (mover, tensor) = made.as_ref().map_err(Diagnostic::clone)?;
+                let SharedUse { side, written, .. } = self.uses[used];
+                let (mover, tensor) = self.uses[used].judgeable()?;
                 let (pattern, side) =
                     patterns::pattern_of(mover, *side, &buffers::near_start(tensor))?;
                 let (name, span) = (self.name(used), written.frames[0].clone());

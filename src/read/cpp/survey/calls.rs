@@ -17,6 +17,12 @@ use crate::source::{Diagnostic, Result, Span};
 
 const MAX_FOLLOWED: usize = 16;
 
+/// A function that calls itself twice would otherwise be walked for hours.
+const MAX_CALLS: usize = 2048;
+
+/// These make a coordinate of their arguments.
+const COORDINATES: &str = "make_coord make_tuple append prepend insert replace repeat repeat_like";
+
 /// These touch no element of their arguments, and give nothing that lies in shared memory.
 const INSPECTORS: &str = "size shape stride layout rank depth cosize coshape make_fragment_like \
     make_tensor_like make_fragment_C partition_fragment_C make_identity_tensor make_coord_tensor \
@@ -44,6 +50,35 @@ fn name_span(callee: &Expr) -> Span {
     callee.span.at(range.end.saturating_sub(1).max(range.start)..range.end)
 }
 
+/// `atom.with(...)` only adds a predicate or a barrier to the atom.
+fn before_with(atom: &Expr) -> &Expr {
+    match &atom.kind {
+        ExprKind::Apply { callee, .. }
+            if let ExprKind::Member { of, name } = &callee.kind
+                && name == "with" =>
+        {
+            of
+        }
+        _ => atom,
+    }
+}
+
+/// The items of a coordinate that is written out.
+fn items(coordinate: &Expr) -> Option<Vec<&Expr>> {
+    let ExprKind::Apply { callee, arguments: Some(arguments), .. } = &coordinate.kind else {
+        return None;
+    };
+    lists(COORDINATES, callee.last_name()).then(|| arguments.iter().map(|it| &it.value).collect())
+}
+
+/// For each leaf of a coordinate, whether it is `_`.
+fn kept_leaves(coordinate: &Expr) -> Vec<bool> {
+    match items(coordinate) {
+        Some(items) => items.into_iter().flat_map(kept_leaves).collect(),
+        None => vec![coordinate.last_name() == "_"],
+    }
+}
+
 impl Walker<'_, '_> {
     pub(super) fn call(
         &mut self,
@@ -56,9 +91,14 @@ impl Walker<'_, '_> {
         let mut operands: Vec<&Expr> = arguments.iter().map(|it| &it.value).collect();
         let owner = if let ExprKind::Member { of, .. } = &callee.kind { Some(&**of) } else { None };
         let target = self.place(owner.unwrap_or(callee), env);
-        if owner.is_none() && !matches!(target, Origin::Open | Origin::Slice(_)) {
+        if owner.is_none() && !matches!(target, Origin::Open | Origin::Slice(..)) {
             operands.iter().for_each(|it| drop(self.read(it, env)));
-            let is_slice = operands.iter().any(|it| it.mentions("_"));
+            if let [only] = operands[..] {
+                operands = items(only).unwrap_or(operands);
+            }
+            let is_slice = operands.iter().any(|it| kept_leaves(it).contains(&true));
+            let cuts_vectors = is_slice && kept_leaves(operands[0]).contains(&false);
+            let target = self.piece(target, &operands, cuts_vectors, env);
             return if is_slice { target } else { element(target) };
         }
         if !target.is_shared()
@@ -75,9 +115,22 @@ impl Walker<'_, '_> {
             && let Some(tiled) = receiver
         {
             operands.iter().for_each(|it| drop(self.read(it, env)));
-            return Origin::Slice(Rc::new(self.value(tiled, env)));
+            let keeps_lanes = operands.iter().all(|it| self.keeps_lanes(it, env));
+            return Origin::Slice(Rc::new(self.value(tiled, env)), keeps_lanes);
         } else if lists(BARRIERS, name) && !self.calls_out(name) && self.is_undeclared(name) {
-            operands.iter().for_each(|it| drop(self.place(it, env)));
+            for operand in operands {
+                let origin = self.place(operand, env);
+                let is_data = match origin {
+                    Origin::Memory(_) => {
+                        self.pointer_of(operand, env).is_some_and(|it| it.element.bits() != 64)
+                    }
+                    _ => matches!(origin, Origin::Part(_)),
+                };
+                if is_data {
+                    let why = format!("shared memory that is no barrier is given to `{name}`");
+                    self.handed(&whole.span, &origin, &why);
+                }
+            }
             return Origin::Open;
         }
         let mut origins: Vec<_> = operands.iter().map(|it| self.read(it, env)).collect();
@@ -185,7 +238,10 @@ impl Walker<'_, '_> {
         if !origins.iter().any(matters) && !self.reaches(&found.item.name) {
             return origins.into_iter().find(Origin::is_shared).unwrap_or(Origin::Open);
         }
-        let opened = if self.callers.len() < MAX_FOLLOWED {
+        self.calls_followed += 1;
+        let opened = if self.calls_followed > MAX_CALLS {
+            Err(Diagnostic::new(format!("more than {MAX_CALLS} calls use shared memory")))
+        } else if self.callers.len() < MAX_FOLLOWED {
             self.reader.quietly(|it| it.body_of_call(found, usage))
         } else {
             Err(Diagnostic::new(format!("calls nest more than {MAX_FOLLOWED} deep here")))
@@ -202,6 +258,14 @@ impl Walker<'_, '_> {
         for (position, origin) in origins.into_iter().enumerate() {
             match block.items.get(position).map(|it| (it, &it.kind)) {
                 Some((item, Kind::Variable { ty, .. })) if !ty.is_pack() => {
+                    let argument = operands[position];
+                    self.passed
+                        .insert((parameters, Rc::as_ptr(item)), (argument.clone(), usage.env));
+                    let origin = if ty.is_reference() {
+                        origin
+                    } else {
+                        self.accessed(&argument.span, origin, Side::Source)
+                    };
                     self.bind(parameters, item, origin)
                 }
                 _ => self.handed(usage.span, &origin, "shared memory is given to a parameter pack"),
@@ -229,7 +293,9 @@ impl Walker<'_, '_> {
             let is_last = position + 1 == operands.len();
             let motion = match name {
                 _ if has_atom => {
-                    let atom = self.reader.attempt(|it| it.eval_value(operands[0], env)?.to());
+                    let atom = self
+                        .reader
+                        .attempt(|it| it.eval_value(before_with(operands[0]), env)?.to());
                     Motion::Atom(atom.map(Box::new))
                 }
                 "copy_if" => Motion::Element,
@@ -271,15 +337,18 @@ impl Walker<'_, '_> {
         };
         let tensor = match (tensor.as_ref().map(Survey::is_shared), origin) {
             (Ok(Some(false)), _) => return Origin::Elsewhere,
-            (Ok(None), Origin::Open | Origin::Slice(_)) => {
+            (Ok(None), Origin::Open | Origin::Slice(..)) => {
                 Err(Diagnostic::new("this tensor's pointer does not say which memory it is in")
                     .help("make it with make_gmem_ptr or make_smem_ptr"))
             }
             _ => tensor,
         };
-        let by = match &origins[by] {
-            Origin::Slice(tiled) => (**tiled).clone(),
-            _ => self.value(operands[by], env),
+        let (by, keeps_lanes) = match &origins[by] {
+            Origin::Slice(tiled, keeps_lanes) => ((**tiled).clone(), *keeps_lanes),
+            _ => {
+                let index = operands.get(2).filter(|_| partitioner == Partitioner::Threads);
+                (self.value(operands[by], env), index.is_none_or(|it| self.keeps_lanes(it, env)))
+            }
         };
         let kept = operands.get(3).filter(|_| partitioner == Partitioner::Threads);
         let kept: Result<Option<Value>> = kept.map(|it| self.value(it, env)).transpose();
@@ -292,7 +361,12 @@ impl Walker<'_, '_> {
             (Err(_), Err(why)) if why.kind() == crate::source::ErrorKind::Refused => Err(why),
             (mover, tensor) => mover.and_then(|mover| Ok((mover, tensor?))),
         };
-        let part = self.survey.partition(self.written(&span, origin), (name, partitioner), made);
+        let part = self.survey.partition(
+            self.written(&span, origin),
+            (name, partitioner),
+            made,
+            keeps_lanes,
+        );
         if partitioner.gives_fragment() { Origin::Elsewhere } else { Origin::Part(part) }
     }
 }

@@ -17,7 +17,7 @@ impl Walker<'_, '_> {
         self.accessed(&expr.span, origin, Side::Source)
     }
 
-    fn accessed(&mut self, span: &Span, origin: Origin, side: Side) -> Origin {
+    pub(super) fn accessed(&mut self, span: &Span, origin: Origin, side: Side) -> Origin {
         let Origin::Element(of) = origin else { return origin };
         match *of {
             Origin::Part(part) => {
@@ -44,15 +44,16 @@ impl Walker<'_, '_> {
             ExprKind::Name(name) | ExprKind::Global(name) => self.name(name, env),
             ExprKind::Member { of, name } => match self.place(of, env) {
                 memory @ Origin::Memory(_) => match self.is_whole(expr, env) {
-                    Some(false) => element(memory),
-                    _ => memory,
+                    Some(true) => memory,
+                    _ => element(memory),
                 },
-                Origin::Open | Origin::Slice(_) => self.qualified(name),
+                Origin::Open | Origin::Slice(..) => self.qualified(name),
                 other => other,
             },
             ExprKind::Index { of, index } => {
                 self.read(index, env);
-                element(self.place(of, env))
+                let whole = self.place(of, env);
+                element(self.piece(whole, &[index], false, env))
             }
             ExprKind::Unary("&", of) => match self.place(of, env) {
                 Origin::Element(of) => match *of {
@@ -74,10 +75,21 @@ impl Walker<'_, '_> {
                 let [first, second] = [1, 2].map(|arm| self.read(&parts[arm], env));
                 self.either(&expr.span, Some(first), second)
             }
-            ExprKind::Change { target, value } => {
-                let value = value.as_ref().map_or(Origin::Open, |value| self.read(value, env));
+            ExprKind::Change { target, value: given } => {
+                let value = given.as_ref().map_or(Origin::Open, |value| self.read(value, env));
                 let own = self.place(target, env);
+                if matches!(own, Origin::Part(_) | Origin::Memory(_))
+                    && !self.copied_whole(target, &own, env)
+                {
+                    let given = given.as_deref().map(|it| (it, &value));
+                    self.check_move(&expr.span, (target, &own), given, env);
+                }
                 match (&own, &value) {
+                    (_, Origin::Slice(_, false)) => self.unknown(
+                        &expr.span,
+                        &value,
+                        "a slice is replaced by one whose index does not keep a warp's lanes in order",
+                    ),
                     (Origin::Part(own), Origin::Part(new)) if own == new => {}
                     (Origin::Memory(_), Origin::Memory(_)) => {}
                     (_, Origin::Part(_)) => self.unknown(
@@ -111,6 +123,34 @@ impl Walker<'_, '_> {
                 Origin::Open
             }
         }
+    }
+
+    /// What some coordinates leave of a part. If it is no part any more, no use of it is judged.
+    pub(super) fn piece(
+        &mut self,
+        whole: Origin,
+        coordinates: &[&Expr],
+        cuts_vectors: bool,
+        env: Env,
+    ) -> Origin {
+        let Origin::Part(part) = whole else { return whole };
+        let varies = coordinates.iter().any(|it| self.by_thread(it, env).varies());
+        if self.survey.survives_slice(part, varies, cuts_vectors) {
+            whole
+        } else {
+            Origin::Memory(None)
+        }
+    }
+
+    /// For the two sides of `=`, where a struct in shared memory is accessed. Whether it is one.
+    pub(super) fn copied_whole(&mut self, expr: &Expr, origin: &Origin, env: Env) -> bool {
+        let object = self.reader.attempt(|it| it.eval(expr, env));
+        let is_struct =
+            matches!(object, Some(Object::Stored(ty, _)) if matches!(*ty.form, Form::Struct(_)));
+        if is_struct {
+            self.unknown(&expr.span, origin, "a struct in shared memory is copied whole");
+        }
+        is_struct
     }
 
     /// Whether it is an array or a struct, and no single element.

@@ -5,12 +5,15 @@
 
 mod calls;
 mod expression;
+mod integers;
 
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use super::Reader;
+use super::ast::Expr;
 use super::items::{Block, Control, Init, Item, Kind};
+use super::lexer::{Token, TokenKind};
 use super::lookup::Found;
 use super::object::{Form, Object, Type, anywhere};
 use super::opaque::spelled_out;
@@ -18,7 +21,9 @@ use super::scope::{Env, Role, ScopeId};
 use super::tokens::Tokens;
 use crate::atoms::{Pointer, Side};
 use crate::library::Value;
-use crate::read::survey::{Motion, Partitioner, SharedArray, Survey, Written};
+use crate::read::survey::{
+    ASSEMBLY, Motion, Partitioner, SharedArray, Survey, Written, has_shared_instruction,
+};
 use crate::source::{Diagnostic, ErrorKind, Result, Span};
 
 /// The words by which shared memory enters a function.
@@ -31,8 +36,8 @@ enum Origin {
     Open,
     /// Anything but shared memory.
     Elsewhere,
-    /// Some thread's slice of this copy or MMA.
-    Slice(Rc<Result<Value>>),
+    /// Some thread's slice of this copy or MMA, and whether its index keeps the lanes in order.
+    Slice(Rc<Result<Value>>, bool),
     /// A thread's part, by the number of its partition.
     Part(usize),
     /// A tensor, a pointer or a struct in shared memory, with its variable.
@@ -55,6 +60,9 @@ struct Walker<'a, 'b> {
     reader: &'a mut Reader<'b>,
     survey: Survey,
     variables: HashMap<(ScopeId, *const Item), Origin>,
+    /// The argument for each parameter of the calls that have been followed.
+    passed: HashMap<(ScopeId, *const Item), (Expr, Env)>,
+    calls_followed: usize,
     /// The names of those that are in shared memory. A statement without one is passed over.
     shared_names: HashSet<String>,
     /// For each name, whether what it declares reaches shared memory on its own.
@@ -73,6 +81,24 @@ fn has_sharing_struct(block: &Block) -> bool {
         Kind::Struct(_) => item.tokens.mentions("__shared__"),
         Kind::Namespace { body, .. } => has_sharing_struct(body),
         _ => false,
+    })
+}
+
+/// The strings of an `asm` that access shared memory.
+fn shared_assembly(tokens: &[Token]) -> impl Iterator<Item = &Token> {
+    let is_other = |it: &&Token| !matches!(it.name(), Some("asm" | "__asm" | "__asm__"));
+    let strings = tokens.iter().skip_while(is_other).filter(|it| it.kind == TokenKind::Text);
+    strings.filter(|it| has_shared_instruction(it.span.text()))
+}
+
+/// Whether a variable is given another slice. One that is declared is walked when it is used.
+fn assigns_slice(tokens: &[Token]) -> bool {
+    tokens.split(|it| matches!(it.text(), ";" | "{" | "}")).any(|statement| {
+        let is_slicer = |it: &Token| matches!(it.name(), Some("get_slice" | "get_thread_slice"));
+        let is_assigned = |it: &[Token]| it[0].text() == ")" && it[2].text() == "=";
+        statement.iter().any(is_slicer)
+            && (statement.get(1).is_some_and(|it| it.text() == "=")
+                || statement.windows(3).any(is_assigned))
     })
 }
 
@@ -113,6 +139,8 @@ impl Reader<'_> {
             reader: self,
             survey: Survey::default(),
             variables: HashMap::new(),
+            passed: HashMap::new(),
+            calls_followed: 0,
             shared_names: HashSet::new(),
             reaching: HashMap::new(),
             callers: Vec::new(),
@@ -209,6 +237,7 @@ impl Walker<'_, '_> {
             for item in self.reader.cpp.index.declarations(name) {
                 is_found |= is_shared_variable(item);
                 if matches!(item.kind, Kind::Function(_) | Kind::Struct(_)) {
+                    is_found |= shared_assembly(item.tokens.all()).next().is_some();
                     for word in item.tokens.all().iter().filter_map(|it| it.name()) {
                         let known = self.reaching.get(word).copied();
                         is_found |= SOURCES.contains(&word) || known == Some(true);
@@ -230,10 +259,12 @@ impl Walker<'_, '_> {
     }
 
     fn concerns(&mut self, tokens: &Tokens) -> bool {
-        let is_undecided = |it: &super::lexer::Token| it.kind == super::lexer::TokenKind::Undecided;
+        let is_undecided = |it: &Token| it.kind == TokenKind::Undecided;
         let spelled = tokens.all().iter().any(is_undecided).then(|| spelled_out(tokens));
         let all = spelled.as_deref().unwrap_or(tokens.all());
         all.iter().filter_map(|it| it.name()).any(|word| self.is_of_interest(word))
+            || shared_assembly(all).next().is_some()
+            || assigns_slice(all)
     }
 
     fn block(&mut self, scope: ScopeId) {
@@ -256,6 +287,9 @@ impl Walker<'_, '_> {
             return;
         }
         match &item.kind {
+            Kind::Expression { .. } if shared_assembly(item.tokens.all()).next().is_some() => {
+                self.unread(&item.tokens, scope)
+            }
             Kind::Variable { .. } => drop(self.variable(&Found { scope, item: item.clone() })),
             Kind::Expression { .. } | Kind::Assignment(_) => {
                 self.tokens(&item.tokens, scope);
@@ -330,7 +364,11 @@ impl Walker<'_, '_> {
     /// Code that is not understood, such as a lambda.
     fn unread(&mut self, tokens: &Tokens, scope: ScopeId) {
         const WHY: &str = "shared memory may be used here, in code that cute-viz does not follow";
-        for token in spelled_out(tokens) {
+        let all = spelled_out(tokens);
+        if let Some(text) = shared_assembly(&all).next() {
+            self.unknown(&text.span, &Origin::Open, ASSEMBLY);
+        }
+        for token in all {
             let Some(word) = token.name().filter(|word| self.is_of_interest(word)) else {
                 continue;
             };
@@ -373,7 +411,15 @@ impl Walker<'_, '_> {
                     None => self.tokens(tokens, *scope),
                 }
             }
-            Init::Value(tokens) | Init::Part(tokens, _) => self.tokens(tokens, *scope),
+            Init::Value(tokens) | Init::Part(tokens, _) => {
+                let origin = self.tokens(tokens, *scope);
+                if matches!(origin, Origin::Memory(_))
+                    && let Some(expr) = self.reader.attempt(|it| it.parse(tokens))
+                {
+                    self.copied_whole(&expr, &origin, Env::of(tokens, *scope));
+                }
+                origin
+            }
             Init::Arguments(list) => {
                 for argument in list.split_list() {
                     let origin = self.tokens(&argument, *scope);

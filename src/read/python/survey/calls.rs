@@ -3,13 +3,16 @@
 use ruff_python_ast::{Expr, ExprCall};
 use ruff_text_size::Ranged;
 
-use super::{HANDED, Origin, SOURCES, Watch, variable_of};
+use super::{HANDED, Origin, SOURCES, Watch, threads, variable_of};
 use crate::atoms::{Engine, Side};
 use crate::library::Value;
 use crate::library::dsl::Thing;
+use crate::read::by_thread::ByThread;
 use crate::read::python::Interpreter;
 use crate::read::python::object::Object;
-use crate::read::survey::{Home, Motion, Partitioner, SharedArray, lists};
+use crate::read::survey::{
+    ASSEMBLY, Home, Motion, Partitioner, SharedArray, has_shared_instruction, lists,
+};
 use crate::source::{Diagnostic, ErrorKind, Result};
 
 /// These touch no element of their arguments, and give nothing that lies in shared memory.
@@ -82,6 +85,11 @@ impl Interpreter<'_> {
                     self.value_of(&operands[0].object).and_then(|it| it.to()).ok().map(Box::new);
                 moved(1, Side::Source, Motion::Atom(atom.clone()));
                 moved(2, Side::Destination, Motion::Atom(atom));
+                for (position, it) in operands.iter().enumerate().skip(3) {
+                    if it.keyword.is_none_or(|keyword| keyword == "pred") {
+                        moved(position, Side::Source, Motion::Handed);
+                    }
+                }
             }
             "autovec_copy" if operands.iter().all(|it| it.keyword.is_none()) => {
                 moved(0, Side::Source, Motion::Plain);
@@ -89,13 +97,31 @@ impl Interpreter<'_> {
             }
             "fill" | "store" if first.is_shared() => moved(0, Side::Destination, Motion::Filled),
             "load" if first.is_shared() => moved(0, Side::Source, Motion::Filled),
-            "get_slice" => return operands.first().map(|it| Origin::Slice(it.object.clone())),
+            "get_slice" => {
+                let keeps_lanes =
+                    operands.iter().skip(1).all(|it| self.keeps_lanes(watch, it.expr));
+                return operands.first().map(|it| Origin::Slice(it.object.clone(), keeps_lanes));
+            }
+            _ if result.why().is_some()
+                && let Some(origin) = threads::of_call(name, &first) =>
+            {
+                return Some(origin);
+            }
+            "inline_asm" if has_shared_instruction(span.text()) => {
+                watch.used(&Origin::Memory(None), (&span, None), HANDED, ASSEMBLY);
+            }
             _ if SOURCES.contains(&name) => return Some(Origin::Memory(None)),
             "allocate" | "allocate_array" | "allocate_tensor" if first.is_shared() => {
-                let bytes = operands
-                    .get(1)
-                    .filter(|_| name == "allocate")
-                    .and_then(|it| bytes_of(&it.object));
+                let bytes = match name {
+                    "allocate" => operands.get(1).and_then(|it| bytes_of(&it.object)),
+                    _ => {
+                        let is_count = |(position, it): &(usize, &Operand)| {
+                            it.keyword.map_or(*position == 2, |keyword| keyword == "num_elems")
+                        };
+                        let count = operands.iter().enumerate().find(is_count);
+                        allocated_bytes(result, count.map_or(Some(1), |it| it.1.object.as_int()))
+                    }
+                };
                 let arrays = &mut watch.survey.arrays;
                 arrays
                     .push(SharedArray { name: format!("allocation {}", arrays.len() + 1), bytes });
@@ -132,11 +158,12 @@ impl Interpreter<'_> {
                 }
                 if self.python.allocates(name) {
                     let why = format!(
-                        "`{callee}` allocates shared memory, and cute-viz does not follow the call"
+                        "`{callee}` uses shared memory, and cute-viz does not follow the call"
                     );
                     watch.used(&Origin::Memory(None), (&span, None), HANDED, &why);
                 }
-                return Some(Origin::Open);
+                let varies = operands.iter().any(|it| watch.by_thread(&it.object).varies());
+                return Some(if varies { Origin::Integer(ByThread::Lost) } else { Origin::Open });
             }
         }
         Some(Origin::Elsewhere)
@@ -178,8 +205,12 @@ impl Interpreter<'_> {
             _ if matches!(of.object, Object::Tuple(_)) => return Origin::Elsewhere,
             _ => self.value_of(&of.object).and_then(|it| it.to()),
         };
-        let by =
-            self.value_of(if let Origin::Slice(tiled) = &by.origin { tiled } else { &by.object });
+        let index = find((2, "index")).filter(|_| partitioner == Partitioner::Threads);
+        let (by, keeps_lanes) = match &by.origin {
+            Origin::Slice(tiled, keeps_lanes) => (tiled, *keeps_lanes),
+            _ => (&by.object, index.is_none_or(|it| self.keeps_lanes(watch, it.expr))),
+        };
+        let by = self.value_of(by);
         let kept = find((3, "proj")).filter(|it| {
             partitioner == Partitioner::Threads && !matches!(it.object, Object::Int(1))
         });
@@ -193,9 +224,22 @@ impl Interpreter<'_> {
             (mover, tensor) => mover.and_then(|mover| Ok((mover, tensor?))),
         };
         let written = watch.written(&span, variable_of(of.expr), &of.origin);
-        let part = watch.survey.partition(written, (name, partitioner), made);
+        let part = watch.survey.partition(written, (name, partitioner), made, keeps_lanes);
         if partitioner.gives_fragment() { Origin::Elsewhere } else { Origin::Part(part) }
     }
+}
+
+/// Of a new tensor, or of `count` elements at a new pointer.
+fn allocated_bytes(result: &Object, count: Option<i64>) -> Option<i64> {
+    let Object::Value(value, _) = result else { return None };
+    let (engine, count) = match &**value {
+        Value::Tensor(tensor) => {
+            (&tensor.engine, tensor.layout.domain().ok()?.cosize().ok()?.value())
+        }
+        Value::Engine(engine) => (engine, count?),
+        _ => return None,
+    };
+    Some(count.checked_mul(engine.as_pointer()?.element.bits())?.checked_add(7)? / 8)
 }
 
 fn bytes_of(size_or_type: &Object) -> Option<i64> {

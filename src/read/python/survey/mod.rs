@@ -4,6 +4,7 @@
 //! beside it by its identity. Code that is not run is searched for what it could reach.
 
 mod calls;
+mod threads;
 
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
@@ -17,7 +18,8 @@ use super::{Interpreter, Python};
 use crate::atoms::Side;
 use crate::library::Value;
 use crate::library::dsl::Thing;
-use crate::read::survey::{Home, Motion, Partitioner, Survey, Written};
+use crate::read::by_thread::ByThread;
+use crate::read::survey::{Home, Motion, Partitioner, Survey, Written, has_shared_instruction};
 use crate::source::{Diagnostic, Span};
 
 /// The words by which shared memory enters a function.
@@ -32,8 +34,12 @@ enum Origin {
     Open,
     /// Anything but shared memory.
     Elsewhere,
-    /// Some thread's slice of this copy or MMA.
-    Slice(Object),
+    /// Some thread's slice of this copy or MMA, and whether its index keeps the lanes in order.
+    Slice(Object, bool),
+    /// What `thread_idx()` gives.
+    ThreadAxes,
+    /// An integer that is made from the thread's index.
+    Integer(ByThread),
     /// A thread's part, by the number of its partition.
     Part(usize),
     /// A tensor, a pointer, a struct or an allocator of shared memory.
@@ -221,11 +227,12 @@ impl Python {
         frames.find_map(|id| Some(self.frames[id].variables.get(name)?.object.clone()))
     }
 
-    /// Whether a function or a method of this name allocates shared memory itself.
+    /// Whether a function or a method of this name allocates shared memory itself, or has assembly
+    /// that accesses it.
     fn allocates(&self, name: &str) -> bool {
         let named = self.scopes.iter().filter(|(own, _)| own.rsplit('.').next() == Some(name));
         named.into_iter().any(|(_, object)| {
-            matches!(object, Object::Cell(id) if matches!(&self.heap[*id].content, Content::Function(it) if mentions_source(&it.code.facts)))
+            matches!(object, Object::Cell(id) if matches!(&self.heap[*id].content, Content::Function(it) if mentions_source(&it.code.facts) || has_shared_instruction(it.code.span.text())))
         })
     }
 }
@@ -299,13 +306,15 @@ impl Interpreter<'_> {
             }
             Expr::Subscript(it) => {
                 let whole = watch.operand(&it.value);
-                match watch.origin(&whole) {
+                let index = watch.operand(&it.slice);
+                match watch.piece(watch.origin(&whole), &index) {
                     _ if !matches!(whole, Object::Value(..) | Object::Unknown(_)) => {
                         // An unknown index may pick any item.
                         let held = object.why().map(|_| self.python.reached(&watch, &whole, false));
                         held.and_then(|all| all.into_iter().next())
                     }
-                    origin if origin.is_shared() && !has_none(&watch.operand(&it.slice)) => {
+                    Origin::ThreadAxes => Some(threads::axis(index.as_int())),
+                    origin if origin.is_shared() && !has_none(&index) => {
                         let at = (&self.span(expr), variable_of(expr));
                         watch.used(&origin, at, (Side::Source, Motion::Element), INDEXED);
                         Some(Origin::Elsewhere)
@@ -320,7 +329,9 @@ impl Interpreter<'_> {
                     .into_iter()
                     .filter(|it| is_plain(it))
                     .map(|it| watch.origin(it));
-                origins.reduce(|left, right| if right.is_shared() { right } else { left })
+                let origin =
+                    origins.reduce(|left, right| if right.is_shared() { right } else { left });
+                watch.arithmetic(it.op, &left, &right).or(origin)
             }
             _ => None,
         };
@@ -359,10 +370,15 @@ impl Interpreter<'_> {
         self.watching(|it, watch| watch.statement = Some(it.span(stmt)));
     }
 
-    /// `whole[...] = object`, or `whole.name = object`.
-    pub(super) fn watch_store(&mut self, whole: &Object, object: &Object, target: &Expr) {
+    /// `whole[index] = object`, or `whole.name = object` with `None` as the index.
+    pub(super) fn watch_store(
+        &mut self,
+        [whole, index]: [&Object; 2],
+        object: &Object,
+        target: &Expr,
+    ) {
         self.watching(|it, watch| {
-            let (span, origin) = (it.span(target), watch.origin(whole));
+            let (span, origin) = (it.span(target), watch.piece(watch.origin(whole), index));
             watch.used(
                 &origin,
                 (&span, variable_of(target)),
@@ -420,6 +436,12 @@ impl Interpreter<'_> {
             _ => Facts::default(),
         };
         self.watch_unrun(&untried, why);
+        if let Stmt::For(own) = stmt {
+            self.watching(|it, watch| {
+                let (origin, span) = (watch.origin(&watch.operand(&own.iter)), it.span(&*own.iter));
+                watch.used(&origin, (&span, variable_of(&own.iter)), HANDED, INDEXED);
+            });
+        }
         let before = self.python.frames[self.frame].variables.iter();
         let before = before.map(|(name, slot)| (name.clone(), slot.clone())).collect();
         let result = self.trying(is_tried, forget);
@@ -440,7 +462,13 @@ impl Interpreter<'_> {
     }
 
     /// A variable that has been forgotten may still hold what it did, or what a trial gave it.
-    pub(super) fn keep_origins(&mut self, held: &HashMap<String, Slot>, is_first: bool) {
+    /// Gives those that now hold other shared memory than before.
+    pub(super) fn keep_origins(
+        &mut self,
+        held: &HashMap<String, Slot>,
+        is_first: bool,
+    ) -> Vec<String> {
+        let mut changed = Vec::new();
         self.watching(|it, watch| {
             for (name, slot) in held {
                 let Some(now) =
@@ -454,7 +482,14 @@ impl Interpreter<'_> {
                         continue;
                     }
                     (Origin::Memory(_), _) | (Origin::Part(_), None) => continue,
-                    (_, Some(shared)) => shared,
+                    (Origin::Part(old), Some(Origin::Part(new))) if old == new => continue,
+                    (_, Some(shared)) => {
+                        changed.push(name.clone());
+                        shared
+                    }
+                    _ if [&now, &slot.object].iter().any(|it| watch.by_thread(it).varies()) => {
+                        Origin::Integer(ByThread::Lost)
+                    }
                     (Origin::Open, None)
                         if is_first
                             || !watch.origins.contains_key(&identity(&now).unwrap_or(0)) =>
@@ -471,6 +506,7 @@ impl Interpreter<'_> {
                     .and_modify(|it| it.object = object);
             }
         });
+        changed
     }
 }
 

@@ -1,0 +1,135 @@
+//! The integers that a kernel makes from its thread's index.
+
+use ruff_python_ast::{Expr, Operator};
+
+use super::{Origin, Watch, has_none};
+use crate::hardware::WARP_LANES;
+use crate::read::by_thread::ByThread;
+use crate::read::python::Interpreter;
+use crate::read::python::object::Object;
+use crate::read::survey::lists;
+
+/// One of the three that `thread_idx()` gives.
+pub(super) fn axis(number: Option<i64>) -> Origin {
+    Origin::Integer(
+        number.map_or(ByThread::Lost, |it| ByThread::of_axis(it.rem_euclid(3) as usize)),
+    )
+}
+
+/// For a function that gives the thread's index, or passes it on.
+pub(super) fn of_call(name: &str, first: &Origin) -> Option<Origin> {
+    let lanes = WARP_LANES as i64;
+    Some(match (name, first) {
+        ("thread_idx", _) => Origin::ThreadAxes,
+        ("lane_idx", _) => Origin::Integer(ByThread::of(|thread| thread % lanes)),
+        ("warp_idx", _) => Origin::Integer(ByThread::of(|thread| thread / lanes)),
+        ("make_warp_uniform", Origin::Integer(it)) if it.varies() => Origin::Open,
+        (_, Origin::Integer(_))
+            if lists("make_warp_uniform Int32 Uint32 Int64 Uint64 int to", name) =>
+        {
+            first.clone()
+        }
+        _ => return None,
+    })
+}
+
+fn is_all_none(index: &Object) -> bool {
+    match index {
+        Object::Tuple(tuple) => tuple.items.iter().all(is_all_none),
+        other => matches!(other, Object::None),
+    }
+}
+
+impl Watch {
+    pub(super) fn by_thread(&self, object: &Object) -> ByThread {
+        match (object, self.origin(object)) {
+            (_, Origin::Integer(known)) => known,
+            (Object::Tuple(tuple), _) => ByThread::mixed(
+                &tuple.items.iter().map(|it| self.by_thread(it)).collect::<Vec<_>>(),
+            ),
+            _ => object.as_int().map_or(ByThread::Unseen, ByThread::Fixed),
+        }
+    }
+
+    /// Nothing unless it is arithmetic on the thread's index.
+    pub(super) fn arithmetic(
+        &self,
+        operator: Operator,
+        left: &Object,
+        right: &Object,
+    ) -> Option<Origin> {
+        let origins = [left, right].map(|it| self.origin(it));
+        let is_integer = origins.iter().any(|it| matches!(it, Origin::Integer(_)));
+        (is_integer && !origins.iter().any(Origin::is_shared)).then(|| {
+            Origin::Integer(
+                self.by_thread(left).combined(operator.as_str(), &self.by_thread(right)),
+            )
+        })
+    }
+
+    /// What an index leaves of a part. If it is no part any more, no use of it is judged.
+    pub(super) fn piece(&self, whole: Origin, index: &Object) -> Origin {
+        let Origin::Part(part) = whole else { return whole };
+        let first = if let Object::Tuple(tuple) = index { tuple.items.first() } else { None };
+        let cuts_vectors = has_none(index) && !is_all_none(first.unwrap_or(index));
+        let survives =
+            self.survey.survives_slice(part, self.by_thread(index).varies(), cuts_vectors);
+        if survives { whole } else { Origin::Memory(None) }
+    }
+}
+
+impl Interpreter<'_> {
+    /// For the index of a slice. A name with one value may have it from `-D`, for all threads.
+    pub(super) fn keeps_lanes(&self, watch: &Watch, index: &Expr) -> bool {
+        match self.as_written(watch, index) {
+            ByThread::Fixed(_) => index.is_name_expr(),
+            other => other.keeps_lanes(),
+        }
+    }
+
+    /// By what its variables hold, even where `-D` gives one thread's value for them.
+    fn as_written(&self, watch: &Watch, expr: &Expr) -> ByThread {
+        match expr {
+            Expr::Name(name) if let Some(held) = self.python.visible_from(self.frame, &name.id) => {
+                match watch.by_thread(&held) {
+                    ByThread::Unseen => watch.by_thread(&watch.operand(expr)),
+                    seen => seen,
+                }
+            }
+            Expr::BinOp(it) => self
+                .as_written(watch, &it.left)
+                .combined(it.op.as_str(), &self.as_written(watch, &it.right)),
+            _ => watch.by_thread(&watch.operand(expr)),
+        }
+    }
+
+    /// The result of `old += operand` or its kin.
+    pub(in crate::read::python) fn watched_change(
+        &mut self,
+        operator: Operator,
+        [old, operand]: [&Object; 2],
+        new: Object,
+    ) -> Object {
+        let marked = self.watching(|_, watch| {
+            let origin = watch.arithmetic(operator, old, operand);
+            let origin = origin.or(Some(watch.origin(old)).filter(Origin::is_shared))?;
+            Some(watch.marked(new.clone(), origin))
+        });
+        marked.flatten().unwrap_or(new)
+    }
+
+    /// After `x, y, z = whole` has left each name unknown.
+    pub(in crate::read::python) fn watch_unpacking(&mut self, targets: &[Expr], whole: &Object) {
+        self.watching(|it, watch| {
+            let is_axes = matches!(watch.origin(whole), Origin::ThreadAxes);
+            for (number, target) in (0..).zip(targets).filter(|_| is_axes) {
+                let variables = &mut it.python.frames[it.frame].variables;
+                if let Some(slot) =
+                    target.as_name_expr().and_then(|it| variables.get_mut(it.id.as_str()))
+                {
+                    slot.object = watch.marked(slot.object.clone(), axis(Some(number)));
+                }
+            }
+        });
+    }
+}
