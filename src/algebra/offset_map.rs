@@ -162,7 +162,7 @@ impl OffsetMap {
     /// [`Self::at`].
     pub fn for_each_block(&self, mut visit: impl FnMut(&[i64])) {
         let length = self.block_length();
-        let pattern: Vec<i64> = (0..length).map(|index| self.before_stages(index)).collect();
+        let pattern = self.first_offsets(length as usize);
         let mut block = pattern.clone();
         for first in (0..self.size).step_by(length as usize) {
             let start = self.before_stages(first);
@@ -181,6 +181,20 @@ impl OffsetMap {
             }
             visit(block);
         }
+    }
+
+    /// [`Self::before_stages`] of the first `count` indices, with no division.
+    fn first_offsets(&self, count: usize) -> Vec<i64> {
+        let mut offsets = Vec::with_capacity(count);
+        offsets.push(0);
+        for (position, &(extent, stride)) in self.modes.iter().enumerate() {
+            let (known, is_last) = (offsets.len(), position + 1 == self.modes.len());
+            let end =
+                if is_last { count } else { count.min(known.saturating_mul(extent as usize)) };
+            (known..end).for_each(|index| offsets.push(offsets[index - known] + stride));
+        }
+        offsets.resize(count, 0);
+        offsets
     }
 
     /// A length at which every block is the first one plus a constant.

@@ -1,7 +1,8 @@
 //! Every declaration by its name alone, for what must be known before any scope is.
 
-use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
+
+use foldhash::{HashMap, HashSet};
 
 use super::items::{Block, Item, Kind};
 use super::tokens::Tokens;

@@ -1,7 +1,8 @@
 //! Templates: binding their parameters, choosing a specialisation, and opening a struct.
 
-use std::collections::HashSet;
 use std::rc::Rc;
+
+use foldhash::HashSet;
 
 use super::ast::{Expr, ExprKind};
 use super::items::{Item, Kind, Struct};
@@ -273,7 +274,7 @@ impl Match {
 
     /// Whether `other` surely matches all that this one does.
     fn is_within(&self, other: &Match) -> bool {
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         let covers = |(own, theirs): (&Expr, &Expr)| match &theirs.kind {
             ExprKind::Name(name) if other.is_open(theirs) => seen.insert(name.clone()),
             _ => !other.is_open(theirs) && !self.is_open(own),

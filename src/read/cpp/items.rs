@@ -1,8 +1,9 @@
 //! What a scan finds: declarations and statements whose expressions are not parsed yet.
 
 use std::cell::OnceCell;
-use std::collections::HashMap;
 use std::rc::Rc;
+
+use foldhash::HashMap;
 
 use super::reads::Changes;
 use super::tokens::Tokens;

@@ -64,8 +64,8 @@ impl Token {
 /// Longest first. `<<`, `>>` and `>=` are left in pieces for the parser, because of templates.
 const SYMBOLS: &[&str] = &[
     "...", "##", "#", "::", "->", "==", "!=", "<=", "&&", "||", "++", "+=", "-=", "*=", "/=", "%=",
-    "&=", "|=", "^=", "--", "(", ")", "[", "]", "{", "}", "<", ">", ",", ";", ":", ".", "=", "+",
-    "-", "*", "/", "%", "&", "|", "^", "~", "!", "?", "@",
+    "&=", "|=", "^=", "--", "[", "]", "{", "}", "<", ">", ":", ".", "=", "+", "-", "*", "/", "%",
+    "&", "|", "^", "~", "!", "?", "@",
 ];
 
 const DIRECTIVES: &[&str] = &[
@@ -103,7 +103,8 @@ pub(super) fn lex_pieces(pieces: &[Piece], dialect: Dialect) -> Result<Vec<Token
 
 pub(super) fn lex(span: &Span, dialect: Dialect) -> Result<Vec<Token>> {
     let text = &span.source.text[..span.range().end];
-    let mut tokens: Vec<Token> = Vec::new();
+    // Code has about a token for every five bytes, and room that is not used costs nothing.
+    let mut tokens: Vec<Token> = Vec::with_capacity((span.range().len() / 4).min(MAX_TOKENS));
     let (mut position, mut starts_line, mut spaced) = (span.range().start, true, false);
     let mut in_directive = false;
     // Outside C++ files `# if` may start a comment, unless an `# endif` shows that it does not.
@@ -210,6 +211,11 @@ fn token_at(rest: &str, first: char, dialect: Dialect) -> (TokenKind, usize) {
     match first {
         '0'..='9' => number(rest, dialect),
         '.' if rest[1..].starts_with(|c: char| c.is_ascii_digit()) => number(rest, dialect),
+        // A third of all tokens.
+        '(' => (TokenKind::Symbol("("), 1),
+        ')' => (TokenKind::Symbol(")"), 1),
+        ',' => (TokenKind::Symbol(","), 1),
+        ';' => (TokenKind::Symbol(";"), 1),
         '"' | '\'' => (TokenKind::Text, quoted_length(rest, first)),
         '−' => (TokenKind::Symbol("-"), other.1),
         '∘' | '◦' | '○' => (TokenKind::Symbol("o"), other.1),
@@ -220,9 +226,9 @@ fn token_at(rest: &str, first: char, dialect: Dialect) -> (TokenKind, usize) {
             raw_string_length(rest).map_or_else(|| word(rest), |length| (TokenKind::Text, length))
         }
         _ => {
-            let symbol = SYMBOLS
-                .iter()
-                .find(|symbol| symbol.starts_with(first) && rest.starts_with(**symbol));
+            let symbol = SYMBOLS.iter().find(|symbol| {
+                char::from(symbol.as_bytes()[0]) == first && rest.starts_with(**symbol)
+            });
             symbol.map_or(other, |symbol| (TokenKind::Symbol(symbol), symbol.len()))
         }
     }

@@ -1,8 +1,9 @@
 //! Finding the declaration that a name means. It is found, it is absent, or that cannot be told,
 //! which is an error.
 
-use std::collections::HashSet;
 use std::rc::Rc;
+
+use foldhash::HashSet;
 
 use super::items::{Control, Item, Kind};
 use super::lexer::{Token, TokenKind};
@@ -187,7 +188,7 @@ impl Reader<'_> {
 
     /// `is_bare` leaves out the bases that depend on a template's parameter, as C++ does.
     fn inherited(&mut self, id: ScopeId, name: &str, is_bare: bool) -> Result<Vec<Found>> {
-        let (mut found, mut unread, mut seen) = (Vec::new(), None, HashSet::new());
+        let (mut found, mut unread, mut seen) = (Vec::new(), None, HashSet::default());
         let bases = self
             .cpp
             .scope(id)

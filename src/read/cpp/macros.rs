@@ -1,7 +1,8 @@
 //! Macros and their expansion.
 
-use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
+
+use foldhash::{HashMap, HashSet};
 
 use super::Dialect;
 use super::lexer::{MAX_TOKENS, Token, TokenKind, lex, too_many_tokens};
@@ -83,7 +84,7 @@ pub(super) struct Expansion<'a> {
 
 impl<'a> Expansion<'a> {
     pub fn new(definitions: &'a Definitions, in_condition: bool, work: &'a mut usize) -> Self {
-        Expansion { definitions, in_condition, work, open: HashSet::new(), depth: 0 }
+        Expansion { definitions, in_condition, work, open: HashSet::default(), depth: 0 }
     }
 
     fn spend(&mut self, tokens: usize, span: &Span) -> Result<()> {

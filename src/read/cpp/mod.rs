@@ -44,7 +44,7 @@ mod threads;
 mod tokens;
 mod variable;
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::python::Python;
 use super::settings::Settings;
@@ -136,7 +136,7 @@ impl Cpp {
             preprocessor,
             index: Default::default(),
             scopes: vec![Scope::root()],
-            instances: HashMap::new(),
+            instances: HashMap::default(),
             current: ScopeId::ROOT,
             files: Vec::new(),
             entered: None,

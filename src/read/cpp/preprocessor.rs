@@ -3,9 +3,10 @@
 //! A condition that depends on a header which was not read cannot be decided. Its whole group
 //! becomes one token, which no statement accepts.
 
-use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+
+use foldhash::{HashMap, HashSet};
 
 use super::Dialect;
 use super::condition::Missing;

@@ -1,8 +1,9 @@
 //! The ways to only read a variable. Any other mention of it may change it.
 
 use std::cell::OnceCell;
-use std::collections::HashMap;
 use std::rc::Rc;
+
+use foldhash::HashMap;
 
 use super::Dialect;
 use super::ast::{Expr, ExprKind};
@@ -103,8 +104,8 @@ impl<'a> Reads<'a> {
     pub fn new(index: &'a Index) -> Self {
         Reads {
             index,
-            plain: HashMap::new(),
-            readers: HashMap::new(),
+            plain: HashMap::default(),
+            readers: HashMap::default(),
             has_writing_operator: OnceCell::new(),
             calls: 0,
         }

@@ -1,7 +1,8 @@
 //! Scopes. Each instantiation of a template and each call has its own.
 
-use std::collections::HashMap;
 use std::rc::Rc;
+
+use foldhash::HashMap;
 
 use super::items::{Block, Item, Kind};
 use super::object::{Form, Object};
