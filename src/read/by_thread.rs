@@ -12,6 +12,8 @@ pub(super) enum ByThread {
     /// It is not seen to differ within a warp, and its value is not known.
     #[default]
     Unseen,
+    /// A multiple or a quotient of such values, which no lanes in order could give.
+    Scaled,
     Fixed(i64),
     /// Its value in each thread, up to a term that is [`Self::Unseen`].
     Table(Rc<[i64]>),
@@ -27,6 +29,10 @@ impl ByThread {
     /// `threadIdx`, by its axis.
     pub fn of_axis(axis: usize) -> ByThread {
         ByThread::of(|thread| if axis == 0 { thread } else { 0 })
+    }
+
+    pub fn lane() -> ByThread {
+        ByThread::of(|thread| thread % WARP_LANES as i64)
     }
 
     fn at(&self, thread: usize) -> Option<i64> {
@@ -94,11 +100,20 @@ impl ByThread {
         };
         let result = match (self, operator, right) {
             (ByThread::Fixed(_), _, ByThread::Fixed(_)) => apply(0).map(ByThread::Fixed),
-            (own, "+" | "-", ByThread::Unseen) | (ByThread::Unseen, "+", own) if own.varies() => {
+            (own, "+" | "-", ByThread::Unseen | ByThread::Scaled)
+            | (ByThread::Unseen | ByThread::Scaled, "+", own)
+                if own.varies() =>
+            {
                 Some(own.clone())
             }
             _ => (0..THREADS as usize).map(apply).collect::<Option<_>>().map(ByThread::Table),
         };
-        result.unwrap_or_else(|| ByThread::mixed([self, right]))
+        result.unwrap_or_else(|| match (self, operator, right) {
+            _ if self.varies() || right.varies() => ByThread::Lost,
+            (_, _, ByThread::Fixed(1)) if matches!(operator, "*" | "/" | "//") => self.clone(),
+            (_, "*" | "/" | "//" | "<<" | ">>", _) => ByThread::Scaled,
+            (ByThread::Unseen, ..) | (.., ByThread::Unseen) => ByThread::Unseen,
+            _ => ByThread::Scaled,
+        })
     }
 }

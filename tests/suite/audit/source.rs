@@ -148,6 +148,7 @@ fn no_other_use_of_shared_memory_passes() {
         "s(threadIdx.x, size(r(_, 0, 0))) = 1;",
         "float4* p = (float4*) array + threadIdx.x; data[0] = p->x;",
         "loader.init(s);",
+        "data[0] = n[array];",
         "auto t = columns.get_slice(threadIdx.x).partition_S(local_tile(s, Shape<_32,_4>{}, make_coord(0, n)));",
         "auto t = other.partition_S(s);",
         "auto t = columns.get_slice(threadIdx.x).partition_S(whatever());",
@@ -212,7 +213,13 @@ fn a_thread_index_must_keep_the_lanes_in_order() {
         ("", "threadIdx.x + threadIdx.y * blockDim.x", "ld 1"),
         ("", "n", "ld 1"),
         ("int w = threadIdx.x >> 5, l = threadIdx.x & 31;", "(w ^ 1) * 32 + int(l)", "ld 1"),
+        ("", "n % 32 + n / 32 * 32", "ld 1"),
+        ("", "cutlass::canonical_lane_idx()", "ld 1"),
         ("", "0", "unknown"),
+        ("", "n * 2", "unknown"),
+        ("int i = 0; if (n) i = threadIdx.x * 2;", "i", "unknown"),
+        ("auto [i, j] = make_tuple(threadIdx.x * 2, 1);", "i", "unknown"),
+        ("Holder h{threadIdx.x * 2};", "h.i", "unknown"),
         ("", "2 * threadIdx.x + n", "unknown"),
         ("", "threadIdx.x % 48", "unknown"),
         ("", "threadIdx.x % n", "unknown"),
@@ -228,6 +235,11 @@ fn a_thread_index_must_keep_the_lanes_in_order() {
         "template <class C, class T> __device__ void f(C rows, T s, int i) {{ {} }}",
         read("i")
     );
+    let shadowed =
+        "auto a = rows.get_slice(threadIdx.x); { auto a = 1; } auto t = a.partition_S(s);";
+    assert_finds("", shadowed, "8 st 1, 9 ld 1");
+    let twice = "__device__ int twice() { return threadIdx.x * 2; }";
+    assert_finds(twice, &read("twice()"), "8 st 1, 9 unknown");
     assert_finds(&helper, "f(rows, s, threadIdx.x);", "1 ld 1, 8 st 1");
     assert_finds(&helper, "f(rows, s, threadIdx.x * 2);", "1 unknown, 8 st 1");
 }
@@ -236,7 +248,9 @@ fn a_thread_index_must_keep_the_lanes_in_order() {
 fn a_part_is_judged_only_as_it_was_partitioned() {
     for body in [
         "auto t = local_partition(s, Layout<Shape<_4,_32>, Stride<_32,_1>>{}, threadIdx.x * 2); t(0) = 1;",
-        "auto t = rows.get_slice(threadIdx.x); t = rows.get_slice(threadIdx.x * 2);",
+        "auto t = rows.get_slice(threadIdx.x); t = other; auto u = t.partition_S(s);",
+        "copy(r, take<1, 3>(part));",
+        "copy_if(rows, part, r, r);",
         "copy(rows, r(_, 0, 0), part(_, threadIdx.x % 8, 0));",
         "copy(r(0, _, _), part(0, _, _));",
         "copy(mystery, r, part);",
@@ -255,6 +269,7 @@ fn a_part_is_judged_only_as_it_was_partitioned() {
         "copy(rows, r(_, 0, 0), part(_, threadIdx.x / 32, 0));",
         "int step = n ? size(s) : -size(s); part.data() = part.data() + step;",
         "float* p = array; p += n * 32;",
+        "int i = 0, j = 1; while (n) { copy(rows, r, part(_, i, 0)); i = j; j = i + 1; }",
         "asm volatile(\"mbarrier.init.shared.b64 [%0], 1;\" :: \"r\"(n));",
     ] {
         assert_finds("", body, "8 st 1");

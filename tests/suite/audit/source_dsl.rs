@@ -78,6 +78,7 @@ fn no_other_use_of_shared_memory_passes() {
         "other.x[0] = s",
         "s.fill(0)",
         "for x in s: pass",
+        "cute.autovec_copy(r, cute.slice_(part, (0, None, None)))",
         "other.inline_asm(None, [t], 'st.shared.u32 [$0], 0;', 'r')",
         "cute.copy(other.atom, r, part)",
         "cute.copy(atom, r, part, pred=s)",

@@ -29,7 +29,7 @@ const INSPECTORS: &str = "size shape stride layout rank depth cosize coshape mak
     make_gmem_ptr make_rmem_ptr get_tma_tensor max_alignment max_common_vector";
 
 /// These give the same elements of their first argument, in other modes.
-const REGROUPINGS: &str = "group_modes flatten coalesce filter filter_zeros take select get data \
+const REGROUPINGS: &str = "group_modes flatten coalesce filter filter_zeros data \
     retile_S retile_D";
 
 /// These give another view of the memory of their first argument.
@@ -148,6 +148,7 @@ impl Walker<'_, '_> {
             "make_smem_ptr" | "smem_ptr" | "__cvta_shared_to_generic" => Origin::Memory(None),
             "make_tensor" if templates.is_some() => Origin::Elsewhere,
             _ if lists(INSPECTORS, name) => Origin::Elsewhere,
+            "take" | "select" | "get" => self.piece(viewed, &[], true, env),
             _ if lists(REGROUPINGS, name) => viewed,
             _ if lists(VIEWS, name) => match viewed {
                 Origin::Part(_) => Origin::Memory(None),
@@ -292,6 +293,7 @@ impl Walker<'_, '_> {
             };
             let is_last = position + 1 == operands.len();
             let motion = match name {
+                "copy_if" if position + 3 == operands.len() => Motion::Element,
                 _ if has_atom => {
                     let atom = self
                         .reader

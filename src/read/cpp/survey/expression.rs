@@ -51,7 +51,12 @@ impl Walker<'_, '_> {
                 other => other,
             },
             ExprKind::Index { of, index } => {
-                self.read(index, env);
+                let origin = self.read(index, env);
+                self.handed(
+                    &expr.span,
+                    &origin,
+                    "shared memory is indexed directly, with no partition",
+                );
                 let whole = self.place(of, env);
                 element(self.piece(whole, &[index], false, env))
             }
@@ -85,11 +90,6 @@ impl Walker<'_, '_> {
                     self.check_move(&expr.span, (target, &own), given, env);
                 }
                 match (&own, &value) {
-                    (_, Origin::Slice(_, false)) => self.unknown(
-                        &expr.span,
-                        &value,
-                        "a slice is replaced by one whose index does not keep a warp's lanes in order",
-                    ),
                     (Origin::Part(own), Origin::Part(new)) if own == new => {}
                     (Origin::Memory(_), Origin::Memory(_)) => {}
                     (_, Origin::Part(_)) => self.unknown(

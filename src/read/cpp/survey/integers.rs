@@ -12,12 +12,14 @@ use crate::read::cpp::ast::{Expr, ExprKind};
 use crate::read::cpp::items::{Init, Kind};
 use crate::read::cpp::lookup::Found;
 use crate::read::cpp::object::{Form, Object};
-use crate::read::cpp::scope::Env;
+use crate::read::cpp::scope::{Env, ScopeId};
 use crate::read::survey::lists;
 use crate::source::Span;
 
 /// A pointer that is moved by multiples of this keeps every alignment that a lane or TMA needs.
 const STAGE_BITS: i64 = 8 * 128;
+
+const ASSIGNMENTS: &str = "= += -= *= /= %= ^= |= &=";
 
 fn gcd(left: i64, right: i64) -> i64 {
     Int::fixed(left % STAGE_BITS).gcd(Int::fixed(right % STAGE_BITS)).value()
@@ -32,15 +34,19 @@ impl Walker<'_, '_> {
         number?.value.try_into().ok()
     }
 
-    /// What a variable was last given, or what was passed for a parameter; and whether it may have
-    /// changed since.
+    /// What a variable was last given, or what was passed for a parameter; and whether its value
+    /// may be another, since it is changed or is only a part of that.
     fn definition(&mut self, name: &str, env: Env) -> Option<(Expr, Env, bool)> {
         let found = self.reader.attempt(|it| it.find(name, env))??;
-        let is_changed = self.reader.change_of(&found, env).is_some();
+        let is_changed = self.reader.change_of(&found, env).is_some()
+            || matches!(found.item.kind, Kind::Variable { init: Init::Part(..), .. });
         if let Some((expr, env)) = self.passed.get(&(found.scope, Rc::as_ptr(&found.item))) {
             return Some((expr.clone(), *env, is_changed));
         }
-        let (Kind::Variable { init: Init::Value(tokens) | Init::Arguments(tokens), .. }
+        let (Kind::Variable {
+            init: Init::Value(tokens) | Init::Arguments(tokens) | Init::Part(tokens, _),
+            ..
+        }
         | Kind::Assignment(tokens)) = &found.item.kind
         else {
             return None;
@@ -50,6 +56,63 @@ impl Walker<'_, '_> {
             Env::of(tokens, found.scope),
             is_changed,
         ))
+    }
+
+    /// The names on the right of each assignment to this one, in a scope and those inside it.
+    pub(super) fn assigned(&self, name: &str, scope: ScopeId) -> Vec<Vec<String>> {
+        let mut all = Vec::new();
+        for item in &self.reader.cpp.scope(scope).block.items {
+            let tokens = item.tokens.all();
+            // After a type, it is declared; after `*` or `.`, something else is changed.
+            let is_other = |at: usize| {
+                at.checked_sub(1).is_some_and(|before| match tokens[before].name() {
+                    Some(word) => !lists("else do return", word),
+                    None => lists("> & && * . ->", tokens[before].text()),
+                })
+            };
+            for (at, pair) in tokens.windows(2).enumerate() {
+                if pair[0].name() == Some(name)
+                    && !is_other(at)
+                    && lists(ASSIGNMENTS, pair[1].text())
+                {
+                    let right = tokens[at + 2..].iter().take_while(|it| it.text() != ";");
+                    all.push(right.filter_map(|it| it.name().map(str::to_owned)).collect());
+                }
+            }
+        }
+        all
+    }
+
+    /// Lost if anything that differs within a warp is assigned to the variable.
+    fn by_assignments(&mut self, name: &str, env: Env) -> ByThread {
+        let found = self.reader.attempt(|it| it.find(name, env)).flatten();
+        let Some(found) = found.filter(|it| self.reader.change_of(it, env).is_some()) else {
+            return ByThread::Unseen;
+        };
+        if self.searched.iter().any(|it| it == name) {
+            return ByThread::Unseen;
+        }
+        // A parameter's assignments are in the body, which is the scope before its own.
+        let inner = self.reader.cpp.enclosing(env.scope).take_while(|it| *it != found.scope).last();
+        let names: Vec<_> = inner
+            .into_iter()
+            .chain([found.scope])
+            .flat_map(|it| self.assigned(name, it))
+            .flatten()
+            .collect();
+        self.searched.push(name.to_owned());
+        let varies = names.into_iter().any(|name| {
+            let is_thread = name == "threadIdx";
+            let expr = Expr { kind: ExprKind::Name(name), span: found.item.span.clone() };
+            is_thread || self.by_thread(&expr, env).varies()
+        });
+        self.searched.pop();
+        if varies { ByThread::Lost } else { ByThread::Unseen }
+    }
+
+    fn reads_thread(&self, function: &str) -> bool {
+        let all = self.reader.cpp.index.declarations(function);
+        all.iter().any(|it| matches!(it.kind, Kind::Function(_)) && it.tokens.mentions("threadIdx"))
     }
 
     /// The operand of a conversion.
@@ -83,8 +146,10 @@ impl Walker<'_, '_> {
             }
             ExprKind::Name(name) => match self.definition(name, env) {
                 Some((value, env, false)) => self.by_thread(&value, env),
-                Some((value, env, true)) => ByThread::mixed([&self.by_thread(&value, env)]),
-                None => ByThread::Unseen,
+                Some((value, own, true)) => {
+                    ByThread::mixed([&self.by_thread(&value, own), &self.by_assignments(name, env)])
+                }
+                None => self.by_assignments(name, env),
             },
             ExprKind::Chain(first, rest) => {
                 let first = self.by_thread(first, env);
@@ -96,13 +161,18 @@ impl Walker<'_, '_> {
             // These give every thread the same.
             ExprKind::Apply { callee, .. }
                 if lists(
-                    "size cosize shape stride rank sizeof __shfl_sync",
+                    "size cosize shape stride rank sizeof decltype __shfl_sync",
                     callee.last_name(),
                 ) =>
             {
                 ByThread::Unseen
             }
-            ExprKind::Member { .. } => ByThread::Unseen,
+            ExprKind::Apply { callee, .. } if callee.last_name() == "canonical_lane_idx" => {
+                ByThread::lane()
+            }
+            ExprKind::Apply { callee, .. } if self.reads_thread(callee.last_name()) => {
+                ByThread::Lost
+            }
             _ => {
                 let parts: Vec<_> =
                     expr.children().iter().map(|it| self.by_thread(it, env)).collect();

@@ -63,6 +63,8 @@ struct Walker<'a, 'b> {
     /// The argument for each parameter of the calls that have been followed.
     passed: HashMap<(ScopeId, *const Item), (Expr, Env)>,
     calls_followed: usize,
+    /// The variables whose assignments are being searched for the thread's index.
+    searched: Vec<String>,
     /// The names of those that are in shared memory. A statement without one is passed over.
     shared_names: HashSet<String>,
     /// For each name, whether what it declares reaches shared memory on its own.
@@ -89,17 +91,6 @@ fn shared_assembly(tokens: &[Token]) -> impl Iterator<Item = &Token> {
     let is_other = |it: &&Token| !matches!(it.name(), Some("asm" | "__asm" | "__asm__"));
     let strings = tokens.iter().skip_while(is_other).filter(|it| it.kind == TokenKind::Text);
     strings.filter(|it| has_shared_instruction(it.span.text()))
-}
-
-/// Whether a variable is given another slice. One that is declared is walked when it is used.
-fn assigns_slice(tokens: &[Token]) -> bool {
-    tokens.split(|it| matches!(it.text(), ";" | "{" | "}")).any(|statement| {
-        let is_slicer = |it: &Token| matches!(it.name(), Some("get_slice" | "get_thread_slice"));
-        let is_assigned = |it: &[Token]| it[0].text() == ")" && it[2].text() == "=";
-        statement.iter().any(is_slicer)
-            && (statement.get(1).is_some_and(|it| it.text() == "=")
-                || statement.windows(3).any(is_assigned))
-    })
 }
 
 fn is_shared_variable(item: &Item) -> bool {
@@ -141,6 +132,7 @@ impl Reader<'_> {
             variables: HashMap::new(),
             passed: HashMap::new(),
             calls_followed: 0,
+            searched: Vec::new(),
             shared_names: HashSet::new(),
             reaching: HashMap::new(),
             callers: Vec::new(),
@@ -195,6 +187,9 @@ impl Walker<'_, '_> {
                 origin
             }
             Origin::Memory(_) => named,
+            Origin::Slice(tiled, true) => {
+                Origin::Slice(tiled, self.assigned(&item.name, scope).is_empty())
+            }
             other => other,
         };
         self.variables.insert((scope, Rc::as_ptr(item)), origin);
@@ -264,7 +259,6 @@ impl Walker<'_, '_> {
         let all = spelled.as_deref().unwrap_or(tokens.all());
         all.iter().filter_map(|it| it.name()).any(|word| self.is_of_interest(word))
             || shared_assembly(all).next().is_some()
-            || assigns_slice(all)
     }
 
     fn block(&mut self, scope: ScopeId) {

@@ -129,6 +129,9 @@ impl Interpreter<'_> {
             }
             _ if lists(INSPECTORS, name) => {}
             "retile" => return operands.last().map(|it| it.origin.clone()),
+            "slice_" if let Some(index) = operands.get(1) => {
+                return Some(watch.piece(first, &index.object));
+            }
             _ if lists(REGROUPINGS, name) => return Some(first),
             // The library has worked it out, so it has touched no element.
             _ if lists(VIEWS, name) || result.why().is_none() => {

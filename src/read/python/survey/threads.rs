@@ -21,7 +21,7 @@ pub(super) fn of_call(name: &str, first: &Origin) -> Option<Origin> {
     let lanes = WARP_LANES as i64;
     Some(match (name, first) {
         ("thread_idx", _) => Origin::ThreadAxes,
-        ("lane_idx", _) => Origin::Integer(ByThread::of(|thread| thread % lanes)),
+        ("lane_idx", _) => Origin::Integer(ByThread::lane()),
         ("warp_idx", _) => Origin::Integer(ByThread::of(|thread| thread / lanes)),
         ("make_warp_uniform", Origin::Integer(it)) if it.varies() => Origin::Open,
         (_, Origin::Integer(_))
