@@ -200,6 +200,8 @@ pub(crate) struct SharedArray {
     pub name: String,
     /// Nothing for the dynamic array, or where the size is not known.
     pub bytes: Option<i64>,
+    /// Whether it is a `__shared__` variable with a size of its own.
+    pub is_static: bool,
 }
 
 #[derive(Clone, Debug, Default)]

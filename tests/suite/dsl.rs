@@ -204,6 +204,8 @@ fn an_import_gives_the_module_that_python_would() {
         ("pack/__init__.py", "from . import sizes\nsizes.N += 1"),
         ("pack/sizes.py", "N = 4"),
         ("pack/user.py", "import sizes\nN = sizes.N"),
+        ("tuning.py", "import sizes\nsizes.N = 2"),
+        ("optional.py", "import sizes\ntry:\n    import tuning\nexcept: pass\nN = sizes.N"),
         ("absolute.py", "from pack.user import N"),
         ("configured.py", "from pack.sizes import N"),
         ("moved.py", "import sys\nsys.path.insert(0, 'pack')\nfrom sizes import N"),
@@ -216,6 +218,7 @@ fn an_import_gives_the_module_that_python_would() {
     assert_eq!(eval("absolute").output(), "8\n");
     assert_eq!(eval("configured").output(), "5\n");
     assert!(eval("moved").error().contains("changes `sys.path`"));
+    assert!(eval("optional").error().contains("a `try`"));
     assert!(eval("tried").error().contains("a `try`"));
 }
 

@@ -71,10 +71,12 @@ pub(super) const FUNCTIONS: &[Function] = &[
     )
     .answering(Trait::Truth)
     .aliases(&["is_static"]),
-    Function::of_cpp(
+    // The C++ reader works out those of its own types.
+    Function::new(
         "sizeof<type>",
         "The size of a type or of a struct in bytes.",
         "sizeof(half_t)",
+        |call| Ok(call.plain_int((call.arg::<ElementType>(0)?.bits() + 7) / 8)),
     ),
     Function::new(
         "sizeof_bits_v<type>",

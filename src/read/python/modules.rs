@@ -160,12 +160,13 @@ impl Interpreter<'_> {
             folder.map_or(Ok(None), |folder| self.package(folder).map(Some))?
         } else {
             let first = names.next().unwrap_or_default();
+            let is_built_in = matches!(first, "sys" | "builtins" | "os" | "time" | "itertools");
             // Beside the file that is run, or else beside a package that holds the importing one.
             let packages =
                 file.ancestors().skip(1).filter(|it| it.file_name().is_some_and(|it| it == first));
             let beside = script.as_deref().into_iter().chain(packages).filter_map(Path::parent);
             let found = self.locate_in(&beside.map(Some).chain([None]).collect::<Vec<_>>(), first);
-            found.map(|path| self.load_module(&path)).transpose()?
+            found.filter(|_| !is_built_in).map(|path| self.load_module(&path)).transpose()?
         };
         for name in names {
             module = match module {
@@ -281,10 +282,11 @@ impl Interpreter<'_> {
 
     /// The modules that code which is not run imports for itself, as far as they are open yet.
     pub(super) fn imported_by(&mut self, facts: &Facts, why: &Why) -> Vec<Object> {
+        let beyond = self.reached_by_importing(facts, why);
         if facts.imported.is_empty()
             || (!facts.calls && facts.set_paths.is_empty() && facts.captured.is_empty())
         {
-            return Vec::new();
+            return beyond;
         }
         self.python.unrun_imports.extend(facts.imported.iter().map(|it| (it.clone(), why.clone())));
         let is_named = |file: &Path| name_of(file).is_some_and(|it| facts.imported.contains(it));
@@ -293,7 +295,37 @@ impl Interpreter<'_> {
             .iter()
             .filter(|(file, _)| is_named(file))
             .map(|(_, it)| it.clone())
+            .chain(beyond)
             .collect()
+    }
+
+    /// An import that is not run would run its module, which may set the variables of others.
+    fn reached_by_importing(&mut self, facts: &Facts, why: &Why) -> Vec<Object> {
+        let script = self.python.script.clone();
+        let folders = [script.as_deref().and_then(Path::parent), None];
+        let mut reached = Vec::new();
+        for name in &facts.imported {
+            let file = self.locate_in(&folders, name).filter(|it| it.extension().is_some());
+            let source =
+                file.zip(self.settings.host.as_ref()).and_then(|(it, host)| host.read(&it).ok());
+            let Some(parsed) = source.and_then(|it| syntax::module(&Span::whole(it)).ok()) else {
+                continue;
+            };
+            let own = Facts::of(&parsed.body);
+            if own.foreign.is_empty()
+                || self.python.unrun_imports.insert(name.clone(), why.clone()).is_some()
+            {
+                continue;
+            }
+            for attribute in &own.foreign {
+                self.python
+                    .doubtful_globals
+                    .entry(attribute.clone())
+                    .or_insert_with(|| why.clone());
+            }
+            reached.extend(self.imported_by(&own, why));
+        }
+        reached
     }
 
     pub(super) fn run_module(&mut self, id: usize) -> Result<()> {

@@ -311,6 +311,10 @@ fn faults_are_found() {
             "extern __shared__ float more[];".to_owned() + &tensor("more", &of_rows(1800)) + read,
             "9 ld 1, shared_limit",
         ),
+        (
+            "__shared__ float more[12288];".to_owned() + &tensor("more", &of_rows(32)) + read,
+            "9 ld 1, shared_limit",
+        ),
         ("static_assert(size(s) == 5);".to_owned(), "static_assert"),
     ] {
         assert_finds("", &body, &format!("8 st 1, {expected}"));

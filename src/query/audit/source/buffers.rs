@@ -6,9 +6,11 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::patterns;
+use crate::analysis::faults::{Fault, FaultKind};
 use crate::analysis::properties::is_compact;
 use crate::analysis::{Tile, Via};
 use crate::atoms::{CopyInstruction, Place, Pointer, Side, Tensor};
+use crate::hardware::Arch;
 use crate::read::survey::{Mover, SharedUse, Survey};
 
 /// Nothing that is said of a tile changes if it moves by this.
@@ -181,4 +183,14 @@ pub(super) fn total_bytes(groups: &[Group], survey: &Survey) -> i64 {
     };
     let placed: i64 = survey.arrays.iter().enumerate().map(of_array).sum();
     placed.max(reach(&|it| matches!(it, Base::Unknown(_))))
+}
+
+/// A block gets more than the least only as dynamic memory.
+pub(super) fn static_excess(survey: &Survey) -> Option<Fault> {
+    let arrays = survey.arrays.iter().filter(|it| it.is_static);
+    let (bytes, limit) = (arrays.flat_map(|it| it.bytes).sum::<i64>(), Arch::LEAST_SHARED_BYTES);
+    let message =
+        format!("the `__shared__` arrays have {bytes} bytes, and static ones can have {limit}");
+    (bytes > limit)
+        .then(|| Fault::new(FaultKind::SharedLimit, message, "use `extern __shared__` for more"))
 }

@@ -128,6 +128,12 @@ pub(super) fn audited(
     let bytes = buffers::total_bytes(&groups, survey);
     let map: Vec<_> = groups.iter().map(|group| findings.buffer(group, survey)).collect();
     kernel.faults = findings.faults(&groups, survey, bytes);
+    let is_settled = |it: &Fault| {
+        matches!(it.kind, FaultKind::StaticAssert | FaultKind::Refused | FaultKind::SharedLimit)
+    };
+    if !kernel.faults.iter().any(is_settled) {
+        kernel.faults.extend(buffers::static_excess(survey));
+    }
     kernel.sites =
         findings.uses.iter().zip(&findings.judged).map(|(used, it)| site_of(used, it)).collect();
     for (group, buffer) in groups.iter().zip(&map).filter(|_| wants_fixes) {

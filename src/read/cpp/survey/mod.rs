@@ -111,7 +111,10 @@ impl Reader<'_> {
         let bytes = key.and_then(|_| self.attempt(|it| it.size_of(ty))).map(|size| size.bytes);
         let Arrays(arrays) = self.cpp.shared_arrays.as_mut()?;
         let number = arrays.iter().position(|it| it.0 == key).unwrap_or_else(|| {
-            arrays.push((key, SharedArray { name: item.name.clone(), bytes }));
+            arrays.push((
+                key,
+                SharedArray { name: item.name.clone(), bytes, is_static: bytes.is_some() },
+            ));
             arrays.len() - 1
         });
         let place = Survey::place_of_array(number);

@@ -123,8 +123,11 @@ impl Interpreter<'_> {
                     }
                 };
                 let arrays = &mut watch.survey.arrays;
-                arrays
-                    .push(SharedArray { name: format!("allocation {}", arrays.len() + 1), bytes });
+                arrays.push(SharedArray {
+                    name: format!("allocation {}", arrays.len() + 1),
+                    bytes,
+                    is_static: false,
+                });
                 return Some(Origin::Memory(Some(Home { array: arrays.len() - 1, offset: 0 })));
             }
             _ if lists(INSPECTORS, name) => {}
