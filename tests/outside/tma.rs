@@ -26,8 +26,6 @@ extern "C" CUresult cuTensorMapEncodeTiled(CUtensorMap*, CUtensorMapDataType, cu
 }
 "#;
 const FAILED_ASSERT: &str = "exit status: 7";
-/// What CuTe says on a host, where a descriptor's address becomes 0.
-const NO_ADDRESS: &str = "ERROR: cast_smem_ptr_to_uint not supported but used.\n";
 /// Each takes over a second to compile.
 const CASES_PER_ATOM: u64 = 6;
 
@@ -146,7 +144,7 @@ fn case_of_atom((made, last): (String, String)) -> Case {
 
 fn case_of_descriptor((made, last): (String, String)) -> Case {
     let input = format!("{made}{last}");
-    let bits = |text: String| format!("{NO_ADDRESS}{}", text.split_whitespace().nth(1).unwrap());
+    let bits = |text: String| text.split_whitespace().nth(1).unwrap().to_owned();
     let cpp = format!("[] {{ {made}printf(\"0x%016lx\", uint64_t({last})); return \"\"; }}()");
     Case { printed: eval(&input, &[]).ok().map(bits), cpp, input }
 }
