@@ -1,6 +1,7 @@
 //! Threads with room for input that nests as deep as the limits allow.
 
-use std::{panic, thread};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::{iter, panic, thread};
 
 use crate::source::{Diagnostic, Result};
 
@@ -19,4 +20,33 @@ pub(crate) fn with_room<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T> {
             worker.map_err(|error| Diagnostic::new(format!("cannot start a thread: {error}")))?;
         Ok(worker.join().unwrap_or_else(|payload| panic::resume_unwind(payload)))
     })
+}
+
+/// The results of jobs `0..count`, in order. This thread takes jobs with the worker that `own`
+/// makes, and a thread for each other core with one that `helper` makes.
+pub(crate) fn on_all_cores<T: Send, Own: Fn(usize) -> T, Helper: Fn(usize) -> T>(
+    count: usize,
+    own: impl FnOnce() -> Own,
+    helper: impl Fn() -> Helper + Sync,
+) -> Vec<T> {
+    let next = AtomicUsize::new(0);
+    let work = |worker: &dyn Fn(usize) -> T| {
+        let taken = iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        taken.take_while(|&job| job < count).map(|job| (job, worker(job))).collect::<Vec<_>>()
+    };
+    let helpers = match count {
+        0 | 1 => 0,
+        _ => thread::available_parallelism().map_or(1, usize::from).min(count) - 1,
+    };
+    let mut all = thread::scope(|threads| {
+        let start = |_| roomy_thread().spawn_scoped(threads, || work(&helper())).ok();
+        let helpers: Vec<_> = (0..helpers).filter_map(start).collect();
+        let mut all = work(&own());
+        for helper in helpers {
+            all.extend(helper.join().unwrap_or_else(|payload| panic::resume_unwind(payload)));
+        }
+        all
+    });
+    all.sort_by_key(|it| it.0);
+    all.into_iter().map(|it| it.1).collect()
 }

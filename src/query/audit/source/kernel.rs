@@ -7,6 +7,7 @@ use super::judge::{Judge, Judged};
 use super::patterns;
 use crate::analysis::faults::{self, Conditions, Fault, FaultKind, Frame};
 use crate::analysis::{GivenAccess, Tile, Via};
+use crate::host::stack;
 use crate::library::Marks;
 use crate::ptx::Kind;
 use crate::query::audit::fix::{Fix, Relayout, Reviewed};
@@ -108,21 +109,27 @@ struct Findings<'a> {
     marks: Marks,
 }
 
+/// A configuration that is alone, and not one of a sweep, has all cores and is given fixes.
 pub(super) fn audited(
     mut kernel: Kernel,
     survey: &Survey,
     conditions: &Conditions,
     judge: &Judge,
-    (marks, wants_fixes): (Marks, bool),
+    (marks, is_alone): (Marks, bool),
 ) -> Kernel {
     let uses: Vec<_> = survey.uses().collect();
-    let judge = |used: &&SharedUse| {
+    let verdict = |used: &SharedUse| {
         let (mover, tensor) = used.judgeable()?;
         judge.of(mover, used.side, buffers::near_start(tensor))
     };
-    let spelled =
-        |it: Result<_>| it.map_err(|error: Diagnostic| error.map_text(|text| marks.spell(text)));
-    let judged: Vec<_> = uses.iter().map(judge).map(spelled).collect();
+    let spelled = |number: usize| {
+        verdict(uses[number]).map_err(|error| error.map_text(|text| marks.spell(text)))
+    };
+    let judged = if is_alone {
+        stack::on_all_cores(uses.len(), || spelled, || spelled)
+    } else {
+        (0..uses.len()).map(spelled).collect()
+    };
     let groups = buffers::grouped(&uses, uses.iter().all(|it| it.made.is_ok()));
     let findings = Findings { uses, judged, conditions, marks };
     let bytes = buffers::total_bytes(&groups, survey);
@@ -136,7 +143,7 @@ pub(super) fn audited(
     }
     kernel.sites =
         findings.uses.iter().zip(&findings.judged).map(|(used, it)| site_of(used, it)).collect();
-    for (group, buffer) in groups.iter().zip(&map).filter(|_| wants_fixes) {
+    for (group, buffer) in groups.iter().zip(&map).filter(|_| is_alone) {
         kernel.fixes.extend(findings.fix(group, buffer));
     }
     kernel.sites.sort_by_key(Site::rank);

@@ -7,8 +7,6 @@ mod patterns;
 pub(super) mod text;
 
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::{panic, thread};
 
 pub(super) use buffers::Buffer;
 
@@ -116,9 +114,9 @@ impl Worker<'_> {
         let kernel = session.survey(self.scope).map(|survey| {
             let mut conditions = crate::query::tile::conditions_of(&session);
             conditions.is_predicated = self.request.is_predicated;
-            let wants_fixes = self.request.sweeps.is_empty();
+            let is_alone = self.request.sweeps.is_empty();
             let blank = self.blank(combination);
-            kernel::audited(blank, &survey, &conditions, self.judge, (session.marks(), wants_fixes))
+            kernel::audited(blank, &survey, &conditions, self.judge, (session.marks(), is_alone))
         });
         let is_first = combination
             .iter()
@@ -169,35 +167,23 @@ fn each(
     combinations: &[Combination],
     progress: &dyn Fn(f64, &str),
 ) -> Vec<Audited> {
-    let (next, judge) = (AtomicUsize::new(0), Judge::default());
-    let work = |progress: &dyn Fn(f64, &str)| {
+    let judge = Judge::default();
+    let start = || {
         let is_shared =
             |it: &Session| !request.sweeps.iter().any(|sweep| it.depends_on(&sweep.name));
         let loaded = (combinations.len() > 1).then(|| Session::of_files(settings.clone()).ok());
         let loaded = loaded.flatten().filter(is_shared);
         let worker = Worker { request, settings, scope, loaded, judge: &judge };
-        let taken = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-        let audit = |number: usize| {
+        move |number: usize| worker.audit(&combinations[number])
+    };
+    let with_progress = || {
+        let audit = start();
+        move |number: usize| {
             progress(number as f64 / combinations.len() as f64, scope);
-            (number, worker.audit(&combinations[number]))
-        };
-        taken.take_while(|&number| number < combinations.len()).map(audit).collect::<Vec<_>>()
-    };
-    let helpers = match combinations.len() {
-        1 => 0,
-        count => thread::available_parallelism().map_or(1, usize::from).min(count) - 1,
-    };
-    let mut all = thread::scope(|threads| {
-        let start = |_| stack::roomy_thread().spawn_scoped(threads, || work(&|_, _| {})).ok();
-        let helpers: Vec<_> = (0..helpers).filter_map(start).collect();
-        let mut all = work(progress);
-        for helper in helpers {
-            all.extend(helper.join().unwrap_or_else(|payload| panic::resume_unwind(payload)));
+            audit(number)
         }
-        all
-    });
-    all.sort_by_key(|it| it.0);
-    all.into_iter().map(|it| it.1).collect()
+    };
+    stack::on_all_cores(combinations.len(), with_progress, start)
 }
 
 /// With its kernels, its warnings and its inputs.
