@@ -11,6 +11,7 @@ mod explain;
 #[cfg(feature = "tui")]
 mod explore;
 mod format;
+mod heap;
 mod help;
 mod info;
 mod input;
@@ -131,6 +132,7 @@ type Outcome = Result<Status, Failure>;
 
 /// Runs the `cute-viz` command with the arguments of this process.
 pub fn run() -> ExitCode {
+    heap::grow_in_large_steps();
     let arguments: Vec<OsString> = std::env::args_os().collect();
     let early = EarlyFlags::of(&arguments);
     early.colour.write_global();

@@ -1,4 +1,4 @@
-//! The CUDA driver. All of the project's `unsafe` is here.
+//! The CUDA driver. All of `gpu`'s `unsafe` is here.
 //!
 //! Every kernel takes an input buffer, an output buffer and, if it uses the copy engine, a tensor
 //! map over the input.

@@ -1,0 +1,14 @@
+//! How the command's heap grows.
+
+/// glibc grows a thread's heap a page or so at a time, with a system call for each, and maps every
+/// large block afresh. That is a tenth of a short command's time. Pages that are not touched cost
+/// nothing.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+pub(super) fn grow_in_large_steps() {
+    const STEP_BYTES: libc::c_int = 16 << 20;
+    // SAFETY: the call takes no pointer, and is made before the command starts any thread.
+    unsafe { libc::mallopt(libc::M_TOP_PAD, STEP_BYTES) };
+}
+
+#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
+pub(super) fn grow_in_large_steps() {}
