@@ -95,13 +95,16 @@ pub(super) struct TurnArgs {
     #[arg(long, value_name = "N")]
     warp: Option<u32>,
     /// Draw the warp's Nth instruction, from 0
+    #[arg(long, alias = "step", value_name = "N")]
+    nth: Option<u32>,
+    /// Draw this phase of the instruction, from 0: lanes that the banks serve together
     #[arg(long, value_name = "N")]
-    step: Option<u32>,
+    phase: Option<u32>,
 }
 
 impl TurnArgs {
     pub fn turn(&self) -> Turn {
-        Turn { access: None, warp: self.warp, step: self.step }
+        Turn { access: None, warp: self.warp, nth: self.nth, phase: self.phase }
     }
 }
 

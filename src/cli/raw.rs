@@ -7,7 +7,7 @@ use crate::query::raw::{INSTRUCTIONS, RawInstruction};
 pub(super) struct RawArgs {
     /// Each lane's byte address, with commas between; `_` is an inactive lane
     #[arg(long, value_name = "LIST", requires = "instruction", allow_hyphen_values = true,
-        conflicts_with_all = ["read", "write", "dtype", "predicated", "files", "warp", "step"])]
+        conflicts_with_all = ["read", "write", "dtype", "predicated", "files", "warp", "nth"])]
     addresses: Option<String>,
     /// What the lanes execute
     #[arg(long, value_name = "NAME", requires = "addresses", value_parser = INSTRUCTIONS)]

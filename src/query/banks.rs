@@ -14,7 +14,7 @@ use crate::atoms::Side;
 use crate::hardware::banks::Cost;
 use crate::hardware::{Arch, Memory, WARP_LANES, WarpInstruction};
 use crate::library::Warning;
-use crate::render::{Scene, Shown, Table, View, heatmap};
+use crate::render::{Scene, Shown, Table, View, chosen_phase, heatmap};
 use crate::source::Result;
 
 /// The rows and columns of the map of banks, which is only a first look.
@@ -113,7 +113,12 @@ pub(crate) fn of_tile(given: &GivenTile, turn: Turn) -> Result<BankReport> {
         None => None,
         Some((place, issued)) => {
             let title = format!("{place}: {}", verdict::banks(issued.lanes.cost()));
-            Some(Scene { title, ..heatmap(&issued.lanes) })
+            let mut scene = Scene { title, ..heatmap(&issued.lanes) };
+            if turn.phase.is_some() {
+                let (_, phase) = chosen_phase(&issued.lanes, turn.phase)?;
+                scene.grids[0].rows.show(&(phase.lanes.start as i64..phase.lanes.end as i64));
+            }
+            Some(scene)
         }
     };
     let counted =

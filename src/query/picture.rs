@@ -80,7 +80,7 @@ pub(crate) fn of_value(
             Ok(scene)
         })?,
         _ if *memory == Memory::Global || *turn != Turn::default() => {
-            return Err(Diagnostic::new("--sectors, --warp and --step need an access")
+            return Err(Diagnostic::new("--sectors, --warp, --nth and --phase need an access")
                 .help("give one with --read or --write"));
         }
         _ if request.accesses.block.is_some() => {

@@ -9,28 +9,33 @@ pub(crate) struct Turn {
     /// From 1.
     pub access: Option<u32>,
     pub warp: Option<u32>,
-    pub step: Option<u32>,
+    /// Among the instructions of one warp.
+    pub nth: Option<u32>,
+    /// `render::chosen_phase` checks it, or finds the worst.
+    pub phase: Option<u32>,
 }
 
 impl Turn {
     /// The instruction of `access` that is asked for, if one is. `owner` names it in errors.
     pub(super) fn issued(self, access: &Access, owner: &str) -> Result<Option<Issued>> {
-        if self.warp.or(self.step).is_none() {
+        if self.warp.or(self.nth).is_none() {
             return Ok(None);
         }
         let lanes = access
             .lanes()
             .ok_or_else(|| Diagnostic::new(format!("{owner} is TMA's, which has no warps")))?;
-        let [warp, step] = [self.warp, self.step].map(|given| i64::from(given.unwrap_or(0)));
-        for (noun, number, count) in [("warp", warp, lanes.warps()), ("step", step, lanes.steps)] {
+        let [warp, nth] = [self.warp, self.nth].map(|given| i64::from(given.unwrap_or(0)));
+        for (noun, number, count) in
+            [("warp", warp, lanes.warps()), ("instruction", nth, lanes.steps)]
+        {
             if number >= count {
                 let count = verdict::count(count, noun);
                 return Err(Diagnostic::new(format!(
-                    "there is no --{noun} {number}: {owner} has {count}"
+                    "there is no {noun} {number}: {owner} has {count}, numbered from 0"
                 )));
             }
         }
-        Ok(Some(lanes.issued_at(&access.tile, warp, step)))
+        Ok(Some(lanes.issued_at(&access.tile, warp, nth)))
     }
 
     /// The instruction that is asked for, with a heading for its picture. `worst` holds each
@@ -53,7 +58,8 @@ impl Turn {
         let owner = format!("access {}", at + 1);
         let issued =
             self.issued(access, &owner)?.or_else(|| worst[at].map(|(_, issued)| issued.clone()));
-        Ok(issued
-            .map(|issued| (format!("{owner}, warp {}, step {}", issued.warp, issued.step), issued)))
+        Ok(issued.map(|issued| {
+            (format!("{owner}, warp {}, instruction {}", issued.warp, issued.step), issued)
+        }))
     }
 }

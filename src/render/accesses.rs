@@ -78,7 +78,7 @@ fn instruction(
     let mut scene = judged(&issued.lanes, memory);
     let (instruction, warp, step) = (lanes.instruction, issued.warp, issued.step);
     scene.grids[0].title.insert_str(0, &format!("{name}: "));
-    scene.notes.insert(0, format!("warp {warp}, step {step}: {instruction}"));
+    scene.notes.insert(0, format!("warp {warp}, instruction {step}: {instruction}"));
     Ok(scene)
 }
 

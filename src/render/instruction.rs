@@ -3,9 +3,28 @@
 use std::collections::BTreeMap;
 
 use super::{Axis, Cell, Grid, Paint, Scene};
+use crate::analysis::verdict::count;
 use crate::hardware::WarpInstruction;
 use crate::hardware::banks::{BANKS, Phase, WORD_BYTES};
 use crate::hardware::sectors::{LINE_BYTES, SECTOR_BYTES};
+use crate::source::{Diagnostic, Result};
+
+/// The phase that is `asked` for, or else the first of the worst, with its number.
+pub(crate) fn chosen_phase(
+    instruction: &WarpInstruction,
+    asked: Option<u32>,
+) -> Result<(usize, Phase)> {
+    let mut phases = instruction.phases();
+    let worst = || (0..phases.len()).rev().max_by_key(|&at| phases[at].ways()).unwrap_or(0);
+    let number = asked.map_or_else(worst, |asked| asked as usize);
+    if number >= phases.len() {
+        let (name, phases) = (instruction.instruction, count(phases.len() as i64, "phase"));
+        let message =
+            format!("there is no phase {number}: this {name} has {phases}, numbered from 0");
+        return Err(Diagnostic::new(message));
+    }
+    Ok((number, phases.swap_remove(number)))
+}
 
 /// Lanes by banks, with a rule between phases, and notes that name the lanes that collide.
 /// Row `n` is lane `n`.

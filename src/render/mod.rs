@@ -27,7 +27,7 @@ pub(crate) use accesses::{instructions, raw_instruction};
 pub(crate) use cute_latex::CuteLatex;
 pub(crate) use cute_text::{Framed, Listed};
 pub(crate) use figure::{Figure, Labels, MAX_ROOMY_CELLS, PAGE_WIDTH};
-pub(crate) use instruction::{heatmap, sector_map};
+pub(crate) use instruction::{chosen_phase, heatmap, sector_map};
 pub(crate) use owners::OwnedTile;
 pub(crate) use scene::{Axis, Boundary, Cell, Emphasis, Grid, Paint, Scene};
 pub(crate) use subject::Subject;

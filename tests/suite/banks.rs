@@ -173,7 +173,7 @@ fn deny_fails_on_a_conflict_and_any_instruction_can_be_drawn() {
     let args = ["banks", "--dtype", "f16", "--read", "ldmatrix", "--deny"];
     assert_eq!(run(&[&args[..], &[TILE]].concat()).status, 1);
     let text = run(&[&args[..], &["(64,64):(72,1)", "--step", "3"]].concat()).output();
-    assert!(text.starts_with("conflict-free") && text.contains("warp 0, step 3"), "{text}");
+    assert!(text.starts_with("conflict-free") && text.contains("warp 0, instruction 3"), "{text}");
 }
 
 #[test]

@@ -117,7 +117,7 @@ fn heatmaps_and_sectors_fit_80_columns() {
 fn any_instruction_of_an_access_can_be_drawn() {
     let access = ["(2,32):(32,1)", "--dtype", "f32", "--read", "rows"];
     assert!(print(&[&access[..], &["--step", "1"]].concat()).contains("   0  128  o . ."));
-    assert!(refusal(&[&access[..], &["--step", "2"]].concat()).contains("has 2 steps"));
+    assert!(refusal(&[&access[..], &["--step", "2"]].concat()).contains("has 2 instructions"));
 }
 
 #[test]

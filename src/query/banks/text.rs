@@ -60,7 +60,7 @@ fn findings(access: &Access, conflicts: &Conflicts) -> Vec<String> {
             let (wavefronts, ways) =
                 (verdict::count(cost.wavefronts, "wavefront"), verdict::ways(*cost));
             format!(
-                "  {count} x {wavefronts}, {ways}, as at --warp {} --step {}",
+                "  {count} x {wavefronts}, {ways}, as at --warp {} --nth {}",
                 first.warp, first.step
             )
         };
