@@ -4,9 +4,11 @@ use std::ffi::OsString;
 use std::process::ExitCode;
 
 use anstream::ColorChoice;
+use clap::error::{ContextKind, ContextValue};
 
+use super::input::names_a_file;
 use super::output;
-use crate::source::{Diagnostic, ErrorKind};
+use crate::source::{Diagnostic, ErrorKind, printable};
 
 pub(super) struct EarlyFlags {
     pub colour: ColorChoice,
@@ -33,7 +35,8 @@ impl EarlyFlags {
     }
 
     /// Shows the help, the version or the mistake at which clap stopped.
-    pub fn end_with(&self, stop: &clap::Error) -> ExitCode {
+    pub fn end_with(&self, mut stop: clap::Error) -> ExitCode {
+        suggest_print(&mut stop);
         // With the stream closed there is nowhere left to complain.
         let _ = stop.print();
         if self.wants_json && stop.use_stderr() {
@@ -44,4 +47,19 @@ impl EarlyFlags {
         }
         ExitCode::from(stop.exit_code() as u8)
     }
+}
+
+/// What stands in a command's place and is no mere word is meant to be drawn.
+fn suggest_print(stop: &mut clap::Error) {
+    let Some(ContextValue::String(given)) = stop.get(ContextKind::InvalidSubcommand) else {
+        return;
+    };
+    if given.chars().all(|letter| letter.is_ascii_alphabetic() || letter == '-') {
+        return;
+    }
+    let flag = if names_a_file(given) { "-f " } else { "" };
+    let quoted = printable(given).replace('\'', r"'\''");
+    let tip = format!("to draw it, run: cute-viz print {flag}'{quoted}'");
+    stop.remove(ContextKind::SuggestedSubcommand);
+    stop.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
 }

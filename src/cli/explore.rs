@@ -8,12 +8,12 @@ use super::input::{InputArgs, names_a_file, source};
 use super::{Outcome, Status, output, picture};
 use crate::query::explore::Question;
 use crate::source::Diagnostic;
-use crate::tui;
+use crate::tui::{self, Ending};
 
 #[derive(clap::Args, Default)]
 #[command(after_help = format!("{ACCESS_HELP}
 
-Press ? inside for the keys. On leaving, the final expression is printed.
+Press ? inside for the keys. q prints the final expression, or its error; Ctrl-C prints nothing.
 
 Examples:
   cute-viz explore '(32,32):(32,1)' --dtype f32 --write rows --read columns
@@ -49,8 +49,7 @@ pub(super) fn run(args: &Args) -> Outcome {
     }
     let unusable = |error| Diagnostic::new(format!("cannot use the terminal: {error}"));
     if let Some((request, site)) = args.site.request(&args.input, &args.accesses)? {
-        tui::explore_audit(&request, audited(&request)?, site).map_err(unusable)?;
-        return Ok(Status::Success);
+        return end(tui::explore_audit(&request, audited(&request)?, site).map_err(unusable)?);
     }
     // A missing -f cannot be put right from inside the explorer.
     if let Some(argument) = args.expression.as_deref().filter(|text| names_a_file(text)) {
@@ -60,12 +59,15 @@ pub(super) fn run(args: &Args) -> Outcome {
     let argument = args.expression.as_deref().unwrap_or(if is_piped { "-" } else { "" });
     let program = source("<argument>", argument)?.text;
     let question = Question { program, request: args.accesses.0.clone(), tile: args.tile };
-    let expression =
-        tui::explore(args.input.settings(|_| Box::new(()))?, args.input.files.clone(), question)
-            .map_err(unusable)?;
-    if expression.is_empty() {
-        Ok(Status::Success)
-    } else {
-        output::text(&format!("{expression}\n"))
+    let settings = args.input.settings(|_| Box::new(()))?;
+    end(tui::explore(settings, args.input.files.clone(), question).map_err(unusable)?)
+}
+
+fn end(ending: Ending) -> Outcome {
+    match ending {
+        Ending::Quit(expression) if expression.is_empty() => Ok(Status::Success),
+        Ending::Quit(expression) => output::text(&format!("{expression}\n")),
+        Ending::Broken(error) => Err(error.into()),
+        Ending::Interrupted => Ok(Status::Interrupted),
     }
 }

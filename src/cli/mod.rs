@@ -107,6 +107,9 @@ enum Status {
     Success,
     /// The verdict is not ok, and the command or `--deny` makes that count.
     CheckFailed,
+    /// Ctrl-C, which in the explorer is a key and no signal.
+    #[cfg(feature = "tui")]
+    Interrupted,
 }
 
 impl Status {
@@ -138,12 +141,14 @@ pub fn run() -> ExitCode {
     early.colour.write_global();
     let cli = match Cli::try_parse_from(&arguments) {
         Ok(cli) => cli,
-        Err(error) => return early.end_with(&error),
+        Err(error) => return early.end_with(error),
     };
     let outcome = stack::with_room(|| dispatch(cli.command));
     let Failure { error, warnings } = match outcome.unwrap_or_else(|error| Err(error.into())) {
         Ok(Status::Success) => return ExitCode::SUCCESS,
         Ok(Status::CheckFailed) => return ExitCode::from(1),
+        #[cfg(feature = "tui")]
+        Ok(Status::Interrupted) => return ExitCode::from(130),
         Err(failure) => failure,
     };
     output::complain(Severity::Error, &error);

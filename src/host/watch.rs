@@ -1,4 +1,4 @@
-//! Waiting for files to be saved.
+//! Waiting for files to be saved or deleted.
 
 use std::path::PathBuf;
 use std::thread;
@@ -45,6 +45,7 @@ impl Watch {
     /// `more` gives files that join meanwhile, such as the headers that another thread reads.
     pub fn until_changed_with(&mut self, more: impl Fn() -> Vec<PathBuf>) {
         let started = Some(SystemTime::now());
+        let mut was_missing = false;
         loop {
             thread::sleep(PERIOD);
             let count = self.known.len();
@@ -54,11 +55,14 @@ impl Watch {
                 return;
             }
             let now: Vec<_> = self.paths.iter().map(stamps).collect();
+            let is_missing =
+                now.iter().zip(&self.known).any(|(now, known)| now.is_empty() && now != known);
             // A file is missing for a moment while some editors save it.
-            if now.iter().zip(&self.known).any(|(now, known)| !now.is_empty() && now != known) {
+            if now != self.known && (!is_missing || was_missing) {
                 self.known = now;
                 return;
             }
+            was_missing = is_missing;
         }
     }
 }

@@ -34,6 +34,7 @@ pub(crate) use tile::GivenTile;
 pub(crate) use turn::Turn;
 
 // The plain data that requests and reports are made of.
+pub(crate) use crate::algebra::AnyLayout;
 pub(crate) use crate::algebra::trace::{Outcome as StepOutcome, Step};
 pub(crate) use crate::analysis::indexed::{Focus, IndexedAccesses};
 pub(crate) use crate::atoms::{Side, Version};

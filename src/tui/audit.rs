@@ -5,11 +5,11 @@ use std::sync::mpsc;
 
 use crossterm::event::{Event, KeyEventKind};
 
-use super::background;
 use super::keys::{self, Action, Context};
 use super::panes;
-use super::terminal::{self, FullScreen};
+use super::terminal::{self, FullScreen, Stopped};
 use super::update::Message;
+use super::{Ending, background};
 use crate::query::audit::{self, AuditReport, AuditRequest};
 use crate::render::palette::Colors;
 
@@ -33,7 +33,9 @@ impl Audit {
         let last = self.report.sites().count().saturating_sub(1);
         let selected = match action {
             Action::Down(by) => self.selected.saturating_add_signed(by as isize),
-            Action::PageDown(by) => self.selected.saturating_add_signed((by * PAGE) as isize),
+            Action::HalfScreens(by) => {
+                self.selected.saturating_add_signed((by * PAGE / 2) as isize)
+            }
             Action::First => 0,
             Action::Last => last,
             Action::Phase(by) => {
@@ -53,13 +55,13 @@ pub(crate) fn explore_audit(
     request: &AuditRequest,
     report: AuditReport,
     site: usize,
-) -> io::Result<()> {
+) -> io::Result<Ending> {
     let (sender, messages) = mpsc::channel();
     let colors = Colors::of_terminal(terminal::wants_colour());
     background::watch(report.inputs.clone(), Vec::new, sender.clone());
     let mut state =
         Audit { report, selected: site.saturating_sub(1), lane: 0, colors, complaint: None };
-    terminal::restore_on_every_exit()?;
+    terminal::restore_on_every_exit(sender.clone())?;
     let mut screen = FullScreen::take()?;
     background::read_terminal(sender.clone());
     // Only the newest audit counts, however long an older one takes.
@@ -70,12 +72,13 @@ pub(crate) fn explore_audit(
         match messages.recv().map_err(io::Error::other)? {
             Message::Terminal(Event::Key(key)) if key.kind != KeyEventKind::Release => {
                 match keys::action(&[Context::Audit, Context::List, Context::Always], key) {
-                    Some(Action::Quit | Action::Close) => return Ok(()),
-                    Some(Action::Suspend) => screen = screen.suspend()?,
+                    Some(Action::Quit | Action::Close) => return Ok(Ending::Quit(String::new())),
+                    Some(Action::Interrupt) => return Ok(Ending::Interrupted),
+                    Some(Action::Suspend) => screen = screen.suspend(Stopped::Job)?,
                     action => action.into_iter().for_each(|action| state.act(action)),
                 }
             }
-            Message::TerminalClosed => return Ok(()),
+            Message::Stop => screen = screen.suspend(Stopped::Process)?,
             Message::FilesChanged => {
                 let ((done, result), request) = (mpsc::channel(), request.clone());
                 (newest, state.complaint) = (Some(result), Some("auditing again...".to_owned()));

@@ -8,21 +8,33 @@ use std::time::Duration;
 
 use crossterm::event::{self, Event, MouseEventKind};
 
+use super::terminal;
 use super::update::Message;
 use crate::host::stack::roomy_thread;
 use crate::host::watch::Watch;
 use crate::query::Settings;
 use crate::query::explore::{Answer, Evaluator, Question};
 
+/// On a closed terminal crossterm spins until its time is up, so it is given no longer than this.
+const LONGEST_READ: Duration = Duration::from_millis(500);
+
 pub(super) fn read_terminal(sender: Sender<Message>) {
-    thread::spawn(move || {
-        while let Ok(event) = event::read() {
-            let is_idle = matches!(event, Event::Mouse(it) if it.kind == MouseEventKind::Moved);
-            if !is_idle && sender.send(Message::Terminal(event)).is_err() {
-                break;
+    let pass_on = move || -> io::Result<()> {
+        while terminal::is_available() {
+            if !event::poll(LONGEST_READ)? {
+                continue;
+            }
+            let event = event::read()?;
+            if !matches!(event, Event::Mouse(it) if it.kind == MouseEventKind::Moved) {
+                // This fails only once the explorer has ended.
+                let _ = sender.send(Message::Terminal(event));
             }
         }
-        let _ = sender.send(Message::TerminalClosed);
+        Ok(())
+    };
+    thread::spawn(move || {
+        let _ = pass_on();
+        terminal::hang_up()
     });
 }
 
@@ -51,10 +63,16 @@ pub(super) fn run(
     roomy_thread().spawn(move || sender.send(task()).is_ok()).map(drop)
 }
 
-/// The evaluator's thread. Of the questions that pile up while it works, it answers only the last.
-pub(super) struct Worker {
+enum Job {
     /// With whether to read the files again first.
-    questions: Sender<(Question, bool)>,
+    Answer(Question, bool),
+    Preview(Question),
+}
+
+/// The evaluator's thread. Of the questions that pile up while it works, it answers only the last,
+/// and then the last preview.
+pub(super) struct Worker {
+    jobs: Sender<Job>,
     answers: Receiver<Box<Answer>>,
     /// The last question, until it is answered.
     awaited: Option<Question>,
@@ -66,22 +84,38 @@ impl Worker {
         paths: Vec<PathBuf>,
         waker: Sender<Message>,
     ) -> io::Result<Worker> {
-        let ((questions, asked), (answered, answers)) =
-            (mpsc::channel::<(Question, bool)>(), mpsc::channel());
+        let ((jobs, asked), (answered, answers)) = (mpsc::channel(), mpsc::channel());
         roomy_thread().spawn(move || {
             let mut evaluator = Evaluator::new(settings, paths);
             while let Ok(first) = asked.recv() {
-                let (question, is_stale) =
-                    asked.try_iter().fold(first, |old, new| (new.0, old.1 || new.1));
+                let (mut question, mut preview, mut is_stale) = (None, None, false);
+                for job in [first].into_iter().chain(asked.try_iter()) {
+                    match job {
+                        Job::Answer(new, reloads) => {
+                            (question, is_stale) = (Some(new), is_stale || reloads)
+                        }
+                        Job::Preview(new) => preview = Some(new),
+                    }
+                }
                 if is_stale {
                     evaluator.reload();
                 }
                 // These fail only once the explorer has ended, and then so does `recv`.
-                let _ = answered.send(Box::new(evaluator.answer(question)));
-                let _ = waker.send(Message::Wake);
+                if let Some(question) = question {
+                    let _ = answered.send(Box::new(evaluator.answer(question)));
+                    let _ = waker.send(Message::Wake);
+                }
+                if let Some(question) = preview {
+                    let _ = waker.send(Message::Previewed(Box::new(evaluator.answer(question))));
+                }
             }
         })?;
-        Ok(Worker { questions, answers, awaited: None })
+        Ok(Worker { jobs, answers, awaited: None })
+    }
+
+    pub fn preview(&self, question: Question) {
+        // The thread outlives its `Worker`.
+        let _ = self.jobs.send(Job::Preview(question));
     }
 
     /// Waits a little for the answer, unless the worker is still busy with an earlier question.
@@ -92,7 +126,7 @@ impl Worker {
         patience: Duration,
     ) -> Option<Message> {
         let was_busy = self.awaited.replace(question.clone()).is_some();
-        self.questions.send((question, reloads)).ok()?;
+        self.jobs.send(Job::Answer(question, reloads)).ok()?;
         self.answer_within(if was_busy { Duration::ZERO } else { patience })
     }
 

@@ -13,6 +13,8 @@ pub(super) struct Editor {
     input: Input,
     /// While Tab goes round the candidates: all of them, and the one that is in the text.
     cycle: Option<(Vec<String>, usize)>,
+    /// Whether the last key added to the text or took from it. Only then are completions listed.
+    is_typing: bool,
     /// While the history is shown: the entry, and what had been typed.
     recalled: Option<(usize, String)>,
 }
@@ -41,7 +43,8 @@ impl Editor {
 
     pub fn edit(&mut self, request: InputRequest) {
         self.cycle = None;
-        if self.input.handle(request).is_some_and(|changed| changed.value) {
+        self.is_typing = self.input.handle(request).is_some_and(|changed| changed.value);
+        if self.is_typing {
             self.recalled = None;
         }
     }
@@ -107,7 +110,7 @@ impl Editor {
     }
 
     /// The names that the word may become, best first, and the one that Tab has chosen.
-    pub fn candidates(&self, names: &[String]) -> (Vec<String>, Option<usize>) {
+    fn candidates(&self, names: &[String]) -> (Vec<String>, Option<usize>) {
         if let Some((candidates, chosen)) = &self.cycle {
             return (candidates.clone(), Some(*chosen));
         }
@@ -126,6 +129,20 @@ impl Editor {
         (found.unwrap_or_default(), None)
     }
 
+    /// The candidates, while they are worth listing.
+    pub fn listed(&self, names: &[String]) -> Option<(Vec<String>, Option<usize>)> {
+        let (candidates, chosen) = self.is_typing.then(|| self.candidates(names))?;
+        (!candidates.is_empty() && candidates != [self.word()]).then_some((candidates, chosen))
+    }
+
+    pub fn is_choosing(&self) -> bool {
+        self.cycle.as_ref().is_some_and(|(candidates, _)| candidates.len() > 1)
+    }
+
+    pub fn stop_listing(&mut self) {
+        (self.cycle, self.is_typing) = (None, false);
+    }
+
     /// Adds what all candidates share; if that is nothing, goes round them.
     pub fn complete(&mut self, names: &[String], step: i64) {
         let (candidates, chosen) = self.candidates(names);
@@ -134,13 +151,19 @@ impl Editor {
         let shared = (word.len() + 1..=first.len()).filter_map(|end| first.get(..end));
         let shared = shared.take_while(|start| candidates.iter().all(|it| it.starts_with(start)));
         if let Some(shared) = shared.last().filter(|_| chosen.is_none()) {
-            return self.replace(word, shared);
+            self.replace(word, shared);
+            return self.is_typing = true;
         }
         let next = chosen.map_or(step.min(0), |chosen| chosen as i64 + step);
-        let next = next.rem_euclid(candidates.len() as i64) as usize;
-        let start = chosen.map_or(word.start, |chosen| word.end - candidates[chosen].len());
-        self.replace(start..word.end, &candidates[next]);
-        self.cycle = Some((candidates, next));
+        self.choose(names, next.rem_euclid(candidates.len() as i64) as usize);
+    }
+
+    /// Puts a candidate in the place of the word.
+    pub fn choose(&mut self, names: &[String], number: usize) {
+        let ((candidates, chosen), end) = (self.candidates(names), self.cursor_byte());
+        let length = chosen.map_or(self.word().len(), |chosen| candidates[chosen].len());
+        self.replace(end - length..end, &candidates[number]);
+        (self.cycle, self.is_typing) = (Some((candidates, number)), true);
     }
 
     /// The innermost built-in function whose arguments the cursor is among.

@@ -18,6 +18,7 @@ macro_rules! examples {
 /// The simplest first.
 pub(super) const EXAMPLES: &[Example] = examples![
     "tiling.cute",
+    "conflicts.cute",
     "transpose.cute",
     "accumulator.cute",
     "gemm_tile.cute",

@@ -4,11 +4,13 @@ use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use tui_input::InputRequest as Edit;
 
 use super::state::{Ask, Pane};
+use crate::query::Language;
 use crate::query::explore::lab::Knob;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Action {
     Quit,
+    Interrupt,
     Suspend,
     Close,
     Help,
@@ -17,9 +19,13 @@ pub(super) enum Action {
     OpenEditor,
     Prompt(Ask),
     Undo,
+    Redo,
+    OfferCopies,
+    Copy(Option<Language>),
     Down(i64),
     Right(i64),
-    PageDown(i64),
+    /// Downwards.
+    HalfScreens(i64),
     PageRight(i64),
     First,
     Last,
@@ -34,7 +40,9 @@ pub(super) enum Action {
     Turn(Knob, i64),
     Report,
     Solve,
-    Verify { on_gpu: bool },
+    Verify {
+        on_gpu: bool,
+    },
     Edit(Edit),
     Complete(i64),
 }
@@ -51,6 +59,8 @@ pub(super) enum Context {
     Editor,
     /// In the editor and in prompts.
     Typing,
+    /// While the forms to copy are shown.
+    Copying,
     /// On the screen of an audit, which has no panes.
     Audit,
     Always,
@@ -66,6 +76,7 @@ impl Context {
             Context::List => "Lists and pages",
             Context::Editor => "Editor",
             Context::Typing => "Editor and prompts",
+            Context::Copying => "After y",
             Context::Audit => "An audit",
             Context::Always => "Anywhere",
         }
@@ -100,35 +111,44 @@ const fn bind(
 }
 
 use Action::*;
-use Context::{Always, Audit, Banks, Editor, Grid, Lab, List, Panes, Typing};
+use Context::{Always, Audit, Banks, Copying, Editor, Grid, Lab, List, Panes, Typing};
 
 const VERTICAL: &[(&str, Action)] =
     &[("↑", Down(-1)), ("↓", Down(1)), ("k", Down(-1)), ("j", Down(1))];
 const HORIZONTAL: &[(&str, Action)] =
     &[("←", Right(-1)), ("→", Right(1)), ("h", Right(-1)), ("l", Right(1))];
-const PAGES: &[(&str, Action)] =
-    &[("PgUp", PageDown(-1)), ("PgDn", PageDown(1)), ("K", PageDown(-1)), ("J", PageDown(1))];
-const ENDS: &[(&str, Action)] = &[("Home", First), ("End", Last)];
+const PAGES: &[(&str, Action)] = &[
+    ("PgUp", HalfScreens(-2)),
+    ("PgDn", HalfScreens(2)),
+    ("K", HalfScreens(-2)),
+    ("J", HalfScreens(2)),
+];
+const HALF_PAGES: &[(&str, Action)] = &[("Ctrl-U", HalfScreens(-1)), ("Ctrl-D", HalfScreens(1))];
+const BOTTOM: &[(&str, Action)] = &[("G", Down(i64::MAX))];
 
 #[rustfmt::skip]
 pub(super) const BINDINGS: &[Binding] = &[
     bind(Panes, &[("e", OpenEditor), ("i", OpenEditor)], "edit the expression").hint("edit"),
     bind(Panes, &[("a", Prompt(Ask::Accesses))], "give the element type and the accesses").hint("accesses"),
     bind(Panes, &[("u", Undo)], "undo a change to the expression or the accesses"),
+    bind(Panes, &[("Ctrl-R", Redo), ("U", Redo)], "redo it"),
+    bind(Panes, &[("y", OfferCopies)], "copy the layout that is shown, or its source").hint("copy"),
     bind(Panes, &[("Tab", NextPane(1)), ("Shift-Tab", NextPane(-1))], "next or previous pane"),
     bind(Panes, &[("1", Show(Pane::Grid)), ("2", Show(Pane::Banks)), ("3", Show(Pane::Steps)), ("4", Show(Pane::Gallery)), ("5", Show(Pane::Values))], "grid, banks, steps, gallery, the files' values"),
     bind(Panes, &[("r", Report)], "the whole report on banks and faults"),
     bind(Panes, &[("v", Verify { on_gpu: false })], "verify the copy in a simulation"),
     bind(Panes, &[("V", Verify { on_gpu: true })], "verify the copy on the GPU"),
-    bind(Panes, &[("w", Prompt(Ask::Export))], "write the picture to a .svg, .tex or .txt file"),
+    bind(Panes, &[("w", Prompt(Ask::Export))], "write the picture that is shown to a file"),
     bind(Panes, &[("?", Help)], "this help"),
     bind(Panes, &[("q", Quit)], "quit, and print the expression"),
 
     bind(Grid, VERTICAL, "up or down a row"),
     bind(Grid, HORIZONTAL, "left or right a column"),
     bind(Grid, PAGES, "up or down a screen"),
+    bind(Grid, HALF_PAGES, "up or down half a screen"),
+    bind(Grid, BOTTOM, "last row"),
     bind(Grid, &[("H", PageRight(-1)), ("L", PageRight(1))], "left or right a screen"),
-    bind(Grid, ENDS, "first or last cell"),
+    bind(Grid, &[("Home", First), ("End", Last)], "first or last cell"),
     bind(Grid, &[("g", Prompt(Ask::Coordinate))], "go to a coordinate, an index, or a thread's value").hint("go to"),
     bind(Grid, &[("o", Prompt(Ask::Offset))], "go to an offset"),
     bind(Grid, &[("-", Zoom(1)), ("+", Zoom(-1)), ("=", Zoom(-1))], "zoom out or in").hint("zoom"),
@@ -138,6 +158,8 @@ pub(super) const BINDINGS: &[Binding] = &[
     bind(Grid, &[("Enter", Show(Pane::Banks))], "the instruction that touches this cell"),
 
     bind(Banks, VERTICAL, "previous or next lane"),
+    bind(Banks, HALF_PAGES, "up or down half a screen"),
+    bind(Banks, BOTTOM, "last lane"),
     bind(Banks, HORIZONTAL, "previous or next instruction"),
     bind(Banks, &[("n", Access(1)), ("N", Access(-1))], "next or previous access").hint("access"),
     bind(Banks, &[("]", Warp(1)), ("[", Warp(-1))], "next or previous warp").hint("warp"),
@@ -154,14 +176,20 @@ pub(super) const BINDINGS: &[Binding] = &[
 
     bind(List, VERTICAL, "up or down a line"),
     bind(List, PAGES, "up or down a screen"),
-    bind(List, ENDS, "first or last line"),
+    bind(List, HALF_PAGES, "up or down half a screen"),
+    bind(List, &[("Home", First), ("End", Last), ("g", First), ("G", Last)], "first or last line"),
     bind(List, &[("Enter", Accept)], "open or apply what is selected").hint("open"),
 
-    bind(Editor, &[("↑", Down(-1)), ("↓", Down(1))], "up or down a line, and then through the history").hint("history"),
+    bind(Copying, &[("y", Copy(None)), ("Enter", Copy(None))], "copy it as it prints").hint("layout"),
+    bind(Copying, &[("c", Copy(Some(Language::Cpp)))], "as C++").hint("C++"),
+    bind(Copying, &[("p", Copy(Some(Language::Python)))], "as Python").hint("Python"),
+    bind(Copying, &[("i", Copy(Some(Language::C)))], "as an index in plain C").hint("C index"),
+
     bind(Editor, &[("Ctrl-J", Edit(Edit::InsertChar('\n'))), ("Alt-Enter", Edit(Edit::InsertChar('\n')))], "new line").hint("new line"),
 
     bind(Typing, &[("Enter", Accept)], "finish").hint("done"),
     bind(Typing, &[("Tab", Complete(1)), ("Shift-Tab", Complete(-1))], "complete a function, an atom or a binding").hint("complete"),
+    bind(Typing, &[("↑", Down(-1)), ("↓", Down(1))], "through the completions, the lines or the history").hint("history"),
     bind(Typing, &[("←", Edit(Edit::GoToPrevChar)), ("→", Edit(Edit::GoToNextChar))], "move by a character"),
     bind(Typing, &[("Ctrl-←", Edit(Edit::GoToPrevWord)), ("Ctrl-→", Edit(Edit::GoToNextWord)), ("Alt-b", Edit(Edit::GoToPrevWord)), ("Alt-f", Edit(Edit::GoToNextWord))], "move by a word"),
     bind(Typing, &[("Home", First), ("End", Last), ("Ctrl-A", First), ("Ctrl-E", Last)], "start or end of the line"),
@@ -175,7 +203,7 @@ pub(super) const BINDINGS: &[Binding] = &[
     bind(Audit, &[("q", Quit)], "quit").hint("quit"),
 
     bind(Always, &[("Esc", Close)], "close what is open, or go back to the grid"),
-    bind(Always, &[("Ctrl-C", Quit)], "quit"),
+    bind(Always, &[("Ctrl-C", Interrupt)], "quit, and print nothing"),
     bind(Always, &[("Ctrl-Z", Suspend)], "suspend"),
 ];
 

@@ -6,6 +6,7 @@
 
 mod audit;
 mod background;
+mod clipboard;
 mod editor;
 mod gallery;
 mod history;
@@ -14,8 +15,11 @@ mod locate;
 mod mouse;
 mod navigate;
 mod panes;
+mod preview;
 mod request;
 mod sheet;
+#[cfg(unix)]
+mod signals;
 mod state;
 mod tasks;
 mod terminal;
@@ -34,8 +38,9 @@ pub(crate) use audit::explore_audit;
 pub(crate) use terminal::is_available;
 
 use crate::query::Settings;
-use crate::query::explore::Question;
+use crate::query::explore::{Evaluator, Question};
 use crate::render::palette::Colors;
+use crate::source::Diagnostic;
 use background::Worker;
 use state::State;
 use terminal::FullScreen;
@@ -49,13 +54,21 @@ const FIRST_PATIENCE: Duration = Duration::from_millis(500);
 /// While messages keep coming, a frame is drawn at least this often.
 const LONGEST_FRAME: Duration = Duration::from_millis(50);
 
-/// Runs until the user leaves, and returns what they were looking at. `paths` are those of the
-/// settings' files.
+/// How the user left.
+pub(crate) enum Ending {
+    /// With the expression to print, which may be empty.
+    Quit(String),
+    /// From an expression that has no value.
+    Broken(Diagnostic),
+    Interrupted,
+}
+
+/// Runs until the user leaves. `paths` are those of the settings' files.
 pub(crate) fn explore(
     settings: Settings,
     paths: Vec<PathBuf>,
     question: Question,
-) -> io::Result<String> {
+) -> io::Result<Ending> {
     let (sender, messages) = mpsc::channel();
     let mut state =
         State::new(question, !paths.is_empty(), Colors::of_terminal(terminal::wants_colour()));
@@ -63,13 +76,13 @@ pub(crate) fn explore(
     state.history =
         history.as_deref().and_then(|path| history::load(path).ok()).unwrap_or_default();
 
-    terminal::restore_on_every_exit()?;
+    terminal::restore_on_every_exit(sender.clone())?;
     let mut screen = FullScreen::take()?;
     state.size = screen.0.size()?;
     background::read_terminal(sender.clone());
     let watched = settings.clone();
     background::watch(paths.clone(), move || watched.headers(), sender.clone());
-    let mut worker = Worker::start(settings, paths, sender.clone())?;
+    let mut worker = Worker::start(settings.clone(), paths.clone(), sender.clone())?;
     let mut next = worker.ask(state.question.clone(), false, FIRST_PATIENCE);
     let mut drawn_at = Instant::now();
     loop {
@@ -85,6 +98,8 @@ pub(crate) fn explore(
             match effect {
                 Effect::Evaluate(question) => next = worker.ask(question, false, PATIENCE),
                 Effect::Reload(question) => next = worker.ask(question, true, PATIENCE),
+                Effect::Preview(question) => worker.preview(question),
+                Effect::Copy(text) => screen.copy(&text)?,
                 Effect::Task(task) => background::run(task, sender.clone())?,
                 Effect::Remember(entry) => {
                     if let Some(path) = &history
@@ -97,11 +112,22 @@ pub(crate) fn explore(
                         history = None;
                     }
                 }
-                Effect::Suspend => {
-                    screen = screen.suspend()?;
+                Effect::Suspend(stopped) => {
+                    screen = screen.suspend(stopped)?;
                     state.size = screen.0.size()?;
                 }
-                Effect::Quit => return Ok(state.expression()),
+                Effect::Interrupt => return Ok(Ending::Interrupted),
+                Effect::Quit => {
+                    drop(screen);
+                    // What was typed ahead is judged too, but without its accesses, which may be slow.
+                    if state.current_answer().is_none() {
+                        let mut evaluator = Evaluator::new(settings, paths);
+                        evaluator.reload();
+                        state.question.request.accesses.clear();
+                        state.answer = Some(evaluator.answer(state.question.clone()));
+                    }
+                    return Ok(state.ending());
+                }
             }
         }
     }

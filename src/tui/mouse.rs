@@ -5,7 +5,7 @@ use ratatui::layout::Position;
 
 use super::keys::Action;
 use super::navigate;
-use super::panes::{editor, gallery, grid, heatmap, list, page, steps, tabs};
+use super::panes::{completions, editor, gallery, grid, heatmap, list, page, steps, tabs, values};
 use super::state::{Mode, Pane, State};
 use super::view::Areas;
 
@@ -31,6 +31,16 @@ pub(super) fn action(state: &mut State, event: MouseEvent) -> Option<Action> {
 
 fn click(state: &mut State, position: Position, is_press: bool) -> Option<Action> {
     let areas = Areas::of(state);
+    if let Some(number) = completions::number_at(state, areas.body, position) {
+        let names = state.names();
+        let editor = match &mut state.mode {
+            Mode::Asking(_, editor) => editor,
+            _ => &mut state.editor,
+        };
+        editor.choose(&names, number);
+        editor.stop_listing();
+        return None;
+    }
     match &state.mode {
         Mode::Editing if areas.editor.contains(position) => {
             let byte = editor::byte_at(&state.editor, areas.editor, position)?;
@@ -45,7 +55,7 @@ fn click(state: &mut State, position: Position, is_press: bool) -> Option<Action
         Mode::Help => return None,
         Mode::Page(shown) => {
             let line = list::line_at(
-                page::choices_area(shown, areas.body),
+                list::without_columns(page::areas(state, areas.body)[0]),
                 state.page_line,
                 shown.choice_count(),
                 position,
@@ -55,9 +65,12 @@ fn click(state: &mut State, position: Position, is_press: bool) -> Option<Action
         }
         Mode::Browsing => {}
     }
-    if let Some(place) = grid::viewport(state, areas.grid).and_then(|it| it.place_at(position)) {
+    let mut viewports = grid::viewports(state, areas.grid).into_iter();
+    if let Some((slice, place)) =
+        viewports.find_map(|(slice, it)| Some((slice, it.place_at(position)?)))
+    {
         state.pane = Pane::Grid;
-        navigate::go_to(state, state.sheet.as_ref()?.slice, place);
+        navigate::go_to(state, slice, place);
     } else if let Some([lane, _]) =
         heatmap::viewport(state, areas.heatmap).and_then(|it| it.place_at(position))
     {
@@ -67,7 +80,7 @@ fn click(state: &mut State, position: Position, is_press: bool) -> Option<Action
         let area = match state.pane {
             Pane::Steps => steps::areas(state, areas.body)[0],
             Pane::Gallery => gallery::areas(areas.body)[0],
-            _ => areas.body,
+            _ => list::without_columns(values::areas(state, areas.body)[0]),
         };
         let (length, selected) =
             (navigate::list_length(state), &mut state.selected[state.pane as usize]);

@@ -5,13 +5,12 @@ use std::sync::Arc;
 use super::gallery;
 use super::keys::Action;
 use super::panes::{grid, heatmap, page, steps, values};
-use super::sheet::{Colouring, Place, Sheet, extents};
-use super::state::{Mode, Pane, State};
+use super::sheet::{Colouring, Place, Sheet, extents, first_slice};
+use super::state::{Mode, Pane, State, Tone};
 use super::view::Areas;
 use super::viewport::Zoom;
 use crate::query::Focus;
 use crate::query::explore::{Answer, Explored};
-use crate::render::Subject;
 use crate::source::{Diagnostic, Result};
 
 /// The items after or before `current`, going round and ending with `current` itself.
@@ -24,11 +23,21 @@ pub(super) fn round<T: Copy + PartialEq>(
     (1..=count).map(move |turn| items[(at as i64 + turn * step).rem_euclid(count) as usize])
 }
 
+/// How far so many halves of a screen go. Two of them up undo two down.
+pub(super) fn in_lines(halves: i64, screen: i64) -> i64 {
+    halves.signum() * (halves.abs() * screen / 2).max(1)
+}
+
 pub(super) fn receive(state: &mut State, answer: Answer) {
     state.selected[Pane::Steps as usize] = steps::most_telling(&answer.steps);
     let is_first = state.answer.is_none();
     if is_first && answer.value.is_none() && answer.error.is_none() {
         state.pane = if state.has_files { Pane::Values } else { Pane::Gallery };
+    }
+    if state.answer.as_ref().is_some_and(|it| !Arc::ptr_eq(&it.declared, &answer.declared)) {
+        let but =
+            if answer.has_left_files { ", but the layout shown is not the file's" } else { "" };
+        state.notice = Some((Tone::Plain, format!("reloaded{but}")));
     }
     let picture = answer.picture.clone();
     state.answer = Some(answer);
@@ -63,12 +72,8 @@ fn show_picture(state: &mut State, picture: &Arc<Explored>) {
     {
         state.focus = traffic.indexed.worst;
     }
-    let slice = match (&before, &picture.subject) {
-        (Some(before), _) if before.picture.slice_count() == picture.slice_count() => before.slice,
-        // Of an MMA's A, B and C, the accumulator is what people look for.
-        (_, Subject::Tiles { tiles, .. }) if tiles.len() == 3 => 2,
-        _ => 0,
-    };
+    let alike = before.filter(|before| before.picture.slice_count() == picture.slice_count());
+    let slice = alike.map_or(first_slice(picture), |before| before.slice);
     redraw(state, picture, slice);
     if !has_same_accesses {
         follow_lane(state);
@@ -132,9 +137,24 @@ pub(super) fn focus_lane(state: &mut State, lane: i64) {
     follow_lane(state);
 }
 
+/// Of the cells in this slice that the focused phase addresses.
+fn phase_corners(state: &State) -> Option<[Place; 2]> {
+    let (sheet, indices) =
+        (state.sheet.as_ref()?, state.traffic()?.indexed.phase_indices(state.focus));
+    let places = indices.into_iter().map(|index| sheet.place(index));
+    let corners = places.filter(|(slice, _)| *slice == sheet.slice).map(|(_, place)| [place; 2]);
+    corners.reduce(|[first, last], [place, _]| {
+        [
+            [0, 1].map(|axis| first[axis].min(place[axis])),
+            [0, 1].map(|axis| last[axis].max(place[axis])),
+        ]
+    })
+}
+
 /// Keeps the cursors in their grids, and remembers how far those had to scroll.
 pub(super) fn settle(state: &mut State) {
     clamp_cursor(state);
+    state.camera.company = phase_corners(state);
     let areas = Areas::of(state);
     if let Some(viewport) = grid::viewport(state, areas.grid) {
         state.camera.origin = viewport.origin();
@@ -167,7 +187,7 @@ fn in_grid(state: &mut State, action: Action) -> Result<()> {
     match action {
         Action::Down(rows) => place[0] = row.saturating_add(rows),
         Action::Right(columns) => place[1] = column.saturating_add(columns),
-        Action::PageDown(pages) => place[0] = row.saturating_add(pages * page[0]),
+        Action::HalfScreens(halves) => place[0] = row.saturating_add(in_lines(halves, page[0])),
         Action::PageRight(pages) => place[1] = column.saturating_add(pages * page[1]),
         Action::First => place = [0, 0],
         Action::Last => place = [i64::MAX; 2],
@@ -198,9 +218,12 @@ fn in_heatmap(state: &mut State, action: Action) -> Result<()> {
     let [warps, steps, lanes] = traffic
         .lanes(before.access)
         .map_or([1; 3], |it| [it.warps(), it.steps, it.instruction.addressing_lanes() as i64]);
+    let shown_lanes =
+        heatmap::viewport(state, Areas::of(state).heatmap).map_or(1, |it| it.shown()[0]);
     let mut lane = before.lane as i64;
     match action {
-        Action::Down(lanes) => lane += lanes,
+        Action::Down(lanes) => lane = lane.saturating_add(lanes),
+        Action::HalfScreens(halves) => lane += in_lines(halves, shown_lanes),
         Action::Right(step) => state.focus.step = (before.step + step).rem_euclid(steps),
         Action::Warp(step) => state.focus.warp = (before.warp + step).rem_euclid(warps),
         Action::Phase(step) => {
@@ -241,8 +264,8 @@ pub(super) fn list_length(state: &State) -> usize {
 }
 
 fn in_list(state: &mut State, action: Action) {
-    if let Action::PageDown(pages) = action
-        && let Some(line) = page::scrolled(state, Areas::of(state).body, pages)
+    if let Action::HalfScreens(halves) = action
+        && let Some(line) = page::scrolled(state, Areas::of(state).body, halves)
     {
         return state.page_scroll = line;
     }
@@ -252,8 +275,8 @@ fn in_list(state: &mut State, action: Action) {
         _ => &mut state.page_line,
     };
     let wanted = match action {
-        Action::Down(lines) => *line as i64 + lines,
-        Action::PageDown(pages) => *line as i64 + pages * page.max(1),
+        Action::Down(lines) => lines.saturating_add(*line as i64),
+        Action::HalfScreens(halves) => *line as i64 + in_lines(halves, page),
         Action::First => 0,
         Action::Last => last,
         _ => return,

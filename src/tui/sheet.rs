@@ -2,8 +2,12 @@
 
 use std::sync::Arc;
 
+use ratatui::layout::Rect;
+
+use super::viewport::{Camera, Viewport};
 use crate::query::IndexedAccesses;
 use crate::query::explore::Explored;
+use crate::render::palette::Colors;
 use crate::render::tmem::TmemTable;
 use crate::render::{Cell, ColorBy, Grid, OwnedTile, Paint, Scene, Shown, Subject, Table, View};
 
@@ -49,6 +53,8 @@ pub(super) struct Sheet {
     pub colouring: Colouring,
     /// It has one grid.
     pub scene: Scene,
+    /// Of a copy or an MMA, the tile of each slice, which may stand together.
+    pub tiles: Vec<Grid>,
 }
 
 impl Sheet {
@@ -80,6 +86,8 @@ impl Sheet {
             ..View::default()
         };
         let mut scene = picture.subject.scene(&view).ok()?.spelled(picture.marks);
+        let is_several = matches!(picture.subject, Subject::Tiles { .. }) && scene.grids.len() > 1;
+        let tiles = if is_several { scene.grids.clone() } else { Vec::new() };
         let mut grid = scene.grids.swap_remove(if is_table { 0 } else { slice as usize });
         grid.place = None;
         if let Some(traffic) = by_access.cloned() {
@@ -101,11 +109,15 @@ impl Sheet {
                 keys.map(|(mark, paint, it)| (Cell::new(mark, paint), it.to_owned())).into();
         }
         scene.grids = vec![grid];
-        Some(Sheet { picture: picture.clone(), slice, colouring, scene })
+        Some(Sheet { picture: picture.clone(), slice, colouring, scene, tiles })
     }
 
     pub fn grid(&self) -> &Grid {
         &self.scene.grids[0]
+    }
+
+    pub fn viewport(&self, area: Rect, camera: Camera, colors: Colors) -> Viewport {
+        Viewport::new(self.grid(), area, camera, colors)
     }
 
     pub fn source(&self) -> Source<'_> {
@@ -134,15 +146,21 @@ impl Sheet {
     }
 
     /// What cells that alias each other have in common: the offset, or in a tile the thread.
-    pub fn identity(&self, place: Place) -> Option<i64> {
+    pub fn identity(&self, slice: i64, place: Place) -> Option<i64> {
         match self.source() {
             Source::Table(table) => table.offsets.as_ref().map(|map| map.at(self.index(place))),
             Source::Tmem(_) => None,
             Source::Threads(_) => {
-                self.grid().cell(place[0], place[1]).series.map(|(thread, _)| thread)
+                let grid = self.tiles.get(slice as usize).unwrap_or(self.grid());
+                grid.cell(place[0], place[1]).series.map(|(thread, _)| thread)
             }
         }
     }
+}
+
+/// Of an MMA's A, B and C, the accumulator is what people look for.
+pub(super) fn first_slice(picture: &Explored) -> i64 {
+    if matches!(&picture.subject, Subject::Tiles { tiles, .. } if tiles.len() == 3) { 2 } else { 0 }
 }
 
 pub(super) fn extents(grid: &Grid) -> Place {

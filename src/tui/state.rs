@@ -4,13 +4,16 @@ use std::sync::Arc;
 
 use ratatui::layout::Size;
 
+use super::Ending;
 use super::editor::Editor;
 use super::keys::Context;
+use super::preview::Preview;
 use super::sheet::{Colouring, Sheet};
 use super::viewport::Camera;
+use crate::query::explore::forms::Forms;
 use crate::query::explore::lab::Lab;
 use crate::query::explore::{Answer, Explored, Question, TileTraffic};
-use crate::query::solve::SolveReport;
+use crate::query::solve::{Offer, SolveReport};
 use crate::query::{Focus, SHORTHANDS};
 use crate::render::palette::Colors;
 
@@ -88,6 +91,9 @@ pub(super) struct State {
     pub notice: Option<(Tone, String)>,
     /// What a task is doing. One runs at a time.
     pub busy: Option<&'static str>,
+    /// What the next key may copy.
+    pub copying: Option<Forms>,
+    pub preview: Preview,
 
     pub editor: Editor,
     /// Oldest first.
@@ -95,6 +101,7 @@ pub(super) struct State {
     /// The last one asked. Its program is the editor's text.
     pub question: Question,
     pub undo: Vec<Question>,
+    pub redo: Vec<Question>,
     /// The last one given, which may be to an earlier question.
     pub answer: Option<Answer>,
     /// With the question that it was last written to.
@@ -121,6 +128,28 @@ impl State {
         match (self.editor.text().trim(), self.current_answer()) {
             ("", Some(answer)) => answer.value.clone().unwrap_or_default(),
             (text, _) => text.to_owned(),
+        }
+    }
+
+    pub fn ending(&self) -> Ending {
+        match self.current_answer() {
+            Some(Answer { value: None, error: Some(error), .. }) => Ending::Broken(error.clone()),
+            _ => Ending::Quit(self.expression()),
+        }
+    }
+
+    /// The selected one, while the solutions are shown.
+    pub fn offer(&self) -> Option<&Offer> {
+        let Mode::Page(page) = &self.mode else { return None };
+        page.solved.as_ref()?.offers().nth(self.page_line)
+    }
+
+    /// The text that takes the keys, if any does.
+    pub fn typed(&self) -> Option<&Editor> {
+        match &self.mode {
+            Mode::Editing => Some(&self.editor),
+            Mode::Asking(_, editor) => Some(editor),
+            _ => None,
         }
     }
 
@@ -174,6 +203,7 @@ impl State {
     pub fn contexts(&self) -> &'static [Context] {
         use Context::*;
         match (&self.mode, self.pane) {
+            _ if self.copying.is_some() => &[Copying, Always],
             (Mode::Editing, _) => &[Editor, Typing, Always],
             (Mode::Asking(..), _) => &[Typing, Always],
             (Mode::Browsing, Pane::Grid) => &[Grid, Lab, Panes, Always],

@@ -7,7 +7,6 @@ use super::state::{Page, Pane, State, Tone};
 use super::update::{Effect, Message};
 use super::view::Areas;
 use crate::host::files::{self, Readers};
-use crate::query::solve::Offer;
 use crate::query::verify::{self, Backend};
 use crate::query::{GivenTile, Report, Turn, banks, solve};
 use crate::render::text::Screen;
@@ -78,7 +77,7 @@ pub(super) fn solve(state: &mut State) -> Result<Effect> {
     }
     ask(state, "solving", |given, screen| {
         let report = solve::of_tile(given)?;
-        let page = page(Offer::HEADING, &report, screen);
+        let page = page("Solutions", &report, screen);
         Ok(Page { solved: Some(Box::new(report)), ..page })
     })
 }

@@ -2,7 +2,9 @@
 
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::Sender;
 
+use crossterm::clipboard::CopyToClipboard;
 use crossterm::event::{
     DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture,
 };
@@ -10,8 +12,14 @@ use crossterm::terminal::{self, EnterAlternateScreen, LeaveAlternateScreen};
 use crossterm::{cursor, execute};
 use ratatui::backend::CrosstermBackend;
 
+#[cfg(unix)]
+use super::signals;
+use super::update::Message;
+
 /// Rust's own exit status after a panic.
 const PANIC_STATUS: i32 = 101;
+/// What a shell reports after SIGHUP.
+const HANGUP_STATUS: i32 = 129;
 
 static IS_TAKEN: AtomicBool = AtomicBool::new(false);
 
@@ -49,13 +57,35 @@ impl FullScreen {
         Ok(screen)
     }
 
-    /// Stops the process as Ctrl-Z does in a shell, and takes the screen again when it goes on.
-    pub fn suspend(self) -> io::Result<FullScreen> {
+    /// Gives the screen back while the process is stopped.
+    #[cfg(unix)]
+    pub fn suspend(self, stopped: Stopped) -> io::Result<FullScreen> {
+        // As in `$(...)`, where the shell would wait for ever.
+        if signals::is_ignored(libc::SIGTSTP) {
+            return Ok(self);
+        }
         drop(self);
-        #[cfg(unix)]
-        signal_hook::low_level::raise(signal_hook::consts::SIGTSTP)?;
+        signals::stop(stopped);
         FullScreen::take()
     }
+
+    #[cfg(not(unix))]
+    pub fn suspend(self, _: Stopped) -> io::Result<FullScreen> {
+        Ok(self)
+    }
+
+    /// Asks the terminal to fill its clipboard, through OSC 52. No answer says whether it did.
+    pub fn copy(&mut self, text: &str) -> io::Result<()> {
+        execute!(self.0.backend_mut(), CopyToClipboard::to_clipboard_from(text))
+    }
+}
+
+/// What a suspension stops.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Stopped {
+    Process,
+    /// The whole pipeline or script, as the terminal's own Ctrl-Z does. Until then the shell waits.
+    Job,
 }
 
 impl Drop for FullScreen {
@@ -64,7 +94,7 @@ impl Drop for FullScreen {
     }
 }
 
-fn restore() {
+pub(super) fn restore() {
     // If these fail the terminal is gone, and nothing is left to restore.
     if IS_TAKEN.swap(false, Ordering::SeqCst) {
         let mut out = stream();
@@ -76,7 +106,7 @@ fn restore() {
 
 /// From now on a panic in any thread, or a signal that ends the process, restores the terminal
 /// first.
-pub(super) fn restore_on_every_exit() -> io::Result<()> {
+pub(super) fn restore_on_every_exit(sender: Sender<Message>) -> io::Result<()> {
     let report = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
         restore();
@@ -84,19 +114,14 @@ pub(super) fn restore_on_every_exit() -> io::Result<()> {
         std::process::exit(PANIC_STATUS);
     }));
     #[cfg(unix)]
-    {
-        use signal_hook::consts::{SIGINT, SIGQUIT, SIGTERM};
-        let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGQUIT, SIGTERM])?;
-        std::thread::spawn(move || {
-            if let Some(signal) = signals.forever().next() {
-                // With both streams held, no frame can follow onto the restored screen.
-                let _streams = (io::stdout().lock(), io::stderr().lock());
-                restore();
-                let _ = signal_hook::low_level::emulate_default_handler(signal);
-            }
-        });
-    }
+    signals::listen(sender)?;
     Ok(())
+}
+
+/// Ends the process once its terminal has closed, which no signal tells if SIGHUP is ignored.
+pub(super) fn hang_up() -> ! {
+    restore();
+    std::process::exit(HANGUP_STATUS)
 }
 
 #[cfg(test)]
@@ -109,7 +134,7 @@ mod tests {
     #[test]
     fn a_panic_in_any_thread_gives_the_screen_back_before_it_is_reported() {
         if std::env::var_os(IS_CHILD).is_some() {
-            restore_on_every_exit().unwrap();
+            restore_on_every_exit(std::sync::mpsc::channel().0).unwrap();
             IS_TAKEN.store(true, Ordering::SeqCst);
             return drop(std::thread::spawn(|| panic!("on purpose")).join());
         }

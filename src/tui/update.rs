@@ -7,8 +7,9 @@ use ratatui::layout::Size;
 use super::editor::Editor;
 use super::keys::{self, Action};
 use super::state::{Ask, Mode, Page, Pane, State, Tone};
-use super::{gallery, history, locate, mouse, navigate, panes, request, tasks};
-use crate::query::explore::lab::Lab;
+use super::terminal::Stopped;
+use super::{clipboard, history, locate, mouse, navigate, panes, preview, request, tasks};
+use crate::query::explore::lab::{Knob, Lab};
 use crate::query::explore::{Answer, Question};
 use crate::source::{Diagnostic, MAX_INPUT_BYTES, Result};
 
@@ -18,8 +19,11 @@ const SUGGESTED_ACCESSES: &str = "write rows; read columns";
 
 pub(super) enum Message {
     Terminal(Event),
-    TerminalClosed,
+    /// SIGTSTP has come.
+    #[cfg_attr(not(unix), expect(dead_code))]
+    Stop,
     Answered(Box<Answer>),
+    Previewed(Box<Answer>),
     /// The worker has an answer for the loop to collect.
     Wake,
     /// A task has ended, with a page about a question, or with a sentence.
@@ -32,18 +36,25 @@ pub(super) enum Effect {
     Evaluate(Question),
     /// Read the files again, and then evaluate.
     Reload(Question),
+    Preview(Question),
+    Copy(String),
     /// Slow work, for another thread.
     Task(Box<dyn FnOnce() -> Message + Send>),
     Remember(String),
-    Suspend,
+    Suspend(Stopped),
     Quit,
+    Interrupt,
 }
 
 pub(super) fn update(state: &mut State, message: Message) -> Vec<Effect> {
     let (asked, mut effects) = (state.question.clone(), Vec::new());
     let outcome = match message {
         Message::Terminal(event) => on_event(state, event, &mut effects),
-        Message::TerminalClosed => return vec![Effect::Quit],
+        Message::Stop => return vec![Effect::Suspend(Stopped::Process)],
+        Message::Previewed(answer) => {
+            preview::receive(state, *answer);
+            Ok(())
+        }
         Message::Wake => return effects,
         Message::Answered(answer) => {
             navigate::receive(state, *answer);
@@ -58,7 +69,7 @@ pub(super) fn update(state: &mut State, message: Message) -> Vec<Effect> {
             Ok(())
         }
         Message::FilesChanged => {
-            (state.lab, state.notice) = (None, Some((Tone::Plain, "reloaded".to_owned())));
+            (state.lab, state.notice) = (None, None);
             effects.push(Effect::Reload(asked.clone()));
             Ok(())
         }
@@ -66,13 +77,18 @@ pub(super) fn update(state: &mut State, message: Message) -> Vec<Effect> {
     if let Err(error) = outcome {
         state.complain(error.message());
     }
-    state.editor.text().clone_into(&mut state.question.program);
+    if state.editor.text() != state.question.program {
+        state.editor.text().clone_into(&mut state.question.program);
+        state.redo.clear();
+    }
     effects.extend((state.question != asked).then(|| Effect::Evaluate(state.question.clone())));
     let is_outdated = |effect: &Effect| matches!(effect, Effect::Evaluate(_) | Effect::Reload(_));
     if matches!(state.mode, Mode::Page(_)) && effects.iter().any(is_outdated) {
         state.mode = Mode::Browsing;
     }
     navigate::settle(state);
+    let is_stale = effects.iter().any(|effect| matches!(effect, Effect::Reload(_)));
+    effects.extend(preview::request(state, is_stale));
     effects
 }
 
@@ -90,8 +106,16 @@ fn on_event(state: &mut State, event: Event, effects: &mut Vec<Effect>) -> Resul
     let action = match event {
         Event::Key(key) if key.kind != KeyEventKind::Release => {
             state.notice = None;
-            keys::action(state.contexts(), key)
+            let action = keys::action(state.contexts(), key);
+            match (state.copying.take(), action) {
+                (None, _) | (_, None | Some(Action::Interrupt)) => action,
+                (Some(forms), Some(action)) => {
+                    effects.extend(clipboard::choose(state, forms, action));
+                    None
+                }
+            }
         }
+        Event::Mouse(_) | Event::Paste(_) if state.copying.take().is_some() => None,
         Event::Mouse(event) => mouse::action(state, event),
         Event::Paste(text) if text.len() + state.editor.text().len() > MAX_INPUT_BYTES => {
             let limit = MAX_INPUT_BYTES >> 20;
@@ -134,6 +158,7 @@ fn keep_for_undo(state: &mut State) {
 /// Replaces the question, in a way that `u` takes back.
 fn ask(state: &mut State, question: Question) {
     keep_for_undo(state);
+    state.redo.clear();
     (state.editor, state.question) = (Editor::new(&question.program), question);
 }
 
@@ -153,11 +178,11 @@ fn remember(state: &mut State, effects: &mut Vec<Effect>) {
 
 fn act(state: &mut State, action: Action, effects: &mut Vec<Effect>) -> Result<()> {
     match (action, &state.mode) {
-        (Action::Quit, _) => {
+        (Action::Quit | Action::Interrupt, _) => {
             remember(state, effects);
-            effects.push(Effect::Quit);
+            effects.push(if action == Action::Quit { Effect::Quit } else { Effect::Interrupt });
         }
-        (Action::Suspend, _) => effects.push(Effect::Suspend),
+        (Action::Suspend, _) => effects.push(Effect::Suspend(Stopped::Job)),
         (Action::Accept | Action::Close, Mode::Editing) => {
             remember(state, effects);
             state.mode = Mode::Browsing;
@@ -179,6 +204,7 @@ fn act(state: &mut State, action: Action, effects: &mut Vec<Effect>) -> Result<(
         }
         (Action::OpenEditor, _) => {
             keep_for_undo(state);
+            state.editor.stop_listing();
             state.mode = Mode::Editing;
             if matches!(state.pane, Pane::Values | Pane::Gallery) {
                 state.pane = Pane::Grid;
@@ -187,12 +213,26 @@ fn act(state: &mut State, action: Action, effects: &mut Vec<Effect>) -> Result<(
         (Action::Prompt(ask), _) => state.mode = Mode::Asking(ask, Editor::new(&draft(state, ask))),
         (Action::Undo, _) => {
             let earlier = std::iter::from_fn(|| state.undo.pop()).find(|it| *it != state.question);
-            state.question = earlier.ok_or_else(|| Diagnostic::new("there is nothing to undo"))?;
-            state.editor = Editor::new(&state.question.program);
+            let earlier = earlier.ok_or_else(|| Diagnostic::new("there is nothing to undo"))?;
+            state.editor = Editor::new(&earlier.program);
+            state.redo.push(std::mem::replace(&mut state.question, earlier));
         }
+        (Action::Redo, _) => {
+            let later =
+                state.redo.pop().ok_or_else(|| Diagnostic::new("there is nothing to redo"))?;
+            keep_for_undo(state);
+            (state.editor, state.question) = (Editor::new(&later.program), later);
+        }
+        (Action::OfferCopies, _) => state.copying = Some(clipboard::offered(state)?),
         (Action::Turn(knob, step), _) => {
             let (mut lab, mut question) = (lab(state)?, state.question.clone());
             lab.turn(knob, step, &mut question)?;
+            if lab.swizzle.bits() == 0 && matches!(knob, Knob::Base | Knob::Shift) {
+                let (base, shift) = (lab.swizzle.base(), lab.swizzle.shift());
+                let notice =
+                    format!("no swizzle yet: b starts one with M = {base} and S = {shift}");
+                state.notice = Some((Tone::Plain, notice));
+            }
             state.lab = Some((lab, question.clone()));
             ask(state, question);
         }
@@ -215,6 +255,7 @@ fn type_in(state: &mut State, action: Action) {
         Action::Edit(request) => editor.edit(request),
         Action::First => editor.move_to(line.start),
         Action::Last => editor.move_to(line.end),
+        Action::Down(step) if editor.is_choosing() => editor.complete(&names, step),
         Action::Down(step) => editor.step(step > 0, history),
         Action::Complete(step) => editor.complete(&names, step),
         _ => {}
@@ -245,7 +286,7 @@ fn draft(state: &State, ask: Ask) -> String {
 
 /// Enter. A prompt whose text is refused stays open.
 fn accept(state: &mut State, effects: &mut Vec<Effect>) -> Result<()> {
-    let (mut question, selected) = (state.question.clone(), state.selected[state.pane as usize]);
+    let mut question = state.question.clone();
     match (&state.mode, state.pane) {
         (Mode::Asking(Ask::Accesses, editor), _) => {
             let block = question.request.block;
@@ -266,25 +307,21 @@ fn accept(state: &mut State, effects: &mut Vec<Effect>) -> Result<()> {
             };
             navigate::go_to(state, slice, place);
         }
-        (Mode::Page(page), _) => {
-            if let Some(offer) =
-                page.solved.as_ref().and_then(|it| it.offers().nth(state.page_line))
-            {
+        (Mode::Page(_), _) => {
+            if let Some(offer) = state.offer() {
                 lab(state)?.adopt(offer, &mut question);
                 ask(state, question);
             }
         }
-        (Mode::Browsing, Pane::Values) => {
-            if let Some((name, _)) = panes::values::declared(state).get(selected) {
-                let program = name.clone();
-                open(state, Question { program, ..question });
-            }
+        (Mode::Browsing, Pane::Values | Pane::Gallery) => {
+            preview::selected(state).into_iter().for_each(|question| open(state, question));
         }
-        (Mode::Browsing, Pane::Gallery) => open(state, gallery::EXAMPLES[selected].question()),
         (Mode::Browsing, Pane::Steps) => {
-            let program = panes::steps::selected_result(state);
-            let program = program.ok_or_else(|| Diagnostic::new("this step gives no layout"))?;
-            open(state, Question { program, ..question });
+            let result = panes::steps::selected_result(state).zip(state.answer.as_ref());
+            let (layout, answer) =
+                result.ok_or_else(|| Diagnostic::new("this step gives no layout"))?;
+            question.program = answer.marks.spell(layout);
+            open(state, question);
         }
         _ => {}
     }

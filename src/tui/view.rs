@@ -4,12 +4,13 @@ use ratatui::Frame;
 use ratatui::layout::{Position, Rect};
 
 use super::panes::{
-    editor, footer, gallery, grid, heatmap, inspector, page, status, steps, tabs, values,
+    completions, editor, footer, gallery, grid, heatmap, inspector, page, status, steps, tabs,
+    values,
 };
 use super::state::{Mode, Pane, State};
 
 /// From this width the grid and the heatmap stand side by side.
-const WIDE: u16 = 140;
+pub(super) const WIDE: u16 = 140;
 /// The lanes' labels, and two columns for each bank.
 const HEATMAP_WIDTH: u16 = 78;
 /// The lines that the panes keep, however much else there is to say.
@@ -93,6 +94,7 @@ pub(super) fn view(state: &State, frame: &mut Frame) {
         (_, Pane::Values) => values::draw(state, areas.body, buffer),
         (_, Pane::Gallery) => gallery::draw(state, areas.body, buffer),
     }
+    completions::draw(state, areas.body, buffer);
     let in_prompt = footer::draw(state, areas.footer, buffer);
     if let Some(position) = in_prompt.or(in_editor) {
         frame.set_cursor_position(position);

@@ -1,6 +1,6 @@
 //! Which cells of a grid fit in a part of the screen, and where each one is.
 
-use ratatui::layout::{Position, Rect};
+use ratatui::layout::{Position, Rect, Size};
 use unicode_width::UnicodeWidthStr;
 
 use super::sheet::{Place, extents};
@@ -27,6 +27,8 @@ pub(super) struct Camera {
     pub cursor: Place,
     /// The top left cell. It gives way where the cursor would be out of sight.
     pub origin: Place,
+    /// The first and last corner of the cells that are kept in sight with the cursor, if they fit.
+    pub company: Option<[Place; 2]>,
     pub zoom: Zoom,
 }
 
@@ -50,8 +52,10 @@ impl Viewport {
         let mut grid = grid.clone();
         let window = |axis: usize, extent: i64, room: i64| {
             let (cursor, room) = (camera.cursor[axis], room.max(1));
-            let start =
-                camera.origin[axis].clamp(cursor - room + 1, cursor).min(extent - room).max(0);
+            let [first, last] = camera.company.map_or([cursor; 2], |it| it.map(|it| it[axis]));
+            let [first, last] = [first.min(cursor), last.max(cursor)];
+            let [first, last] = if last - first < room { [first, last] } else { [cursor; 2] };
+            let start = camera.origin[axis].clamp(last - room + 1, first).min(extent - room).max(0);
             start..start + room
         };
         grid.rows.show(&window(0, rows, (i64::from(area.height) - 1) * rows_per_line));
@@ -86,6 +90,13 @@ impl Viewport {
 
     pub fn shows_all(&self) -> bool {
         self.shown() == extents(&self.grid)
+    }
+
+    /// The columns and the lines that its cells and their labels take.
+    pub fn size(&self) -> Size {
+        let [rows, columns] = [self.grid.rows.shown(), self.grid.columns.shown()];
+        let lines = 1 + (rows + self.rows_per_line - 1) / self.rows_per_line;
+        Size::new(self.margin.saturating_add(columns as u16 * self.cell_width), lines as u16)
     }
 
     /// The left end of a visible cell.

@@ -90,6 +90,12 @@ impl Terminal {
         assert_eq!(self.tmux(&["display-message", "-p", "#{cursor_flag}"]), "1\n");
     }
 
+    /// Signals the explorer, and says whether it was there.
+    fn kill(&self, flag: &str) -> bool {
+        let kill = format!("kill {flag} {}", self.read("pid"));
+        Command::new("sh").args(["-c", &kill]).output().unwrap().status.success()
+    }
+
     /// The explorer's time on a processor, in hundredths of a second.
     fn cpu_ticks(&self) -> u64 {
         let stat = fs::read_to_string(format!("/proc/{}/stat", self.read("pid").trim())).unwrap();
@@ -109,7 +115,7 @@ fn a_piped_transpose_is_mended_printed_and_remembered() {
     let terminal = Terminal::new();
     terminal.run("echo '(32,32):(32,1)' | viz explore >result; echo status $?");
     terminal.wait_for("q quit").keys(&["a", "Enter"]).wait_for("32-way conflict");
-    terminal.keys(&["s"]).wait_for("The best").keys(&["Enter"]).wait_for("conflict-free: 64");
+    terminal.keys(&["s"]).wait_for("Solutions").keys(&["Enter"]).wait_for("conflict-free: 64");
     terminal.keys(&["q"]).wait_for("status 0").is_restored();
     assert_eq!(terminal.read("result"), "Sw<5,0,5> o (32,32):(32,1)\n");
 
@@ -135,21 +141,71 @@ fn a_paste_the_mouse_and_a_resize_arrive() {
 #[test]
 #[ignore = "needs tmux"]
 fn the_terminal_is_restored_however_the_explorer_is_stopped() {
-    for (how, status) in [("C-c", 0), ("-TERM", 143), ("-QUIT", 131), ("C-z", 148)] {
+    for (how, status) in
+        [("C-c", 130), ("-TERM", 143), ("-QUIT", 131), ("-HUP", 129), ("C-z", 148), ("-TSTP", 148)]
+    {
         let terminal = Terminal::new();
         terminal.run("ulimit -c 0; viz explore 8:1; echo status $?").wait_for("q quit");
         assert_eq!(terminal.modes(), "11");
         if how.starts_with('-') {
-            let kill = format!("kill {how} {}", terminal.read("pid"));
-            assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+            assert!(terminal.kill(how));
         } else {
             terminal.keys(&[how]);
         }
         terminal.wait_for(&format!("status {status}")).is_restored();
-        if how == "C-z" {
+        if status == 148 {
             terminal.run("fg").wait_for("q quit").keys(&["l"]).wait_for("index 1");
         }
     }
+}
+
+#[test]
+#[ignore = "needs tmux"]
+fn ctrl_z_stops_a_whole_pipeline_and_nothing_in_a_substitution() {
+    let terminal = Terminal::new();
+    terminal.run("viz explore 8:1 | cat >result").wait_for("q quit").keys(&["C-z"]).is_restored();
+    terminal.run("fg; echo status $?").wait_for("q quit").keys(&["q"]).wait_for("status 0");
+    assert_eq!(terminal.read("result"), "8:1\n");
+
+    terminal.run("X=$(viz explore 4:2); echo got $X").wait_for("q quit");
+    terminal.keys(&["C-z", "l"]).wait_for("index 1").keys(&["q"]).wait_for("got 4:2");
+}
+
+#[test]
+#[ignore = "needs tmux"]
+fn a_substitution_gets_nothing_after_ctrl_c_or_from_a_broken_edit() {
+    for (keys, status) in
+        [(&["C-c"][..], 130), (&["e", " o (", "C-c"], 130), (&["e", " o (", "Enter", "q"], 2)]
+    {
+        let terminal = Terminal::new();
+        terminal.run("X=$(viz explore 8:1); echo \"status $? [$X]\"").wait_for("q quit");
+        terminal.keys(keys).wait_for(&format!("status {status} []")).is_restored();
+    }
+}
+
+#[test]
+#[ignore = "needs tmux"]
+fn it_ends_with_its_terminal_even_if_sighup_is_ignored() {
+    let terminal = Terminal::new();
+    terminal.run("trap '' HUP; viz explore 8:1").wait_for("q quit");
+    assert!(terminal.kill("-HUP"));
+    terminal.keys(&["l"]).wait_for("index 1").tmux(&["kill-server"]);
+    let start = Instant::now();
+    while terminal.kill("-0") {
+        assert!(start.elapsed() < PATIENCE || !terminal.kill("-KILL"), "it is still running");
+        sleep(Duration::from_millis(30));
+    }
+}
+
+#[test]
+#[ignore = "needs tmux"]
+fn y_fills_the_terminals_clipboard_while_the_output_is_captured() {
+    let terminal = Terminal::new();
+    terminal.tmux(&["set-option", "-g", "set-clipboard", "on"]);
+    terminal.write("layout.txt", "coalesce((4,8):(1,4))");
+    terminal.run("viz explore <layout.txt >result").wait_for("q quit");
+    terminal.keys(&["y", "y"]).wait_for("clipboard");
+    assert_eq!(terminal.tmux(&["show-buffer"]), "32:1");
 }
 
 #[test]
@@ -169,6 +225,8 @@ fn a_saved_file_is_reloaded_and_waiting_for_that_takes_no_cpu() {
     terminal.wait_for("8x16");
     terminal.write("rows.h", "using Rows = _3;");
     terminal.wait_for("3x16");
+    fs::remove_file(terminal.folder.path().join("tile.h")).unwrap();
+    terminal.wait_for("cannot read tile.h");
 
     let before = terminal.cpu_ticks();
     sleep(Duration::from_secs(3));

@@ -191,6 +191,14 @@ proptest! {
 }
 
 #[test]
+fn an_expression_or_a_file_with_no_command_is_pointed_to_print() {
+    assert!(run(&["(4,4):(1,4)"]).error().contains("cute-viz print '(4,4):(1,4)'"));
+    assert!(run(&["1'024:1"]).error().contains(r"cute-viz print '1'\''024:1'"));
+    assert!(run(&["examples/layouts/tiling.cute"]).error().contains("print -f 'examples/"));
+    assert!(run(&["bank"]).error().contains("'banks'"));
+}
+
+#[test]
 fn a_file_given_as_the_expression_is_pointed_to_f() {
     let relative = "examples/layouts/tiling.cute";
     let absolute = format!("{}/{relative}", env!("CARGO_MANIFEST_DIR"));

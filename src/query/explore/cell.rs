@@ -12,13 +12,18 @@ pub(crate) struct CellFacts {
     pub coordinate: String,
     /// Each under its name: the offset with its byte and bank, or the tuple that the cell gives.
     pub values: Vec<(&'static str, String)>,
-    pub swizzling: Option<Swizzling>,
+    pub swizzlings: Vec<Swizzling>,
 }
 
 /// An offset before and after the swizzles, with the bits that decide and those that may change.
+#[derive(Default)]
 pub(crate) struct Swizzling {
+    /// The part of `before` that is a pointer's offset, or the layout's own.
+    pub added: i64,
     pub before: i64,
     pub after: i64,
+    /// An offset that no swizzle sees.
+    pub then_added: i64,
     pub deciding: i64,
     pub changing: i64,
 }
@@ -30,7 +35,7 @@ pub(crate) fn of_index(table: &Table, element_bits: Option<i64>, index: i64) -> 
         let tuple = table.tuple_at(index);
         let tuple =
             tuple.map_or_else(|error| error.message().to_owned(), |it| Marks::Hidden.spell(it));
-        return CellFacts { coordinate, values: vec![("gives", tuple)], swizzling: None };
+        return CellFacts { coordinate, values: vec![("gives", tuple)], swizzlings: Vec::new() };
     };
     let mut numbers = vec![("offset", map.at(index))];
     if let Some(element_bits) = element_bits {
@@ -40,7 +45,7 @@ pub(crate) fn of_index(table: &Table, element_bits: Option<i64>, index: i64) -> 
         numbers.push(("bank", bank_of(bits.div_euclid(8)) as i64));
     }
     let values = numbers.into_iter().map(|(name, number)| (name, number.to_string())).collect();
-    CellFacts { coordinate, values, swizzling: swizzling(map, index) }
+    CellFacts { coordinate, values, swizzlings: swizzlings(map, index) }
 }
 
 /// Each fact under its name.
@@ -56,17 +61,30 @@ pub(crate) fn of_tmem(table: &TmemTable, [lane, slot]: [i64; 2]) -> Vec<(&'stati
     facts
 }
 
-fn swizzling(map: &OffsetMap, index: i64) -> Option<Swizzling> {
-    let (stages, is_swizzle) = (map.stages(), |stage: &Stage| matches!(stage, Stage::Swizzle(_)));
-    let through =
-        |end: usize| stages[..end].iter().fold(map.before_stages(index), |at, it| it.apply(at));
-    let swizzles = map.swizzles();
-    Some(Swizzling {
-        before: through(stages.iter().position(is_swizzle)?),
-        after: through(stages.iter().rposition(is_swizzle)? + 1),
-        deciding: swizzles.iter().fold(0, |bits, it| bits | it.source_mask()),
-        changing: swizzles.iter().fold(0, |bits, it| bits | it.target_mask()),
-    })
+/// One for each run of swizzles, since what is added between two runs is the work of neither.
+fn swizzlings(map: &OffsetMap, index: i64) -> Vec<Swizzling> {
+    let (mut found, mut at, mut added) = (Vec::<Swizzling>::new(), map.before_stages(index), 0);
+    let mut is_in_run = false;
+    for stage in map.stages() {
+        let next = stage.apply(at);
+        match stage {
+            Stage::Swizzle(swizzle) => {
+                if !is_in_run {
+                    found.push(Swizzling { before: at, added, ..Swizzling::default() });
+                }
+                let run = found.last_mut().expect("a run has begun");
+                run.after = next;
+                run.deciding |= swizzle.source_mask();
+                run.changing |= swizzle.target_mask();
+                added = 0;
+            }
+            Stage::Add(start) => added += start,
+            Stage::Layout(_) => added = 0,
+        }
+        (at, is_in_run) = (next, matches!(stage, Stage::Swizzle(_)));
+    }
+    found.last_mut().into_iter().for_each(|last| last.then_added = added);
+    found
 }
 
 /// A thread's warp and lane.

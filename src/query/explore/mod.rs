@@ -2,6 +2,7 @@
 
 pub(crate) mod cell;
 pub(crate) mod focus;
+pub(crate) mod forms;
 pub(crate) mod lab;
 pub(crate) mod locate;
 
@@ -63,6 +64,9 @@ pub(crate) struct Answer {
     pub question: Question,
     /// The value as it prints. Nothing, if there is no expression.
     pub value: Option<String>,
+    pub result: Option<Value>,
+    /// Whether there are files, and no save of them could change the value.
+    pub has_left_files: bool,
     /// Why there is no value, or no picture of it.
     pub error: Option<Diagnostic>,
     pub picture: Option<Arc<Explored>>,
@@ -84,7 +88,8 @@ pub(crate) struct Declared {
 
 pub(crate) struct Evaluator {
     settings: Settings,
-    paths: Vec<PathBuf>,
+    /// For each of the files, unless it was a pipe.
+    paths: Vec<Option<PathBuf>>,
     /// With the files loaded. Each question gets a copy.
     loaded: Result<Input>,
     declared: Arc<Declared>,
@@ -94,6 +99,10 @@ pub(crate) struct Evaluator {
 impl Evaluator {
     /// `paths` are those of the settings' files.
     pub fn new(settings: Settings, paths: Vec<PathBuf>) -> Evaluator {
+        Evaluator::of(settings, paths.into_iter().map(|it| it.is_file().then_some(it)).collect())
+    }
+
+    fn of(settings: Settings, paths: Vec<Option<PathBuf>>) -> Evaluator {
         let loaded = Input::new(settings.clone());
         let declared = loaded.clone().map_or(Arc::default(), declared_in);
         let mut built_in = registry::names();
@@ -104,21 +113,22 @@ impl Evaluator {
     /// Reads the files again. One that was a pipe keeps its text.
     pub fn reload(&mut self) {
         let mut settings = self.settings.clone();
-        for (source, path) in
-            settings.files.iter_mut().zip(&self.paths).filter(|(_, path)| path.is_file())
-        {
+        for (source, path) in settings.files.iter_mut().zip(&self.paths) {
+            let Some(path) = path else { continue };
             match files::read(path) {
                 Ok(fresh) => *source = fresh,
                 Err(error) => return self.loaded = Err(error),
             }
         }
-        *self = Evaluator::new(settings, std::mem::take(&mut self.paths));
+        *self = Evaluator::of(settings, std::mem::take(&mut self.paths));
     }
 
     pub fn answer(&self, question: Question) -> Answer {
         let mut answer = Answer {
             question,
             value: None,
+            result: None,
+            has_left_files: false,
             error: None,
             picture: None,
             warnings: Vec::new(),
@@ -164,6 +174,10 @@ fn fill(answer: &mut Answer, input: &mut Input) -> Result<()> {
     (answer.steps, answer.marks, answer.names) = (steps, input.marks(), input.session.names());
     let Some(evaluated) = evaluated? else { return Ok(()) };
     answer.value = Some(answer.marks.spell(&evaluated.value));
+    answer.result = Some(evaluated.value.clone());
+    answer.has_left_files = !input.session.settings().files.is_empty()
+        && evaluated.span.source.name == EDITOR
+        && [program, evaluated.span.text()].iter().any(|it| gives_alone(it, &evaluated, input));
     let mut picture = Explored {
         subject: Subject::of(
             &input.as_judged(&evaluated, &answer.question.request).value,
@@ -194,6 +208,14 @@ fn fill(answer: &mut Answer, input: &mut Input) -> Result<()> {
     }
     answer.picture = Some(Arc::new(picture));
     Ok(())
+}
+
+/// Whether `text` gives this result with no file loaded.
+fn gives_alone(text: &str, result: &Evaluated, input: &Input) -> bool {
+    let settings = input.session.settings().clone();
+    let alone = Input::new(Settings { files: Vec::new(), scope: None, host: None, ..settings });
+    let alone = alone.and_then(|mut alone| alone.value(Some(Source::new(EDITOR, text))));
+    alone.is_ok_and(|it| Marks::Hidden.spell(&it.value) == Marks::Hidden.spell(&result.value))
 }
 
 /// The start of the program after which a printed layout can stand as the result, with the same

@@ -60,8 +60,7 @@ pub(in crate::tui) fn draw(state: &Audit, mut area: Rect, buffer: &mut Buffer) {
             style::plain(&format!(" {}", site.what())),
         ])
     };
-    List { title: "Sites", selected: state.selected, length: sites.len() }
-        .draw(*colors, line, left, buffer);
+    List::new("Sites", state.selected, sites.len()).draw(*colors, line, left, buffer);
     draw_text(state, &kernel.name, details, below, buffer);
     draw_heatmap(state, site, right, buffer);
 }
@@ -109,7 +108,7 @@ fn draw_heatmap(state: &Audit, site: &Site, mut area: Rect, buffer: &mut Buffer)
     let viewport = Viewport::new(
         &scene.grids[0],
         area,
-        Camera { cursor: corner, origin: corner, zoom },
+        Camera { cursor: corner, origin: corner, zoom, ..Camera::default() },
         colors,
     );
     let lanes = &viewport.grid.rows.window;

@@ -1,5 +1,7 @@
 //! Draws the visible cells of any grid, at any zoom.
 
+use std::collections::BTreeSet;
+
 use ratatui::buffer::Buffer;
 use ratatui::layout::Position;
 use ratatui::style::Style;
@@ -16,7 +18,7 @@ use crate::tui::viewport::{Viewport, Zoom};
 const CATEGORIES: &[u8; 32] = b"abcdefghABCDEFGHpqrstuvwPQRSTUVW";
 
 /// Why a cell stands out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Mark {
     None,
     Cursor,
@@ -26,12 +28,25 @@ pub(super) enum Mark {
     Chosen,
 }
 
+impl Mark {
+    pub fn sign(self) -> char {
+        match self {
+            Mark::None => ' ',
+            Mark::Cursor => '>',
+            Mark::Alias => '~',
+            Mark::Chosen => '*',
+        }
+    }
+}
+
+/// Returns the marks that it has drawn.
 pub(super) fn draw(
     viewport: &Viewport,
     colors: Colors,
     mark: impl Fn(Place) -> Mark,
     buffer: &mut Buffer,
-) {
+) -> BTreeSet<Mark> {
+    let mut used = BTreeSet::new();
     let Viewport { grid, area, margin, rows_per_line, .. } = viewport;
     let mut put = |Position { x, y }, text: &str, style: Style| {
         if area.contains(Position { x, y }) {
@@ -57,7 +72,11 @@ pub(super) fn draw(
         let ends_part =
             viewport.zoom != Zoom::Pixels && grid.rows.boundary_before(row + 1).is_some();
         for column in grid.columns.window.clone() {
-            let marked = |row| (grid.cell(row, column), mark([row, column]));
+            let mut marked = |row| {
+                let mark = mark([row, column]);
+                used.insert(mark);
+                (grid.cell(row, column), mark)
+            };
             let (text, style) = match (marked(row), rows_per_line) {
                 ((cell, mark), 1) => {
                     let text =
@@ -74,6 +93,7 @@ pub(super) fn draw(
             put(viewport.position([row, column]), &text, style);
         }
     }
+    used
 }
 
 fn text(
@@ -84,10 +104,8 @@ fn text(
     colors: Colors,
 ) -> String {
     let sign = match (mark, boundary) {
-        (Mark::Cursor, _) if colors == Colors::None => '>',
-        (Mark::Cursor, _) => ' ',
-        (Mark::Alias, _) => '~',
-        (Mark::Chosen, _) => '*',
+        (Mark::Cursor, _) if colors != Colors::None => ' ',
+        _ if mark != Mark::None => mark.sign(),
         _ if viewport.zoom != Zoom::Labels => ' ',
         (_, Some(Boundary::Minor)) => '│',
         (_, Some(Boundary::Major)) => '┃',

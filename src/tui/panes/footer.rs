@@ -4,10 +4,9 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
-use ratatui::widgets::{Paragraph, Widget};
 
 use super::{editor, style};
-use crate::tui::editor::Editor;
+use crate::query::explore::forms::Forms;
 use crate::tui::keys::{self, Action, Binding, Context};
 use crate::tui::state::{Ask, Mode, State};
 use crate::tui::view::take_bottom;
@@ -37,21 +36,10 @@ fn lines(state: &State) -> Vec<Line<'static>> {
     let is_waiting = state.current_answer().is_none().then_some("evaluating");
     match (&state.notice, &state.mode, state.busy.or(is_waiting)) {
         (Some((tone, notice)), ..) => text(notice, style::toned(state.colors, *tone)),
-        (_, Mode::Asking(ask, typed), _) => {
-            let mut lines = text(instructions(*ask), style::grey(state.colors));
-            lines.extend(
-                (*ask == Ask::Accesses).then(|| completions(state, typed).unwrap_or_default()),
-            );
-            lines
-        }
+        _ if let Some(forms) = &state.copying => copies(state, forms),
+        (_, Mode::Asking(ask, _), _) => text(instructions(*ask), style::grey(state.colors)),
         (.., Some(work)) => text(&format!("{work}…"), Style::new().bold()),
-        (_, Mode::Editing, _) => {
-            vec![
-                completions(state, &state.editor)
-                    .or_else(|| usage(state))
-                    .unwrap_or_else(|| hints(state)),
-            ]
-        }
+        (_, Mode::Editing, _) => vec![usage(state).unwrap_or_else(|| hints(state))],
         _ => vec![hints(state)],
     }
 }
@@ -68,24 +56,21 @@ pub(in crate::tui) fn draw(state: &State, mut area: Rect, buffer: &mut Buffer) -
         }
         _ => None,
     };
-    Paragraph::new(lines(state)).render(area, buffer);
+    lines(state).iter().zip(area.rows()).for_each(|(line, row)| style::draw_cut(line, row, buffer));
     cursor
 }
 
-fn completions(state: &State, editor: &Editor) -> Option<Line<'static>> {
-    let (candidates, chosen) = editor.candidates(&state.names());
-    let candidate = |(number, name): (usize, &String)| {
-        let look =
-            if chosen == Some(number) { style::selected(state.colors) } else { Style::new() };
-        [style::span(name, look), "  ".into()]
+/// Each form after the key that copies it.
+fn copies(state: &State, forms: &Forms) -> Vec<Line<'static>> {
+    let line = |binding: &Binding| {
+        let (key, action) = binding.keys[0];
+        let (_, text) = forms.iter().find(|(language, _)| action == Action::Copy(*language))?;
+        let name = style::span(&format!(" {:9}", binding.hint?), style::grey(state.colors));
+        Some(Line::from_iter([style::bold(key), name, style::plain(text)]))
     };
-    let lead = format!("{} ({}) ", keys::bound_to(Action::Complete(1)), candidates.len());
-    let shown =
-        candidates.iter().enumerate().skip(chosen.unwrap_or(0)).take(state.size.width.into());
-    let spans = [style::span(&lead, style::grey(state.colors))]
-        .into_iter()
-        .chain(shown.flat_map(candidate));
-    (!candidates.is_empty() && candidates != [editor.word()]).then(|| spans.collect())
+    let heading =
+        style::span(" Copy which? Any other key copies nothing ", style::selected(state.colors));
+    [heading.into()].into_iter().chain(keys::within(&[Context::Copying]).filter_map(line)).collect()
 }
 
 fn usage(state: &State) -> Option<Line<'static>> {
@@ -120,9 +105,10 @@ fn hints(state: &State) -> Line<'static> {
     let (contexts, last): (_, &[_]) = match &state.mode {
         Mode::Browsing => (state.contexts(), &[(Action::Help, "help"), (Action::Quit, "quit")]),
         Mode::Editing | Mode::Asking(..) => (state.contexts(), &[]),
-        Mode::Page(page) if page.solved.is_some() => {
-            (&[][..], &[(Action::Accept, "apply"), (Action::Close, "close")])
-        }
+        Mode::Page(page) if page.solved.is_some() => (
+            &[][..],
+            &[(Action::Accept, "apply"), (Action::OfferCopies, "copy"), (Action::Close, "close")],
+        ),
         Mode::Help | Mode::Page(_) => (&[][..], &[(Action::Close, "close")]),
     };
     let last = Line::from_iter(last.iter().flat_map(of_action));
@@ -136,5 +122,10 @@ fn hints(state: &State) -> Line<'static> {
         }
     }
     line.extend(last.spans);
+    // The last hint's gap may not fit, and is nothing to mark as cut.
+    line.spans
+        .last_mut()
+        .into_iter()
+        .for_each(|it| it.content = it.content.trim_end().to_owned().into());
     line
 }

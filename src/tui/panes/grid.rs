@@ -1,6 +1,6 @@
 //! The picture of the value, with the cursor and the cells that have to do with it.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
@@ -8,71 +8,100 @@ use ratatui::text::Line;
 use ratatui::widgets::{Paragraph, Widget};
 
 use super::cells::{self, Mark};
-use super::{status, style};
-use crate::render::{Axis, Cell, Paint};
+use super::{status, style, together};
+use crate::render::{Axis, Cell, Grid, Paint};
 use crate::tui::sheet::{Sheet, Source};
 use crate::tui::state::{Pane, State};
 use crate::tui::view::{take_bottom, take_top};
 use crate::tui::viewport::Viewport;
 
-/// The heading, the cells and the legend.
-fn areas(mut area: Rect) -> [Rect; 3] {
-    let heading = take_top(&mut area, 1);
-    let legend = usize::from(area.height > 6);
+/// The cells under their heading, and the legend.
+fn areas(mut area: Rect) -> [Rect; 2] {
+    let legend = usize::from(area.height > 7);
     let legend = take_bottom(&mut area, legend);
-    [heading, area, legend]
+    [area, legend]
 }
 
+/// Each slice that is on the screen. The line above its viewport is for its heading.
+pub(in crate::tui) fn viewports(state: &State, area: Rect) -> Vec<(i64, Viewport)> {
+    let Some(sheet) = state.sheet.as_ref().filter(|_| !area.is_empty()) else { return Vec::new() };
+    let [mut area, _] = areas(area);
+    if let Some(viewports) = together::viewports(state, area) {
+        return (0..).zip(viewports).collect();
+    }
+    take_top(&mut area, 1);
+    vec![(sheet.slice, sheet.viewport(area, state.camera, state.colors))]
+}
+
+/// The one that has the cursor.
 pub(in crate::tui) fn viewport(state: &State, area: Rect) -> Option<Viewport> {
-    let sheet = state.sheet.as_ref().filter(|_| !area.is_empty())?;
-    Some(Viewport::new(sheet.grid(), areas(area)[1], state.camera, state.colors))
+    let own = state.sheet.as_ref()?.slice;
+    viewports(state, area).into_iter().find(|(slice, _)| *slice == own).map(|(_, it)| it)
 }
 
 pub(in crate::tui) fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
-    let Some((sheet, viewport)) = state.sheet.as_ref().zip(viewport(state, area)) else {
+    let Some(sheet) = &state.sheet else {
         return Paragraph::new(without_picture(state)).render(area, buffer);
     };
-    let [heading, _, legend] = areas(area);
-    style::heading(state.colors, title(state, sheet), &window(&viewport), heading, buffer);
-    let (cursor, identity) = (state.camera.cursor, sheet.identity(state.camera.cursor));
+    let (cursor, identity) =
+        (state.camera.cursor, sheet.identity(sheet.slice, state.camera.cursor));
     let phase: HashSet<i64> =
         state.traffic().iter().flat_map(|it| it.indexed.phase_indices(state.focus)).collect();
-    let has_alias = std::cell::Cell::new(false);
-    let mark = |place| match place {
-        _ if place == cursor => Mark::Cursor,
-        _ if identity.is_some() && sheet.identity(place) == identity => {
-            has_alias.set(true);
-            Mark::Alias
+    let (viewports, mut used) = (viewports(state, area), BTreeSet::new());
+    for (slice, viewport) in &viewports {
+        let mark = |place| match place {
+            _ if (*slice, place) == (sheet.slice, cursor) => Mark::Cursor,
+            _ if identity.is_some() && sheet.identity(*slice, place) == identity => Mark::Alias,
+            _ if !phase.is_empty() && phase.contains(&sheet.index(place)) => Mark::Chosen,
+            _ => Mark::None,
+        };
+        used.extend(cells::draw(viewport, state.colors, mark, buffer));
+        let above = Rect { y: viewport.area.y - 1, height: 1, ..viewport.area };
+        if *slice == sheet.slice {
+            style::heading(
+                state.colors,
+                heading(state, sheet, viewports.len()),
+                &window(viewport),
+                above,
+                buffer,
+            );
+        } else {
+            let title = style::plain(&name(&sheet.tiles[*slice as usize]));
+            style::heading(state.colors, title.into(), "", above, buffer);
         }
-        _ if phase.contains(&sheet.index(place)) => Mark::Chosen,
-        _ => Mark::None,
-    };
-    cells::draw(&viewport, state.colors, mark, buffer);
+    }
     let alias =
         if matches!(sheet.source(), Source::Threads(_)) { "same thread" } else { "same offset" };
-    let marks = [(has_alias.get(), "~", alias), (!phase.is_empty(), "*", "same phase")];
-    let marks = marks.into_iter().filter(|(is_used, ..)| *is_used);
-    let marks = marks.map(|(_, sign, meaning)| (Cell::new(sign, Paint::Empty), meaning.to_owned()));
+    let marks = [(Mark::Alias, alias), (Mark::Chosen, "same phase")];
+    let marks = marks.into_iter().filter(|(mark, _)| used.contains(mark));
+    let marks =
+        marks.map(|(mark, meaning)| (Cell::new(mark.sign(), Paint::Empty), meaning.to_owned()));
     let keys: Vec<_> = marks.chain(sheet.scene.legend.iter().cloned()).collect();
+    let [_, legend] = areas(area);
     cells::legend(&keys, state.colors, legend.width).render(legend, buffer);
 }
 
-fn title(state: &State, sheet: &Sheet) -> Line<'static> {
-    let (grid, count) = (sheet.grid(), sheet.picture.slice_count());
-    let name = format!("{} {}x{}", grid.title, grid.rows.extent, grid.columns.extent);
+fn name(grid: &Grid) -> String {
+    format!("{} {}x{}", grid.title, grid.rows.extent, grid.columns.extent).trim_start().to_owned()
+}
+
+pub(super) fn title(sheet: &Sheet) -> String {
+    format!("{}, colour: {}", name(sheet.grid()), sheet.colouring.name())
+}
+
+fn heading(state: &State, sheet: &Sheet, slices_shown: usize) -> Line<'static> {
     let look = if state.pane == Pane::Grid { style::bold } else { style::plain };
-    let mut line = Line::from(look(name.trim_start()));
-    if count > 1 {
+    let (mut line, count) = (Line::from(look(&title(sheet))), sheet.picture.slice_count());
+    if count > slices_shown as i64 {
         line.push_span(format!(", {} of {count}", sheet.slice + 1));
     }
-    line.push_span(format!(", colour: {}", sheet.colouring.name()));
     if state.shows_earlier_picture() {
         line.push_span(style::bold(", the last good picture"));
     }
     line
 }
 
-fn window(viewport: &Viewport) -> String {
+pub(super) fn window(viewport: &Viewport) -> String {
     let part = |name, axis: &Axis| {
         (axis.shown() < axis.extent)
             .then(|| format!("{name} {}-{}", axis.window.start, axis.window.end - 1))

@@ -1,5 +1,7 @@
 //! Lanes by banks, for one instruction of one warp.
 
+use std::ops::Range;
+
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::Style;
@@ -12,17 +14,27 @@ use crate::query::explore::focus::Focused;
 use crate::render::Paint;
 use crate::tui::state::{Pane, State};
 use crate::tui::view::{take_bottom, take_top};
-use crate::tui::viewport::{Camera, Viewport, Zoom};
+use crate::tui::viewport::{Camera, Viewport};
 
 const WITHOUT_ACCESSES: &str = "Banks depend on how threads access the tile. Press a to say that.";
 const MISFIT: &str = "The accesses do not fit this value. Press a to change them, or u to undo.";
 
 /// The heading, where the instruction comes, the cells, and what the focused lane meets.
 fn areas(state: &State, mut area: Rect) -> [Rect; 4] {
-    let (heading, place) = (take_top(&mut area, 1), take_top(&mut area, 1));
-    let lines = usize::from(area.height / 4).min(2 + remarks(state, area.width).len());
-    let notes = take_bottom(&mut area, lines);
+    let heading = take_top(&mut area, 1);
+    let wanted = usize::from(area.height / 4).min(2 + remarks(state, area.width).len());
+    // The words give way where that lets the whole phase in, under the line of banks.
+    let spare = usize::from(area.height).checked_sub(1 + phase(state).len());
+    let spare = spare.filter(|&spare| spare > 0).unwrap_or(wanted + 1);
+    let place = take_top(&mut area, usize::from(spare > 1));
+    let notes = take_bottom(&mut area, wanted.min(spare - usize::from(place.height)));
     [heading, place, area, notes]
+}
+
+/// The lanes that are served together with the focused one.
+fn phase(state: &State) -> Range<usize> {
+    let issued = state.traffic().and_then(|traffic| traffic.indexed.issued(state.focus));
+    issued.map_or(0..1, |issued| issued.lanes.phase_of(state.focus.lane))
 }
 
 fn focused(state: &State) -> Option<Focused> {
@@ -32,7 +44,9 @@ fn focused(state: &State) -> Option<Focused> {
 pub(in crate::tui) fn viewport(state: &State, area: Rect) -> Option<Viewport> {
     let Focused { heatmap, bank, .. } = (!area.is_empty()).then(|| focused(state))??;
     let cursor = [state.focus.lane as i64, bank as i64];
-    let camera = Camera { cursor, origin: state.heatmap_origin, zoom: Zoom::Labels };
+    let Range { start, end } = phase(state);
+    let company = Some([start, end.saturating_sub(1)].map(|lane| [lane as i64, cursor[1]]));
+    let camera = Camera { cursor, origin: state.heatmap_origin, company, ..Camera::default() };
     Some(Viewport::new(&heatmap.grids[0], areas(state, area)[2], camera, state.colors))
 }
 

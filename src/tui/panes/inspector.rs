@@ -39,7 +39,7 @@ fn fact(state: &State, name: &str, value: impl ToString) -> [Span<'static>; 3] {
 fn of_table(state: &State, sheet: &Sheet, table: &Table) -> Vec<Line<'static>> {
     let ([row, column], index) = (state.camera.cursor, sheet.index(state.camera.cursor));
     let element_bits = sheet.picture.element.as_ref().map(|element| element.bits());
-    let CellFacts { coordinate, values, swizzling } = cell::of_index(table, element_bits, index);
+    let CellFacts { coordinate, values, swizzlings } = cell::of_index(table, element_bits, index);
     let mut first = Line::default();
     if table.domain.depth() > 1 {
         first.extend(fact(state, "cell", format!("({row},{column})")));
@@ -57,7 +57,7 @@ fn of_table(state: &State, sheet: &Sheet, table: &Table) -> Vec<Line<'static>> {
         let second = lines.remove(1);
         lines[0].extend(second.spans);
     }
-    lines.extend(swizzling.map(|swizzling| in_bits(state, swizzling)));
+    lines.extend(swizzlings.into_iter().map(|swizzling| in_bits(state, swizzling)));
     if let Some(traffic) = &sheet.picture.traffic {
         let first = state.focus.access.saturating_sub(MAX_NAMED - 1);
         let accesses = (first..traffic.report.accesses.len()).take(MAX_NAMED);
@@ -70,7 +70,7 @@ fn of_table(state: &State, sheet: &Sheet, table: &Table) -> Vec<Line<'static>> {
 /// painted.
 fn in_bits(
     state: &State,
-    Swizzling { before, after, deciding, changing }: Swizzling,
+    Swizzling { added, before, after, then_added, deciding, changing }: Swizzling,
 ) -> Line<'static> {
     let length = 64 - (deciding | changing | before.max(0) | after.max(0)).leading_zeros();
     let bits = |offset: i64| {
@@ -84,8 +84,13 @@ fn in_bits(
         };
         (0..length).rev().map(bit).chain(["  ".into()])
     };
-    let shown = |name, offset| fact(state, name, offset).into_iter().chain(bits(offset));
-    shown("before the swizzle", before).chain(shown("after", after)).collect()
+    let sum = if added == 0 { String::new() } else { format!("{}{added:+}=", before - added) };
+    let shown = |name, sum, offset| {
+        fact(state, name, format!("{sum}{offset}")).into_iter().chain(bits(offset))
+    };
+    let rest = (then_added != 0).then(|| fact(state, "then", format!("{then_added:+}")));
+    let both = shown("before the swizzle", &*sum, before).chain(shown("after", "", after));
+    both.chain(rest.into_iter().flatten()).collect()
 }
 
 fn named(holders: impl Iterator<Item = (i64, i64)>, count: usize) -> String {

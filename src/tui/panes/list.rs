@@ -24,13 +24,25 @@ pub(in crate::tui) fn line_at(
     (area.contains(position) && line < length).then_some(line)
 }
 
+/// The area that [`line_at`] takes, for a list with a line of columns.
+pub(in crate::tui) fn without_columns(mut area: Rect) -> Rect {
+    take_top(&mut area, 1);
+    area
+}
+
 pub(super) struct List<'a> {
     pub title: &'a str,
-    pub selected: usize,
+    /// What stands over the lines, if they are a table. It takes a line of its own.
+    pub columns: Option<&'a str>,
+    pub selected: Option<usize>,
     pub length: usize,
 }
 
-impl List<'_> {
+impl<'a> List<'a> {
+    pub fn new(title: &'a str, selected: usize, length: usize) -> List<'a> {
+        List { title, columns: None, selected: Some(selected), length }
+    }
+
     /// `line` is called only for what is visible.
     pub fn draw(
         &self,
@@ -39,20 +51,23 @@ impl List<'_> {
         mut area: Rect,
         buffer: &mut Buffer,
     ) {
-        let first = first(area, self.selected, self.length);
-        let place = format!("{} of {}", (self.selected + 1).min(self.length), self.length);
-        style::heading(
-            colors,
-            style::bold(self.title).into(),
-            &place,
-            take_top(&mut area, 1),
-            buffer,
-        );
-        for (number, row) in (first..self.length).zip(area.rows()) {
-            let mut line = line(number);
-            line.spans.insert(0, if number == self.selected { "> " } else { "  " }.into());
+        let place = match self.selected {
+            Some(selected) => format!("{} of {}", (selected + 1).min(self.length), self.length),
+            None => self.length.to_string(),
+        };
+        let heading = take_top(&mut area.clone(), 1);
+        style::heading(colors, style::bold(self.title).into(), &place, heading, buffer);
+        if let Some(columns) = self.columns {
+            area = without_columns(area);
+            let columns = style::span(&format!("  {columns}"), style::grey(colors));
+            style::draw_cut(&columns.into(), take_top(&mut area.clone(), 1), buffer);
+        }
+        let first = first(area, self.selected.unwrap_or(0), self.length);
+        for (number, row) in (first..self.length).zip(area.rows().skip(1)) {
+            let (mut line, is_selected) = (line(number), Some(number) == self.selected);
+            line.spans.insert(0, if is_selected { "> " } else { "  " }.into());
             style::draw_cut(&line, row, buffer);
-            if number == self.selected {
+            if is_selected {
                 buffer.set_style(row, style::selected(colors));
             }
         }

@@ -7,21 +7,25 @@ use ratatui::text::Line;
 use ratatui::widgets::{Paragraph, Widget};
 
 use super::list::List;
-use super::style;
+use super::{preview, style};
 use crate::query::solve::Offer;
 use crate::tui::keys::{self, Context};
-use crate::tui::state::{Mode, Page, Pane, State};
+use crate::tui::navigate;
+use crate::tui::state::{Mode, Pane, State};
 use crate::tui::view::take_top;
 
 const KEYS_WIDTH: usize = 25;
+/// Two headings, and the eight rows after which most swizzles repeat.
+const PICTURE_LINES: usize = 10;
+const LEAST_REPORT: usize = 3;
 
 /// The keys of the pane that is open come first.
 fn help(state: &State, width: u16) -> Vec<Line<'static>> {
     use Context::*;
     let contexts = match state.pane {
-        Pane::Grid => [Grid, Lab, Panes, Banks, List, Editor, Typing, Always],
-        Pane::Banks => [Banks, Lab, Panes, Grid, List, Editor, Typing, Always],
-        _ => [List, Panes, Grid, Banks, Lab, Editor, Typing, Always],
+        Pane::Grid => [Grid, Lab, Panes, Banks, List, Copying, Editor, Typing, Always],
+        Pane::Banks => [Banks, Lab, Panes, Grid, List, Copying, Editor, Typing, Always],
+        _ => [List, Panes, Grid, Banks, Lab, Copying, Editor, Typing, Always],
     };
     let mut lines = Vec::new();
     for context in contexts {
@@ -52,16 +56,23 @@ pub(in crate::tui) fn positions(state: &State, area: Rect) -> usize {
     }
 }
 
-/// Where the text below a page's choices starts, after moving by whole screens.
-pub(in crate::tui) fn scrolled(state: &State, area: Rect, pages: i64) -> Option<usize> {
-    let Mode::Page(page @ Page { solved: Some(_), .. }) = &state.mode else { return None };
-    let room = usize::from(area.height).saturating_sub(page.choice_count() + 2).max(1);
-    let last = text(state, area.width).len().saturating_sub(room);
-    Some(state.page_scroll.saturating_add_signed(pages as isize * room as isize).min(last))
+/// Where the report below the solutions starts, after moving by halves of its room.
+pub(in crate::tui) fn scrolled(state: &State, area: Rect, halves: i64) -> Option<usize> {
+    state.offer()?;
+    let room = usize::from(areas(state, area)[2].height.saturating_sub(1));
+    let last = text(state, area.width).len().saturating_sub(room).max(state.page_scroll);
+    let lines = navigate::in_lines(halves, room as i64) as isize;
+    Some(state.page_scroll.saturating_add_signed(lines).min(last))
 }
 
-pub(in crate::tui) fn choices_area(page: &Page, mut area: Rect) -> Rect {
-    take_top(&mut area, page.choice_count() + 1)
+/// The solutions, the picture and the report. Once the report is scrolled, it takes the picture's room.
+pub(in crate::tui) fn areas(state: &State, mut area: Rect) -> [Rect; 3] {
+    let count = if let Mode::Page(page) = &state.mode { page.choice_count() } else { 0 };
+    let lines = (count + 2).min(usize::from(area.height / 2).max(3));
+    let list = take_top(&mut area, lines);
+    let height = usize::from(area.height);
+    let lines = PICTURE_LINES.min(height.saturating_sub(LEAST_REPORT)).max(height / 3);
+    [list, take_top(&mut area, if state.page_scroll == 0 { lines } else { 0 }), area]
 }
 
 pub(in crate::tui) fn draw(state: &State, mut area: Rect, buffer: &mut Buffer) {
@@ -69,16 +80,17 @@ pub(in crate::tui) fn draw(state: &State, mut area: Rect, buffer: &mut Buffer) {
     let title = if let Mode::Page(page) = &state.mode { &page.title } else { "Keys" };
     match &state.mode {
         Mode::Page(page) if page.solved.is_some() => {
-            let list = List { title, selected: state.page_line, length: page.choice_count() };
+            let [list, picture, mut area] = areas(state, area);
             let rows: Vec<_> =
                 page.solved.iter().flat_map(|it| it.offers()).map(Offer::row).collect();
             let line = |number: usize| style::plain(&rows[number]).into();
-            list.draw(state.colors, line, choices_area(page, area), buffer);
-            take_top(&mut area, page.choice_count() + 1);
+            List { columns: Some(Offer::HEADING), ..List::new(title, state.page_line, rows.len()) }
+                .draw(state.colors, line, list, buffer);
+            preview::draw(state, picture, buffer);
             let is_cut = state.page_scroll + usize::from(area.height) <= lines.len();
             let remark = if is_cut { "PgDn for more" } else { "" };
-            let heading = take_top(&mut area, 1);
-            style::heading(state.colors, style::bold("The best").into(), remark, heading, buffer);
+            let (title, heading) = (style::bold("Report on the first"), take_top(&mut area, 1));
+            style::heading(state.colors, title.into(), remark, heading, buffer);
             Paragraph::new(lines).scroll((state.page_scroll as u16, 0)).render(area, buffer);
         }
         _ => {

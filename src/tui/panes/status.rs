@@ -36,6 +36,14 @@ pub(in crate::tui) fn lines(state: &State) -> Vec<Line<'static>> {
         lines = style::clipped(lines, most.min(3));
         lines.resize(most.min(3), Line::default());
     }
+    if answer.has_left_files && !matches!(state.mode, Mode::Editing) {
+        let lead =
+            style::span("not the file's:", style::painted(state.colors, Paint::Category(2)).bold());
+        lines.push(Line::from_iter([
+            lead,
+            " a save will not change this; 5 lists the file's values".into(),
+        ]));
+    }
     lines.extend(style::clipped(banks(state), most));
     lines
 }

@@ -8,7 +8,7 @@ use ratatui::widgets::{Paragraph, Widget};
 
 use super::list::List;
 use super::{operands, style};
-use crate::query::{Marks, Step, StepOutcome as Outcome};
+use crate::query::{AnyLayout, Marks, Step, StepOutcome as Outcome};
 use crate::tui::state::{Pane, State, Tone};
 use crate::tui::view::take_top;
 
@@ -22,7 +22,7 @@ pub(in crate::tui) fn most_telling(steps: &[Step]) -> usize {
 }
 
 /// The selected call. A remark stands for the call that it is about.
-fn selected_call(state: &State) -> Option<&Step> {
+pub(in crate::tui) fn selected_call(state: &State) -> Option<&Step> {
     let steps = state.answer.as_ref()?.steps.get(..=state.selected[Pane::Steps as usize])?;
     match steps.last()? {
         Step { outcome: Outcome::Remark, depth, .. } => steps.iter().rfind(|it| it.depth < *depth),
@@ -30,10 +30,10 @@ fn selected_call(state: &State) -> Option<&Step> {
     }
 }
 
-/// The layout that the selected step gives, as the user would type it.
-pub(in crate::tui) fn selected_result(state: &State) -> Option<String> {
+/// The layout that the selected step gives.
+pub(in crate::tui) fn selected_result(state: &State) -> Option<&AnyLayout> {
     let Outcome::Done { layout, .. } = &selected_call(state)?.outcome else { return None };
-    Some(state.answer.as_ref()?.marks.spell(layout.as_ref()?))
+    layout.as_ref()
 }
 
 /// The list, and the rest.
@@ -67,12 +67,7 @@ pub(in crate::tui) fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
     };
     let ([list, mut rest], selected) = (areas(state, area), state.selected[Pane::Steps as usize]);
     let line = |number: usize| line(state, &answer.steps[number], answer.marks);
-    List { title: "Steps", selected, length: answer.steps.len() }.draw(
-        state.colors,
-        line,
-        list,
-        buffer,
-    );
+    List::new("Steps", selected, answer.steps.len()).draw(state.colors, line, list, buffer);
     if line(selected).width() + 2 > area.width.into() {
         let whole = line(selected).to_string();
         let lines = style::wrapped(

@@ -42,8 +42,10 @@ fn knobs(state: &State) -> Line<'static> {
     let element = state.picture().and_then(|picture| picture.element.as_ref());
     let dtype = state.question.request.dtype.as_deref().or(element.map(|element| element.name()));
     let padding = lab.padding().map(|padding| format!("pad {padding}"));
+    let swizzle =
+        if lab.swizzle.bits() == 0 { "no swizzle".to_owned() } else { lab.swizzle.to_string() };
     let groups = [
-        (&[Knob::Bits, Knob::Base, Knob::Shift][..], Some(lab.swizzle.to_string())),
+        (&[Knob::Bits, Knob::Base, Knob::Shift][..], Some(swizzle)),
         (&[Knob::Padding], padding),
         (&[Knob::Type], Some(dtype.unwrap_or("type").to_owned())),
     ];

@@ -7,11 +7,18 @@ use ratatui::text::Line;
 use ratatui::widgets::{Paragraph, Widget};
 
 use super::list::List;
-use super::style;
+use super::{preview, style};
 use crate::tui::state::{Pane, State};
+use crate::tui::view::take_top;
 
 pub(in crate::tui) fn declared(state: &State) -> &[(String, String)] {
     state.answer.as_ref().map_or(&[], |answer| &answer.declared.values)
+}
+
+/// The list, and the picture.
+pub(in crate::tui) fn areas(state: &State, mut area: Rect) -> [Rect; 2] {
+    let lines = (declared(state).len() + 2).min(usize::from(area.height) / 2).max(3);
+    [take_top(&mut area, lines), area]
 }
 
 pub(in crate::tui) fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
@@ -29,17 +36,19 @@ pub(in crate::tui) fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
     let width = values
         .iter()
         .map(|(name, _)| name.len())
-        .max()
-        .unwrap_or(0)
+        .fold("name".len(), usize::max)
         .min(usize::from(area.width / 2));
     let line = |number: usize| {
         let (name, value) = &values[number];
         Line::from_iter([style::bold(&format!("{name:width$}  ")), style::plain(value)])
     };
-    let list = List {
-        title: "Values",
-        selected: state.selected[Pane::Values as usize],
-        length: values.len(),
-    };
-    list.draw(state.colors, line, area, buffer);
+    let ([list, picture], selected) = (areas(state, area), state.selected[Pane::Values as usize]);
+    let columns = format!("{:width$}  value", "name");
+    List { columns: Some(&columns), ..List::new("Values", selected, values.len()) }.draw(
+        state.colors,
+        line,
+        list,
+        buffer,
+    );
+    preview::draw(state, picture, buffer);
 }

@@ -1,9 +1,12 @@
 //! The explorer without a terminal or threads: keys go in, and screens come out.
 
 mod behaviour;
+mod files;
+mod lists;
 mod robustness;
 mod screens;
 mod verdicts;
+mod views;
 
 use crossterm::event::{
     Event, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
@@ -31,6 +34,7 @@ struct Driver {
     /// While this is set, effects wait in `pending`, as they do behind a slow thread.
     is_slow: bool,
     pending: Vec<Effect>,
+    clipboard: String,
 }
 
 /// The key that the table calls `name`.
@@ -67,7 +71,8 @@ impl Driver {
         let state = State::new(question, !files.is_empty(), Colors::None);
         let evaluator = Evaluator::new(Settings { files, ..Settings::default() }, Vec::new());
         let pending = vec![Effect::Evaluate(state.question.clone())];
-        let mut driver = Driver { state, evaluator, is_slow: false, pending };
+        let mut driver =
+            Driver { state, evaluator, is_slow: false, pending, clipboard: String::new() };
         driver.send(Event::Resize(80, 24));
         driver
     }
@@ -81,15 +86,26 @@ impl Driver {
     }
 
     fn catch_up(&mut self) {
-        for effect in std::mem::take(&mut self.pending) {
-            let message = match effect {
+        while !self.pending.is_empty() {
+            let message = match self.pending.remove(0) {
+                Effect::Reload(question) => {
+                    self.evaluator.reload();
+                    Message::Answered(Box::new(self.evaluator.answer(question)))
+                }
                 Effect::Evaluate(question) => {
                     Message::Answered(Box::new(self.evaluator.answer(question)))
                 }
+                Effect::Preview(question) => {
+                    Message::Previewed(Box::new(self.evaluator.answer(question)))
+                }
                 Effect::Task(task) => task(),
+                Effect::Copy(text) => {
+                    self.clipboard = text;
+                    continue;
+                }
                 _ => continue,
             };
-            assert!(update(&mut self.state, message).is_empty());
+            self.pending.extend(update(&mut self.state, message));
         }
     }
 
@@ -132,6 +148,21 @@ impl Driver {
         let screen = self.screen();
         assert!(screen.contains(text), "`{text}` is not on the screen:\n{screen}");
         self
+    }
+
+    #[track_caller]
+    fn hides(&mut self, text: &str) -> &mut Driver {
+        let screen = self.screen();
+        assert!(!screen.contains(text), "`{text}` is on the screen:\n{screen}");
+        self
+    }
+
+    /// Clicks where the text starts.
+    #[track_caller]
+    fn click_on(&mut self, text: &str) -> &mut Driver {
+        let screen = self.shows(text).screen();
+        let (row, line) = screen.lines().enumerate().find(|(_, it)| it.contains(text)).unwrap();
+        self.click(line.split(text).next().unwrap().chars().count() as u16, row as u16)
     }
 
     #[track_caller]

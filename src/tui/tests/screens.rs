@@ -38,7 +38,7 @@ fn grid_beside_the_heatmap() {
 
 #[test]
 fn solutions() {
-    assert_snapshot!(Driver::new(TRANSPOSE).send(Event::Resize(80, 12)).press("s").screen());
+    assert_snapshot!(Driver::new(TRANSPOSE).press("s").screen());
 }
 
 #[test]
@@ -58,7 +58,20 @@ fn values() {
     let text = "using A = Layout<Shape<_4,_8>>;\nauto copy = \
                 make_tiled_copy(Copy_Atom<DefaultCopy, float>{}, A{});";
     let mut driver = Driver::with_files(["", ""], vec![Source::new("tile.h", text)]);
-    assert_snapshot!(driver.send(Event::Resize(80, 8)).screen());
+    assert_snapshot!(driver.send(Event::Resize(80, 14)).screen());
+}
+
+#[test]
+fn forms_to_copy() {
+    assert_snapshot!(
+        Driver::of("Sw<1,0,2> o (4,4):(4,1)").send(Event::Resize(80, 16)).press("y").screen()
+    );
+}
+
+#[test]
+fn operands_of_an_mma_together() {
+    let mma = "make_tiled_mma(SM80_8x8x4_F64F64F64F64_TN{})";
+    assert_snapshot!(Driver::of(mma).send(Event::Resize(100, 24)).press("j").screen());
 }
 
 #[test]
@@ -68,13 +81,13 @@ fn gallery() {
 
 #[test]
 fn help() {
-    assert_snapshot!(Driver::of("4:1").send(Event::Resize(80, 75)).press("?").screen());
+    assert_snapshot!(Driver::of("4:1").send(Event::Resize(80, 90)).press("?").screen());
 }
 
 /// Ink on the terminal's own background must be its own ink, or the one grey that suits any.
 #[test]
 fn colours_do_not_depend_on_the_theme() {
-    for keys in ["c", "-", "2", "3", "4", "s", "v", "a", "e ("] {
+    for keys in ["c", "-", "2", "3", "4", "s", "v", "a", "e (", "y", "e Ctrl-U l"] {
         for colors in [Colors::None, Colors::Indexed, Colors::True] {
             let mut driver = Driver::new(ATTENTION);
             driver.state.colors = colors;
