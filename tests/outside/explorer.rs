@@ -213,7 +213,11 @@ fn y_fills_the_terminals_clipboard_while_the_output_is_captured() {
 fn a_saved_file_is_reloaded_and_waiting_for_that_takes_no_cpu() {
     let terminal = Terminal::new();
     terminal.write("tile.h", "using A = Layout<Shape<_4,_8>>;");
-    terminal.run("viz explore -f tile.h").wait_for("A  (_4,_8)").keys(&["Enter"]).wait_for("4x8");
+    terminal
+        .run("viz explore -f tile.h")
+        .wait_for("Preview: 4x8")
+        .keys(&["Enter"])
+        .wait_for("index 0");
     terminal.write("tile.h", "using B = Layout<Shape<_4,_8>>;");
     terminal.wait_for("unknown name `A`").wait_for("the last good picture");
     terminal.write("new.h", "using A = Layout<Shape<_2,_16>>;");
