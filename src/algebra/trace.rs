@@ -17,9 +17,24 @@ pub(crate) struct Step {
     pub depth: usize,
     /// A call such as `complement(_4:_2, _24)`, or a sentence about the enclosing call.
     pub text: String,
+    /// What is called; empty for a sentence.
+    pub name: String,
     /// The operands that can be drawn.
-    pub operands: Vec<AnyLayout>,
+    pub operands: Vec<Drawable>,
     pub outcome: Outcome,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Drawable {
+    Layout(AnyLayout),
+    /// Any but a single layout.
+    Tiler(Tiler),
+}
+
+impl Drawable {
+    pub fn layout(self) -> Option<AnyLayout> {
+        if let Drawable::Layout(layout) = self { Some(layout) } else { None }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -45,7 +60,7 @@ thread_local! {
 
 /// An operand or a result, as a step shows it.
 pub(crate) trait Shown: Display {
-    fn drawable(&self) -> Option<AnyLayout> {
+    fn drawable(&self) -> Option<Drawable> {
         None
     }
 }
@@ -53,20 +68,20 @@ pub(crate) trait Shown: Display {
 impl Shown for Shape {}
 
 impl Shown for Layout {
-    fn drawable(&self) -> Option<AnyLayout> {
-        Some(self.clone().into())
+    fn drawable(&self) -> Option<Drawable> {
+        Some(Drawable::Layout(self.clone().into()))
     }
 }
 
 impl Shown for AnyLayout {
-    fn drawable(&self) -> Option<AnyLayout> {
-        Some(self.clone())
+    fn drawable(&self) -> Option<Drawable> {
+        Some(Drawable::Layout(self.clone()))
     }
 }
 
 impl Shown for Tiler {
-    fn drawable(&self) -> Option<AnyLayout> {
-        self.as_layout()?.drawable()
+    fn drawable(&self) -> Option<Drawable> {
+        self.as_layout().map_or_else(|| Some(Drawable::Tiler(self.clone())), Layout::drawable)
     }
 }
 
@@ -112,7 +127,8 @@ pub(crate) fn replay(steps: &[Step]) {
 }
 
 pub(crate) fn remark(sentence: impl FnOnce() -> String) {
-    push(|depth| Step { depth, text: sentence(), operands: Vec::new(), outcome: Outcome::Remark });
+    let (name, operands) = Default::default();
+    push(|depth| Step { depth, text: sentence(), name, operands, outcome: Outcome::Remark });
 }
 
 /// Records `name(operands)` with its outcome, and whatever `body` records beneath it.
@@ -125,7 +141,7 @@ pub(crate) fn operation<T: Shown, E>(
         let listed: Vec<_> = operands.iter().map(ToString::to_string).collect();
         let text = format!("{name}({})", listed.join(", "));
         let operands = operands.iter().filter_map(|operand| operand.drawable()).collect();
-        Step { depth, text, operands, outcome: Outcome::Failed }
+        Step { depth, text, name: name.to_owned(), operands, outcome: Outcome::Failed }
     };
     let Some(position) = push(call) else { return body() };
     with_recording(|recording| recording.depth += 1);
@@ -133,8 +149,8 @@ pub(crate) fn operation<T: Shown, E>(
     with_recording(|recording| {
         recording.depth -= 1;
         if let Ok(value) = &result {
-            recording.steps[position].outcome =
-                Outcome::Done { text: value.to_string(), layout: value.drawable() };
+            let (text, layout) = (value.to_string(), value.drawable().and_then(Drawable::layout));
+            recording.steps[position].outcome = Outcome::Done { text, layout };
         }
         // The evaluator records a call, and the operation behind it may record the same call again.
         let steps = &mut recording.steps;

@@ -21,6 +21,7 @@ mod lanes;
 pub(crate) mod laws;
 mod matrix;
 mod misfit;
+pub(crate) mod operations;
 pub(crate) mod owners;
 mod partitions;
 mod pattern;

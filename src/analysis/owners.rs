@@ -107,6 +107,11 @@ impl Owners {
         }
     }
 
+    /// One more than the last thread, and the values of each.
+    pub fn counts(&self) -> [i64; 2] {
+        [self.threads.last().map_or(0, |(thread, _)| thread + 1), self.values]
+    }
+
     /// How many threads hold each element.
     pub fn holder_counts(&self) -> impl Iterator<Item = u32> {
         self.owners.iter().map(|owner| owner.holders)

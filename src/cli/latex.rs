@@ -42,7 +42,7 @@ enum Style {
 
 pub(super) fn run(args: &Args) -> Outcome {
     args.input.run(|run| {
-        let Picture { subject, scene, .. } = args.picture.picture(run)?;
+        let Picture { subject, scene, .. } = args.picture.picture(run, true)?;
         let (path, marks) = (args.picture.path(Format::Tex, run)?, run.input.marks());
         let beyond_cute =
             args.picture.beyond_cute().or(args.picture.recolours()).or(args.page.beyond_cute());
@@ -53,7 +53,9 @@ pub(super) fn run(args: &Args) -> Outcome {
         };
         let as_cute = || subject.as_ref().map_or(Ok(None), |it| CuteLatex::new(it, marks));
         let cute = match args.style {
-            Style::Auto if is_plain && scene.cell_count() <= MAX_ROOMY_CELLS => as_cute()?,
+            Style::Auto if is_plain && scene.cell_count() <= MAX_ROOMY_CELLS => {
+                as_cute()?.filter(CuteLatex::fits_a_page)
+            }
             Style::Auto | Style::Lean => None,
             Style::Cute if args.picture.has_window() => {
                 return Err(unlike_cute("draws no window").into());
@@ -62,7 +64,13 @@ pub(super) fn run(args: &Args) -> Outcome {
                 warn_ignored(run, beyond_cute);
                 let kinds =
                     "takes only layouts of rank 1 or 2 with integer strides, tiled copies and MMAs";
-                Some(as_cute()?.ok_or_else(|| unlike_cute(kinds))?)
+                let cute = as_cute()?.ok_or_else(|| unlike_cute(kinds))?;
+                if !cute.fits_a_page() {
+                    return Err(
+                        unlike_cute("would draw this longer than TeX's largest page").into()
+                    );
+                }
+                Some(cute)
             }
         };
         if let Some(cute) = cute {

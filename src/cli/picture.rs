@@ -8,18 +8,20 @@ use super::audit::{SiteArgs, audited};
 use super::format::Format;
 use super::input::Run;
 use super::raw::RawArgs;
+use crate::host::files;
 use crate::query::picture::{self, Picture, PictureRequest};
+use crate::query::verify::Operand;
 use crate::query::{Memory, WarningKind};
-use crate::render::{self, ColorBy, Figure, Labels, Scene, Shown, View};
+use crate::render::{self, Arrangement, ColorBy, Figure, Labels, Scene, Shown, View};
 use crate::source::{Diagnostic, Result};
 
 #[derive(clap::Args)]
 #[command(mut_arg("audit", |it| it.conflicts_with_all(["addresses", "sectors", "warp", "nth", "before_after"])))]
 pub(super) struct PictureArgs {
     /// A layout, tensor, swizzle, tiler, copy or MMA, after any statements; `-` reads standard
-    /// input
+    /// input. Several make one picture
     #[arg(value_name = "EXPR", conflicts_with = "addresses")]
-    expression: Option<String>,
+    expressions: Vec<String>,
     /// Write to this file, whole or not at all; `-` is standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -63,11 +65,24 @@ struct Choices {
     #[arg(long, value_name = "MxN", value_parser = tile, conflicts_with_all = ["read", "write", "addresses", "before_after"])]
     tile: Option<[i64; 2]>,
     /// Highlight what one thread holds
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(i64).range(0..), conflicts_with = "highlight")]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(i64).range(0..), conflicts_with = "highlights")]
     thread: Option<i64>,
-    /// Highlight a slice, such as '(3,_)' or '((_,1),_)'
-    #[arg(long, value_name = "COORD")]
-    highlight: Option<String>,
+    /// Highlight a slice, such as '(3,_)', '((_,1),_)' or '(0..4,8..)' (repeatable)
+    #[arg(long = "highlight", value_name = "COORD")]
+    highlights: Vec<String>,
+    /// Where a layout's cells go; with --read or --write, an instruction is drawn on them
+    #[arg(long = "view", value_name = "HOW", conflicts_with_all = ["addresses", "audit", "sectors"])]
+    arrangement: Option<Arrangement>,
+    /// Draw the operands of the last divide, product, composition, complement or inverse beside its
+    /// result, with one colour for each tile
+    #[arg(long, conflicts_with_all = ["read", "write", "addresses", "audit", "tile", "thread", "slices", "color_by", "highlights", "before_after"])]
+    operands: bool,
+    /// Draw only this operand of an MMA
+    #[arg(long, value_name = "A|B|C", value_parser = operand, conflicts_with_all = ["read", "write", "addresses", "audit", "tile", "operands"])]
+    operand: Option<Operand>,
+    /// Leave out the sentences under the picture
+    #[arg(long)]
+    no_notes: bool,
     /// Draw a swizzled layout both without its swizzle and with it
     #[arg(long, conflicts_with = "addresses")]
     before_after: bool,
@@ -98,8 +113,14 @@ pub(super) fn tile(text: &str) -> std::result::Result<[i64; 2], String> {
     extents.ok_or_else(|| "expected rows and columns, such as 16x8".to_owned())
 }
 
+pub(super) fn operand(text: &str) -> std::result::Result<Operand, &'static str> {
+    let named = Operand::ALL.into_iter().zip(["A", "B", "C"]);
+    let mut named = named.filter(|(_, name)| name.eq_ignore_ascii_case(text));
+    named.next().map(|(operand, _)| operand).ok_or("expected A, B or C")
+}
+
 impl PictureArgs {
-    pub fn picture(&self, run: &mut Run) -> Result<Picture> {
+    pub fn picture(&self, run: &mut Run, has_colors: bool) -> Result<Picture> {
         let Choices {
             rows,
             columns,
@@ -109,12 +130,29 @@ impl PictureArgs {
             title,
             tile,
             thread,
-            highlight,
+            highlights,
+            arrangement,
+            operands,
+            operand,
+            no_notes,
             before_after,
         } = self.choices.clone();
         let request = PictureRequest {
-            view: View { rows, columns, slices, color_by, shown, thread, ..View::default() },
-            highlight,
+            view: View {
+                rows,
+                columns,
+                slices,
+                color_by,
+                shown,
+                thread,
+                arrangement,
+                ..View::default()
+            },
+            highlights,
+            operands,
+            operand,
+            has_colors,
+            has_notes: !no_notes,
             title,
             tile,
             before_after,
@@ -132,10 +170,20 @@ impl PictureArgs {
         match self.raw.instruction() {
             Some(raw) => picture::of_instruction(&mut run.input, &raw, &request),
             None => {
-                let value = run.value(self.expression.as_deref())?;
-                picture::of_value(&mut run.input, &value, &request)
+                let given = self.expressions.iter().map(|text| Some(text.as_str()));
+                let mut pictures = Vec::new();
+                for text in given.chain(self.expressions.is_empty().then_some(None)) {
+                    let expression = run.expression(text)?;
+                    let evaluate = |input: &mut _| expression.value(input);
+                    pictures.push(picture::of_value(&mut run.input, evaluate, &request)?);
+                }
+                picture::together(&run.input, pictures, &request)
             }
         }
+    }
+
+    pub fn is_for_standard_output(&self) -> bool {
+        self.output.as_deref().is_none_or(files::is_standard_output)
     }
 
     /// The file to write `format` to, with a warning if its name promises another.
@@ -155,7 +203,10 @@ impl PictureArgs {
             ("--before-after", choices.before_after),
             ("--show", choices.shown != Shown::Offset),
             ("--thread", choices.thread.is_some()),
-            ("--highlight", choices.highlight.is_some()),
+            ("--highlight", !choices.highlights.is_empty()),
+            ("--view", choices.arrangement.is_some_and(|it| it != Arrangement::Tile)),
+            ("--operands", choices.operands),
+            ("--operand", choices.operand.is_some()),
             ("--title", choices.title.is_some()),
         ])
     }

@@ -8,6 +8,7 @@ use super::picture::{PictureArgs, warn_ignored};
 use super::{Outcome, output};
 use crate::query::WarningKind;
 use crate::query::picture::Picture;
+use crate::render::palette::Colors;
 use crate::render::text::{self, Screen};
 use crate::render::{ColorBy, Framed, Listed, Subject};
 use crate::source::Diagnostic;
@@ -31,7 +32,8 @@ pub(super) struct Args {
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Style {
-    /// `cute` into a pipe or a file, where that can show the picture, and else `grid`
+    /// `cute` into a pipe or a file, where that can show the picture, and else `grid`, with vectors
+    /// joined where it is too wide
     Auto,
     /// With colours and the boundaries of nested modes, cut to the terminal's width
     Grid,
@@ -44,15 +46,18 @@ enum Style {
 
 pub(super) fn run(args: &Args) -> Outcome {
     args.input.run(|run| {
-        let Picture { subject, view, scene } = args.picture.picture(run)?;
-        let (path, marks) = (args.picture.path(Format::Text, run)?, run.input.marks());
-        let is_seen = path.is_none() && (std::io::stdout().is_terminal() || output::colour());
-        if view.color_by != ColorBy::Auto && !(is_seen && output::colour()) {
+        let is_seen = args.picture.is_for_standard_output()
+            && (std::io::stdout().is_terminal() || output::colour());
+        let screen = if is_seen { output::screen() } else { Screen::PIPE };
+        let has_colors = screen.colors != Colors::None;
+        let Picture { subject, view, scene } = args.picture.picture(run, has_colors)?;
+        if view.color_by != ColorBy::Auto && !has_colors {
             let warning =
                 Diagnostic::new("--color-by has no effect, because the output has no colours")
                     .help("use --color always, or write banks into the cells with --show bank");
             run.input.warn(WarningKind::Surprise, warning);
         }
+        let (path, marks) = (args.picture.path(Format::Text, run)?, run.input.marks());
         let table = match &subject {
             Some(Subject::Table(table)) => Some(table),
             _ => None,
@@ -79,7 +84,10 @@ pub(super) fn run(args: &Args) -> Outcome {
         };
         output::stream_to(path, |out| match framed {
             Some(framed) => framed.write(out),
-            None => text::write(out, &scene, if is_seen { output::screen() } else { Screen::PIPE }),
+            None if args.style == Style::Auto => {
+                text::write(out, &text::joined(&scene, screen), screen)
+            }
+            None => text::write(out, &scene, screen),
         })
     })
 }

@@ -23,7 +23,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args) -> Outcome {
     args.input.run(|run| {
-        let figure = args.page.figure(&args.picture.picture(run)?.scene);
+        let figure = args.page.figure(&args.picture.picture(run, true)?.scene);
         output::stream_to(args.picture.path(Format::Svg, run)?, |out| svg::write(out, &figure))
     })
 }

@@ -60,11 +60,7 @@ pub(super) struct Args {
 }
 
 fn operand(text: &str) -> Result<Operand, &'static str> {
-    match text {
-        "A" | "a" => Ok(Operand::A),
-        "B" | "b" => Ok(Operand::B),
-        _ => Err("expected A or B"),
-    }
+    super::picture::operand(text).ok().filter(|&it| it != Operand::C).ok_or("expected A or B")
 }
 
 pub(super) fn run(args: &Args) -> Outcome {

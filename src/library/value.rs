@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::algebra::trace::Shown;
+use crate::algebra::trace::{Drawable, Shown};
 use crate::algebra::{AnyLayout, Int, Layout, Leaf, Offset, Stride, Tiler, TilerMode, Tree};
 use crate::atoms::{
     CopyAtom, CopyOp, Engine, MmaAtom, ScaleConfig, TemplateArg, Tensor, ThrCopy, ThrMma,
@@ -280,7 +280,7 @@ impl fmt::Display for Value {
 }
 
 impl Shown for Value {
-    fn drawable(&self) -> Option<AnyLayout> {
-        self.to().ok()
+    fn drawable(&self) -> Option<Drawable> {
+        self.to().map(Drawable::Layout).or_else(|_| self.to().map(Drawable::Tiler)).ok()
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Scene, Table, heatmap, sector_map};
+use super::{Scene, Table, View, footprint, heatmap, sector_map};
 use crate::analysis::sectors::Coalescing;
 use crate::analysis::{Access, AccessError, AccessedTile, Conflicts, Issued, Lanes, Tile, verdict};
 use crate::hardware::sectors::Traffic;
@@ -19,17 +19,7 @@ pub(crate) fn instructions(
     before_after: bool,
     pick: Pick,
 ) -> Result<Scene> {
-    let AccessedTile { tile, accesses } = accessed;
-    let mut versions = Vec::new();
-    for access in accesses {
-        if before_after {
-            versions.push(("before: ", unswizzled(access)?));
-        }
-        versions.push((if before_after { "after: " } else { "" }, access.clone()));
-    }
-    if before_after {
-        Table::of_tile(tile)?.unswizzled()?;
-    }
+    let (AccessedTile { tile, accesses }, versions) = (accessed, versions(accessed, before_after)?);
     let mut scene =
         Scene { title: format!("{}, {}", tile.spelled(), tile.element), ..Scene::default() };
     for (when, access) in &versions {
@@ -53,6 +43,44 @@ pub(crate) fn instructions(
         }
     }
     Ok(scene)
+}
+
+/// As [`instructions`], but each is drawn on its tile.
+pub(crate) fn footprints(
+    accessed: &AccessedTile,
+    before_after: bool,
+    pick: Pick,
+    phase: Option<u32>,
+    view: &View,
+) -> Result<Scene> {
+    let (AccessedTile { tile, .. }, versions) = (accessed, versions(accessed, before_after)?);
+    let mut scenes = Vec::new();
+    for (when, access) in &versions {
+        let issued = pick(access)?.or_else(|| Conflicts::of(access).worst().cloned());
+        let mut scene = footprint(access, &issued.ok_or(AccessError::NoLanes)?, phase, view)?;
+        scene.title.insert_str(0, when);
+        for note in scene.notes.iter_mut().filter(|_| versions.len() > 1) {
+            note.insert_str(0, &format!("{when}{}, ", access.title()));
+        }
+        scene.notes.extend(access.lanes().and_then(|it| caveat(it.instruction, Memory::Shared)));
+        scenes.push(scene);
+    }
+    Ok(Scene { title: format!("{}, {}", tile.spelled(), tile.element), ..Scene::together(scenes) })
+}
+
+/// Each access, with the word that goes before its name.
+fn versions(accessed: &AccessedTile, before_after: bool) -> Result<Vec<(&'static str, Access)>> {
+    let mut versions = Vec::new();
+    for access in &accessed.accesses {
+        if before_after {
+            versions.push(("before: ", unswizzled(access)?));
+        }
+        versions.push((if before_after { "after: " } else { "" }, access.clone()));
+    }
+    if before_after {
+        Table::of_tile(&accessed.tile)?.unswizzled()?;
+    }
+    Ok(versions)
 }
 
 /// The same instructions, on the plain layout under the swizzle.

@@ -1,6 +1,6 @@
 //! What a vector format must be able to draw. Lengths are points, from the top left corner.
 
-use std::io;
+use std::{fmt, io};
 
 use anstyle::RgbColor;
 
@@ -51,7 +51,20 @@ pub(super) trait Canvas {
     fn text(&mut self, text: Text) -> io::Result<()>;
 }
 
-/// A length with no more digits than can be seen.
-pub(super) fn short(length: f64) -> f64 {
-    (length * 100.0).round() / 100.0
+/// A length with no more digits than can be seen. It prints far quicker than a float does.
+#[derive(Clone, Copy)]
+pub(super) struct Short(pub f64);
+
+impl fmt::Display for Short {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let hundredths = (self.0 * 100.0).round() as i64;
+        if hundredths < 0 {
+            f.write_str("-")?;
+        }
+        let (whole, part) = (hundredths.abs() / 100, hundredths.abs() % 100);
+        f.write_str(itoa::Buffer::new().format(whole))?;
+        let digits = [b'.', b'0' + (part / 10) as u8, b'0' + (part % 10) as u8];
+        let length = if part == 0 { 0 } else { 2 + usize::from(part % 10 != 0) };
+        f.write_str(str::from_utf8(&digits[..length]).map_err(|_| fmt::Error)?)
+    }
 }

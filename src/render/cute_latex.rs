@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 use std::ops::Range;
 
+use super::tikz::MAX_SIDE;
 use super::{OwnedTile, Subject};
 use crate::algebra::OffsetMap;
 use crate::analysis::owners::Owners;
@@ -11,6 +12,9 @@ use crate::source::Result;
 
 const PICTURE: &str = "\\begin{tikzpicture}[x={(0cm,-1cm)},y={(1cm,0cm)},every \
                        node/.style={minimum size=1cm, outer sep=0pt}]";
+const CELL_POINTS: f64 = 28.46;
+/// What the numbers of the rows and the columns take, at most.
+const MARGIN_CELLS: i64 = 3;
 /// The percentage of black for each offset, modulo 8.
 const GREYS: [u8; 8] = [0, 40, 20, 60, 10, 50, 30, 70];
 
@@ -57,6 +61,17 @@ impl<'a> CuteLatex<'a> {
             _ => return Ok(None),
         };
         Ok(Some(CuteLatex { comments, body }))
+    }
+
+    /// Whether a page can be as long as the drawing, whose cells take a centimetre each.
+    pub fn fits_a_page(&self) -> bool {
+        let sides = match self.body {
+            Body::Offsets(_, extents) => extents,
+            Body::Tile(source, None) => source.extents,
+            Body::Tile(source, Some(_)) => [source.extents[0], 2 * source.extents[1] + 3],
+            Body::Mma([a, _, c]) => c.extents.map(|side| side + a.extents[1] + 1),
+        };
+        sides.into_iter().all(|side| (side + MARGIN_CELLS) as f64 * CELL_POINTS <= MAX_SIDE)
     }
 
     /// Whether CuTe draws the atoms along K at places of C that they do not hold.

@@ -62,7 +62,7 @@ fn keys_in_use<const N: usize>(grid: &Grid, keys: [(Cell, &str); N]) -> Vec<(Cel
 }
 
 /// Who collides where in a phase, if anyone does.
-fn collisions(phase: &Phase) -> Option<String> {
+pub(super) fn collisions(phase: &Phase) -> Option<String> {
     let mut banks_of: BTreeMap<Vec<usize>, Vec<usize>> = BTreeMap::new();
     for (bank, words) in phase.banks.iter().enumerate().filter(|(_, words)| words.len() > 1) {
         let mut lanes: Vec<_> = words.iter().flat_map(|word| word.lanes.clone()).collect();

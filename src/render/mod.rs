@@ -3,14 +3,21 @@
 //! from the subject.
 
 mod accesses;
+mod axis;
 mod canvas;
 mod cute_latex;
 mod cute_text;
 pub(crate) mod facts;
 mod figure;
+mod footprint;
 mod instruction;
+mod legend;
+mod margins;
+mod memory;
 pub(crate) mod operands;
 mod owners;
+mod page;
+mod painter;
 pub(crate) mod palette;
 mod panel;
 mod runs;
@@ -21,15 +28,21 @@ mod table;
 pub(crate) mod text;
 pub(crate) mod tikz;
 pub(crate) mod tmem;
+mod tuples;
 mod view;
 
-pub(crate) use accesses::{instructions, raw_instruction};
+pub(crate) use accesses::{footprints, instructions, raw_instruction};
+pub(crate) use axis::{Axis, Boundary};
 pub(crate) use cute_latex::CuteLatex;
 pub(crate) use cute_text::{Framed, Listed};
-pub(crate) use figure::{Figure, Labels, MAX_ROOMY_CELLS, PAGE_WIDTH};
+pub(crate) use figure::Figure;
+pub(crate) use footprint::footprint;
 pub(crate) use instruction::{chosen_phase, heatmap, sector_map};
+pub(crate) use legend::Coloring;
+pub(crate) use memory::MemoryOrder;
 pub(crate) use owners::OwnedTile;
-pub(crate) use scene::{Axis, Boundary, Cell, Emphasis, Grid, Paint, Scene};
+pub(crate) use page::{Labels, MAX_ROOMY_CELLS, PAGE_WIDTH};
+pub(crate) use scene::{Cell, Emphasis, Grid, Paint, Scene};
 pub(crate) use subject::Subject;
 pub(crate) use table::{Table, before_and_after};
-pub(crate) use view::{ColorBy, Shown, View};
+pub(crate) use view::{Arrangement, ColorBy, Region, Shown, View};

@@ -1,39 +1,84 @@
-//! One step's operands and its result, as grids.
+//! One step's operands and its result, with one colour for each tile.
 
-use std::collections::HashSet;
-
-use super::{Cell, Emphasis, Grid, Paint, Subject, View};
-use crate::algebra::trace::{Outcome, Step};
-use crate::algebra::{AnyLayout, OffsetMap};
+use super::painter::Painter;
+use super::{Cell, ColorBy, Coloring, Emphasis, Grid, Paint, Scene, Subject, Table, View};
+use crate::algebra::trace::{Drawable, Outcome, Step};
+use crate::algebra::{AnyLayout, Layout, OffsetMap};
+use crate::analysis::operations::{self, Operation, Part, Role};
 use crate::library::Marks;
-
-/// The cells that a larger second operand picks are not lit.
-const MAX_PICKED: i64 = 4096;
+use crate::source::Result;
 
 /// A title, and no grid where a layout cannot be drawn.
 pub(crate) type TitledGrid = (String, Option<Grid>);
 
-/// Up to `most` operands, and then the result.
-pub(crate) fn of_step(call: &Step, marks: Marks, most: usize) -> Vec<TitledGrid> {
-    let panel = |lead, layout| (format!("{lead}{}", marks.spell(layout)), grid_of(layout));
-    let mut panels: Vec<_> = call.operands.iter().take(most).map(|it| panel("", it)).collect();
-    let composed = match &call.operands[..] {
-        [outer, inner] if call.text.starts_with("composition(") => Some((outer, inner)),
-        _ => None,
-    };
-    match (&call.outcome, composed) {
-        (Outcome::Done { layout: Some(layout), .. }, _) => panels.push(panel("= ", layout)),
-        (Outcome::Failed, Some((outer, inner))) => {
-            panels
-                .extend(wanted(outer, inner).map(|it| ("offsets asked for".to_owned(), Some(it))));
-        }
-        _ => {}
-    }
-    if let (Some((outer, inner)), Some((_, Some(grid)))) = (composed, panels.first_mut())
-        && outer.domain().is_ok()
+/// With `is_tagged`, each label ends in the number that its colour stands for.
+pub(crate) fn scene(operation: &Operation, view: &View, is_tagged: bool) -> Result<Scene> {
+    let grids = operation.parts.iter().map(|part| grid(part, operation, view, is_tagged));
+    let (noun, count) = operation.groups;
+    let key = |label, paint, meaning: &str| (Cell::new(label, paint), meaning.to_owned());
+    Ok(Scene {
+        colorings: vec![Coloring::tiles(noun, count)],
+        legend: vec![
+            key("?", Paint::Plain, "read past the end of the operand"),
+            key("!", Paint::Conflict, "breaks the operation's law"),
+        ],
+        label_notes: vec![("#", format!("#1 marks {noun} 1."))],
+        ..Scene::of(view.cut(grids.collect::<Result<_>>()?)?)
+    })
+}
+
+/// Mode 0 runs down, and all the others across.
+fn grid(part: &Part, operation: &Operation, view: &View, is_tagged: bool) -> Result<Grid> {
+    let values = Table::of_layout(&part.layout)?;
+    let mut table = values.clone();
+    if let [rows, columns @ ..] = &table.domain.modes()[..]
+        && columns.len() > 1
     {
-        *grid = with_picked_lit(grid.clone(), inner);
+        table.domain = Layout::from_modes([rows.clone(), Layout::from_modes(columns.to_vec())]);
     }
+    let painter = Painter::new(&table, &View { color_by: ColorBy::None, ..view.clone() })?;
+    let (role, has_tiles) = (part.role.clone(), operation.has_tiles);
+    let cell = move |index| {
+        let (mut cell, role) = (painter.cell(&values, index), role(index));
+        let (paint, mark) = match role {
+            Role::Unused => (Paint::Empty, ""),
+            Role::In(group) => (Paint::Tile(group), ""),
+            Role::Beyond(_) => (Paint::Plain, "?"),
+            Role::Unlawful => (Paint::Conflict, "!"),
+        };
+        cell.label.push_str(mark);
+        if let (Role::In(group) | Role::Beyond(group), true) = (role, is_tagged) {
+            cell.label.push_str(&format!("#{group}"));
+        }
+        let is_lit = has_tiles && !is_tagged && role == Role::In(0);
+        Cell { paint, emphasis: if is_lit { Emphasis::Lit } else { Emphasis::Normal }, ..cell }
+    };
+    let mut grid = table.grids(view, cell)?.swap_remove(0);
+    grid.title = format!("{}: {}", part.name, part.layout);
+    Ok(grid)
+}
+
+/// Up to `most` operands of any step, and then its result.
+pub(crate) fn of_step(call: &Step, marks: Marks, most: usize) -> Vec<TitledGrid> {
+    let panel = |lead, layout: &AnyLayout, grid| (format!("{lead}{}", marks.spell(layout)), grid);
+    if let Some(operation) = Operation::of(call) {
+        let last = operation.parts.len() - 1;
+        let shown = operation.parts.iter().enumerate().filter(|(at, _)| *at < most || *at == last);
+        let of_part = |(at, part): (usize, &Part)| {
+            let mut grid = grid(part, &operation, &View::default(), false).ok();
+            grid.iter_mut().for_each(|grid| grid.title.clear());
+            panel(if at == last { "= " } else { "" }, &part.layout, grid)
+        };
+        return shown.map(of_part).collect();
+    }
+    let layouts = call.operands.iter().cloned().filter_map(Drawable::layout).take(most);
+    let mut panels: Vec<_> = layouts.map(|it| panel("", &it, grid_of(&it))).collect();
+    if let Outcome::Done { layout: Some(layout), .. } = &call.outcome {
+        panels.push(panel("= ", layout, grid_of(layout)));
+    }
+    let wanted =
+        operations::failed_composition(call).and_then(|[outer, inner]| wanted(outer, inner));
+    panels.extend(wanted.map(|it| ("offsets asked for".to_owned(), Some(it))));
     panels
 }
 
@@ -41,19 +86,6 @@ pub(crate) fn of_step(call: &Step, marks: Marks, most: usize) -> Vec<TitledGrid>
 fn grid_of(layout: &AnyLayout) -> Option<Grid> {
     let view = View { slices: Some(0..1), ..View::default() };
     Subject::of(&layout.clone().into(), None).ok()?.scene(&view).ok()?.grids.into_iter().next()
-}
-
-/// Lights the cells of a composition's first operand that the second picks.
-fn with_picked_lit(grid: Grid, inner: &AnyLayout) -> Grid {
-    let map = OffsetMap::new(inner).ok().filter(|map| map.size() <= MAX_PICKED);
-    let picked: HashSet<i64> =
-        map.iter().flat_map(|map| (0..map.size()).map(|at| map.at(at))).collect();
-    let rows = grid.rows.extent;
-    grid.repainted(move |row, column, cell| {
-        if picked.contains(&(row + rows * column)) {
-            cell.emphasis = Emphasis::Lit;
-        }
-    })
 }
 
 /// What a composition would have to give at each coordinate.

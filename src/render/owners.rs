@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{Axis, Cell, ColorBy, Emphasis, Grid, Paint, Scene, Shown, Table, View};
-use crate::algebra::{Layout, Mode, OffsetMap, Shape};
+use super::tuples::Tuples;
+use super::{Axis, Cell, ColorBy, Coloring, Emphasis, Grid, Paint, Scene, Shown, Table, View};
+use crate::algebra::{Layout, OffsetMap, Shape};
 use crate::analysis::owners::{Owners, Places};
 use crate::analysis::tmem::Slots;
 use crate::source::{Diagnostic, Result};
@@ -29,7 +30,7 @@ pub(super) fn of_table(
     require_few(pairs, "values", MAX_PAIRS)?;
     let places = match &table.offsets {
         Some(offsets) => Places::Indices(offsets.clone()),
-        None => Places::Coordinates([component(table, 0)?, component(table, 1)?]),
+        None => Places::Coordinates(components(table)?),
     };
     let shape = [thread_slots, pairs / thread_slots];
     Owners::new(table.name.clone(), places, shape, extents, members).map_err(|outside| {
@@ -49,23 +50,18 @@ pub(super) fn require_few(count: i64, what: &str, limit: i64) -> Result<()> {
     .help("draw a smaller tile, or the thread-value layout itself with --rows and --cols"))
 }
 
-/// One component of the coordinates that a table gives.
-fn component(table: &Table, axis: usize) -> Result<OffsetMap> {
+/// The rows and the columns of the coordinates that a table gives.
+fn components(table: &Table) -> Result<[OffsetMap; 2]> {
     let misfit =
         || Diagnostic::new(format!("{} gives neither indices nor (row, column) pairs", table.name));
-    let layout = table.tensor.layout.as_plain().ok_or_else(misfit)?;
-    if layout.flat_modes().iter().any(|mode| mode.stride.is_fraction()) {
-        return Err(misfit());
+    let mut numbers = Tuples::of(table).ok_or_else(misfit)?.numbers;
+    if numbers.len() == 1 {
+        numbers.push((0, OffsetMap::new(&Layout::fixed(numbers[0].1.size(), 0).into())?));
     }
-    let origin = table.tuple_at(0)?;
-    if origin.depth() > 1 || origin.rank() > 2 || origin.leaves().iter().any(|at| at.value() != 0) {
-        return Err(misfit());
+    match <[_; 2]>::try_from(numbers) {
+        Ok([(0, rows), (0, columns)]) if table.tuple_at(0)?.depth() <= 1 => Ok([rows, columns]),
+        _ => Err(misfit()),
     }
-    let along = |mode: Mode| {
-        let stride = if mode.stride.basis.path() == [axis] { mode.stride.scale.value() } else { 0 };
-        Mode::fixed(mode.extent.value(), stride)
-    };
-    Ok(OffsetMap::new(&Layout::flat(layout.flat_modes().into_iter().map(along)).into())?)
 }
 
 impl Cell {
@@ -152,7 +148,7 @@ impl OwnedTile {
         };
         let mut grid = Grid::new(&self.title, rows, columns, cell);
         grid.place = Some(self.place);
-        view.lit(grid, &Shape::fixed(&self.owners.extents), index)
+        view.lit(grid, &Shape::fixed(&self.owners.extents), move |row, at| Some(index(row, at)))
     }
 }
 
@@ -169,18 +165,23 @@ pub(super) fn scene(title: &str, tiles: &[OwnedTile], view: &View) -> Result<Sce
     }
     let grids = view.cut(tiles.iter().map(|tile| tile.grid(view)).collect::<Result<_>>()?)?;
     let holders = || tiles.iter().flat_map(|tile| tile.owners.holder_counts());
-    let mut notes = Vec::new();
+    let mut label_notes = Vec::new();
     let shared = || holders().filter(|&count| count > 1);
     if let Some((fewest, most)) = shared().min().zip(shared().max()) {
         let count = if fewest == most { most.to_string() } else { format!("{fewest} to {most}") };
         let named = view.thread.map_or(String::new(), |thread| format!("T{thread} or else "));
-        notes.push(format!(
-            "+ marks an element that {count} threads hold; {named}the lowest is named."
-        ));
+        let note =
+            format!("+ marks an element that {count} threads hold; {named}the lowest is named.");
+        label_notes.push(("+", note));
     }
-    if holders().any(|count| count == 0) {
-        let what = if tiles[0].slots.is_some() { "a cell" } else { "an element" };
-        notes.push(format!(". marks {what} that no thread holds."));
-    }
-    Ok(Scene { title: title.to_owned(), grids, legend: Vec::new(), notes })
+    let legend = vec![(Cell::new(".", Paint::Empty), "held by no thread".to_owned())];
+    let [threads, values] = [0, 1].map(|at| tiles.iter().map(|it| it.owners.counts()[at]).max());
+    let coloring = match view.color_by {
+        ColorBy::None => None,
+        ColorBy::Value => values.map(|count| Coloring::categories("value", count)),
+        ColorBy::Warp => threads.map(|count| Coloring::categories("warp", (count + 31) / 32)),
+        _ => threads.map(|count| Coloring::categories("thread", count)),
+    };
+    let (title, colorings) = (title.to_owned(), Vec::from_iter(coloring));
+    Ok(Scene { title, colorings, legend, label_notes, ..Scene::of(grids) })
 }

@@ -12,6 +12,9 @@ const HUES: [u32; 8] =
     [0x77aadd, 0xee8866, 0xeedd88, 0x44bb99, 0xffaabb, 0x99ddff, 0xbbcc33, 0xdddddd];
 /// How much white each further round of the hues takes. With more, some meet in 256 colours.
 const TINT_STEP: f64 = 0.11;
+/// What each round of the hues is mixed with among tiles, and how much.
+const SHADES: [(RgbColor, f64); 3] = [(WHITE, 0.0), (WHITE, 0.62), (BLACK, 0.24)];
+pub(super) const TILE_COLORS: i64 = (HUES.len() * SHADES.len()) as i64;
 /// Evenly spaced stops of the heat scale, which darkens all the way.
 const HEAT: [u32; 4] = [0xfdf6c8, 0xbfe3b4, 0x7cc6cc, 0x6f9fdc];
 
@@ -39,6 +42,11 @@ pub(crate) fn fill(paint: Paint) -> Option<RgbColor> {
         Paint::Category(number) => {
             let tint = number.div_euclid(8).rem_euclid(4) as f64 * TINT_STEP;
             blend(rgb(HUES[number.rem_euclid(8) as usize]), WHITE, tint)
+        }
+        Paint::Tile(number) => {
+            let number = number.rem_euclid(TILE_COLORS) as usize;
+            let (other, share) = SHADES[number / HUES.len()];
+            blend(rgb(HUES[number % HUES.len()]), other, share)
         }
         Paint::Heat(level) => {
             let place = f64::from(level) / 256.0 * (HEAT.len() - 1) as f64;
@@ -115,6 +123,7 @@ mod tests {
     #[test]
     fn every_label_has_the_contrast_that_wcag_asks_of_text() {
         let paints = (0..32).map(Paint::Category).chain((0..=255).map(Paint::Heat));
+        let paints = paints.chain((0..TILE_COLORS).map(Paint::Tile));
         for paint in paints.chain([Paint::Plain, Paint::Good, Paint::Conflict]) {
             let [fill, ink] = [fill(paint).unwrap(), ink(paint)].map(|it| luminance(it) + 0.05);
             assert!(fill.max(ink) / fill.min(ink) >= 4.5, "{paint:?}");

@@ -9,13 +9,12 @@ use super::canvas::{Anchor, CHAR_WIDTH, Canvas, Rect, Text};
 use super::palette::{self, BLACK, WHITE};
 use super::runs::{Joining, Run};
 use super::scene::one_line;
-use super::{Axis, Boundary, Cell, Emphasis, Grid};
+use super::{Boundary, Cell, Emphasis, Grid, margins};
 
 /// Font sizes, in points. Smaller print than the first is not legible on paper.
 const SMALLEST_SIZE: u8 = 5;
 pub(super) const LABEL_SIZE: u8 = 7;
-const MARGIN_SIZE: u8 = 6;
-const TITLE_SIZE: u8 = 8;
+pub(super) const TITLE_SIZE: u8 = 8;
 /// From one baseline to the next, as a share of the font's size.
 pub(super) const LEADING: f64 = 1.3;
 /// The height of digits and capitals, as a share of the font's size.
@@ -24,7 +23,6 @@ const CAP_HEIGHT: f64 = 0.66;
 const SMALLEST_BOX: f64 = 3.0;
 /// Labels are written only if this share of the boxes has room for them.
 const LABELLED_SHARE: f64 = 0.8;
-const MARGIN_INK: RgbColor = RgbColor(0x55, 0x55, 0x55);
 
 pub(super) fn text_width(text: &str, size: u8) -> f64 {
     text.width() as f64 * CHAR_WIDTH * f64::from(size)
@@ -35,23 +33,39 @@ pub(super) fn baseline(middle: f64, size: u8) -> f64 {
     middle + CAP_HEIGHT * f64::from(size) / 2.0
 }
 
-/// The width and height of a cell that holds any label of the grid, a word to a line.
-pub(super) fn roomy_cell(grid: &Grid) -> [f64; 2] {
-    let (width, lines) = grid.shown_cells().fold((0.0, 1), |(width, lines), cell| {
-        let words = || cell.label.split(' ').map(|word| text_width(word, LABEL_SIZE));
-        (words().fold(width, f64::max), words().count().max(lines))
-    });
-    let width = width + 5.0;
-    let height = lines as f64 * f64::from(LABEL_SIZE) + 3.0;
-    // Squares look best, until labels grow long.
-    let side = width.max(height);
-    if side <= 22.0 { [side; 2] } else { [width, height.max(16.0)] }
+/// The room that any label of a grid takes, a word to a line.
+#[derive(Clone, Copy)]
+pub(super) struct LabelRoom {
+    characters: usize,
+    lines: usize,
 }
 
-/// The room that the labels of a grid's rows take.
-pub(super) fn left_margin(grid: &Grid) -> f64 {
-    let characters = grid.rows.label_width().max(grid.rows.name.width());
-    characters as f64 * text_width("0", MARGIN_SIZE) + 4.0
+impl LabelRoom {
+    /// Of the first `most` cells.
+    pub fn of(grid: &Grid, most: usize) -> LabelRoom {
+        let mut room = LabelRoom { characters: 0, lines: 1 };
+        for cell in grid.shown_cells().take(most) {
+            // Labels are ASCII.
+            for (line, word) in cell.label.as_bytes().split(|&byte| byte == b' ').enumerate() {
+                room.characters = room.characters.max(word.len());
+                room.lines = room.lines.max(line + 1);
+            }
+        }
+        room
+    }
+
+    fn at(self, size: u8) -> [f64; 2] {
+        [self.characters as f64 * text_width("0", size), self.lines as f64 * f64::from(size)]
+    }
+
+    /// The width and height of a cell with room to spare.
+    pub fn roomy_cell(self) -> [f64; 2] {
+        let [width, height] = self.at(LABEL_SIZE);
+        let (width, height) = (width + 5.0, height + 3.0);
+        // Squares look best, until labels grow long.
+        let side = width.max(height);
+        if side <= 22.0 { [side; 2] } else { [width, height.max(16.0)] }
+    }
 }
 
 /// How much of its label each box shows.
@@ -67,84 +81,104 @@ enum Wording {
 pub(super) struct Panel {
     grid: Grid,
     cell: [f64; 2],
-    left_margin: f64,
+    margins: [f64; 2],
     title: Vec<String>,
     joining: Joining,
+    /// The boxes, if vectors are joined. A page holds only so many.
+    vectors: Vec<Run>,
     downwards: bool,
     wording: Wording,
     size: u8,
 }
 
 impl Panel {
-    /// Settles how cells of this size are labelled: one by one, by vectors, or not at all.
-    pub fn new(grid: Grid, cell: [f64; 2], has_labels: bool) -> Panel {
-        let left_margin = left_margin(&grid);
-        let characters =
-            (cell[0] * grid.columns.shown() as f64 / text_width("0", TITLE_SIZE)) as usize;
-        let title = super::figure::wrapped(&one_line(&grid.title), characters.max(16));
-        let (joining, wording, size) = (Joining::None, Wording::Stacked, LABEL_SIZE);
-        let mut panel =
-            Panel { grid, cell, left_margin, title, joining, downwards: false, wording, size };
+    /// Settles how cells of this size are labelled: one by one, by vectors, or not at all. `labels`
+    /// is nothing if none are wanted.
+    pub fn new(grid: Grid, cell: [f64; 2], title_width: f64, labels: Option<LabelRoom>) -> Panel {
+        let room = title_width.max(cell[0] * grid.columns.shown() as f64);
+        let characters = (room / text_width("0", TITLE_SIZE)).round() as usize;
+        let mut panel = Panel {
+            title: super::figure::wrapped(&one_line(&grid.title), characters),
+            margins: margins::room(&grid),
+            grid,
+            cell,
+            joining: Joining::None,
+            vectors: Vec::new(),
+            downwards: false,
+            wording: Wording::Nothing,
+            size: SMALLEST_SIZE,
+        };
         if cell[0].min(cell[1]) < SMALLEST_BOX {
             let downwards = Joining::Colors.runs_downwards(&panel.grid);
-            return Panel {
-                joining: Joining::Colors,
-                downwards,
-                wording: Wording::Nothing,
-                ..panel
-            };
+            return Panel { joining: Joining::Colors, downwards, ..panel };
         }
-        if !has_labels {
-            return Panel { wording: Wording::Nothing, ..panel };
-        }
-        for size in (SMALLEST_SIZE..=LABEL_SIZE).rev() {
-            panel.size = size;
-            if panel.labelled_share() == 1.0 {
-                return panel;
-            }
+        let Some(labels) = labels else { return panel };
+        let sizes = || (SMALLEST_SIZE..=LABEL_SIZE).rev();
+        if let Some(size) = sizes().find(|&size| holds(cell, labels.at(size), size)) {
+            return Panel { wording: Wording::Stacked, size, ..panel };
         }
         (panel.joining, panel.downwards) =
             (Joining::Vectors, Joining::Vectors.runs_downwards(&panel.grid));
+        panel.vectors = panel.joining.runs(&panel.grid, panel.downwards).collect();
+        let of_all =
+            sizes().flat_map(|size| [Wording::Whole, Wording::Stacked].map(|it| (it, size)));
+        for choice in of_all {
+            (panel.wording, panel.size) = choice;
+            if panel.vectors.iter().all(|run| panel.fits(run)) {
+                return panel;
+            }
+        }
         for wording in [Wording::Whole, Wording::FirstWord] {
             panel.wording = wording;
-            if panel.labelled_share() >= LABELLED_SHARE {
+            let labelled = panel.vectors.iter().filter(|run| panel.fits(run)).count();
+            if labelled as f64 >= LABELLED_SHARE * panel.vectors.len() as f64 {
                 return panel;
             }
         }
         Panel { wording: Wording::Nothing, ..panel }
     }
 
-    fn labelled_share(&self) -> f64 {
-        let runs = self.joining.runs(&self.grid, self.downwards);
-        let count = |(fit, all), run: Run| (fit + u32::from(self.lines(&run).is_some()), all + 1);
-        let (fit, all) = runs.fold((0, 0), count);
-        f64::from(fit) / f64::from(all)
+    /// Whether every cell's label is there to read.
+    pub fn is_labelled(&self) -> bool {
+        matches!(self.wording, Wording::Stacked | Wording::Whole)
+            && self.vectors.iter().all(|run| self.fits(run))
     }
 
-    /// The lines of a box's label, if they fit.
-    fn lines(&self, run: &Run) -> Option<Vec<String>> {
-        let label = run.label();
-        let lines = match self.wording {
-            Wording::Stacked => label.split(' ').map(str::to_owned).collect(),
-            Wording::Whole => vec![label],
-            Wording::FirstWord => vec![label.split_once(' ')?.0.to_owned()],
-            Wording::Nothing => return None,
+    /// Whether a label with `mark` in it is written.
+    pub fn writes(&self, mark: &str) -> bool {
+        let has_mark = |run: &Run| self.fits(run) && self.lines(run).any(|it| it.contains(mark));
+        match (self.wording, self.joining) {
+            (Wording::Nothing, _) => false,
+            (_, Joining::Vectors) => self.vectors.iter().any(has_mark),
+            _ => self.grid.shown_cells().any(|cell| cell.label.contains(mark)),
+        }
+    }
+
+    fn lines<'a>(&self, run: &'a Run) -> impl Iterator<Item = &'a str> + use<'a> {
+        let (pieces, kept) = match self.wording {
+            Wording::Stacked => (usize::MAX, usize::MAX),
+            Wording::Whole => (1, 1),
+            Wording::FirstWord => (2, usize::from(run.cell.label.contains(' '))),
+            Wording::Nothing => (0, 0),
         };
-        let Rect { width, height, .. } = self.area(run, [0.0; 2]);
-        let (length, depth) = if self.downwards { (height, width) } else { (width, height) };
-        let fits = lines.iter().all(|line| text_width(line, self.size) + 0.5 <= length);
-        (fits && lines.len() as f64 * f64::from(self.size) <= depth).then_some(lines)
+        run.cell.label.splitn(pieces, ' ').take(kept)
     }
 
-    fn top_margin(&self) -> f64 {
-        let lines = 1.0 + f64::from(u8::from(!self.grid.columns.name.is_empty()));
-        LEADING * (self.title.len() as f64 * f64::from(TITLE_SIZE) + lines * f64::from(MARGIN_SIZE))
-            + 2.0
+    fn fits(&self, run: &Run) -> bool {
+        let measure = |room: LabelRoom, line: &str| LabelRoom {
+            characters: room.characters.max(line.len()),
+            lines: room.lines + 1,
+        };
+        let room = self.lines(run).fold(LabelRoom { characters: 0, lines: 0 }, measure);
+        let Rect { width, height, .. } = self.area(run, [0.0; 2]);
+        let space = if self.downwards { [height, width] } else { [width, height] };
+        room.lines > 0 && holds(space, room.at(self.size), self.size)
     }
 
     /// The room to the left of the cells, and above them.
     pub fn margins(&self) -> [f64; 2] {
-        [self.left_margin, self.top_margin()]
+        let title = LEADING * self.title.len() as f64 * f64::from(TITLE_SIZE);
+        [self.margins[0], self.margins[1] + title]
     }
 
     /// The room from the cells' top left corner to the right, and down.
@@ -171,37 +205,39 @@ impl Panel {
 
     /// `origin` is the top left corner of the cells.
     pub fn draw(&self, canvas: &mut dyn Canvas, origin: [f64; 2]) -> io::Result<()> {
-        let gap = (self.cell[0].min(self.cell[1]) / 24.0).min(0.4);
-        for run in self.joining.runs(&self.grid, self.downwards) {
-            let (area, lines) = (self.area(&run, origin), self.lines(&run));
-            if self.joining == Joining::Colors {
-                canvas.fill(area, fill_and_ink(&run.first).0, None)?;
-                continue;
-            }
-            let is_whole = lines.is_some() && self.wording != Wording::FirstWord;
-            let hint = (!is_whole).then(|| run.label());
-            let ink = draw_box(canvas, area.inset(gap), &run.first, hint.as_deref())?;
-            self.draw_label(canvas, area, &lines.unwrap_or_default(), ink)?;
+        if self.joining == Joining::Vectors {
+            self.vectors.iter().try_for_each(|run| self.draw_run(canvas, run, origin))?;
+        } else {
+            let mut runs = self.joining.runs(&self.grid, self.downwards);
+            runs.try_for_each(|run| self.draw_run(canvas, &run, origin))?;
         }
         self.draw_rules(canvas, self.frame(origin))?;
-        self.draw_margins(canvas, origin)
+        let ([x, y], size) = (origin, TITLE_SIZE);
+        for (number, text) in self.title.iter().enumerate() {
+            let y = y - self.margins()[1] + (number as f64 * LEADING + 1.0) * f64::from(size);
+            canvas.text(Text { x, y, size, anchor: Anchor::Start, color: BLACK, text })?;
+        }
+        margins::draw(canvas, &self.grid, origin, self.cell)
     }
 
-    fn draw_label(
-        &self,
-        canvas: &mut dyn Canvas,
-        area: Rect,
-        lines: &[String],
-        color: RgbColor,
-    ) -> io::Result<()> {
+    fn draw_run(&self, canvas: &mut dyn Canvas, run: &Run, origin: [f64; 2]) -> io::Result<()> {
+        let area = self.area(run, origin);
+        if self.joining == Joining::Colors {
+            return canvas.fill(area, fill_and_ink(&run.cell).0, None);
+        }
+        let (fits, gap) = (self.fits(run), (self.cell[0].min(self.cell[1]) / 24.0).min(0.4));
+        let hint = (!fits || self.wording == Wording::FirstWord).then_some(run.cell.label.as_str());
+        let color = draw_box(canvas, area.inset(gap), &run.cell, hint)?;
+        let count = if fits { self.lines(run).count() } else { 0 };
         let (x, y, size) = (area.x + area.width / 2.0, area.y + area.height / 2.0, self.size);
         // On paper an empty cell needs no dot to keep its place.
-        for (number, text) in lines.iter().enumerate().filter(|(_, text)| *text != ".") {
+        for (number, text) in self.lines(run).take(count).enumerate().filter(|(_, it)| *it != ".") {
             let shift =
-                baseline((number as f64 - (lines.len() - 1) as f64 / 2.0) * f64::from(size), size);
-            let (x, y, anchor) = match self.downwards {
-                true => (x + shift, y, Anchor::Upright),
-                false => (x, y + shift, Anchor::Middle),
+                baseline((number as f64 - (count - 1) as f64 / 2.0) * f64::from(size), size);
+            let (x, y, anchor) = if self.downwards {
+                (x + shift, y, Anchor::Upright)
+            } else {
+                (x, y + shift, Anchor::Middle)
             };
             canvas.text(Text { x, y, size, anchor, color, text })?;
         }
@@ -234,46 +270,12 @@ impl Panel {
         }
         Ok(())
     }
-
-    fn draw_margins(&self, canvas: &mut dyn Canvas, [x, y]: [f64; 2]) -> io::Result<()> {
-        let Grid { rows, columns, .. } = &self.grid;
-        for (number, text) in self.title.iter().enumerate() {
-            let y = y - self.top_margin() + (number as f64 * LEADING + 1.0) * f64::from(TITLE_SIZE);
-            canvas.text(Text {
-                x,
-                y,
-                size: TITLE_SIZE,
-                anchor: Anchor::Start,
-                color: BLACK,
-                text,
-            })?;
-        }
-        let mut write = |x, y, anchor, text: &str| match text {
-            "" => Ok(()),
-            _ => canvas.text(Text { x, y, size: MARGIN_SIZE, anchor, color: MARGIN_INK, text }),
-        };
-        let line = LEADING * f64::from(MARGIN_SIZE);
-        write(x, y - 3.0 - line, Anchor::Start, &columns.name)?;
-        write(x - 3.0, y - 3.0, Anchor::End, &rows.name)?;
-        let label_room = columns.label_width() as f64 * text_width("0", MARGIN_SIZE) + 1.5;
-        for (column, middle) in ticks(columns, self.cell[0], label_room) {
-            write(x + middle, y - 3.0, Anchor::Middle, &columns.label(column))?;
-        }
-        for (row, middle) in ticks(rows, self.cell[1], line) {
-            write(x - 3.0, baseline(y + middle, MARGIN_SIZE), Anchor::End, &rows.label(row))?;
-        }
-        Ok(())
-    }
 }
 
-/// Every index, or every second, fourth... so that each has `room`; with the middle of its cell.
-fn ticks(axis: &Axis, cell: f64, room: f64) -> impl Iterator<Item = (i64, f64)> {
-    let step = ((room / cell).ceil() as usize).next_power_of_two();
-    let start = axis.window.start;
-    axis.window
-        .clone()
-        .step_by(step)
-        .map(move |index| (index, ((index - start) as f64 + 0.5) * cell))
+/// Whether a box has room for text. Only the smallest print may touch its edges.
+fn holds([length, depth]: [f64; 2], [width, height]: [f64; 2], size: u8) -> bool {
+    let air = if size == SMALLEST_SIZE { 0.0 } else { 1.5 };
+    width + 0.5 + air <= length && height + air <= depth
 }
 
 fn fill_and_ink(cell: &Cell) -> (RgbColor, RgbColor) {

@@ -6,6 +6,8 @@ use super::{Axis, Cell, Grid, Paint};
 
 /// No run of labelled cells crosses a multiple of this, so that runs line up.
 const LONGEST_VECTOR: i64 = 16;
+/// How many rows, and how many vectors of each, decide the width of a grid's vectors.
+const SAMPLED_SIDE: usize = 256;
 
 /// Which neighbours become one box.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,23 +23,80 @@ pub(super) enum Joining {
 pub(super) struct Run {
     pub rows: Range<i64>,
     pub columns: Range<i64>,
-    pub first: Cell,
-    last_label: String,
+    /// The first, with the label of them all.
+    pub cell: Cell,
 }
 
-impl Run {
-    /// Such as `64-71` or `T3 V0-7`.
-    pub fn label(&self) -> String {
-        if self.last_label == self.first.label {
-            return self.first.label.clone();
-        }
-        let last_word = self.last_label.rsplit(' ').next().unwrap_or_default();
-        let dash = if last_word.starts_with('-') || self.first.label.starts_with('-') {
-            ".."
-        } else {
-            "-"
+/// Two labels that differ in one number as a range, such as `64-71`, `T3 V0-7` or `(8-15,3)`. If
+/// `is_elided`, its end drops the leading digits of its start, as in `1024-31`.
+fn span(first: &str, last: &str, is_elided: bool) -> String {
+    if first == last {
+        return first.to_owned();
+    }
+    let shared = |left: &str, right: &str| {
+        left.bytes().zip(right.bytes()).take_while(|(left, right)| left == right).count()
+    };
+    let before = first[..shared(first, last)].trim_end_matches(is_of_number);
+    let [from, to] = [first, last].map(|label| {
+        let rest = &label[before.len()..];
+        &rest[..rest.find(|c| !is_of_number(c)).unwrap_or(rest.len())]
+    });
+    let after = &last[before.len() + to.len()..];
+    if from.starts_with('-') || to.starts_with('-') {
+        return [before, from, "..", to, after].concat();
+    }
+    let can_elide = is_elided && from.len() == to.len();
+    let elided = if can_elide { shared(from, to).min(to.len().saturating_sub(2)) } else { 0 };
+    [before, from, "-", &to[elided..], after].concat()
+}
+
+fn is_of_number(c: char) -> bool {
+    c.is_ascii_digit() || c == '-'
+}
+
+impl Grid {
+    /// The most cells of a row that make one vector everywhere, as far as a quick look finds.
+    pub fn vector_width(&self) -> Option<i64> {
+        let (rows, columns) = (&self.rows.window, &self.columns.window);
+        let is_whole = |&width: &i64| {
+            let starts = || columns.clone().step_by(width as usize).take(SAMPLED_SIDE);
+            let mut rows = rows.clone().take(SAMPLED_SIDE);
+            [columns.start, columns.end, self.columns.extent].iter().all(|it| it % width == 0)
+                && rows.all(|row| starts().all(|at| self.vector(row, at..at + width).is_ok()))
         };
-        format!("{}{dash}{}", self.first.label, last_word.trim_start_matches(char::is_alphabetic))
+        (2..=LONGEST_VECTOR).rev().find(is_whole)
+    }
+
+    /// The first and the last of some cells, or only the first if they are not one vector.
+    fn vector(&self, row: i64, columns: Range<i64>) -> Result<[Cell; 2], Cell> {
+        let first = self.cell(row, columns.start);
+        let mut later = columns.skip(1).map(|column| self.cell(row, column));
+        let joined = |cell, next| Joining::Vectors.joins(&cell, &next).then_some(next);
+        match later.try_fold(first.clone(), joined) {
+            Some(last) => Ok([first, last]),
+            None => Err(first),
+        }
+    }
+
+    /// The grid whose cells are `width` of these. A label longer than `room` is shortened.
+    pub fn joined(&self, width: i64, room: usize) -> Grid {
+        let whole = self.clone();
+        let cell = move |row, at: i64| match whole.vector(row, at * width..(at + 1) * width) {
+            Ok([first, last]) => {
+                let mut label = span(&first.label, &last.label, false);
+                if label.len() > room {
+                    label = match label.split_once(' ') {
+                        Some((owner, _)) => owner.to_owned(),
+                        None => span(&first.label, &last.label, true),
+                    };
+                }
+                Cell { label, ..first }
+            }
+            Err(first) => Cell { label: format!("{}…", first.label), ..first },
+        };
+        let mut grid = Grid::new(&self.title, self.rows.clone(), self.columns.joined(width), cell);
+        grid.place = self.place;
+        grid
     }
 }
 
@@ -45,10 +104,17 @@ impl Joining {
     fn joins(self, cell: &Cell, next: &Cell) -> bool {
         let is_scale = matches!((cell.paint, next.paint), (Paint::Heat(_), Paint::Heat(_)));
         let counts_up = cell.series.is_some_and(|(owner, at)| next.series == Some((owner, at + 1)));
+        fn marks(cell: &Cell) -> impl Iterator<Item = u8> {
+            cell.label.bytes().filter(|&byte| !is_of_number(byte.into()))
+        }
         cell.emphasis == next.emphasis
             && match self {
                 Joining::None => false,
-                Joining::Vectors => counts_up && (is_scale || cell.paint.has_hue_of(next.paint)),
+                Joining::Vectors => {
+                    counts_up
+                        && (is_scale || cell.paint.has_hue_of(next.paint))
+                        && marks(cell).eq(marks(next))
+                }
                 Joining::Colors => cell.paint == next.paint,
             }
     }
@@ -76,16 +142,19 @@ impl Joining {
             };
             let mut cells = along.window.clone().map(move |at| (at, cell(at))).peekable();
             std::iter::from_fn(move || {
-                let (start, first) = cells.next()?;
-                let (mut end, mut last) = (start, first.clone());
-                while let Some(next) =
-                    cells.next_if(|(at, next)| may_cross(*at) && self.joins(&last, next))
-                {
-                    (end, last) = next;
+                let (start, mut first) = cells.next()?;
+                let (mut end, mut last) = (start, None);
+                while let Some((at, next)) = cells.next_if(|(at, next)| {
+                    self.joins(last.as_ref().unwrap_or(&first), next) && may_cross(*at)
+                }) {
+                    (end, last) = (at, Some(next));
                 }
                 let (along, across) = (start..end + 1, line..line + 1);
                 let (rows, columns) = if downwards { (along, across) } else { (across, along) };
-                Some(Run { rows, columns, first, last_label: last.label })
+                if let Some(last) = last.filter(|_| self == Joining::Vectors) {
+                    first.label = span(&first.label, &last.label, false);
+                }
+                Some(Run { rows, columns, cell: first })
             })
         })
     }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use unicode_width::UnicodeWidthStr;
 
-use crate::algebra::Layout;
+use super::{Axis, Coloring};
 use crate::library::Marks;
 
 /// What a cell's colour means. The palette decides how that looks.
@@ -20,6 +20,8 @@ pub(crate) enum Paint {
     Plain,
     /// One of several unordered things, such as a thread. Eight hues repeat in four tints.
     Category(i64),
+    /// One of the tiles of an operation, which must be told apart. Eight hues repeat in three shades.
+    Tile(i64),
     /// A place on a scale, from 0 to 255.
     Heat(u8),
     /// In order, where other cells may not be.
@@ -77,93 +79,10 @@ impl Cell {
     pub fn new(label: impl ToString, paint: Paint) -> Cell {
         Cell { label: label.to_string(), paint, ..Cell::default() }
     }
-}
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Boundary {
-    Minor,
-    Major,
-}
-
-/// The rows or the columns of a grid.
-#[derive(Clone)]
-pub(crate) struct Axis {
-    /// What the indices count, such as `bank`. It may be empty.
-    pub name: String,
-    pub extent: i64,
-    /// The indices that are drawn.
-    pub window: Range<i64>,
-    /// The distances between boundaries: none, one, or a minor and then a major one.
-    periods: Vec<i64>,
-    labels: Option<Arc<dyn Fn(i64) -> String + Send + Sync>>,
-}
-
-impl Axis {
-    pub fn new(name: &str, extent: i64) -> Axis {
-        Axis { name: name.to_owned(), extent, window: 0..extent, periods: Vec::new(), labels: None }
-    }
-
-    /// The indices of a mode whose size fits `i64`, with the boundaries of its outermost parts.
-    /// More than two levels of them would hide the cells.
-    pub fn of_mode(mode: &Layout) -> Axis {
-        fn collect(mode: &Layout, depth: usize, passed: &mut i64, ends: &mut Vec<(usize, i64)>) {
-            if mode.depth() == 0 {
-                *passed = passed.saturating_mul(mode.size().map_or(1, |size| size.value()));
-            } else {
-                mode.modes().iter().for_each(|part| collect(part, depth + 1, passed, ends));
-            }
-            ends.push((depth, *passed));
-        }
-        let (mut extent, mut ends) = (1, Vec::new());
-        collect(mode, 0, &mut extent, &mut ends);
-        ends.sort_unstable();
-        let periods = ends.into_iter().map(|(_, period)| period);
-        periods.fold(Axis::new("", extent), Axis::with_boundaries)
-    }
-
-    /// Adds a boundary after every `period` indices, unless there are two kinds already.
-    pub fn with_boundaries(mut self, period: i64) -> Axis {
-        if (2..self.extent).contains(&period)
-            && self.periods.len() < 2
-            && !self.periods.contains(&period)
-        {
-            self.periods.push(period);
-            self.periods.sort_unstable();
-        }
-        self
-    }
-
-    /// Writes `label(index)` in the margin in place of the index.
-    pub fn with_labels(self, label: impl Fn(i64) -> String + Send + Sync + 'static) -> Axis {
-        Axis { labels: Some(Arc::new(label)), ..self }
-    }
-
-    pub fn label(&self, index: i64) -> String {
-        self.labels.as_ref().map_or_else(|| index.to_string(), |label| label(index))
-    }
-
-    /// The width of the widest label in the window.
-    pub fn label_width(&self) -> usize {
-        let first = if self.labels.is_some() { self.window.start } else { self.window.end - 1 };
-        (first..self.window.end).map(|index| self.label(index).width()).max().unwrap_or(0)
-    }
-
-    /// The boundary between `index` and the one before it, if both are in the window.
-    pub fn boundary_before(&self, index: i64) -> Option<Boundary> {
-        let level = self.periods.iter().rposition(|period| index % period == 0)?;
-        let boundary = if level == 0 { Boundary::Minor } else { Boundary::Major };
-        (self.window.start < index && index < self.window.end).then_some(boundary)
-    }
-
-    /// How many indices are drawn.
-    pub fn shown(&self) -> i64 {
-        self.window.end - self.window.start
-    }
-
-    /// Draws only the part of `window` that exists.
-    pub fn show(&mut self, window: &Range<i64>) {
-        let end = window.end.clamp(0, self.extent);
-        self.window = window.start.clamp(0, end)..end;
+    /// A cell with nothing in it, which joins its like in the next column.
+    pub fn blank(column: i64) -> Cell {
+        Cell { series: Some((-1, column)), ..Cell::new(".", Paint::Empty) }
     }
 }
 
@@ -221,8 +140,11 @@ pub(crate) struct Scene {
     /// It may be empty.
     pub title: String,
     pub grids: Vec<Grid>,
+    pub colorings: Vec<Coloring>,
     /// Sample cells, each with its meaning. Text without colour leaves out those with no label.
     pub legend: Vec<(Cell, String)>,
+    /// Sentences about labels. Each is written only where a label with its mark is.
+    pub label_notes: Vec<(&'static str, String)>,
     /// Sentences below the picture.
     pub notes: Vec<String>,
 }
@@ -230,6 +152,49 @@ pub(crate) struct Scene {
 impl Scene {
     pub fn of(grids: impl IntoIterator<Item = Grid>) -> Scene {
         Scene { grids: grids.into_iter().collect(), ..Scene::default() }
+    }
+
+    /// Several pictures as one, each grid under the title of its own.
+    pub fn together(scenes: Vec<Scene>) -> Scene {
+        let is_placed = scenes.iter().flat_map(|it| &it.grids).any(|grid| grid.place.is_some());
+        let (mut whole, mut top) = (Scene::default(), 0);
+        for scene in scenes {
+            let mut height = 0;
+            for (number, mut grid) in scene.grids.into_iter().enumerate() {
+                let (row, column) = grid.place.unwrap_or((0, number));
+                grid.place = is_placed.then_some((top + row, column));
+                height = height.max(row + 1);
+                let parts = [scene.title.as_str(), &grid.title];
+                let parts: Vec<_> = parts.into_iter().filter(|part| !part.is_empty()).collect();
+                grid.title = parts.join(": ");
+                whole.grids.push(grid);
+            }
+            top += height;
+            add_new(&mut whole.colorings, scene.colorings);
+            add_new(&mut whole.legend, scene.legend);
+            add_new(&mut whole.label_notes, scene.label_notes);
+            add_new(&mut whole.notes, scene.notes);
+        }
+        whole
+    }
+
+    /// The same picture with one grid for neighbours that look the same.
+    pub fn merged(self) -> Scene {
+        let is_same = |left: &Grid, right: &Grid| {
+            let form = |it: &Grid| {
+                (it.place.map(|(row, _)| row), it.rows.window.clone(), it.columns.window.clone())
+            };
+            form(left) == form(right) && left.shown_cells().eq(right.shown_cells())
+        };
+        let merge = |same: &[Grid]| {
+            let title = match same {
+                [first, last] => format!("{} and {}", first.title, last.title),
+                [first, .., last] => format!("{} to {}", first.title, last.title),
+                _ => same[0].title.clone(),
+            };
+            Grid { title, ..same[0].clone() }
+        };
+        Scene { grids: self.grids.chunk_by(is_same).map(merge).collect(), ..self }
     }
 
     /// The same picture with its titles spelled as the user's input was.
@@ -243,6 +208,14 @@ impl Scene {
     pub fn cell_count(&self) -> i64 {
         let counts = self.grids.iter().map(|it| it.rows.shown().saturating_mul(it.columns.shown()));
         counts.fold(0, i64::saturating_add)
+    }
+}
+
+fn add_new<T: PartialEq>(list: &mut Vec<T>, items: Vec<T>) {
+    for item in items {
+        if !list.contains(&item) {
+            list.push(item);
+        }
     }
 }
 

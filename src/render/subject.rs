@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::tmem::{self, TmemTable};
-use super::{OwnedTile, Scene, Table, View, owners};
+use super::{Arrangement, OwnedTile, Scene, Table, View, owners};
 use crate::algebra::{
     AnyLayout, Coord, Int, Layout, Mode, OffsetMap, Shape, Swizzle, Tiler, Tree, composition,
     logical_divide, make_identity_layout, make_layout,
@@ -69,6 +69,18 @@ impl Subject {
         })
     }
 
+    /// One operand of an MMA alone.
+    pub fn of_operand(value: &Value, operand: Operand) -> Result<Subject> {
+        let is_mma = matches!(value, Value::MmaAtom(_) | Value::TiledMma(_) | Value::ThrMma(_));
+        match Subject::of(value, None)? {
+            Subject::Tiles { name, mut tiles, thread } if is_mma => {
+                let tile = OwnedTile { place: (0, 0), ..tiles.swap_remove(operand as usize) };
+                Ok(Subject::Tiles { name, tiles: vec![tile], thread })
+            }
+            _ => Err(value.mismatch("an MMA for --operand")),
+        }
+    }
+
     pub fn scene(&self, view: &View) -> Result<Scene> {
         if view.thread.is_some() && !matches!(self, Subject::Tiles { .. }) {
             return Err(Diagnostic::new("--thread needs a picture of threads").help(
@@ -76,18 +88,20 @@ impl Subject {
                  --highlight '(3,_)'",
             ));
         }
+        let has_offsets = matches!(self, Subject::Table(_) | Subject::Parts(..));
+        if !has_offsets && view.arrangement.is_some_and(|it| it != Arrangement::Tile) {
+            return Err(Diagnostic::new("--view rearranges a layout, and this picture is of none")
+                .help("for the memory that a copy touches, give the tile and --read or --write"));
+        }
         match self {
             Subject::Table(table) => table.scene(view),
             Subject::Tmem(table) => table.scene(view),
             Subject::Parts(name, parts) => {
-                let mut scene = Scene { title: name.clone(), ..Scene::default() };
+                let mut scenes = Vec::new();
                 for (title, table) in parts {
-                    scene.grids.extend(table.scene(view)?.grids.into_iter().map(|mut grid| {
-                        grid.title = format!("{title} {}", grid.title).trim_end().to_owned();
-                        grid
-                    }));
+                    scenes.push(Scene { title: title.clone(), ..table.scene(view)? });
                 }
-                Ok(scene)
+                Ok(Scene { title: name.clone(), ..Scene::together(scenes) })
             }
             Subject::Tiles { name, tiles, thread } => {
                 let thread = view.thread.or(*thread);

@@ -1,16 +1,18 @@
 //! A figure as SVG.
 
+use std::borrow::Cow;
+use std::fmt;
 use std::io::{self, Write};
 
 use anstyle::RgbColor;
 
 use super::Figure;
-use super::canvas::{Anchor, Canvas, Rect, Text, short};
+use super::canvas::{Anchor, Canvas, Rect, Short, Text};
 
 const FONTS: &str = "'DejaVu Sans Mono', Menlo, Consolas, 'Liberation Mono', monospace";
 
 pub(crate) fn write(out: &mut dyn Write, figure: &Figure) -> io::Result<()> {
-    let (width, height) = (short(figure.width), short(figure.height));
+    let (width, height) = (Short(figure.width), Short(figure.height));
     write!(
         out,
         r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}pt" height="{height}pt" "#
@@ -27,8 +29,8 @@ struct Svg<'a>(&'a mut dyn Write);
 
 impl Canvas for Svg<'_> {
     fn fill(&mut self, rect: Rect, color: RgbColor, hint: Option<&str>) -> io::Result<()> {
-        let [x, y, width, height] = [rect.x, rect.y, rect.width, rect.height].map(short);
-        let fill = hex(color);
+        let [x, y, width, height] = [rect.x, rect.y, rect.width, rect.height].map(Short);
+        let fill = Hex(color);
         write!(self.0, r#"<rect x="{x}" y="{y}" width="{width}" height="{height}" fill="{fill}""#)?;
         match hint {
             Some(hint) => writeln!(self.0, "><title>{}</title></rect>", escaped(hint)),
@@ -37,7 +39,7 @@ impl Canvas for Svg<'_> {
     }
 
     fn text(&mut self, Text { x, y, size, anchor, color, text }: Text) -> io::Result<()> {
-        let (x, y, fill) = (short(x), short(y), hex(color));
+        let (x, y, fill) = (Short(x), Short(y), Hex(color));
         write!(self.0, r#"<text x="{x}" y="{y}" font-size="{size}" fill="{fill}""#)?;
         match anchor {
             Anchor::Start => write!(self.0, r#" text-anchor="start""#)?,
@@ -49,10 +51,19 @@ impl Canvas for Svg<'_> {
     }
 }
 
-fn hex(RgbColor(red, green, blue): RgbColor) -> String {
-    format!("#{red:02x}{green:02x}{blue:02x}")
+struct Hex(RgbColor);
+
+impl fmt::Display for Hex {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let RgbColor(red, green, blue) = self.0;
+        write!(f, "#{:06x}", u32::from_be_bytes([0, red, green, blue]))
+    }
 }
 
-fn escaped(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+fn escaped(text: &str) -> Cow<'_, str> {
+    if text.contains(['&', '<', '>']) {
+        text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").into()
+    } else {
+        text.into()
+    }
 }

@@ -3,13 +3,14 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::painter::Painter;
+use super::tuples::Tuples;
 use super::view::within;
-use super::{Axis, Cell, ColorBy, Grid, Paint, Scene, Shown, View};
+use super::{Arrangement, Axis, Cell, Grid, MemoryOrder, Scene, View};
 use crate::algebra::{AnyLayout, Coord, Int, Kind, Layout, OffsetMap, Shape, Stage, Tree, shape};
 use crate::analysis::Tile;
 use crate::atoms::{Engine, Pointer, Space, Tensor};
 use crate::hardware::ValueType;
-use crate::hardware::banks::{BANKS, bank_of};
 use crate::library::Marks;
 use crate::source::{Diagnostic, Result};
 
@@ -25,6 +26,8 @@ pub(crate) struct Table {
     pub domain: Layout,
     /// The true offsets. Nothing, if the elements are coordinates or tuples.
     pub offsets: Option<Arc<OffsetMap>>,
+    /// The tuples, where they can be had from offsets.
+    tuples: Option<Arc<Tuples>>,
     pub element_bits: Option<i64>,
     /// Where offset 0 lies after a multiple of 1,024 bytes.
     origin_bits: i64,
@@ -58,14 +61,17 @@ impl Table {
             None => None,
         };
         let element_bits = tensor.engine.stored().map(|pointer| pointer.element.bits());
-        Ok(Table {
+        let table = Table {
             name: tensor.to_string(),
             tensor: tensor.clone(),
             domain,
             offsets,
+            tuples: None,
             element_bits,
             origin_bits: tensor.origin_bits(),
-        })
+        };
+        let tuples = if table.offsets.is_none() { Tuples::of(&table) } else { None };
+        Ok(Table { tuples: tuples.map(Arc::new), ..table })
     }
 
     pub fn of_tile(tile: &Tile) -> Result<Table> {
@@ -75,6 +81,20 @@ impl Table {
     /// After a multiple of 1,024 bytes.
     pub fn address_bits(&self, offset: i64, element_bits: i64) -> i64 {
         offset.saturating_mul(element_bits).saturating_add(self.origin_bits)
+    }
+
+    pub(super) fn require_offsets(&self) -> Result<&Arc<OffsetMap>> {
+        let tuples = || format!("{} gives tuples, which are not addresses", self.name);
+        self.offsets.as_ref().ok_or_else(|| Diagnostic::new(tuples()))
+    }
+
+    /// The offsets, and the bits of an element.
+    pub(super) fn typed_offsets(&self, view: &View) -> Result<(&Arc<OffsetMap>, i64)> {
+        let untyped = || {
+            Diagnostic::new("banks and bytes depend on the element type, which is not given")
+                .help("give it with --dtype, as in --dtype f16")
+        };
+        Ok((self.require_offsets()?, view.element_bits.or(self.element_bits).ok_or_else(untyped)?))
     }
 
     /// The sizes of the top-level modes.
@@ -118,7 +138,7 @@ impl Table {
     }
 
     /// The bits of an offset that the swizzles may change.
-    fn swizzled_bits(&self) -> i64 {
+    pub(super) fn swizzled_bits(&self) -> i64 {
         let stages = self.offsets.iter().flat_map(|offsets| offsets.stages());
         stages.fold(0, |bits, stage| match stage {
             Stage::Swizzle(swizzle) => bits | swizzle.target_mask(),
@@ -126,40 +146,74 @@ impl Table {
         })
     }
 
-    /// With [`Shown::Bank`] in the view, this is the map of each cell's bank.
+    /// With `Shown::Bank` in the view, this is the map of each cell's bank.
     pub fn scene(&self, view: &View) -> Result<Scene> {
-        let painter = Painter::new(self, view)?;
-        let grids = view.cut(self.grids(view, &painter)?)?;
-        Ok(Scene { title: self.name.clone(), grids, legend: painter.legend(), notes: Vec::new() })
+        Ok(Scene { title: self.name.clone(), ..self.painted(view, self)? })
     }
 
-    /// One grid for each slice. A single mode is drawn as a row.
-    fn grids(&self, view: &View, painter: &Painter) -> Result<Vec<Grid>> {
-        let modes = self.domain.modes();
-        let [rows, columns] = match &modes[..] {
+    /// With no title, in the colours that suit `model`.
+    fn painted(&self, view: &View, model: &Table) -> Result<Scene> {
+        if view.arrangement == Some(Arrangement::Memory) {
+            return MemoryOrder::new(self, view)?.scene(view, model);
+        }
+        let (painter, table) = (Painter::new(model, view)?, self.clone());
+        let colorings = Vec::from_iter(painter.coloring());
+        let grids = self.grids(view, move |index| painter.cell(&table, index))?;
+        Ok(Scene { colorings, ..Scene::of(view.cut(grids)?) })
+    }
+
+    /// The rows and the columns of a slice. A single mode is drawn as a row.
+    pub(super) fn axes(&self) -> [Axis; 2] {
+        match &self.domain.modes()[..] {
             [rows, columns, ..] => [rows, columns].map(Axis::of_mode),
-            _ => {
-                [Axis::new("i", 1).with_labels(|_| "L(i)".to_owned()), Axis::of_mode(&self.domain)]
+            _ => self.row_axes(),
+        }
+    }
+
+    fn row_axes(&self) -> [Axis; 2] {
+        [Axis::new("i", 1).with_labels(|_| "L(i)".to_owned()), Axis::of_mode(&self.domain)]
+    }
+
+    /// The cell of each 1-D index, arranged and highlighted as the view says: in a tile, with one
+    /// grid for each slice.
+    pub(super) fn grids(
+        &self,
+        view: &View,
+        cell: impl Fn(i64) -> Cell + Send + Sync + 'static,
+    ) -> Result<Vec<Grid>> {
+        let ([rows, columns], slices) = match view.arrangement {
+            Some(Arrangement::Memory) => {
+                return Ok(vec![MemoryOrder::new(self, view)?.grid(view, cell)?]);
             }
+            Some(Arrangement::Row) => (self.row_axes(), None),
+            _ => (self.axes(), Some(self.shown_slices(view)?).filter(|_| self.domain.rank() > 2)),
         };
-        let (height, area) = (rows.extent, rows.extent * columns.extent);
-        let shared = Arc::new((self.clone(), painter.clone()));
+        let (height, area, cell) = (rows.extent, rows.extent * columns.extent, Arc::new(cell));
         let sizes = self.domain.shape().product_each()?;
         let grid = |slice: i64| {
             let index = move |row, column| slice * area + column * height + row;
             let mut title = String::new();
-            if modes.len() > 2 {
+            if slices.is_some() {
                 let place = shape::index_to_coord(Int::runtime(slice * area), &sizes)?;
                 let fixed = place.leaves().into_iter().skip(2).map(|at| format!(",{}", at.value()));
                 title = format!("(_,_{})", fixed.collect::<String>());
             }
-            let shared = shared.clone();
+            let cell = cell.clone();
             let grid = Grid::new(title, rows.clone(), columns.clone(), move |row, column| {
-                shared.1.cell(&shared.0, index(row, column), [row, column])
+                cell(index(row, column))
             });
-            view.lit(grid, &self.domain.shape(), index)
+            view.lit(grid, &self.domain.shape(), move |row, column| Some(index(row, column)))
         };
-        self.shown_slices(view)?.map(grid).collect()
+        slices.clone().unwrap_or(0..1).map(grid).collect()
+    }
+
+    /// The text of [`Self::tuple_at`] with no marks, and its first number.
+    pub(super) fn tuple_label(&self, index: i64) -> Option<(String, i64)> {
+        if let Some(tuples) = &self.tuples {
+            return Some(tuples.label(index));
+        }
+        let tuple = self.tuple_at(index).ok()?;
+        Some((Marks::Hidden.spell(&tuple), tuple.leaves().first().map_or(0, |it| it.value())))
     }
 
     /// The coordinate or tuple at a 1-D index, marked as for a run-time index into each mode.
@@ -187,139 +241,13 @@ fn counting(layout: &AnyLayout) -> Result<Tensor> {
 
 /// Two layouts of one tile in the same colours, which `after` decides.
 pub(crate) fn before_and_after(before: &Table, after: &Table, view: &View) -> Result<Scene> {
-    let painter = Painter::new(after, view)?;
-    let mut grids = Vec::new();
+    let mut scenes = Vec::new();
     for (word, table) in [("before", before), ("after", after)] {
-        grids.extend(table.grids(view, &painter)?.into_iter().map(|mut grid| {
-            grid.title = match grid.title.as_str() {
-                "" => format!("{word}: {}", table.name),
-                slice => format!("{word}: {slice}"),
-            };
-            grid
-        }));
-    }
-    Ok(Scene { legend: painter.legend(), ..Scene::of(view.cut(grids)?) })
-}
-
-/// The view's choices of colour and label, settled for one table.
-#[derive(Clone)]
-struct Painter {
-    color_by: ColorBy,
-    shown: Shown,
-    element_bits: i64,
-    swizzled_bits: i64,
-    scale: Range<i64>,
-}
-
-impl Painter {
-    fn new(table: &Table, view: &View) -> Result<Painter> {
-        let swizzled_bits = table.swizzled_bits();
-        let color_by = match view.color_by {
-            ColorBy::Auto if view.element_bits.is_some() || view.shown == Shown::Bank => {
-                ColorBy::Bank
-            }
-            ColorBy::Auto if swizzled_bits != 0 => ColorBy::Swizzle,
-            ColorBy::Auto if table.offsets.is_some() => ColorBy::Offset,
-            chosen => chosen,
-        };
-        let name = &table.name;
-        let needs_type =
-            color_by == ColorBy::Bank || matches!(view.shown, Shown::Byte | Shown::Bank);
-        let element_bits = view.element_bits.or(table.element_bits);
-        if table.offsets.is_none() && (needs_type || color_by == ColorBy::Offset) {
-            return Err(Diagnostic::new(format!("{name} gives tuples, which are not addresses")));
-        } else if needs_type && element_bits.is_none() {
-            return Err(Diagnostic::new(
-                "banks and bytes depend on the element type, which is not given",
-            )
-            .help("give it with --dtype, as in --dtype f16"));
-        } else if color_by == ColorBy::Swizzle && swizzled_bits == 0 {
-            return Err(Diagnostic::new(format!("{name} has no swizzle to colour by")));
+        let mut scene = Scene { title: word.to_owned(), ..table.painted(view, after)? };
+        for grid in scene.grids.iter_mut().filter(|grid| grid.title.is_empty()) {
+            grid.title.clone_from(&table.name);
         }
-        let scale = table.offsets.as_deref().map_or(0..1, span);
-        let element_bits = element_bits.unwrap_or(0);
-        Ok(Painter { color_by, shown: view.shown, element_bits, swizzled_bits, scale })
+        scenes.push(scene);
     }
-
-    fn cell(&self, table: &Table, index: i64, [row, column]: [i64; 2]) -> Cell {
-        let (tuple, offset) = match &table.offsets {
-            Some(offsets) => (None, offsets.at(index)),
-            None => match table.tuple_at(index) {
-                Ok(tuple) => (
-                    Some(Marks::Hidden.spell(&tuple)),
-                    tuple.leaves().first().map_or(0, |it| it.value()),
-                ),
-                Err(_) => return Cell::new("overflow", Paint::Conflict),
-            },
-        };
-        let byte = table.address_bits(offset, self.element_bits).div_euclid(8);
-        let bank = bank_of(byte) as i64;
-        let paint = match self.color_by {
-            ColorBy::Auto => Paint::Category(offset),
-            ColorBy::Offset => Paint::heat(offset, &self.scale),
-            ColorBy::Swizzle => Paint::Category(packed(offset, self.swizzled_bits)),
-            ColorBy::Bank => Paint::bank(bank),
-            ColorBy::Thread => Paint::Category(row),
-            ColorBy::Warp => Paint::Category(row / 32),
-            ColorBy::Value => Paint::Category(column),
-            ColorBy::None => Paint::Plain,
-        };
-        let counted = |number| Cell { series: Some((0, number)), ..Cell::new(number, paint) };
-        match (self.shown, tuple) {
-            (Shown::Index, _) => counted(index),
-            (_, Some(tuple)) => Cell::new(tuple, paint),
-            (Shown::Offset, _) => counted(offset),
-            (Shown::Byte, _) => Cell { series: Some((0, offset)), ..Cell::new(byte, paint) },
-            (Shown::Bank, _) => Cell { series: Some((0, offset)), ..Cell::new(bank, paint) },
-        }
-    }
-
-    fn legend(&self) -> Vec<(Cell, String)> {
-        let key = |paint, meaning: String| (Cell::new("", paint), meaning);
-        match self.color_by {
-            ColorBy::Offset => {
-                vec![key(Paint::Heat(0), "low offset".into()), key(Paint::Heat(255), "high".into())]
-            }
-            ColorBy::Bank => {
-                let name = |first| if first == 0 { "banks " } else { "" };
-                let group = |first| {
-                    key(Paint::bank(first), format!("{}{first}-{}", name(first), first + 3))
-                };
-                (0..BANKS as i64).step_by(4).map(group).collect()
-            }
-            ColorBy::Swizzle => {
-                let bits = (0..63).filter(|bit| self.swizzled_bits >> bit & 1 == 1);
-                let bits: Vec<_> = bits.map(|bit| bit.to_string()).collect();
-                let plural = if bits.len() > 1 { "s" } else { "" };
-                let name = format!("offset bit{plural} {} = ", bits.join(","));
-                let value = |at| {
-                    key(Paint::Category(at), format!("{}{at}", if at == 0 { &name } else { "" }))
-                };
-                (0..1 << bits.len().min(3)).map(value).collect()
-            }
-            _ => Vec::new(),
-        }
-    }
-}
-
-/// The bits of `offset` under `mask`, moved together.
-fn packed(offset: i64, mut mask: i64) -> i64 {
-    let mut packed = 0;
-    for place in 0..mask.count_ones() {
-        packed |= (offset >> mask.trailing_zeros() & 1) << place;
-        mask &= mask - 1;
-    }
-    packed
-}
-
-/// From the lowest offset to the highest, leaving swizzles aside.
-fn span(offsets: &OffsetMap) -> Range<i64> {
-    let reaches = offsets.modes().iter().map(|(extent, stride)| (extent - 1) * stride);
-    let inner =
-        reaches.fold(0..1, |span, reach| span.start + reach.min(0)..span.end + reach.max(0));
-    offsets.stages().iter().fold(inner, |span, stage| match stage {
-        Stage::Add(start) => span.start + start..span.end + start,
-        Stage::Swizzle(_) => span,
-        Stage::Layout(_) => 0..offsets.reach() + 1,
-    })
+    Ok(Scene::together(scenes))
 }

@@ -12,7 +12,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::palette::{Colors, GREY};
 use super::scene::one_line;
-use super::{Boundary, Cell, Emphasis, Grid, Scene};
+use super::{Boundary, Cell, Emphasis, Grid, Paint, Scene};
 
 /// The columns between grids that stand side by side.
 const GAP: usize = 3;
@@ -54,10 +54,34 @@ pub(crate) fn write(out: &mut dyn Write, scene: &Scene, screen: Screen) -> io::R
     }
     write_legend(out, scene, screen)?;
     let wrapping = textwrap::Options::new(screen.width).subsequent_indent("  ");
-    scene
-        .notes
+    let cells = || scene.grids.iter().flat_map(Grid::shown_cells);
+    let notes = scene.drawn_notes(|mark| cells().any(|cell| cell.label.contains(mark)));
+    notes
         .iter()
         .try_for_each(|note| writeln!(out, "{}", textwrap::fill(&one_line(note), &wrapping)))
+}
+
+/// The same picture, with a cell for each vector in the grids that are too wide for a terminal.
+pub(crate) fn joined(scene: &Scene, screen: Screen) -> Scene {
+    let fits = |grid: &Grid| Block::new(grid, screen).cells_width <= screen.width;
+    let join = |grid: &Grid| {
+        let width =
+            if screen.width == PIPE_WIDTH || fits(grid) { None } else { grid.vector_width() };
+        let Some(width) = width else { return grid.clone() };
+        let mut joined = grid.joined(width, usize::MAX);
+        if !fits(&joined) {
+            joined.rows.groups = None;
+            let block = Block::new(&joined, screen);
+            let [count, used] = [joined.columns.shown() as usize, block.cells_width];
+            let room = (block.cell_width * count + screen.width).saturating_sub(used) / count;
+            let shortened =
+                Grid { rows: joined.rows.clone(), ..grid.joined(width, room.saturating_sub(1)) };
+            // Bands have room for whole labels.
+            return if fits(&shortened) { shortened } else { grid.joined(width, usize::MAX) };
+        }
+        joined
+    };
+    Scene { grids: scene.grids.iter().map(join).collect(), ..scene.clone() }
 }
 
 /// The blocks that stand side by side, each with the column at which it starts.
@@ -66,13 +90,13 @@ fn shelves<'a>(blocks: &'a [Block<'a>], width: usize) -> Vec<Vec<(usize, &'a Blo
     let start_of = |place: usize| {
         let widest = |column| {
             let placed = blocks.iter().filter(|it| it.grid.place.is_some_and(|at| at.1 == column));
-            placed.map(|block| block.width + GAP).max().unwrap_or(0)
+            placed.map(|block| block.width() + GAP).max().unwrap_or(0)
         };
         (0..place).map(widest).sum::<usize>()
     };
     let placed: Option<Vec<_>> = blocks.iter().map(|it| Some((it.grid.place?, it))).collect();
     if let Some(mut placed) = placed
-        && placed.iter().all(|((_, column), block)| start_of(*column) + block.width <= width)
+        && placed.iter().all(|((_, column), block)| start_of(*column) + block.width() <= width)
     {
         placed.sort_by_key(|(place, _)| *place);
         let rows = placed.chunk_by(|left, right| left.0.0 == right.0.0);
@@ -83,13 +107,13 @@ fn shelves<'a>(blocks: &'a [Block<'a>], width: usize) -> Vec<Vec<(usize, &'a Blo
     let mut next = 0;
     for block in blocks {
         match shelves.last_mut() {
-            Some(shelf) if next + block.width <= width => shelf.push((next, block)),
+            Some(shelf) if next + block.width() <= width => shelf.push((next, block)),
             _ => {
                 shelves.push(vec![(0, block)]);
                 next = 0;
             }
         }
-        next += block.width + GAP;
+        next += block.width() + GAP;
     }
     shelves
 }
@@ -110,27 +134,32 @@ fn write_side_by_side(out: &mut dyn Write, shelf: &[(usize, &Block)]) -> io::Res
     }
 }
 
+/// A band with nothing in it is left out.
 fn write_in_bands(out: &mut dyn Write, block: &Block) -> io::Result<()> {
     let columns = &block.grid.columns;
-    let mut start = columns.window.start;
+    let (mut start, mut is_first) = (columns.window.start, true);
     while start < columns.window.end {
         let end = block.band_end(start);
         let mut band = block.grid.clone();
         band.columns.window = start..end;
-        if start > columns.window.start {
+        start = end;
+        let is_blank = |cell: Cell| cell.paint == Paint::Empty && cell.label == ".";
+        if (start < columns.window.end || !is_first) && band.shown_cells().all(is_blank) {
+            continue;
+        }
+        if !std::mem::take(&mut is_first) {
             band.title.clear();
             writeln!(out)?;
         }
         let band = Block { grid: &band, ..*block };
         band.lines().try_for_each(|line| writeln!(out, "{}", line.text))?;
-        start = end;
     }
     Ok(())
 }
 
 fn write_legend(out: &mut dyn Write, scene: &Scene, screen: Screen) -> io::Result<()> {
     let mut line = Line::default();
-    for (cell, meaning) in &scene.legend {
+    for (cell, meaning) in &scene.drawn_keys() {
         if screen.colors == Colors::None && cell.label.is_empty() {
             continue;
         }
@@ -187,12 +216,14 @@ struct Block<'a> {
     label_width: usize,
     /// A space or a mark, the label, and a further space if there is room.
     cell_width: usize,
-    width: usize,
+    /// Of the margin and the cells.
+    cells_width: usize,
 }
 
 impl<'a> Block<'a> {
     fn new(grid: &'a Grid, screen: Screen) -> Block<'a> {
-        let margin = grid.rows.label_width().max(grid.rows.name.width()) + 1;
+        let tier = grid.rows.groups.as_ref().map_or(0, |it| it.label_width(&grid.rows.window) + 1);
+        let margin = tier + grid.rows.label_width().max(grid.rows.name.width()) + 1;
         let label_width = grid.label_width().max(1);
         let columns = &grid.columns;
         let boundaries =
@@ -203,8 +234,11 @@ impl<'a> Block<'a> {
         let is_roomy = label_width > if screen.colors == Colors::None { 4 } else { 1 };
         let roomy = label_width + 1 + usize::from(is_roomy);
         let cell_width = if width(roomy) <= screen.width { roomy } else { label_width + 1 };
-        let width = width(cell_width).max(grid.title.width());
-        Block { grid, screen, margin, label_width, cell_width, width }
+        Block { grid, screen, margin, label_width, cell_width, cells_width: width(cell_width) }
+    }
+
+    fn width(&self) -> usize {
+        self.cells_width.max(self.grid.title.width())
     }
 
     /// Where the band that begins at `start` ends: at a boundary or a round number, if one is near.
@@ -237,9 +271,30 @@ impl<'a> Block<'a> {
         });
         (heading(self.screen.bold(), 0, title).into_iter())
             .chain(heading(self.screen.grey(), self.margin + 1, &columns.name))
+            .chain(self.group_header())
             .chain(once(self.header()))
             .chain(body)
             .map(Line::finished)
+    }
+
+    /// The label of each group of columns above its first, unless the one before is in the way.
+    fn group_header(&self) -> Option<Line> {
+        let (columns, grey) = (&self.grid.columns, self.screen.grey());
+        let (groups, mut line, mut left) =
+            (columns.groups.as_ref()?, Line::default(), self.margin + 1);
+        for column in columns.window.clone() {
+            left += usize::from(columns.boundary_before(column).is_some());
+            let label = (column == columns.window.start || column % groups.length == 0)
+                .then(|| groups.label(column));
+            if let Some(label) = label.filter(|it| {
+                line.width < left && left + it.len() <= self.cells_width.min(self.screen.width)
+            }) {
+                line.pad_to(grey, left);
+                line.push(grey, &label);
+            }
+            left += self.cell_width;
+        }
+        Some(line)
     }
 
     /// The labels of the columns, or of every second, fourth... where they would touch.
@@ -265,7 +320,11 @@ impl<'a> Block<'a> {
     fn row(&self, row: i64) -> Line {
         let Grid { rows, columns, .. } = self.grid;
         let mut line = Line::default();
-        line.push(self.screen.grey(), &format!("{:>1$} ", rows.label(row), self.margin - 1));
+        let groups =
+            rows.groups.as_ref().filter(|it| row == rows.window.start || row % it.length == 0);
+        let group = groups.map_or_else(String::new, |groups| groups.label(row));
+        let room = self.margin - 1 - group.len();
+        line.push(self.screen.grey(), &format!("{group}{:>room$} ", rows.label(row)));
         for column in columns.window.clone() {
             match columns.boundary_before(column) {
                 Some(Boundary::Minor) => line.push(self.screen.grey(), "│"),
@@ -309,7 +368,7 @@ impl<'a> Block<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::render::{Axis, Paint};
+    use crate::render::Axis;
 
     #[test]
     fn on_any_screen_each_cell_is_written_once_and_no_line_wraps() {

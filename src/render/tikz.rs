@@ -8,7 +8,7 @@ use std::io::{self, Write};
 use anstyle::RgbColor;
 
 use super::Figure;
-use super::canvas::{Anchor, Canvas, Rect, Text, short};
+use super::canvas::{Anchor, Canvas, Rect, Short, Text};
 use crate::source::{Diagnostic, Result};
 
 /// What fits pdflatex's default memory, counted in boxes.
@@ -16,7 +16,7 @@ const MAX_WEIGHT: usize = 30_000;
 /// A label takes as much of that memory as this many boxes.
 const LABEL_WEIGHT: usize = 2;
 /// The longest side of a PDF page, in points. TeX's own limit is little more.
-const MAX_SIDE: f64 = 14_400.0;
+pub(super) const MAX_SIDE: f64 = 14_400.0;
 
 const MACROS: &str = r"% Lengths are points. \cvC{red}{green}{blue} sets the colour, and \cvF{size} the font.
 % \cvB{x}{y}{width}{height} is a box. \cvL, \cvM, \cvR and \cvU{x}{y}{text} are left-aligned,
@@ -77,7 +77,7 @@ pub(crate) fn write(out: &mut dyn Write, figure: &Figure, is_fragment: bool) -> 
     if !is_fragment {
         writeln!(out, "\\documentclass{{standalone}}\n\\usepackage{{tikz}}\n\\begin{{document}}")?;
     }
-    let (width, height) = (short(figure.width), short(figure.height));
+    let (width, height) = (Short(figure.width), Short(figure.height));
     writeln!(out, "\\begin{{tikzpicture}}[x=1pt,y=1pt]")?;
     write!(out, "\\useasboundingbox (0,0) rectangle ({width},{height});\n{MACROS}")?;
     figure.draw(&mut Tikz { out, height: figure.height, color: None, size: 0 })?;
@@ -98,7 +98,7 @@ impl Tikz<'_> {
         if self.color.replace(color) == Some(color) {
             return Ok(());
         }
-        let [red, green, blue] = [color.0, color.1, color.2].map(|it| short(f64::from(it) / 255.0));
+        let [red, green, blue] = [color.0, color.1, color.2].map(|it| Short(f64::from(it) / 255.0));
         write!(self.out, "\\cvC{{{red}}}{{{green}}}{{{blue}}}")
     }
 }
@@ -108,7 +108,7 @@ impl Canvas for Tikz<'_> {
     fn fill(&mut self, rect: Rect, color: RgbColor, _: Option<&str>) -> io::Result<()> {
         self.set_color(color)?;
         let [x, y, width, height] =
-            [rect.x, self.height - rect.y - rect.height, rect.width, rect.height].map(short);
+            [rect.x, self.height - rect.y - rect.height, rect.width, rect.height].map(Short);
         writeln!(self.out, "\\cvB{{{x}}}{{{y}}}{{{width}}}{{{height}}}%")
     }
 
@@ -126,8 +126,8 @@ impl Canvas for Tikz<'_> {
         writeln!(
             self.out,
             "\\cv{letter}{{{}}}{{{}}}{{{}}}%",
-            short(x),
-            short(self.height - y),
+            Short(x),
+            Short(self.height - y),
             escaped(text)
         )
     }
@@ -136,20 +136,23 @@ impl Canvas for Tikz<'_> {
 /// Text in which nothing is a command, a ligature or a shorthand of babel's. A character that
 /// pdflatex's fonts lack becomes its code point.
 fn escaped(text: &str) -> String {
-    let escape = |c: char| match c {
-        ' ' => "\\ ".to_owned(),
-        '%' | '&' | '#' => format!("\\{c}"),
-        '-' | '–' | '—' | '−' => "-{}".to_owned(),
-        '×' => "x".to_owned(),
-        '∘' => "o".to_owned(),
-        '→' => "-\\char62{}".to_owned(),
-        '…' => "...".to_owned(),
-        '‘' | '’' => "\\char39{}".to_owned(),
-        '“' | '”' => "\\char34{}".to_owned(),
-        _ if c.is_ascii_alphanumeric() || "(),.+*/=@[]".contains(c) => c.to_string(),
-        _ if c.is_ascii_graphic() => format!("\\char{}{{}}", u32::from(c)),
-        'À'..='ÿ' if !"ÐÞðþ÷".contains(c) => c.to_string(),
-        _ => format!("[U+{:04X}]", u32::from(c)),
-    };
-    text.chars().map(escape).collect()
+    let mut escaped = String::with_capacity(2 * text.len());
+    for c in text.chars() {
+        match c {
+            '0'..='9' | 'a'..='z' | 'A'..='Z' => escaped.push(c),
+            ' ' | '%' | '&' | '#' => escaped.extend(['\\', c]),
+            '-' | '–' | '—' | '−' => escaped += "-{}",
+            '×' => escaped += "x",
+            '∘' => escaped += "o",
+            '→' => escaped += "-\\char62{}",
+            '…' => escaped += "...",
+            '‘' | '’' => escaped += "\\char39{}",
+            '“' | '”' => escaped += "\\char34{}",
+            _ if "(),.+*/=@[]".contains(c) => escaped.push(c),
+            _ if c.is_ascii_graphic() => escaped += &format!("\\char{}{{}}", u32::from(c)),
+            'À'..='ÿ' if !"ÐÞðþ÷".contains(c) => escaped.push(c),
+            _ => escaped += &format!("[U+{:04X}]", u32::from(c)),
+        }
+    }
+    escaped
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::facts::Row;
 use super::instruction::as_ranges;
 use super::owners::{MAX_THREADS, require_few};
-use super::{Axis, Cell, ColorBy, Emphasis, Grid, OwnedTile, Paint, Scene, Shown, View};
+use super::{Axis, Cell, ColorBy, Coloring, Grid, OwnedTile, Paint, Scene, Shown, View};
 use crate::algebra::{Int, Layout, Shape};
 use crate::analysis::owners::{Owners, Places};
 use crate::analysis::tmem::{Slots, TmemPlaces};
@@ -88,11 +88,24 @@ impl TmemTable {
         self.named.iter().map(digit).collect::<Vec<_>>().join(",")
     }
 
+    fn matrix_size(&self) -> i64 {
+        self.named.iter().take(2).map(|(_, size)| size).product()
+    }
+
+    fn coloring(&self, color_by: ColorBy) -> Option<Coloring> {
+        Some(match (color_by, self.places.size() / self.matrix_size()) {
+            (ColorBy::None, _) => return None,
+            (ColorBy::Warp, _) => Coloring::categories("warp", TMEM_LANES / WARP_LANES as i64),
+            (_, 1) => Coloring::scale("index"),
+            (_, matrices) => Coloring::categories("matrix", matrices),
+        })
+    }
+
     fn cell(&self, place: [i64; 2], color_by: ColorBy, shown: Shown) -> Cell {
         let Some(Occupants { first, count }) = self.at(place) else {
             return Cell::new(".", Paint::Empty);
         };
-        let matrix: i64 = self.named.iter().take(2).map(|(_, size)| size).product();
+        let matrix = self.matrix_size();
         let paint = match color_by {
             ColorBy::None => Paint::Plain,
             ColorBy::Warp => Paint::Category(place[0] / WARP_LANES as i64),
@@ -118,31 +131,30 @@ impl TmemTable {
         let grid = Grid::new("", lanes, columns, move |lane, slot| {
             table.cell([lane, slot], color_by, shown)
         });
-        let (table, is_lit) = (self.clone(), view.highlight.is_some());
-        let index = move |lane, slot| table.at([lane, slot]).map_or(0, |cell| cell.first);
-        let grid = view.lit(grid, &self.domain.shape(), index)?.repainted(move |_, _, cell| {
-            if is_lit && cell.paint == Paint::Empty {
-                cell.emphasis = Emphasis::Dim;
-            }
-        });
+        let table = self.clone();
+        let index = move |lane, slot| table.at([lane, slot]).map(|cell| cell.first);
+        let grid = view.lit(grid, &self.domain.shape(), index)?;
         let columns = view.columns.clone().or(Some(self.places.used.clone()));
         let grids = View { columns, ..view.clone() }.cut(vec![grid])?;
-        Ok(Scene { title: self.name.clone(), grids, legend: Vec::new(), notes: self.notes(shown) })
+        Ok(Scene {
+            title: self.name.clone(),
+            colorings: Vec::from_iter(self.coloring(color_by)),
+            label_notes: self.label_notes(shown),
+            ..Scene::of(grids)
+        })
     }
 
-    fn notes(&self, shown: Shown) -> Vec<String> {
+    fn label_notes(&self, shown: Shown) -> Vec<(&'static str, String)> {
         let modes: Vec<_> = self.named.iter().map(|(path, _)| format!("<{path}>")).collect();
         let mut notes = Vec::new();
         if shown != Shown::Index {
-            notes.push(format!(
-                "A cell gives its element's place in the modes {}.",
-                modes.join(", ")
-            ));
+            let modes = modes.join(", ");
+            notes.push(("", format!("A cell gives its element's place in the modes {modes}.")));
         }
         if let Some(most @ 2..) = self.cells.iter().map(|cell| cell.count).max() {
-            notes.push(format!(
-                "+ marks a cell that up to {most} elements share; the first is named."
-            ));
+            let note =
+                format!("+ marks a cell that up to {most} elements share; the first is named.");
+            notes.push(("+", note));
         }
         notes
     }

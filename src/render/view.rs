@@ -44,6 +44,21 @@ pub(crate) enum Shown {
     Index,
 }
 
+/// Where the cells of a layout go.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+pub(crate) enum Arrangement {
+    /// Mode 0 down and mode 1 across
+    Tile,
+    /// In one row, by their 1-D index
+    Row,
+    /// By address: rows of 128 bytes, with the banks across; needs the element type
+    Memory,
+}
+
+/// A slice whose indices may be ranges: from the indices of the first to those of the last.
+pub(crate) type Region = [Coord; 2];
+
 /// The default draws everything.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct View {
@@ -57,7 +72,9 @@ pub(crate) struct View {
     /// In place of the width that a pointer gives.
     pub element_bits: Option<i64>,
     pub thread: Option<i64>,
-    pub highlight: Option<Coord>,
+    pub highlights: Vec<Region>,
+    /// With none, a layout is drawn as its tile, and an access as lanes by banks.
+    pub arrangement: Option<Arrangement>,
 }
 
 impl View {
@@ -74,20 +91,25 @@ impl View {
         Ok(grids)
     }
 
-    /// Lights the highlighted slice in a grid whose cell at (row, column) is `index(row, column)`
+    /// Lights the highlighted slices in a grid whose cell at (row, column) is `index(row, column)`
     /// of `shape`.
     pub(super) fn lit(
         &self,
         grid: Grid,
         shape: &Shape,
-        index: impl Fn(i64, i64) -> i64 + Send + Sync + 'static,
+        index: impl Fn(i64, i64) -> Option<i64> + Send + Sync + 'static,
     ) -> Result<Grid> {
-        let Some(coord) = &self.highlight else { return Ok(grid) };
-        let digits = fixed_digits(coord, shape)?;
+        if self.highlights.is_empty() {
+            return Ok(grid);
+        }
+        let regions = self.highlights.iter().map(|region| fixed_digits(region, shape));
+        let regions = regions.collect::<Result<Vec<_>>>()?;
         Ok(grid.repainted(move |row, column, cell| {
-            let index = index(row, column);
-            let agrees = |digit: &Digit| index / digit.weight % digit.extent == digit.value;
-            cell.emphasis = Emphasis::lit_if(digits.iter().all(agrees));
+            let is_lit = |index: i64| {
+                let agrees = |it: &Digit| it.values.contains(&(index / it.weight % it.extent));
+                regions.iter().any(|digits| digits.iter().all(agrees))
+            };
+            cell.emphasis = Emphasis::lit_if(index(row, column).is_some_and(is_lit));
         }))
     }
 }
@@ -108,27 +130,28 @@ pub(super) fn within(window: &Option<Range<i64>>, extent: i64, flag: &str) -> Re
 struct Digit {
     weight: i64,
     extent: i64,
-    value: i64,
+    values: Range<i64>,
 }
 
-/// The digits that a slice fixes.
-fn fixed_digits(coord: &Coord, shape: &Shape) -> Result<Vec<Digit>> {
+/// The digits that a region restricts.
+fn fixed_digits([first, last]: &Region, shape: &Shape) -> Result<Vec<Digit>> {
     let misfit = |why: &str| {
-        Diagnostic::new(format!("the slice {coord} {why} the shape {shape}"))
-            .help("give an index or `_` for each mode, as in --highlight '(3,_)'")
+        Diagnostic::new(format!("the slice {first} {why} the shape {shape}"))
+            .help("give an index, a range or `_` for each mode, as in --highlight '(0..4,_)'")
     };
     let parts: Tree<_> =
-        shape.split_like(coord).ok_or_else(|| misfit("does not have the form of"))?;
+        shape.split_like(first).ok_or_else(|| misfit("does not have the form of"))?;
     let (mut digits, mut weight) = (Vec::new(), 1);
-    for (part, index) in parts.leaves() {
-        let extent = part.size()?.value();
-        match index {
-            Index::At(at) if (0..extent).contains(&at.value()) => {
-                digits.push(Digit { weight, extent, value: at.value() });
-            }
-            Index::At(_) => return Err(misfit("lies outside")),
-            Index::All => {}
+    for ((part, first), last) in parts.leaves().into_iter().zip(last.leaves()) {
+        let (extent, start) = (part.size()?.value(), first.start().value());
+        let end = if let Index::At(last) = last { last.value().saturating_add(1) } else { extent };
+        if !(0..extent).contains(&start) {
+            return Err(misfit("lies outside"));
+        } else if end <= start {
+            return Err(Diagnostic::new(format!("the range {start}..{end} is empty"))
+                .help("A..B runs from A up to B, which is excluded"));
         }
+        digits.push(Digit { weight, extent, values: start..end });
         weight *= extent;
     }
     Ok(digits)

@@ -111,7 +111,9 @@ fn glyph(paint: Paint) -> char {
         Paint::Empty => '.',
         Paint::Plain | Paint::Good => 'o',
         Paint::Conflict => 'X',
-        Paint::Category(number) => CATEGORIES[number.rem_euclid(32) as usize].into(),
+        Paint::Category(number) | Paint::Tile(number) => {
+            CATEGORIES[number.rem_euclid(32) as usize].into()
+        }
         Paint::Heat(level) => ['·', '░', '▒', '▓'][usize::from(level / 64)],
     }
 }

@@ -53,7 +53,7 @@ pub(in crate::tui) fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
     let marks = [(has_alias.get(), "~", alias), (!phase.is_empty(), "*", "same phase")];
     let marks = marks.into_iter().filter(|(is_used, ..)| *is_used);
     let marks = marks.map(|(_, sign, meaning)| (Cell::new(sign, Paint::Empty), meaning.to_owned()));
-    let keys: Vec<_> = marks.chain(sheet.scene.legend.iter().cloned()).collect();
+    let keys: Vec<_> = marks.chain(sheet.scene.keys()).collect();
     cells::legend(&keys, state.colors, legend.width).render(legend, buffer);
 }
 
