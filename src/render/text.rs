@@ -68,18 +68,18 @@ pub(crate) fn joined(scene: &Scene, screen: Screen) -> Scene {
         let width =
             if screen.width == PIPE_WIDTH || fits(grid) { None } else { grid.vector_width() };
         let Some(width) = width else { return grid.clone() };
-        let mut joined = grid.joined(width, usize::MAX);
-        if !fits(&joined) {
-            joined.rows.groups = None;
-            let block = Block::new(&joined, screen);
-            let [count, used] = [joined.columns.shown() as usize, block.cells_width];
-            let room = (block.cell_width * count + screen.width).saturating_sub(used) / count;
-            let shortened =
-                Grid { rows: joined.rows.clone(), ..grid.joined(width, room.saturating_sub(1)) };
-            // Bands have room for whole labels.
-            return if fits(&shortened) { shortened } else { grid.joined(width, usize::MAX) };
+        let whole = grid.joined(width, usize::MAX);
+        if fits(&whole) {
+            return whole;
         }
-        joined
+        let tight = |room| {
+            let mut joined = grid.joined(width, room);
+            joined.rows.groups = None;
+            joined
+        };
+        let rooms = (1..=whole.label_width()).rev();
+        // Bands have room for whole labels.
+        rooms.map(tight).find(fits).unwrap_or(whole)
     };
     Scene { grids: scene.grids.iter().map(join).collect(), ..scene.clone() }
 }
