@@ -20,6 +20,42 @@ pub(crate) fn footprint(
     asked: Option<u32>,
     view: &View,
 ) -> Result<Scene> {
+    let (cells, words) = lane_cells(access, issued, asked)?;
+    let table = Table::of_tile(&access.tile)?;
+    let [rows, columns] = table.axes().map(|axis| axis.extent);
+    let places: Vec<_> = match view.arrangement {
+        Some(Arrangement::Memory) => {
+            let order = MemoryOrder::new(&table, view)?;
+            cells.keys().map(|&index| order.place(index)).collect()
+        }
+        Some(Arrangement::Row) => cells.keys().map(|&index| [0, index]).collect(),
+        _ => cells.keys().map(|index| [index % rows, index / rows % columns]).collect(),
+    };
+    let window = |side: usize| hull(places.iter().map(|place| place[side]), WINDOW_UNITS[side]);
+    let slices = hull(cells.keys().map(|index| index / (rows * columns)), 1);
+    let view = View {
+        rows: view.rows.clone().or(window(0)),
+        columns: view.columns.clone().or(window(1)),
+        slices: view.slices.clone().or(slices),
+        ..view.clone()
+    };
+    let grids = table.grids(&view, move |index| cells.get(&index).cloned().unwrap_or_default())?;
+    let grids = grids.into_iter().map(|grid| {
+        grid.repainted(|_, column, cell| {
+            if cell.paint == Paint::Empty {
+                *cell = Cell::blank(column);
+            }
+        })
+    });
+    Ok(Scene { grids: view.cut(grids.collect())?, ..words })
+}
+
+/// The cells of a [`footprint`] by the access's own indices, and its scene without the grids.
+pub(crate) fn lane_cells(
+    access: &Access,
+    issued: &Issued,
+    asked: Option<u32>,
+) -> Result<(HashMap<i64, Cell>, Scene)> {
     let (lanes, tile) = (access.lanes().ok_or(AccessError::NoLanes)?, &access.tile);
     let (number, phase) = chosen_phase(&issued.lanes, asked)?;
     let (vector, element_bytes) = (lanes.vector_indices(), (tile.element.bits() + 7) / 8);
@@ -46,34 +82,6 @@ pub(crate) fn footprint(
             });
         }
     }
-    let table = Table::of_tile(tile)?;
-    let [rows, columns] = table.axes().map(|axis| axis.extent);
-    let places: Vec<_> = match view.arrangement {
-        Some(Arrangement::Memory) => {
-            let order = MemoryOrder::new(&table, view)?;
-            cells.keys().map(|&index| order.place(index)).collect()
-        }
-        Some(Arrangement::Row) => cells.keys().map(|&index| [0, index]).collect(),
-        _ => cells.keys().map(|index| [index % rows, index / rows % columns]).collect(),
-    };
-    let window = |side: usize| hull(places.iter().map(|place| place[side]), WINDOW_UNITS[side]);
-    let slices = hull(cells.keys().map(|index| index / (rows * columns)), 1);
-    let view = View {
-        rows: view.rows.clone().or(window(0)),
-        columns: view.columns.clone().or(window(1)),
-        slices: view.slices.clone().or(slices),
-        ..view.clone()
-    };
-    let grids = table.grids(&view, move |index| cells.get(&index).cloned().unwrap_or_default())?;
-    let grids = grids.into_iter().map(|grid| {
-        grid.repainted(|_, column, cell| {
-            if cell.paint == Paint::Empty {
-                *cell = Cell::blank(column);
-            }
-        })
-    });
-    let grids = view.cut(grids.collect())?;
-
     let (Issued { warp, step, .. }, Range { start, end }) = (issued, &phase.lanes);
     let key = |label, paint, meaning: &str| (Cell::new(label, paint), meaning.to_owned());
     let which = format!(
@@ -81,7 +89,7 @@ pub(crate) fn footprint(
         lanes.instruction,
         end - 1
     );
-    Ok(Scene {
+    let words = Scene {
         title: format!("{}: {}", access.title(), verdict::ways(issued.lanes.cost())),
         legend: vec![
             key("!", Paint::Conflict, "collides with another word in its bank"),
@@ -90,8 +98,9 @@ pub(crate) fn footprint(
         ],
         label_notes: vec![("L", "L3 marks what lane 3 addresses.".to_owned())],
         notes: [which].into_iter().chain(collisions(&phase)).collect(),
-        ..Scene::of(grids)
-    })
+        ..Scene::default()
+    };
+    Ok((cells, words))
 }
 
 /// The shortest range from one multiple of `unit` to another that holds all the numbers.

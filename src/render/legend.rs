@@ -52,7 +52,7 @@ impl Scene {
     }
 
     /// Those of [`Self::keys`] that explain a cell in the windows.
-    pub(super) fn drawn_keys(&self) -> Vec<(Cell, String)> {
+    pub(crate) fn drawn_keys(&self) -> Vec<(Cell, String)> {
         let is_scale = |key: &Cell| matches!(key.paint, Paint::Heat(_));
         let mut unseen: Vec<_> = self.keys().into_iter().map(|(key, _)| key).collect();
         unseen.retain(|key| !is_scale(key));

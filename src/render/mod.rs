@@ -36,7 +36,7 @@ pub(crate) use axis::{Axis, Boundary};
 pub(crate) use cute_latex::CuteLatex;
 pub(crate) use cute_text::{Framed, Listed};
 pub(crate) use figure::Figure;
-pub(crate) use footprint::footprint;
+pub(crate) use footprint::{footprint, lane_cells};
 pub(crate) use instruction::{chosen_phase, heatmap, sector_map};
 pub(crate) use legend::Coloring;
 pub(crate) use memory::MemoryOrder;

@@ -1,5 +1,7 @@
 //! One step's operands and its result, with one colour for each tile.
 
+use std::collections::HashSet;
+
 use super::painter::Painter;
 use super::{Cell, ColorBy, Coloring, Emphasis, Grid, Paint, Scene, Subject, Table, View};
 use crate::algebra::trace::{Drawable, Outcome, Step};
@@ -8,8 +10,8 @@ use crate::analysis::operations::{self, Operation, Part, Role};
 use crate::library::Marks;
 use crate::source::Result;
 
-/// A title, and no grid where a layout cannot be drawn.
-pub(crate) type TitledGrid = (String, Option<Grid>);
+/// The cells that a larger second operand of a failed composition picks are not lit.
+const MAX_PICKED: i64 = 4096;
 
 /// With `is_tagged`, each label ends in the number that its colour stands for.
 pub(crate) fn scene(operation: &Operation, view: &View, is_tagged: bool) -> Result<Scene> {
@@ -58,28 +60,43 @@ fn grid(part: &Part, operation: &Operation, view: &View, is_tagged: bool) -> Res
     Ok(grid)
 }
 
-/// Up to `most` operands of any step, and then its result.
-pub(crate) fn of_step(call: &Step, marks: Marks, most: usize) -> Vec<TitledGrid> {
-    let panel = |lead, layout: &AnyLayout, grid| (format!("{lead}{}", marks.spell(layout)), grid);
-    if let Some(operation) = Operation::of(call) {
-        let last = operation.parts.len() - 1;
-        let shown = operation.parts.iter().enumerate().filter(|(at, _)| *at < most || *at == last);
-        let of_part = |(at, part): (usize, &Part)| {
-            let mut grid = grid(part, &operation, &View::default(), false).ok();
-            grid.iter_mut().for_each(|grid| grid.title.clear());
-            panel(if at == last { "= " } else { "" }, &part.layout, grid)
-        };
-        return shown.map(of_part).collect();
-    }
-    let layouts = call.operands.iter().cloned().filter_map(Drawable::layout).take(most);
-    let mut panels: Vec<_> = layouts.map(|it| panel("", &it, grid_of(&it))).collect();
+/// The operands of any step that can be drawn, and then its result.
+pub(crate) fn of_step(call: &Step, marks: Marks, is_tagged: bool) -> Scene {
+    let in_tiles = Operation::of(call).and_then(|it| scene(&it, &View::default(), is_tagged).ok());
+    in_tiles.unwrap_or_else(|| Scene::of(plain_grids(call))).spelled(marks)
+}
+
+fn plain_grids(call: &Step) -> Vec<Grid> {
+    let titled = |mut grid: Grid, title: String| {
+        grid.title = format!("{title} {}", grid.title).trim_end().to_owned();
+        grid
+    };
+    let named =
+        |lead, layout: &AnyLayout| Some(titled(grid_of(layout)?, format!("{lead}{layout}")));
+    let layouts = call.operands.iter().cloned().filter_map(Drawable::layout);
+    let mut grids: Vec<_> = layouts.filter_map(|it| named("", &it)).collect();
     if let Outcome::Done { layout: Some(layout), .. } = &call.outcome {
-        panels.push(panel("= ", layout, grid_of(layout)));
+        grids.extend(named("result: ", layout));
+    } else if let Some([outer, inner]) = operations::failed_composition(call) {
+        if let Some(grid) = named("", outer).filter(|_| outer.domain().is_ok()) {
+            grids[0] = with_picked_lit(grid, inner);
+        }
+        grids.extend(wanted(outer, inner).map(|it| titled(it, "offsets asked for".to_owned())));
     }
-    let wanted =
-        operations::failed_composition(call).and_then(|[outer, inner]| wanted(outer, inner));
-    panels.extend(wanted.map(|it| ("offsets asked for".to_owned(), Some(it))));
-    panels
+    grids
+}
+
+/// Lights the cells of a composition's first operand that the second picks.
+fn with_picked_lit(grid: Grid, inner: &AnyLayout) -> Grid {
+    let map = OffsetMap::new(inner).ok().filter(|map| map.size() <= MAX_PICKED);
+    let picked: HashSet<i64> =
+        map.iter().flat_map(|map| (0..map.size()).map(|at| map.at(at))).collect();
+    let rows = grid.rows.extent;
+    grid.repainted(move |row, column, cell| {
+        if picked.contains(&(row + rows * column)) {
+            (cell.paint, cell.emphasis) = (Paint::Conflict, Emphasis::Lit);
+        }
+    })
 }
 
 /// The first slice.

@@ -33,6 +33,8 @@ pub(super) enum Action {
     Zoom(i64),
     Slice(i64),
     Colour(i64),
+    Draw(i64),
+    Instruction(i64),
     Access(i64),
     Warp(i64),
     Phase(i64),
@@ -115,8 +117,6 @@ use Context::{Always, Audit, Banks, Copying, Editor, Grid, Lab, List, Panes, Typ
 
 const VERTICAL: &[(&str, Action)] =
     &[("↑", Down(-1)), ("↓", Down(1)), ("k", Down(-1)), ("j", Down(1))];
-const HORIZONTAL: &[(&str, Action)] =
-    &[("←", Right(-1)), ("→", Right(1)), ("h", Right(-1)), ("l", Right(1))];
 const PAGES: &[(&str, Action)] = &[
     ("PgUp", HalfScreens(-2)),
     ("PgDn", HalfScreens(2)),
@@ -143,7 +143,7 @@ pub(super) const BINDINGS: &[Binding] = &[
     bind(Panes, &[("q", Quit)], "quit, and print the expression"),
 
     bind(Grid, VERTICAL, "up or down a row"),
-    bind(Grid, HORIZONTAL, "left or right a column"),
+    bind(Grid, &[("←", Right(-1)), ("→", Right(1)), ("h", Right(-1)), ("l", Right(1))], "left or right a column"),
     bind(Grid, PAGES, "up or down a screen"),
     bind(Grid, HALF_PAGES, "up or down half a screen"),
     bind(Grid, BOTTOM, "last row"),
@@ -153,6 +153,10 @@ pub(super) const BINDINGS: &[Binding] = &[
     bind(Grid, &[("o", Prompt(Ask::Offset))], "go to an offset"),
     bind(Grid, &[("-", Zoom(1)), ("+", Zoom(-1)), ("=", Zoom(-1))], "zoom out or in").hint("zoom"),
     bind(Grid, &[("c", Colour(1)), ("C", Colour(-1))], "next or previous colouring").hint("colour"),
+    bind(Grid, &[("d", Draw(1)), ("D", Draw(-1))], "draw the tile, memory, or an instruction on either").hint("draw"),
+    bind(Grid, &[("f", Phase(1)), ("F", Phase(-1))], "next or previous phase").hint("phase"),
+    bind(Grid, &[(".", Instruction(1)), (",", Instruction(-1))], "next or previous instruction"),
+    bind(Grid, &[("!", Worst)], "the worst instruction of all"),
     bind(Grid, &[("]", Slice(1)), ("[", Slice(-1))], "next or previous slice, or operand of an MMA").hint("slice"),
     bind(Grid, &[("n", Access(1)), ("N", Access(-1))], "next or previous access"),
     bind(Grid, &[("Enter", Show(Pane::Banks))], "the instruction that touches this cell"),
@@ -160,7 +164,7 @@ pub(super) const BINDINGS: &[Binding] = &[
     bind(Banks, VERTICAL, "previous or next lane"),
     bind(Banks, HALF_PAGES, "up or down half a screen"),
     bind(Banks, BOTTOM, "last lane"),
-    bind(Banks, HORIZONTAL, "previous or next instruction"),
+    bind(Banks, &[("←", Instruction(-1)), ("→", Instruction(1)), ("h", Instruction(-1)), ("l", Instruction(1))], "previous or next instruction"),
     bind(Banks, &[("n", Access(1)), ("N", Access(-1))], "next or previous access").hint("access"),
     bind(Banks, &[("]", Warp(1)), ("[", Warp(-1))], "next or previous warp").hint("warp"),
     bind(Banks, &[("f", Phase(1)), ("F", Phase(-1)), ("PgDn", Phase(1)), ("PgUp", Phase(-1))], "next or previous phase").hint("phase"),

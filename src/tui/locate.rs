@@ -15,7 +15,7 @@ pub(super) fn coordinate(sheet: &Sheet, access: usize, text: &str) -> Found {
         return held(sheet, access, number(thread)?, number(value)?);
     }
     Ok(match sheet.source() {
-        Source::Table(table) => sheet.place(locate::in_table(table, sheet.index([0, 0]), &text)?),
+        Source::Table(table) => sheet.place(locate::in_table(table, sheet.first_index(), &text)?),
         Source::Tmem(table) => (sheet.slice, locate::in_tmem(table, &text)?),
         Source::Threads(tile) => {
             (sheet.slice, tile.turned(locate::in_tile(tile.turned(extents(sheet.grid())), &text)?))

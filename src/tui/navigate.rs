@@ -5,10 +5,10 @@ use std::sync::Arc;
 use super::gallery;
 use super::keys::Action;
 use super::panes::{grid, heatmap, page, steps, values};
-use super::sheet::{Colouring, Place, Sheet, extents, first_slice};
+use super::sheet::{Colouring, Drawing, Look, MAX_ORDERED, Place, Sheet, extents, first_slice};
 use super::state::{Mode, Pane, State, Tone};
 use super::view::Areas;
-use super::viewport::Zoom;
+use super::viewport::{Camera, Zoom};
 use crate::query::Focus;
 use crate::query::explore::{Answer, Explored};
 use crate::source::{Diagnostic, Result};
@@ -72,9 +72,16 @@ fn show_picture(state: &mut State, picture: &Arc<Explored>) {
     {
         state.focus = traffic.indexed.worst;
     }
-    let alike = before.filter(|before| before.picture.slice_count() == picture.slice_count());
-    let slice = alike.map_or(first_slice(picture), |before| before.slice);
-    redraw(state, picture, slice);
+    let alike = before.as_ref().filter(|it| it.picture.slice_count() == picture.slice_count());
+    redraw(state, picture, alike.map_or(first_slice(picture), |before| before.slice));
+    // In memory order the cursor goes where its element has gone.
+    let moved = before.zip(state.sheet.as_ref()).and_then(|(before, after)| {
+        let is_in_memory = before.look.drawing.is_in_memory() || after.look.drawing.is_in_memory();
+        let index =
+            before.index(state.camera.cursor).filter(|&index| is_in_memory && after.has(index));
+        Some(after.place(index?))
+    });
+    moved.into_iter().for_each(|(slice, place)| put_cursor(state, slice, place));
     if !has_same_accesses {
         follow_lane(state);
     } else {
@@ -83,10 +90,42 @@ fn show_picture(state: &mut State, picture: &Arc<Explored>) {
     }
 }
 
-/// Makes the sheet anew, in the automatic colouring if the chosen one does not apply.
+/// Makes the sheet anew, with as much of the chosen look as applies.
 fn redraw(state: &mut State, picture: &Arc<Explored>, slice: i64) {
-    let sheet = |colouring| Sheet::new(picture, slice, colouring, state.focus.access);
-    state.sheet = sheet(state.colouring).or_else(|| sheet(Colouring::Auto));
+    let Look { drawing, colouring } = state.look;
+    let looks = [
+        state.look,
+        Look { drawing, ..Look::default() },
+        Look { colouring, ..Look::default() },
+        Look::default(),
+    ];
+    state.sheet = looks.into_iter().find_map(|look| Sheet::new(picture, slice, look, state.focus));
+}
+
+/// Turns to the next drawing that the picture has, with the cursor on the same element.
+fn draw_next(state: &mut State, sheet: &Sheet, step: i64) -> Result<()> {
+    let with = |drawing| Sheet::new(&sheet.picture, 0, Look { drawing, ..sheet.look }, state.focus);
+    let others =
+        round(&Drawing::ALL, sheet.look.drawing, step).filter(|&it| it != sheet.look.drawing);
+    let next = others.into_iter().find_map(with).ok_or_else(|| {
+        Diagnostic::new(format!(
+            "memory order needs a layout of at most {MAX_ORDERED} elements, and a type: press a"
+        ))
+    })?;
+    let (slice, place) = next.place(sheet.index(state.camera.cursor).unwrap_or(0));
+    (state.look.drawing, state.sheet, state.camera.joins) = (next.look.drawing, Some(next), None);
+    go_to(state, slice, place);
+    Ok(())
+}
+
+/// Cells, vectors if there are any, blocks, pixels.
+fn zoom(camera: &mut Camera, has_vectors: bool, is_joined: bool, step: i64) {
+    let levels =
+        [(Zoom::Labels, false), (Zoom::Labels, true), (Zoom::Blocks, false), (Zoom::Pixels, false)];
+    let levels: Vec<_> = levels.into_iter().filter(|&(_, joins)| has_vectors || !joins).collect();
+    let at = levels.iter().position(|&it| it == (camera.zoom, is_joined)).unwrap_or(0);
+    let (zoom, joins) = levels[at.saturating_add_signed(step as isize).min(levels.len() - 1)];
+    (camera.zoom, camera.joins) = (zoom, has_vectors.then_some(joins));
 }
 
 fn clamp_cursor(state: &mut State) {
@@ -114,7 +153,7 @@ pub(super) fn go_to(state: &mut State, slice: i64, place: Place) {
 /// Focuses a lane that addresses the cursor's cell, unless the focused one does.
 fn follow_cursor(state: &mut State) {
     let Some((sheet, traffic)) = state.sheet.as_ref().zip(state.traffic()) else { return };
-    let index = sheet.index(state.camera.cursor);
+    let Some(index) = sheet.index(state.camera.cursor) else { return };
     if traffic.indexed.addressed(state.focus) != Some(index) {
         state.focus = traffic.indexed.addresser(state.focus.access, index).unwrap_or(state.focus);
     }
@@ -153,6 +192,12 @@ fn phase_corners(state: &State) -> Option<[Place; 2]> {
 
 /// Keeps the cursors in their grids, and remembers how far those had to scroll.
 pub(super) fn settle(state: &mut State) {
+    let focus = state.focus;
+    if let Some(sheet) =
+        state.sheet.as_ref().filter(|it| it.look.drawing.shows_lanes() && it.focus != focus)
+    {
+        state.sheet = sheet.clone().with_lanes(focus).or(state.sheet.take());
+    }
     clamp_cursor(state);
     state.camera.company = phase_corners(state);
     let areas = Areas::of(state);
@@ -167,10 +212,12 @@ pub(super) fn settle(state: &mut State) {
 }
 
 pub(super) fn act(state: &mut State, action: Action) -> Result<()> {
+    let is_of_lanes = matches!(
+        action,
+        Action::Access(_) | Action::Instruction(_) | Action::Phase(_) | Action::Worst
+    );
     match (&state.mode, state.pane) {
-        (Mode::Browsing, Pane::Grid) if !matches!(action, Action::Access(_)) => {
-            in_grid(state, action)
-        }
+        (Mode::Browsing, Pane::Grid) if !is_of_lanes => in_grid(state, action),
         (Mode::Browsing, Pane::Grid | Pane::Banks) => in_heatmap(state, action),
         _ => {
             in_list(state, action);
@@ -181,28 +228,36 @@ pub(super) fn act(state: &mut State, action: Action) -> Result<()> {
 
 fn in_grid(state: &mut State, action: Action) -> Result<()> {
     let Some(sheet) = state.sheet.clone() else { return Ok(()) };
-    let page = grid::viewport(state, Areas::of(state).grid).map_or([1, 1], |it| it.shown());
+    let viewport = grid::viewport(state, Areas::of(state).grid);
+    let (page, span) = viewport.map_or(([1, 1], 1), |it| (it.shown(), it.span));
     let [row, column] = state.camera.cursor;
     let (mut slice, mut place) = (sheet.slice, [row, column]);
     match action {
         Action::Down(rows) => place[0] = row.saturating_add(rows),
-        Action::Right(columns) => place[1] = column.saturating_add(columns),
+        Action::Right(cells) => {
+            let last = sheet.grid().columns.extent - span + column % span;
+            place[1] = column.saturating_add(cells * span).clamp(column % span, last);
+        }
         Action::HalfScreens(halves) => place[0] = row.saturating_add(in_lines(halves, page[0])),
         Action::PageRight(pages) => place[1] = column.saturating_add(pages * page[1]),
         Action::First => place = [0, 0],
         Action::Last => place = [i64::MAX; 2],
-        Action::Slice(_) if sheet.picture.slice_count() == 1 => {
+        Action::Slice(_) if sheet.slice_count() == 1 => {
             return Err(Diagnostic::new("this picture has only one slice"));
         }
-        Action::Slice(step) => slice = (slice + step).rem_euclid(sheet.picture.slice_count()),
-        Action::Zoom(step) => {
-            let level = (state.camera.zoom as i64 + step).clamp(0, Zoom::ALL.len() as i64 - 1);
-            state.camera.zoom = Zoom::ALL[level as usize];
+        Action::Slice(step) => slice = (slice + step).rem_euclid(sheet.slice_count()),
+        Action::Zoom(step) => zoom(&mut state.camera, sheet.vector_width.is_some(), span > 1, step),
+        Action::Draw(step) => return draw_next(state, &sheet, step),
+        Action::Colour(_) if sheet.look.drawing.shows_lanes() => {
+            return Err(Diagnostic::new("an instruction has its own colours: d draws the tile"));
         }
         Action::Colour(step) => {
-            let with = |it| Sheet::new(&sheet.picture, slice, it, state.focus.access);
-            if let Some(next) = round(&Colouring::ALL, sheet.colouring, step).find_map(with) {
-                (state.colouring, state.sheet) = (next.colouring, Some(next));
+            let with = |colouring| {
+                Sheet::new(&sheet.picture, slice, Look { colouring, ..sheet.look }, state.focus)
+            };
+            let mut others = round(&Colouring::ALL, sheet.look.colouring, step).filter_map(with);
+            if let Some(next) = others.find(|it| it.colour_name() != sheet.colour_name()) {
+                (state.look.colouring, state.sheet) = (next.look.colouring, Some(next));
             }
         }
         _ => {}
@@ -224,7 +279,9 @@ fn in_heatmap(state: &mut State, action: Action) -> Result<()> {
     match action {
         Action::Down(lanes) => lane = lane.saturating_add(lanes),
         Action::HalfScreens(halves) => lane += in_lines(halves, shown_lanes),
-        Action::Right(step) => state.focus.step = (before.step + step).rem_euclid(steps),
+        Action::Right(step) | Action::Instruction(step) => {
+            state.focus.step = (before.step + step).rem_euclid(steps)
+        }
         Action::Warp(step) => state.focus.warp = (before.warp + step).rem_euclid(warps),
         Action::Phase(step) => {
             let phase =
@@ -243,7 +300,11 @@ fn in_heatmap(state: &mut State, action: Action) -> Result<()> {
         _ => {}
     }
     if let Some(sheet) = state.sheet.clone().filter(|_| state.focus.access != before.access) {
+        let index = sheet.index(state.camera.cursor).unwrap_or(0);
         redraw(state, &sheet.picture, sheet.slice);
+        // An access with no lanes falls back to the tile, where the element has another place.
+        let place = state.sheet.as_ref().map(|sheet| sheet.place(index));
+        place.into_iter().for_each(|(slice, place)| put_cursor(state, slice, place));
     }
     // Another access shows the same cell, not the start of the vector that holds it.
     if !matches!(action, Action::Access(_)) {

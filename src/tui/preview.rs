@@ -2,9 +2,10 @@
 
 use super::gallery::EXAMPLES;
 use super::panes::values;
-use super::sheet::{Colouring, Sheet, first_slice};
+use super::sheet::{Colouring, Look, Sheet, first_slice};
 use super::state::{Mode, Pane, State};
 use super::update::Effect;
+use crate::query::Focus;
 use crate::query::explore::{Answer, Question};
 
 #[derive(Default)]
@@ -56,7 +57,10 @@ pub(super) fn request(state: &mut State, is_stale: bool) -> Option<Effect> {
 pub(super) fn receive(state: &mut State, answer: Answer) {
     // What tells solutions apart is where the banks fall.
     let colouring = if state.offer().is_some() { Colouring::Bank } else { Colouring::Auto };
-    let sheet =
-        answer.picture.as_ref().and_then(|it| Sheet::new(it, first_slice(it), colouring, 0));
+    let look = Look { colouring, ..Look::default() };
+    let sheet = answer
+        .picture
+        .as_ref()
+        .and_then(|it| Sheet::new(it, first_slice(it), look, Focus::default()));
     state.preview.shown = Some(Shown { answer, sheet });
 }

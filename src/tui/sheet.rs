@@ -4,12 +4,18 @@ use std::sync::Arc;
 
 use ratatui::layout::Rect;
 
-use super::viewport::{Camera, Viewport};
-use crate::query::IndexedAccesses;
+use super::viewport::{Camera, Viewport, vector_width};
 use crate::query::explore::Explored;
+use crate::query::{Focus, IndexedAccesses};
 use crate::render::palette::Colors;
 use crate::render::tmem::TmemTable;
-use crate::render::{Cell, ColorBy, Grid, OwnedTile, Paint, Scene, Shown, Subject, Table, View};
+use crate::render::{
+    Arrangement, Cell, ColorBy, Coloring, Grid, MemoryOrder, OwnedTile, Paint, Scene, Shown,
+    Subject, Table, View,
+};
+
+/// Memory order is sorted between two frames. This is more than any shared memory holds.
+pub(super) const MAX_ORDERED: i64 = 1 << 19;
 
 /// A row and a column.
 pub(super) type Place = [i64; 2];
@@ -31,10 +37,36 @@ impl Colouring {
         use Colouring::*;
         [Auto, Conflict, Bank, Thread, Value, Warp, Offset]
     };
+}
 
-    pub fn name(self) -> String {
-        format!("{self:?}").to_lowercase()
+/// Where the cells go, and whether they show the focused instruction.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Drawing {
+    #[default]
+    Tile,
+    Memory,
+    LanesOnTile,
+    LanesInMemory,
+}
+
+impl Drawing {
+    pub const ALL: [Drawing; 4] =
+        [Drawing::Tile, Drawing::Memory, Drawing::LanesOnTile, Drawing::LanesInMemory];
+
+    pub fn is_in_memory(self) -> bool {
+        matches!(self, Drawing::Memory | Drawing::LanesInMemory)
     }
+
+    pub fn shows_lanes(self) -> bool {
+        matches!(self, Drawing::LanesOnTile | Drawing::LanesInMemory)
+    }
+}
+
+/// What the user has chosen.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Look {
+    pub drawing: Drawing,
+    pub colouring: Colouring,
 }
 
 /// What a sheet is a picture of.
@@ -48,30 +80,32 @@ pub(super) enum Source<'a> {
 #[derive(Clone)]
 pub(super) struct Sheet {
     pub picture: Arc<Explored>,
-    /// Which slice, part or operand this is.
+    /// Which slice, part or operand this is. Memory order has only one.
     pub slice: i64,
-    pub colouring: Colouring,
+    pub look: Look,
+    /// What its cells show of the accesses is for this.
+    pub focus: Focus,
     /// It has one grid.
     pub scene: Scene,
     /// Of a copy or an MMA, the tile of each slice, which may stand together.
     pub tiles: Vec<Grid>,
+    /// How many cells of a row can be drawn as one.
+    pub vector_width: Option<i64>,
+    order: Option<MemoryOrder>,
 }
 
 impl Sheet {
-    /// Nothing, if the picture has no such colouring.
-    pub fn new(
-        picture: &Arc<Explored>,
-        slice: i64,
-        colouring: Colouring,
-        access: usize,
-    ) -> Option<Sheet> {
+    /// Nothing, if the picture has no such look.
+    pub fn new(picture: &Arc<Explored>, slice: i64, look: Look, focus: Focus) -> Option<Sheet> {
+        let Look { drawing, colouring } = look;
         let by_access = picture.traffic.as_ref().filter(|_| {
             !matches!(colouring, Colouring::Auto | Colouring::Bank | Colouring::Offset)
         });
-        let is_table = matches!(picture.subject, Subject::Table(_));
-        let has_offsets = matches!(&picture.subject, Subject::Table(it) if it.offsets.is_some());
+        let table = if let Subject::Table(table) = &picture.subject { Some(table) } else { None };
+        let size = table.and_then(|table| table.offsets.as_ref()).map(|offsets| offsets.size());
+        let slice = if drawing.is_in_memory() { 0 } else { slice };
         let view = View {
-            slices: Some(if is_table { slice..slice + 1 } else { 0..1 }),
+            slices: Some(if table.is_some() { slice..slice + 1 } else { 0..1 }),
             color_by: match colouring {
                 Colouring::Auto => ColorBy::Auto,
                 Colouring::Conflict => by_access.map(|_| ColorBy::None)?,
@@ -82,34 +116,65 @@ impl Sheet {
                 Colouring::Offset => ColorBy::Offset,
             },
             shown: if colouring == Colouring::Bank { Shown::Bank } else { Shown::Offset },
-            element_bits: picture.element.as_ref().filter(|_| has_offsets).map(|it| it.bits()),
+            element_bits: size.and(picture.element.as_ref()).map(|it| it.bits()),
+            arrangement: drawing.is_in_memory().then_some(Arrangement::Memory),
             ..View::default()
         };
+        let mut order = None;
+        if drawing.is_in_memory() {
+            size.filter(|&size| size <= MAX_ORDERED)?;
+            order = Some(MemoryOrder::new(table?, &view).ok()?);
+        }
         let mut scene = picture.subject.scene(&view).ok()?.spelled(picture.marks);
         let is_several = matches!(picture.subject, Subject::Tiles { .. }) && scene.grids.len() > 1;
         let tiles = if is_several { scene.grids.clone() } else { Vec::new() };
-        let mut grid = scene.grids.swap_remove(if is_table { 0 } else { slice as usize });
+        let mut grid = scene.grids.swap_remove(if table.is_some() { 0 } else { slice as usize });
         grid.place = None;
-        if let Some(traffic) = by_access.cloned() {
-            let extents = extents(&grid);
-            grid = grid.repainted(move |row, column, cell| {
-                paint(
-                    cell,
-                    &traffic.indexed,
-                    access,
-                    index_in(extents, slice, [row, column]),
-                    colouring,
-                );
-            });
-        }
-        if colouring == Colouring::Conflict {
-            let keys =
-                [("n!", Paint::Conflict, "n-way conflict"), ("ok", Paint::Good, "no conflict")];
-            scene.legend =
-                keys.map(|(mark, paint, it)| (Cell::new(mark, paint), it.to_owned())).into();
-        }
         scene.grids = vec![grid];
-        Some(Sheet { picture: picture.clone(), slice, colouring, scene, tiles })
+        let picture = picture.clone();
+        let mut sheet =
+            Sheet { picture, slice, look, focus, scene, tiles, vector_width: None, order };
+        if drawing.shows_lanes() {
+            return sheet.with_lanes(focus);
+        } else if let Some(traffic) = by_access.cloned() {
+            sheet.scene = holders_legend(&traffic.indexed, focus.access, colouring, sheet.scene);
+            sheet.fill(move |index| holder(&traffic.indexed, focus.access, index, colouring));
+        }
+        sheet.vector_width = vector_width(sheet.grid(), [0, 0]);
+        Some(sheet)
+    }
+
+    /// The same grid with only the focused instruction in it. Nothing, if there is none.
+    pub fn with_lanes(mut self, focus: Focus) -> Option<Sheet> {
+        let (cells, words) = self.picture.traffic.as_ref()?.footprint(focus)?;
+        let places = cells.keys().map(|&index| self.place(index));
+        let first = places.filter(|(slice, _)| *slice == self.slice).map(|(_, place)| place).min();
+        self.scene = Scene { grids: self.scene.grids, ..words };
+        self.fill(move |index| cells.get(&index).cloned());
+        Some(Sheet {
+            focus,
+            vector_width: vector_width(self.grid(), first.unwrap_or_default()),
+            ..self
+        })
+    }
+
+    /// Replaces each cell with that of its 1-D index, or with a blank.
+    fn fill(&mut self, cell: impl Fn(i64) -> Option<Cell> + Send + Sync + 'static) {
+        let (Grid { title, rows, columns, .. }, indices) = (self.grid().clone(), self.indexer());
+        self.scene.grids[0] = Grid::new(title, rows, columns, move |row, column| {
+            let found = indices([row, column]).into_iter().find_map(&cell);
+            found.unwrap_or_else(|| Cell::blank(column))
+        });
+    }
+
+    /// From a cell to the 1-D indices that lie there: one, but in memory order any number.
+    fn indexer(&self) -> impl Fn(Place) -> Vec<i64> + use<> {
+        let (order, rows, start) =
+            (self.order.clone(), self.grid().rows.extent, self.first_index());
+        move |place @ [row, column]| match &order {
+            Some(order) => order.indices_at(place).collect(),
+            None => vec![start + row + rows * column],
+        }
     }
 
     pub fn grid(&self) -> &Grid {
@@ -117,7 +182,20 @@ impl Sheet {
     }
 
     pub fn viewport(&self, area: Rect, camera: Camera, colors: Colors) -> Viewport {
-        Viewport::new(self.grid(), area, camera, colors)
+        Viewport::fitted(self.grid(), self.vector_width, area, camera, colors)
+    }
+
+    /// What the colours stand for.
+    pub fn colour_name(&self) -> String {
+        match (self.look.colouring, self.scene.colorings.first()) {
+            (Colouring::Conflict, _) => "conflict".to_owned(),
+            (Colouring::Bank, _) => "bank, as labelled".to_owned(),
+            (_, coloring) => coloring.map_or("none".to_owned(), |it| it.name.clone()),
+        }
+    }
+
+    pub fn slice_count(&self) -> i64 {
+        if self.order.is_some() { 1 } else { self.picture.slice_count() }
     }
 
     pub fn source(&self) -> Source<'_> {
@@ -133,13 +211,30 @@ impl Sheet {
         matches!(self.picture.subject, Subject::Table(_))
     }
 
-    /// The 1-D index of a cell in the table.
-    pub fn index(&self, place: Place) -> i64 {
-        index_in(extents(self.grid()), if self.has_slices() { self.slice } else { 0 }, place)
+    /// The 1-D index at which this slice starts.
+    pub fn first_index(&self) -> i64 {
+        let [rows, columns] = extents(self.grid());
+        if self.has_slices() { self.slice * rows * columns } else { 0 }
+    }
+
+    /// The 1-D index of a cell in the table. In memory order a cell may have none.
+    pub fn index(&self, place @ [row, column]: Place) -> Option<i64> {
+        match &self.order {
+            Some(order) => order.indices_at(place).next(),
+            None => Some(self.first_index() + row + self.grid().rows.extent * column),
+        }
+    }
+
+    /// Whether this is a layout with offsets, and has the 1-D index.
+    pub fn has(&self, index: i64) -> bool {
+        matches!(&self.picture.subject, Subject::Table(it) if it.offsets.as_ref().is_some_and(|it| index < it.size()))
     }
 
     /// The slice and the cell of a 1-D index.
     pub fn place(&self, index: i64) -> (i64, Place) {
+        if let Some(order) = &self.order {
+            return (0, order.place(index));
+        }
         let [rows, columns] = extents(self.grid());
         let slice = if self.has_slices() { index / (rows * columns) } else { self.slice };
         (slice, [index % rows, index / rows % columns])
@@ -148,11 +243,13 @@ impl Sheet {
     /// What cells that alias each other have in common: the offset, or in a tile the thread.
     pub fn identity(&self, slice: i64, place: Place) -> Option<i64> {
         match self.source() {
-            Source::Table(table) => table.offsets.as_ref().map(|map| map.at(self.index(place))),
+            Source::Table(table) => Some(table.offsets.as_ref()?.at(self.index(place)?)),
             Source::Tmem(_) => None,
             Source::Threads(_) => {
                 let grid = self.tiles.get(slice as usize).unwrap_or(self.grid());
-                grid.cell(place[0], place[1]).series.map(|(thread, _)| thread)
+                let cell =
+                    Some(grid.cell(place[0], place[1])).filter(|it| it.paint != Paint::Empty);
+                cell?.series.map(|(thread, _)| thread)
             }
         }
     }
@@ -167,32 +264,62 @@ pub(super) fn extents(grid: &Grid) -> Place {
     [grid.rows.extent, grid.columns.extent]
 }
 
-fn index_in([rows, columns]: Place, slice: i64, [row, column]: Place) -> i64 {
-    row + rows * (column + columns * slice)
-}
-
 /// The label says what the colour says, for those who do not see it.
-fn paint(
-    cell: &mut Cell,
+fn holder(
     traffic: &IndexedAccesses,
     access: usize,
     index: i64,
     colouring: Colouring,
-) {
+) -> Option<Cell> {
     let holders = traffic.holders(access, index);
-    *cell = match (colouring, traffic.ways(access, index), holders.first()) {
-        (Colouring::Conflict, 1, _) => Cell::new("ok", Paint::Good),
-        (Colouring::Conflict, ways @ 2.., _) => Cell::new(format!("{ways}!"), Paint::Conflict),
-        (Colouring::Conflict, ..) | (.., None) => Cell::new(".", Paint::Empty),
-        (.., Some(holder)) => {
-            let [thread, value] = [holder.thread, holder.value].map(i64::from);
-            let color_by = match colouring {
-                Colouring::Value => ColorBy::Value,
-                Colouring::Warp => ColorBy::Warp,
-                _ => ColorBy::Thread,
+    let color_by = match (colouring, traffic.ways(access, index)) {
+        (Colouring::Conflict, 0) => return None,
+        (Colouring::Conflict, ways) => {
+            let (label, paint) = if ways == 1 {
+                ("ok".to_owned(), Paint::Good)
+            } else {
+                (format!("{ways}!"), Paint::Conflict)
             };
-            let is_shared = holders.iter().any(|other| other.thread != holder.thread);
-            Cell::held(thread, value, is_shared, color_by)
+            // The elements of a vector that fare alike can be drawn as one.
+            let series = Some((ways.into(), traffic.accessed.tile.map.at(index)));
+            return Some(Cell { series, ..Cell::new(label, paint) });
         }
+        (Colouring::Value, _) => ColorBy::Value,
+        (Colouring::Warp, _) => ColorBy::Warp,
+        _ => ColorBy::Thread,
     };
+    let first = holders.first()?;
+    let is_shared = holders.iter().any(|other| other.thread != first.thread);
+    Some(Cell::held(first.thread.into(), first.value.into(), is_shared, color_by))
+}
+
+/// The scene with the words that [`holder`]'s cells need.
+fn holders_legend(
+    traffic: &IndexedAccesses,
+    access: usize,
+    colouring: Colouring,
+    scene: Scene,
+) -> Scene {
+    let [threads, warps, values] = traffic
+        .lanes(access)
+        .map_or([0; 3], |it| [it.threads, it.warps(), it.steps * it.values_per_step()]);
+    let key = |mark, paint, meaning: &str| (Cell::new(mark, paint), meaning.to_owned());
+    let (coloring, legend) = match colouring {
+        Colouring::Conflict => (
+            None,
+            vec![
+                key("!", Paint::Conflict, "n! is an n-way conflict"),
+                key("ok", Paint::Good, "no conflict"),
+            ],
+        ),
+        Colouring::Value => (Some(Coloring::categories("value", values)), Vec::new()),
+        Colouring::Warp => (Some(Coloring::categories("warp", warps)), Vec::new()),
+        _ => (Some(Coloring::categories("thread", threads)), Vec::new()),
+    };
+    Scene {
+        title: scene.title,
+        colorings: Vec::from_iter(coloring),
+        legend,
+        ..Scene::of(scene.grids)
+    }
 }

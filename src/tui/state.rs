@@ -8,7 +8,7 @@ use super::Ending;
 use super::editor::Editor;
 use super::keys::Context;
 use super::preview::Preview;
-use super::sheet::{Colouring, Sheet};
+use super::sheet::{Look, Sheet};
 use super::viewport::Camera;
 use crate::query::explore::forms::Forms;
 use crate::query::explore::lab::Lab;
@@ -109,7 +109,7 @@ pub(super) struct State {
 
     /// Of the last answer that had a picture.
     pub sheet: Option<Sheet>,
-    pub colouring: Colouring,
+    pub look: Look,
     pub camera: Camera,
     pub focus: Focus,
     /// The heatmap's top left cell.

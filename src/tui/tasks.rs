@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::panes::grid;
+use super::panes::{grid, steps};
 use super::state::{Page, Pane, State, Tone};
 use super::update::{Effect, Message};
 use super::view::Areas;
@@ -13,7 +13,7 @@ use crate::render::text::Screen;
 use crate::render::{Figure, Labels, PAGE_WIDTH, Scene, svg, text, tikz};
 use crate::source::{Diagnostic, ErrorKind, Result};
 
-/// Of a grid with more cells, only the part on the screen is exported.
+/// Of a grid with more cells, only the part on the screen, or else a corner, is exported.
 const MAX_EXPORTED_CELLS: i64 = 1 << 14;
 
 fn start(
@@ -129,8 +129,8 @@ pub(super) fn export(state: &mut State, name: &str) -> Result<Effect> {
     if path.exists() {
         return Err(Diagnostic::new(format!("{name} exists already: choose another name")));
     }
-    let scene =
-        shown_scene(state).ok_or_else(|| Diagnostic::new("there is no picture to write"))?;
+    let scene = shown_scene(state, path.extension().is_some_and(|it| it == "txt"))
+        .ok_or_else(|| Diagnostic::new("there is no picture to write"))?;
     start(state, "writing", move || {
         let (mut bytes, name) = (Vec::new(), path.display());
         match write(&mut bytes, &scene).map(|it| {
@@ -143,17 +143,44 @@ pub(super) fn export(state: &mut State, name: &str) -> Result<Effect> {
     })
 }
 
-fn shown_scene(state: &State) -> Option<Scene> {
-    let mut scene = state.sheet.as_ref()?.scene.clone();
-    if state.pane == Pane::Banks {
-        let traffic = state.traffic()?;
-        let (focused, access) =
-            (traffic.focused(state.focus)?, &traffic.report.accesses[state.focus.access]);
-        let title = format!("{}, {}, {}", scene.title, access.title, focused.position);
-        return Some(Scene { title, ..focused.heatmap });
+/// `is_plain` says that the file will have no colour.
+fn shown_scene(state: &State, is_plain: bool) -> Option<Scene> {
+    let mut scene = match state.pane {
+        _ if let Some(shown) = state.preview.current() => shown.sheet.as_ref()?.scene.clone(),
+        Pane::Grid => return grid_scene(state),
+        Pane::Banks => {
+            let (traffic, title) = (
+                state.traffic()?,
+                state.picture()?.marks.spell(state.traffic()?.indexed.accessed.tile.spelled()),
+            );
+            let (focused, access) =
+                (traffic.focused(state.focus)?, &traffic.report.accesses[state.focus.access]);
+            Scene {
+                title: format!("{title}, {}, {}", access.title, focused.position),
+                ..focused.heatmap
+            }
+        }
+        Pane::Steps => steps::scene(state, is_plain)?,
+        Pane::Gallery | Pane::Values => return None,
+    };
+    for grid in scene
+        .grids
+        .iter_mut()
+        .filter(|it| it.rows.extent.saturating_mul(it.columns.extent) > MAX_EXPORTED_CELLS)
+    {
+        grid.rows.show(&(0..MAX_EXPORTED_CELLS.isqrt()));
+        grid.columns.show(&(0..MAX_EXPORTED_CELLS / grid.rows.shown()));
     }
-    if scene.cell_count() > MAX_EXPORTED_CELLS {
-        scene.grids = vec![grid::viewport(state, Areas::of(state).grid)?.grid];
+    Some(scene)
+}
+
+fn grid_scene(state: &State) -> Option<Scene> {
+    let (sheet, viewports) = (state.sheet.as_ref()?, grid::viewports(state, Areas::of(state).grid));
+    let mut scene = sheet.scene.clone();
+    if viewports.len() > 1 {
+        scene.grids.clone_from(&sheet.tiles);
+    } else if scene.cell_count() > MAX_EXPORTED_CELLS {
+        scene.grids = vec![viewports.into_iter().next()?.1.grid];
     }
     Some(scene)
 }

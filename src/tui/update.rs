@@ -165,7 +165,7 @@ fn ask(state: &mut State, question: Question) {
 /// As [`ask`], for something new to look at.
 fn open(state: &mut State, question: Question) {
     ask(state, question);
-    (state.mode, state.pane) = (Mode::Browsing, Pane::Grid);
+    (state.mode, state.pane, state.camera.joins) = (Mode::Browsing, Pane::Grid, None);
 }
 
 fn remember(state: &mut State, effects: &mut Vec<Effect>) {

@@ -17,8 +17,15 @@ pub(super) enum Zoom {
     Pixels,
 }
 
-impl Zoom {
-    pub const ALL: [Zoom; 3] = [Zoom::Labels, Zoom::Blocks, Zoom::Pixels];
+/// The rows and columns that decide how wide a grid's vectors are. A cell that is no vector says so.
+const SAMPLE: Place = [64, 256];
+
+/// As the cells from around `first` have it.
+pub(super) fn vector_width(grid: &Grid, [row, column]: Place) -> Option<i64> {
+    let (mut sample, left) = (grid.clone(), column / SAMPLE[1] * SAMPLE[1]);
+    sample.rows.show(&(row..row + SAMPLE[0]));
+    sample.columns.show(&(left..left + SAMPLE[1]));
+    sample.vector_width()
 }
 
 /// Where the user is in a grid.
@@ -30,11 +37,15 @@ pub(super) struct Camera {
     /// The first and last corner of the cells that are kept in sight with the cursor, if they fit.
     pub company: Option<[Place; 2]>,
     pub zoom: Zoom,
+    /// Whether a labelled cell is a whole vector. Until the user says, it is where a row is too wide.
+    pub joins: Option<bool>,
 }
 
 pub(super) struct Viewport {
     /// Its windows are what is visible.
     pub grid: Grid,
+    /// How many cells of the picture's row make one of the grid's. Places count the picture's.
+    pub span: i64,
     /// With a line for the columns' labels, and a margin for those of the rows.
     pub area: Rect,
     pub zoom: Zoom,
@@ -44,6 +55,35 @@ pub(super) struct Viewport {
 }
 
 impl Viewport {
+    /// With vectors joined if the camera asks for that, and their labels shortened if all then fit.
+    pub fn fitted(
+        grid: &Grid,
+        vector_width: Option<i64>,
+        area: Rect,
+        camera: Camera,
+        colors: Colors,
+    ) -> Viewport {
+        let plain = Viewport::new(grid, area, camera, colors);
+        let joins =
+            camera.zoom == Zoom::Labels && camera.joins.unwrap_or(!plain.shows_whole_rows());
+        let Some(span) = vector_width.filter(|_| joins) else { return plain };
+        let joined = |[row, column]: Place| [row, column / span];
+        let camera = Camera {
+            cursor: joined(camera.cursor),
+            origin: joined(camera.origin),
+            company: camera.company.map(|corners| corners.map(joined)),
+            ..camera
+        };
+        let within = |room| Viewport {
+            span,
+            ..Viewport::new(&grid.joined(span, room), area, camera, colors)
+        };
+        let whole = within(usize::MAX);
+        let room = i64::from(area.width - whole.margin) / whole.grid.columns.extent - 1;
+        let tight = (room > 1 && !whole.shows_whole_rows()).then(|| within(room as usize));
+        tight.filter(Viewport::shows_whole_rows).unwrap_or(whole)
+    }
+
     pub fn new(grid: &Grid, area: Rect, camera: Camera, colors: Colors) -> Viewport {
         let [rows, columns] = extents(grid);
         let narrow = |width: usize| width.min(usize::from(area.width)) as u16;
@@ -68,28 +108,36 @@ impl Viewport {
             Zoom::Blocks => 2,
             Zoom::Pixels => 1,
         };
+        // But it does not push a column off the screen before it is in sight.
+        if i64::from(area.width - margin) / columns + 1 == cell_width as i64 && cell_width > 2 {
+            cell_width -= 1;
+        }
         loop {
             let room = usize::from(area.width - margin) / cell_width;
             grid.columns.show(&window(1, columns, room as i64));
             let needed = if camera.zoom == Zoom::Labels { grid.label_width() + 1 } else { 0 };
             if needed <= cell_width {
                 let (zoom, cell_width) = (camera.zoom, narrow(cell_width).max(1));
-                return Viewport { grid, area, zoom, margin, cell_width, rows_per_line };
+                return Viewport { grid, span: 1, area, zoom, margin, cell_width, rows_per_line };
             }
             cell_width = needed;
         }
     }
 
     pub fn origin(&self) -> Place {
-        [self.grid.rows.window.start, self.grid.columns.window.start]
+        [self.grid.rows.window.start, self.grid.columns.window.start * self.span]
     }
 
     pub fn shown(&self) -> Place {
-        [self.grid.rows.shown(), self.grid.columns.shown()]
+        [self.grid.rows.shown(), self.grid.columns.shown() * self.span]
+    }
+
+    pub fn shows_whole_rows(&self) -> bool {
+        self.grid.columns.shown() == self.grid.columns.extent
     }
 
     pub fn shows_all(&self) -> bool {
-        self.shown() == extents(&self.grid)
+        self.shows_whole_rows() && self.grid.rows.shown() == self.grid.rows.extent
     }
 
     /// The columns and the lines that its cells and their labels take.
@@ -99,22 +147,22 @@ impl Viewport {
         Size::new(self.margin.saturating_add(columns as u16 * self.cell_width), lines as u16)
     }
 
-    /// The left end of a visible cell.
-    pub fn position(&self, [row, column]: Place) -> Position {
-        let [top, left] = self.origin();
+    /// The left end of a visible cell of the grid.
+    pub fn position(&self, row: i64, column: i64) -> Position {
+        let [top, left] = [self.grid.rows.window.start, self.grid.columns.window.start];
         let x =
             (self.area.x + self.margin).saturating_add((column - left) as u16 * self.cell_width);
         Position::new(x, self.area.y + 1 + ((row - top) / self.rows_per_line) as u16)
     }
 
     pub fn place_at(&self, position: Position) -> Option<Place> {
-        let [top, left] = self.origin();
+        let [top, left] = [self.grid.rows.window.start, self.grid.columns.window.start];
         let lines = i64::from(position.y.checked_sub(self.area.y + 1)?);
         let cells = position.x.checked_sub(self.area.x + self.margin)? / self.cell_width;
         let (row, column) =
             (top.checked_add(lines * self.rows_per_line)?, left.checked_add(cells.into())?);
         let is_shown =
             self.grid.rows.window.contains(&row) && self.grid.columns.window.contains(&column);
-        is_shown.then_some([row, column])
+        is_shown.then(|| [row, column * self.span])
     }
 }

@@ -1,10 +1,12 @@
 //! What is known about the instruction and the lane that the explorer looks at.
 
+use std::collections::HashMap;
+
 use super::TileTraffic;
 use crate::analysis::indexed::Focus;
 use crate::analysis::verdict;
 use crate::hardware::banks::{bank_of, phase_cost};
-use crate::render::{Scene, heatmap};
+use crate::render::{Cell, Scene, heatmap, lane_cells};
 
 pub(crate) struct Focused {
     pub heatmap: Scene,
@@ -21,6 +23,17 @@ impl TileTraffic {
     pub fn judged(&self, access: usize) -> Option<String> {
         let instruction = self.indexed.lanes(access)?.instruction;
         Some(format!("{instruction}: {}", verdict::ways(self.report.accesses[access].cost)))
+    }
+
+    /// What the instruction addresses, with the lane's phase lit: by the tile's indices, also where
+    /// the access has a view. The scene has its legend and notes.
+    pub fn footprint(&self, focus: Focus) -> Option<(HashMap<i64, Cell>, Scene)> {
+        let (access, issued) = (self.indexed.access(focus.access), self.indexed.issued(focus)?);
+        let together = issued.lanes.phase_of(focus.lane);
+        let phase = together.start / together.len().max(1);
+        let (cells, words) = lane_cells(access, &issued, Some(phase as u32)).ok()?;
+        let in_tile = |(index, cell)| Some((access.element(index)? as i64, cell));
+        Some((cells.into_iter().filter_map(in_tile).collect(), words))
     }
 
     /// Nothing for TMA, which has no lanes.

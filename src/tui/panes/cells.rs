@@ -10,22 +10,26 @@ use unicode_width::UnicodeWidthStr;
 
 use super::style::{self, CURSOR};
 use crate::render::palette::{self, BLACK, Colors, WHITE};
-use crate::render::{Boundary, Cell, Emphasis, Paint};
+use crate::render::{Boundary, Cell, Emphasis, Paint, Scene};
 use crate::tui::sheet::Place;
 use crate::tui::viewport::{Viewport, Zoom};
 
 /// One for each hue and tint. A digit would be read as the number of a bank or a thread.
 const CATEGORIES: &[u8; 32] = b"abcdefghABCDEFGHpqrstuvwPQRSTUVW";
 
-/// Why a cell stands out.
+/// Why a cell stands out. A later reason outranks an earlier one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Mark {
     None,
-    Cursor,
+    /// The scene has lit it, and its colour is the point.
+    Lit,
+    /// The banks serve it together with the cursor's cell.
+    Chosen,
+    /// It is a vector, and only some of it is chosen.
+    PartlyChosen,
     /// It has the cursor's offset or thread.
     Alias,
-    /// The banks serve it together with the cursor's cell, or a composition picks it.
-    Chosen,
+    Cursor,
 }
 
 impl Mark {
@@ -34,8 +38,15 @@ impl Mark {
             Mark::None => ' ',
             Mark::Cursor => '>',
             Mark::Alias => '~',
-            Mark::Chosen => '*',
+            Mark::Chosen | Mark::Lit => '*',
+            Mark::PartlyChosen => ':',
         }
+    }
+
+    /// Of a cell that joins two.
+    fn beside(self, other: Mark) -> Mark {
+        let is_mixed = self != other && self.max(other) == Mark::Chosen;
+        if is_mixed { Mark::PartlyChosen } else { self.max(other) }
     }
 }
 
@@ -55,11 +66,11 @@ pub(super) fn draw(
     };
     let (grey, width) = (style::grey(colors), usize::from(viewport.cell_width));
     let in_margin = |text: &str| format!("{text:>0$}", usize::from(*margin).saturating_sub(1));
-    let [top, left] = viewport.origin();
+    let [top, left] = [grid.rows.window.start, grid.columns.window.start];
     put(area.as_position(), &in_margin(&grid.rows.name), grey);
     let step = (grid.columns.label_width() + 1).div_ceil(width).next_power_of_two() as i64;
     for column in grid.columns.window.clone().filter(|column| column % step == 0) {
-        let (label, x) = (grid.columns.label(column), viewport.position([top, column]).x);
+        let (label, x) = (grid.columns.label(column), viewport.position(top, column).x);
         let indent =
             if viewport.zoom == Zoom::Pixels { 0 } else { width.saturating_sub(label.len()) };
         if usize::from(x) + indent + label.len() <= area.right().into() {
@@ -67,13 +78,17 @@ pub(super) fn draw(
         }
     }
     for row in grid.rows.window.clone().step_by(*rows_per_line as usize) {
-        let y = viewport.position([row, left]).y;
+        let y = viewport.position(row, left).y;
         put(Position::new(area.x, y), &in_margin(&grid.rows.label(row)), grey);
         let ends_part =
             viewport.zoom != Zoom::Pixels && grid.rows.boundary_before(row + 1).is_some();
         for column in grid.columns.window.clone() {
             let mut marked = |row| {
-                let mark = mark([row, column]);
+                let elements = column * viewport.span..(column + 1) * viewport.span;
+                let mark = elements
+                    .map(|column| mark([row, column]))
+                    .reduce(Mark::beside)
+                    .unwrap_or(Mark::None);
                 used.insert(mark);
                 (grid.cell(row, column), mark)
             };
@@ -90,7 +105,7 @@ pub(super) fn draw(
                 ),
             };
             let style = if ends_part { style.underlined() } else { style };
-            put(viewport.position([row, column]), &text, style);
+            put(viewport.position(row, column), &text, style);
         }
     }
     used
@@ -142,7 +157,10 @@ fn look(cell: &Cell, mark: Mark, colors: Colors) -> Style {
         Mark::Cursor => style::selected(colors),
         Mark::None if cell.emphasis == Emphasis::Dim => style::grey(colors),
         Mark::None => style::painted(colors, cell.paint),
-        Mark::Alias | Mark::Chosen => style::pair(colors, WHITE, lit_fill(cell)).bold(),
+        Mark::Lit => style::painted(colors, cell.paint).bold(),
+        Mark::Alias | Mark::Chosen | Mark::PartlyChosen => {
+            style::pair(colors, WHITE, lit_fill(cell)).bold()
+        }
     }
 }
 
@@ -154,14 +172,24 @@ fn lit_fill(cell: &Cell) -> Option<anstyle::RgbColor> {
 fn halves(upper: (Cell, Mark), lower: Option<(Cell, Mark)>, colors: Colors) -> (String, Style) {
     let fill = |(cell, mark): (Cell, Mark)| match mark {
         Mark::Cursor => Some(CURSOR),
-        Mark::None => palette::fill(cell.paint).filter(|_| cell.emphasis != Emphasis::Dim),
-        Mark::Alias | Mark::Chosen => lit_fill(&cell),
+        Mark::None | Mark::Lit => {
+            palette::fill(cell.paint).filter(|_| cell.emphasis != Emphasis::Dim)
+        }
+        Mark::Alias | Mark::Chosen | Mark::PartlyChosen => lit_fill(&cell),
     };
     match (fill(upper), lower.and_then(fill)) {
         (Some(upper), lower) => ("▀".to_owned(), style::pair(colors, upper, lower)),
         (None, Some(lower)) => ("▄".to_owned(), style::pair(colors, lower, None)),
         (None, None) => (" ".to_owned(), Style::new()),
     }
+}
+
+/// The keys of a scene that explain a cell in the viewports.
+pub(super) fn drawn_keys<'a>(
+    scene: &Scene,
+    viewports: impl Iterator<Item = &'a Viewport>,
+) -> Vec<(Cell, String)> {
+    Scene { grids: viewports.map(|it| it.grid.clone()).collect(), ..scene.clone() }.drawn_keys()
 }
 
 /// As many of the keys as fit in `width`.

@@ -82,8 +82,14 @@ fn usage(state: &State) -> Option<Line<'static>> {
 /// Whether the keys would do anything now.
 fn is_useful(state: &State, binding: &Binding) -> bool {
     let picture = state.picture();
+    let shows_lanes = state.sheet.as_ref().is_some_and(|sheet| sheet.look.drawing.shows_lanes());
     match (binding.context, binding.keys[0].1) {
-        (_, Action::Slice(_)) => picture.is_some_and(|picture| picture.slice_count() > 1),
+        (_, Action::Slice(_)) => state.sheet.as_ref().is_some_and(|sheet| sheet.slice_count() > 1),
+        (_, Action::Draw(_)) => {
+            picture.is_some_and(|it| it.layout.is_some() && it.element.is_some())
+        }
+        (Context::Grid, Action::Phase(_)) => shows_lanes,
+        (_, Action::Colour(_)) if shows_lanes => false,
         (Context::Banks, _) => state.traffic().is_some(),
         (_, Action::Solve) => {
             picture.and_then(|it| it.given.as_ref()).is_some_and(|it| it.has_accesses())

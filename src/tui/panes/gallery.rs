@@ -16,9 +16,12 @@ pub(in crate::tui) fn areas(mut area: Rect) -> [Rect; 3] {
     let height = usize::from(area.height);
     let lines = (EXAMPLES.len() + 1).min(height / 3).max(2);
     if area.width >= WIDE {
-        let [mut left, picture] = Layout::horizontal([Constraint::Length(82), Constraint::Fill(1)])
-            .spacing(2)
-            .areas(area);
+        let [mut left, picture] = Layout::horizontal([
+            Constraint::Length((area.width / 2).clamp(80, 102)),
+            Constraint::Fill(1),
+        ])
+        .spacing(2)
+        .areas(area);
         return [take_top(&mut left, lines), left, picture];
     }
     [take_top(&mut area, lines), take_top(&mut area, height.saturating_sub(lines + 8) / 2), area]

@@ -10,7 +10,7 @@ use ratatui::widgets::{Paragraph, Widget};
 use super::cells::{self, Mark};
 use super::{status, style, together};
 use crate::render::{Axis, Cell, Grid, Paint};
-use crate::tui::sheet::{Sheet, Source};
+use crate::tui::sheet::{Drawing, Sheet, Source};
 use crate::tui::state::{Pane, State};
 use crate::tui::view::{take_bottom, take_top};
 use crate::tui::viewport::Viewport;
@@ -45,14 +45,15 @@ pub(in crate::tui) fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
     };
     let (cursor, identity) =
         (state.camera.cursor, sheet.identity(sheet.slice, state.camera.cursor));
-    let phase: HashSet<i64> =
-        state.traffic().iter().flat_map(|it| it.indexed.phase_indices(state.focus)).collect();
+    let phase = state.traffic().into_iter().flat_map(|it| it.indexed.phase_indices(state.focus));
+    let phase: HashSet<_> = phase.map(|index| sheet.place(index)).collect();
+    let of_phase = if sheet.look.drawing.shows_lanes() { Mark::Lit } else { Mark::Chosen };
     let (viewports, mut used) = (viewports(state, area), BTreeSet::new());
     for (slice, viewport) in &viewports {
         let mark = |place| match place {
             _ if (*slice, place) == (sheet.slice, cursor) => Mark::Cursor,
             _ if identity.is_some() && sheet.identity(*slice, place) == identity => Mark::Alias,
-            _ if !phase.is_empty() && phase.contains(&sheet.index(place)) => Mark::Chosen,
+            _ if phase.contains(&(*slice, place)) => of_phase,
             _ => Mark::None,
         };
         used.extend(cells::draw(viewport, state.colors, mark, buffer));
@@ -72,11 +73,16 @@ pub(in crate::tui) fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
     }
     let alias =
         if matches!(sheet.source(), Source::Threads(_)) { "same thread" } else { "same offset" };
-    let marks = [(Mark::Alias, alias), (Mark::Chosen, "same phase")];
+    let marks = [
+        (Mark::Alias, alias),
+        (of_phase, "same phase"),
+        (Mark::PartlyChosen, "partly in the phase"),
+    ];
     let marks = marks.into_iter().filter(|(mark, _)| used.contains(mark));
     let marks =
         marks.map(|(mark, meaning)| (Cell::new(mark.sign(), Paint::Empty), meaning.to_owned()));
-    let keys: Vec<_> = marks.chain(sheet.scene.legend.iter().cloned()).collect();
+    let drawn = cells::drawn_keys(&sheet.scene, viewports.iter().map(|(_, viewport)| viewport));
+    let keys: Vec<_> = marks.chain(drawn).collect();
     let [_, legend] = areas(area);
     cells::legend(&keys, state.colors, legend.width).render(legend, buffer);
 }
@@ -86,12 +92,19 @@ fn name(grid: &Grid) -> String {
 }
 
 pub(super) fn title(sheet: &Sheet) -> String {
-    format!("{}, colour: {}", name(sheet.grid()), sheet.colouring.name())
+    let what = match sheet.look.drawing {
+        Drawing::Tile | Drawing::LanesOnTile => name(sheet.grid()),
+        Drawing::Memory | Drawing::LanesInMemory => "memory order".to_owned(),
+    };
+    if sheet.look.drawing.shows_lanes() {
+        return format!("{what}, lanes of {}", sheet.scene.title);
+    }
+    format!("{what}, colour: {}", sheet.colour_name())
 }
 
 fn heading(state: &State, sheet: &Sheet, slices_shown: usize) -> Line<'static> {
     let look = if state.pane == Pane::Grid { style::bold } else { style::plain };
-    let (mut line, count) = (Line::from(look(&title(sheet))), sheet.picture.slice_count());
+    let (mut line, count) = (Line::from(look(&title(sheet))), sheet.slice_count());
     if count > slices_shown as i64 {
         line.push_span(format!(", {} of {count}", sheet.slice + 1));
     }
@@ -102,11 +115,12 @@ fn heading(state: &State, sheet: &Sheet, slices_shown: usize) -> Line<'static> {
 }
 
 pub(super) fn window(viewport: &Viewport) -> String {
-    let part = |name, axis: &Axis| {
-        (axis.shown() < axis.extent)
-            .then(|| format!("{name} {}-{}", axis.window.start, axis.window.end - 1))
+    let Grid { rows, columns, .. } = &viewport.grid;
+    let part = |at: usize, name: &str, axis: &Axis| {
+        let (first, count) = (viewport.origin()[at], viewport.shown()[at]);
+        (axis.shown() < axis.extent).then(|| format!("{name} {first}-{}", first + count - 1))
     };
-    let parts = [part("rows", &viewport.grid.rows), part("columns", &viewport.grid.columns)];
+    let parts = [part(0, "rows", rows), part(1, "columns", columns)];
     parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }
 

@@ -37,11 +37,21 @@ fn fact(state: &State, name: &str, value: impl ToString) -> [Span<'static>; 3] {
 }
 
 fn of_table(state: &State, sheet: &Sheet, table: &Table) -> Vec<Line<'static>> {
-    let ([row, column], index) = (state.camera.cursor, sheet.index(state.camera.cursor));
+    let Some(index) = sheet.index(state.camera.cursor) else {
+        // As many lines as an element has, so that the grid stays still.
+        let mut lines = vec![Line::default(); of_element(state, sheet, table, 0).len()];
+        lines[0].push_span("no element of the tile lies here");
+        return lines;
+    };
+    of_element(state, sheet, table, index)
+}
+
+fn of_element(state: &State, sheet: &Sheet, table: &Table, index: i64) -> Vec<Line<'static>> {
+    let [row, column] = state.camera.cursor;
     let element_bits = sheet.picture.element.as_ref().map(|element| element.bits());
     let CellFacts { coordinate, values, swizzlings } = cell::of_index(table, element_bits, index);
     let mut first = Line::default();
-    if table.domain.depth() > 1 {
+    if table.domain.depth() > 1 && !sheet.look.drawing.is_in_memory() {
         first.extend(fact(state, "cell", format!("({row},{column})")));
     }
     first.extend(

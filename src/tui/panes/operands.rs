@@ -1,43 +1,64 @@
-//! One step's operands and its result, side by side.
+//! One step's operands and its result, side by side, with one colour for each tile.
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::widgets::Widget;
 
 use super::cells::{self, Mark};
 use super::style;
-use crate::query::{Marks, Step};
-use crate::render::operands::{TitledGrid, of_step};
 use crate::render::palette::Colors;
-use crate::render::{Axis, Cell, Emphasis, Grid};
-use crate::tui::view::take_top;
-use crate::tui::viewport::{Camera, Viewport};
+use crate::render::{Axis, Cell, Emphasis, Grid, Scene};
+use crate::tui::view::{take_bottom, take_top};
+use crate::tui::viewport::{Camera, Viewport, Zoom};
 
 const LEAST_WIDTH: u16 = 16;
 
-pub(super) fn draw(colors: Colors, call: &Step, marks: Marks, area: Rect, buffer: &mut Buffer) {
-    let panels = of_step(call, marks, usize::from(area.width / LEAST_WIDTH).saturating_sub(1));
-    let areas = Layout::horizontal(vec![Constraint::Fill(1); panels.len()]).spacing(1).split(area);
-    for (panel, area) in panels.iter().zip(areas.iter()) {
-        draw_panel(colors, panel, *area, buffer);
-    }
+pub(super) fn draw(colors: Colors, scene: &Scene, mut area: Rect, buffer: &mut Buffer) {
+    let Some((result, operands)) = scene.grids.split_last() else { return };
+    let most = usize::from(area.width / LEAST_WIDTH).saturating_sub(1);
+    let grids: Vec<_> = operands.iter().take(most).chain([result]).collect();
+    let lines = usize::from(area.height > 5 && !scene.colorings.is_empty());
+    let legend = take_bottom(&mut area, lines);
+    // Each takes its share of the width by what it could use.
+    let wanted = |grid: &&Grid| {
+        let width = Viewport::new(grid, area, Camera::default(), colors).size().width;
+        Constraint::Fill(width.clamp(LEAST_WIDTH + 8, (area.width / 2).max(LEAST_WIDTH + 8)))
+    };
+    let areas = Layout::horizontal(grids.iter().map(wanted)).spacing(1).split(area);
+    let drawn =
+        grids.iter().zip(areas.iter()).map(|(grid, area)| draw_panel(colors, grid, *area, buffer));
+    let keys = cells::drawn_keys(scene, drawn.collect::<Vec<_>>().iter());
+    cells::legend(&keys, colors, legend.width).render(legend, buffer);
 }
 
-fn draw_panel(colors: Colors, (title, grid): &TitledGrid, mut area: Rect, buffer: &mut Buffer) {
-    let (heading, mut remark) = (take_top(&mut area, 1), String::new());
-    if let Some(grid) = grid {
-        let mut viewport = Viewport::new(grid, area, Camera::default(), colors);
-        if grid.rows.extent == 1 && !viewport.shows_all() {
-            let folded = folded(grid, 1 << (viewport.shown()[1] - 1).max(1).ilog2());
-            viewport = Viewport::new(&folded, area, Camera::default(), colors);
+fn draw_panel(colors: Colors, grid: &Grid, mut area: Rect, buffer: &mut Buffer) -> Viewport {
+    let heading = take_top(&mut area, 1);
+    let viewport = fitted(colors, grid, area);
+    let mark = |[row, column]: [i64; 2]| match viewport.grid.cell(row, column).emphasis {
+        Emphasis::Lit => Mark::Lit,
+        _ => Mark::None,
+    };
+    cells::draw(&viewport, colors, mark, buffer);
+    let remark = if viewport.shows_all() { "" } else { "in part" };
+    style::heading(colors, style::bold(&grid.title).into(), remark, heading, buffer);
+    viewport
+}
+
+/// The whole grid if any zoom shows it, since the colours say most; and else its labelled corner.
+fn fitted(colors: Colors, grid: &Grid, area: Rect) -> Viewport {
+    let at = |grid: &Grid, zoom| {
+        let viewport = Viewport::new(grid, area, Camera { zoom, ..Camera::default() }, colors);
+        if grid.rows.extent > 1 || viewport.shows_all() {
+            return viewport;
         }
-        let mark = |[row, column]: [i64; 2]| match viewport.grid.cell(row, column).emphasis {
-            Emphasis::Lit => Mark::Chosen,
-            _ => Mark::None,
-        };
-        cells::draw(&viewport, colors, mark, buffer);
-        remark = format!("{} {}", grid.title, if viewport.shows_all() { "" } else { "in part" });
-    }
-    style::heading(colors, style::bold(title).into(), remark.trim(), heading, buffer);
+        let folded = folded(grid, 1 << (viewport.shown()[1] - 1).max(1).ilog2());
+        Viewport::new(&folded, area, Camera { zoom, ..Camera::default() }, colors)
+    };
+    let zooms = [Zoom::Labels, Zoom::Blocks, Zoom::Pixels].into_iter();
+    zooms
+        .map(|zoom| at(grid, zoom))
+        .find(Viewport::shows_all)
+        .unwrap_or_else(|| at(grid, Zoom::Labels))
 }
 
 /// One long row in lines of `length` cells, each labelled with its first index.

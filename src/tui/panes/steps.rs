@@ -9,6 +9,9 @@ use ratatui::widgets::{Paragraph, Widget};
 use super::list::List;
 use super::{operands, style};
 use crate::query::{AnyLayout, Marks, Step, StepOutcome as Outcome};
+use crate::render::Scene;
+use crate::render::operands::of_step;
+use crate::render::palette::Colors;
 use crate::tui::state::{Pane, State, Tone};
 use crate::tui::view::take_top;
 
@@ -22,7 +25,7 @@ pub(in crate::tui) fn most_telling(steps: &[Step]) -> usize {
 }
 
 /// The selected call. A remark stands for the call that it is about.
-pub(in crate::tui) fn selected_call(state: &State) -> Option<&Step> {
+fn selected_call(state: &State) -> Option<&Step> {
     let steps = state.answer.as_ref()?.steps.get(..=state.selected[Pane::Steps as usize])?;
     match steps.last()? {
         Step { outcome: Outcome::Remark, depth, .. } => steps.iter().rfind(|it| it.depth < *depth),
@@ -34,6 +37,13 @@ pub(in crate::tui) fn selected_call(state: &State) -> Option<&Step> {
 pub(in crate::tui) fn selected_result(state: &State) -> Option<&AnyLayout> {
     let Outcome::Done { layout, .. } = &selected_call(state)?.outcome else { return None };
     layout.as_ref()
+}
+
+/// The selected step's picture. With `is_tagged`, its labels say what its colours do.
+pub(in crate::tui) fn scene(state: &State, is_tagged: bool) -> Option<Scene> {
+    let (call, marks) = (selected_call(state)?, state.answer.as_ref()?.marks);
+    let scene = Scene { title: marks.spell(&call.text), ..of_step(call, marks, is_tagged) };
+    (!scene.grids.is_empty()).then_some(scene)
 }
 
 /// The list, and the rest.
@@ -80,7 +90,7 @@ pub(in crate::tui) fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
         let area = take_top(&mut rest, lines.len());
         Paragraph::new(lines).render(area, buffer);
     }
-    if let Some(call) = selected_call(state) {
-        operands::draw(state.colors, call, answer.marks, rest, buffer);
+    if let Some(scene) = scene(state, state.colors == Colors::None) {
+        operands::draw(state.colors, &scene, rest, buffer);
     }
 }

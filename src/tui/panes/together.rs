@@ -4,7 +4,7 @@ use ratatui::layout::{Rect, Size};
 
 use crate::render::Grid;
 use crate::tui::state::State;
-use crate::tui::viewport::{Camera, Viewport};
+use crate::tui::viewport::{Camera, Viewport, vector_width};
 
 const GAP: u16 = 2;
 
@@ -12,9 +12,21 @@ const GAP: u16 = 2;
 /// of A meets a column of B at their product, or else in a row.
 pub(super) fn viewports(state: &State, area: Rect) -> Option<Vec<Viewport>> {
     let tiles = &state.sheet.as_ref().filter(|sheet| !sheet.tiles.is_empty())?.tiles;
-    let camera = Camera { zoom: state.camera.zoom, ..Camera::default() };
+    let joins = state.camera.joins.map_or(vec![false, true], |joins| vec![joins]);
+    joins.into_iter().find_map(|joins| {
+        let camera = Camera { zoom: state.camera.zoom, joins: Some(joins), ..Camera::default() };
+        arranged(state, tiles, camera, area)
+    })
+}
+
+fn arranged(state: &State, tiles: &[Grid], camera: Camera, area: Rect) -> Option<Vec<Viewport>> {
     let whole = |tile: &Grid| {
-        Some(Viewport::new(tile, area, camera, state.colors)).filter(Viewport::shows_all)
+        // Even at the farthest zoom, a line holds only two rows.
+        if tile.rows.extent > 2 * i64::from(area.height) {
+            return None;
+        }
+        let width = camera.joins.filter(|&joins| joins).and_then(|_| vector_width(tile, [0, 0]));
+        Some(Viewport::fitted(tile, width, area, camera, state.colors)).filter(Viewport::shows_all)
     };
     let mut viewports: Vec<_> = tiles.iter().map(whole).collect::<Option<_>>()?;
     let sizes: Vec<_> = viewports.iter().map(Viewport::size).collect();

@@ -18,7 +18,27 @@ fn grid_of_a_slice_with_aliases() {
 
 #[test]
 fn grid_zoomed_out() {
-    assert_snapshot!(Driver::new(TRANSPOSE).press("b b -").screen());
+    assert_snapshot!(Driver::new(TRANSPOSE).press("b b - -").screen());
+}
+
+#[test]
+fn memory_order() {
+    assert_snapshot!(Driver::new(ATTENTION).press("B d j").screen());
+}
+
+#[test]
+fn instruction_on_its_tile() {
+    assert_snapshot!(Driver::new(ATTENTION).press("B ! d d").screen());
+}
+
+#[test]
+fn instruction_in_memory() {
+    assert_snapshot!(Driver::new(ATTENTION).press("B ! D").screen());
+}
+
+#[test]
+fn tiles_of_a_divide() {
+    assert_snapshot!(Driver::of("logical_divide(24:1, 4:2)").press("3").screen());
 }
 
 #[test]
@@ -81,13 +101,13 @@ fn gallery() {
 
 #[test]
 fn help() {
-    assert_snapshot!(Driver::of("4:1").send(Event::Resize(80, 90)).press("?").screen());
+    assert_snapshot!(Driver::of("4:1").send(Event::Resize(80, 94)).press("?").screen());
 }
 
 /// Ink on the terminal's own background must be its own ink, or the one grey that suits any.
 #[test]
 fn colours_do_not_depend_on_the_theme() {
-    for keys in ["c", "-", "2", "3", "4", "s", "v", "a", "e (", "y", "e Ctrl-U l"] {
+    for keys in ["c", "-", "2", "3", "4", "s", "v", "a", "e (", "y", "d", "d d", "e Ctrl-U l"] {
         for colors in [Colors::None, Colors::Indexed, Colors::True] {
             let mut driver = Driver::new(ATTENTION);
             driver.state.colors = colors;

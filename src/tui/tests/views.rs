@@ -50,3 +50,92 @@ fn the_lab_says_when_there_is_no_swizzle() {
         .press("b")
         .shows("bmx Sw<1,1,5>");
 }
+
+#[test]
+fn a_wide_tile_starts_with_whole_rows_of_vectors_that_the_cursor_and_the_mouse_move_by() {
+    let mut driver = Driver::new(ATTENTION);
+    driver.shows(" 64-71").shows(" 112-119\n").hides("columns 0-");
+    driver.press("j l").shows("cell (1,8)").shows("offset 64").shows(">64-71");
+    driver.enter("g", "3,9").press("l").shows("cell (3,17)").press("L l").shows("cell (3,57)");
+    driver.click_on("360-367").shows("cell (5,0)").shows("offset 360");
+    driver.press("G").shows(">8184-91").hides("columns 0-");
+    driver.press("+").shows(">8184 ").shows("columns 0-").press("-").shows(">8184-91");
+    driver.press("Home").send(Event::Resize(400, 24)).press("+").hides("64-71");
+}
+
+#[test]
+fn a_vector_is_marked_whole_only_if_all_of_it_is_in_the_phase() {
+    Driver::new(TRANSPOSE).shows(":32-35").shows("partly in the phase").press("n").shows("*4-7");
+}
+
+#[test]
+fn memory_order_keeps_the_cursors_element_and_shows_the_gaps() {
+    let mut driver = Driver::new(["Sw<3,3,3> o (8,64):(64,1)", "f16; read ldmatrix"]);
+    driver
+        .enter("g", "1,8")
+        .press("d")
+        .shows("memory order")
+        .shows("128 >1,8-15")
+        .shows("offset 64");
+    driver.press("l").shows("coordinate (1,0)").press("B B B").shows("128 >1,0-7");
+    driver
+        .press("p")
+        .shows("coordinate (1,0)")
+        .press("h")
+        .shows("no element of the tile lies here");
+    Driver::of("(4,4):(4,1)").press("d").shows("and a type: press a");
+}
+
+#[test]
+fn an_instruction_is_drawn_on_its_tile_and_follows_the_focus() {
+    let mut driver =
+        Driver::new(["Sw<2,3,3> o (64,64):(64,1)", "f16; write rows:16; read ldmatrix"]);
+    driver.press("d d").shows("lanes of read ldmatrix: 2-way").shows("*L7!").hides("L8!");
+    driver
+        .press("f")
+        .shows(">L8!")
+        .hides("L7!")
+        .press(".")
+        .shows("instruction 1, lane 8")
+        .shows(">L8!");
+    driver.press("n").shows("lanes of write rows:16: conflict-free").hides("!");
+    // The view's first row is the tile's first column.
+    let mut driver = Driver::new(["(32,32):(32,1)", "f32; read rows via (32,32):(1,32)"]);
+    driver.press("d d j").shows("coordinate (1,0)").shows(">L1!");
+}
+
+#[test]
+fn the_heading_names_the_colouring_and_c_always_changes_it() {
+    Driver::of("(4,4):(4,1)").shows("colour: offset").press("c").shows("colour: thread");
+    Driver::of(MMA).shows("colour: thread").press("c").shows("colour: value");
+}
+
+#[test]
+fn a_tile_has_one_colour_in_a_steps_operand_and_its_result() {
+    let mut driver = Driver::of("zipped_divide((4,6):(6,1), (2,2))");
+    driver.state.colors = Colors::True;
+    let (screen, frame) = (driver.press("3").screen(), driver.frame());
+    let fills = |label: &str| -> Vec<_> {
+        let lines = screen.lines().enumerate().skip_while(|(_, it)| !it.contains("result"));
+        let places = lines.flat_map(|(y, line)| {
+            line.match_indices(label).map(move |(at, _)| (line[..at].chars().count(), y))
+        });
+        places.map(|(x, y)| frame[(x as u16, y as u16)].bg).collect()
+    };
+    assert_eq!(fills("16").len(), 2, "{screen}");
+    assert!([fills("16"), fills("23")].concat().iter().all(|&it| it == fills("16")[0]));
+    assert_ne!(fills("16")[0], fills("14")[0]);
+}
+
+#[test]
+fn w_writes_the_step_or_the_preview_that_is_shown() {
+    let folder = tempfile::tempdir().unwrap();
+    let written = |keys: &str| {
+        let path = folder.path().join(format!("{keys}.txt"));
+        Driver::of("logical_divide(24:1, 4:2)").press(keys).enter("w", path.to_str().unwrap());
+        std::fs::read_to_string(path).unwrap()
+    };
+    let step = written("3 g j j");
+    assert!(step.starts_with("complement(4:2, 24)") && !step.contains("(4,(2,3))"), "{step}");
+    assert!(written("4 j").starts_with("(64,64):(64,1)"));
+}
