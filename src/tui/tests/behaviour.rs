@@ -111,7 +111,7 @@ fn the_grid_and_the_heatmap_follow_each_other() {
 #[test]
 fn the_mouse_selects_cells_panes_and_lanes() {
     let mut driver = Driver::new(TRANSPOSE);
-    driver.click(15, 8).shows("coordinate (3,2)");
+    driver.press("+").click(15, 8).shows("coordinate (3,2)");
     driver.send(mouse(MouseEventKind::ScrollDown, 0, 0)).shows("coordinate (6,2)");
     driver.click(10, 0).click(30, 7).shows("lane 1: cell (1,2)");
     driver.click(5, 1).write(" o 4:1").holds("(32,32):(32,1) o 4:1");

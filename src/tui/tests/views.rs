@@ -56,11 +56,16 @@ fn a_wide_tile_starts_with_whole_rows_of_vectors_that_the_cursor_and_the_mouse_m
     let mut driver = Driver::new(ATTENTION);
     driver.shows(" 64-71").shows(" 112-119\n").hides("columns 0-");
     driver.press("j l").shows("cell (1,8)").shows("offset 64").shows(">64-71");
-    driver.enter("g", "3,9").press("l").shows("cell (3,17)").press("L l").shows("cell (3,57)");
+    driver
+        .enter("g", "3,9")
+        .press("l")
+        .shows("cell (3,17)")
+        .press("l l l l l l")
+        .shows("cell (3,57)");
     driver.click_on("360-367").shows("cell (5,0)").shows("offset 360");
     driver.press("G").shows(">8184-91").hides("columns 0-");
     driver.press("+").shows(">8184 ").shows("columns 0-").press("-").shows(">8184-91");
-    driver.press("Home").send(Event::Resize(400, 24)).press("+").hides("64-71");
+    Driver::new(ATTENTION).send(Event::Resize(420, 24)).hides("64-71");
 }
 
 #[test]
@@ -75,9 +80,9 @@ fn memory_order_keeps_the_cursors_element_and_shows_the_gaps() {
         .enter("g", "1,8")
         .press("d")
         .shows("memory order")
-        .shows("128 >1,8-15")
+        .shows(">1,8-15   1,0-7")
         .shows("offset 64");
-    driver.press("l").shows("coordinate (1,0)").press("B B B").shows("128 >1,0-7");
+    driver.press("l").shows("coordinate (1,0)").press("B B B").shows(">1,0-7  1,8-15");
     driver
         .press("p")
         .shows("coordinate (1,0)")
