@@ -3,7 +3,7 @@
 use std::io;
 
 use super::canvas::{Anchor, Canvas, Rect, Text};
-use super::page::{self, GAP, PADDING, tracks};
+use super::page::{self, GAP, PADDING};
 use super::palette::BLACK;
 use super::panel::{self, LABEL_SIZE, LEADING, Panel, baseline, text_width};
 use super::scene::one_line;
@@ -30,14 +30,7 @@ impl Figure {
     pub fn new(scene: &Scene, labels: Labels, page_width: f64) -> Figure {
         let (panels, places) = page::panels(scene, labels, page_width);
         let [(lefts, grids_width), (tops, grids_height)] = [0, 1].map(|side| {
-            let margins = tracks(&places, side, |number| panels[number].margins()[side]);
-            let bodies = tracks(&places, side, |number| panels[number].body()[side]);
-            let mut end = -GAP;
-            let start = |(margin, body): (&f64, f64)| {
-                end += GAP + margin + body;
-                end - body
-            };
-            (margins.iter().zip(bodies).map(start).collect::<Vec<_>>(), end)
+            places.spread(side, |at| [panels[at].margins()[side], panels[at].body()[side]])
         });
         let room = grids_width.max(NARROWEST_TEXT.min(page_width - 2.0 * PADDING));
         let lines =
@@ -47,7 +40,7 @@ impl Figure {
         let notes = scene.drawn_notes(is_written).into_iter();
         let notes: Vec<_> = notes.flat_map(|note| lines(note, LABEL_SIZE)).collect();
         let top = PADDING + title.len() as f64 * (LEADING * f64::from(TITLE_SIZE) + 2.0);
-        let origins = places.iter().map(|place| [PADDING + lefts[place[0]], top + tops[place[1]]]);
+        let origins = lefts.iter().zip(tops).map(|(x, y)| [PADDING + x, top + y]);
 
         let (mut x, mut y, mut width) = (room, top + grids_height - GAP / 2.0, grids_width);
         let mut legend = Vec::new();

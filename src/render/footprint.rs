@@ -10,7 +10,7 @@ use crate::hardware::banks::bank_of;
 use crate::source::Result;
 
 /// A window that is left open starts and ends at multiples of these rows and columns.
-const WINDOW_UNITS: [i64; 2] = [16, 64];
+const WINDOW_UNITS: [i64; 2] = [8, 64];
 
 /// The phase that is `asked` for, or else the worst, is lit. The view's arrangement applies, and
 /// what it leaves open of its window falls on the instruction.
@@ -29,6 +29,9 @@ pub(crate) fn footprint(
         addressing.partition(|it| phase.lanes.contains(&it.0));
     let mut cells = HashMap::new();
     for (lane, first) in inside.into_iter().chain(outside) {
+        let start = tile.address(first);
+        let [low, high] = [start, start + lanes.instruction.width_bytes - 1].map(bank_of);
+        let banks = if low == high { low.to_string() } else { format!("{low}-{high}") };
         for (place, index) in vector.iter().map(|delta| first + delta).enumerate() {
             let (start, is_lit) = (tile.address(index), phase.lanes.contains(&lane));
             let mut bytes = start..start + element_bytes;
@@ -39,7 +42,7 @@ pub(crate) fn footprint(
                 _ => (Paint::Plain, ""),
             };
             cells.entry(index).or_insert_with(|| Cell {
-                label: format!("L{lane}{mark}"),
+                label: format!("L{lane}{mark} b{banks}"),
                 paint,
                 emphasis: if is_lit { Emphasis::Lit } else { Emphasis::Normal },
                 series: Some((lane as i64, place as i64)),
@@ -88,7 +91,7 @@ pub(crate) fn footprint(
             key("", Paint::Good, "has its bank to itself"),
             key("", Paint::Plain, "another phase"),
         ],
-        label_notes: vec![("L", "L3 marks what lane 3 addresses.".to_owned())],
+        label_notes: vec![("L", "L3 b8 marks what lane 3 addresses, in bank 8.".to_owned())],
         notes: [which].into_iter().chain(collisions(&phase)).collect(),
         ..Scene::of(grids)
     })

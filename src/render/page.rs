@@ -1,5 +1,7 @@
 //! Where the grids of a figure stand, and how large their cells are.
 
+use std::collections::BTreeMap;
+
 use super::panel::{self, LabelRoom, Panel, text_width};
 use super::{Grid, Scene, margins};
 
@@ -34,21 +36,60 @@ pub(crate) enum Labels {
     None,
 }
 
-/// The column and the row of a grid.
-type Place = [usize; 2];
+/// Which grids stand beside and above which.
+pub(super) struct Places {
+    /// The column and the row of each.
+    of_grids: Vec<[usize; 2]>,
+    /// Whether the columns of different rows line up.
+    is_table: bool,
+}
+
+impl Places {
+    /// Across (side 0) or down: where the body of each grid starts, and where the last one ends.
+    /// `measure` gives the margin before a grid, and its body.
+    pub fn spread(&self, side: usize, measure: impl Fn(usize) -> [f64; 2]) -> (Vec<f64>, f64) {
+        // Each line is laid out on its own, and the grids of a track share their start.
+        let track = |[column, row]: [usize; 2]| match (side, self.is_table) {
+            (0, false) => (row, column),
+            (0, true) => (0, column),
+            _ => (0, row),
+        };
+        let mut tracks = BTreeMap::<_, [f64; 2]>::new();
+        for (number, &place) in self.of_grids.iter().enumerate() {
+            let most = tracks.entry(track(place)).or_default();
+            *most = larger(*most, measure(number));
+        }
+        let (mut starts, mut last_line, mut end, mut length) = (BTreeMap::new(), None, 0.0, 0.0);
+        for ((line, number), [margin, body]) in tracks {
+            let start =
+                margin + if last_line.replace(line) == Some(line) { end + GAP } else { 0.0 };
+            starts.insert((line, number), start);
+            end = start + body;
+            length = end.max(length);
+        }
+        (self.of_grids.iter().map(|&place| starts[&track(place)]).collect(), length)
+    }
+
+    fn table(of_grids: Vec<[usize; 2]>) -> Places {
+        Places { of_grids, is_table: true }
+    }
+}
+
+fn larger(first: [f64; 2], second: [f64; 2]) -> [f64; 2] {
+    [first[0].max(second[0]), first[1].max(second[1])]
+}
 
 /// The panels of a scene, all with one size of cell so that their rows and columns line up.
-pub(super) fn panels(scene: &Scene, labels: Labels, width: f64) -> (Vec<Panel>, Vec<Place>) {
+pub(super) fn panels(scene: &Scene, labels: Labels, width: f64) -> (Vec<Panel>, Places) {
     let grids = banded(&scene.grids);
     let measured =
         if labels == Labels::All { usize::MAX } else { MAX_MEASURED_CELLS / grids.len() };
     let rooms: Vec<_> = grids.iter().map(|grid| LabelRoom::of(grid, measured.max(1))).collect();
-    let larger = |most: [f64; 2], cell: [f64; 2]| [most[0].max(cell[0]), most[1].max(cell[1])];
     let roomy = rooms.iter().map(|room| room.roomy_cell()).fold([0.0; 2], larger);
     let page =
         Page { frames: grids.iter().map(|grid| Frame::of(grid, width)).collect(), roomy, width };
     let given = grids.iter().map(|grid| grid.place.map(|(row, column)| [column, row]));
-    let places = given.collect::<Option<Vec<_>>>().unwrap_or_else(|| page.flowed());
+    let places = given.collect::<Option<_>>().map_or_else(|| page.flowed(), Places::table);
     let with_cells = |cell| -> Vec<_> {
         let panel = |at: usize| {
             let room = (labels != Labels::None).then_some(rooms[at]);
@@ -92,15 +133,6 @@ fn banded(grids: &[Grid]) -> Vec<Grid> {
     bands
 }
 
-/// For each column of grids (side 0) or each row of them (side 1), the greatest `measure` in it.
-pub(super) fn tracks(places: &[Place], side: usize, measure: impl Fn(usize) -> f64) -> Vec<f64> {
-    let mut tracks = vec![0.0; places.iter().map(|place| place[side] + 1).max().unwrap_or(0)];
-    for (number, place) in places.iter().enumerate() {
-        tracks[place[side]] = measure(number).max(tracks[place[side]]);
-    }
-    tracks
-}
-
 /// What a grid needs, across and down.
 struct Frame {
     cells: [f64; 2],
@@ -118,6 +150,14 @@ impl Frame {
         let title = title.min(page_width - margins[0] - 2.0 * PADDING - width("0"));
         Frame { cells: [grid.columns.shown() as f64, grid.rows.shown() as f64], margins, title }
     }
+
+    /// Its margin and its body, across (side 0) or down.
+    fn measure(&self, side: usize, cell: f64) -> [f64; 2] {
+        [
+            self.margins[side],
+            (self.cells[side] * cell).max(if side == 0 { self.title } else { 0.0 }),
+        ]
+    }
 }
 
 struct Page {
@@ -129,36 +169,51 @@ struct Page {
 
 impl Page {
     /// The width (side 0) or the height of the figure's grids, with cells of that length.
-    fn length(&self, places: &[Place], side: usize, cell: f64) -> f64 {
-        let margins = tracks(places, side, |at| self.frames[at].margins[side] + GAP);
-        let bodies = tracks(places, side, |at| {
-            let Frame { cells, title, .. } = self.frames[at];
-            (cells[side] * cell).max(if side == 0 { title } else { 0.0 })
-        });
-        margins.iter().chain(&bodies).sum::<f64>() - GAP + 2.0 * PADDING
+    fn length(&self, places: &Places, side: usize, cell: f64) -> f64 {
+        places.spread(side, |at| self.frames[at].measure(side, cell)).1 + 2.0 * PADDING
     }
 
-    /// Grids follow each other like words, in lines of the length that lets them shrink least, and
-    /// then of that which makes a landscape with the fewest holes.
-    fn flowed(&self) -> Vec<Place> {
-        let count = self.frames.len();
-        let places = |across| (0..count).map(|at| [at % across, at / across]).collect::<Vec<_>>();
+    /// Grids of one size fill a table: the one that lets them shrink least, and then the one that
+    /// is most of a landscape, with the fewest holes. Others follow each other like words.
+    fn flowed(&self) -> Places {
+        let (frames, count) = (&self.frames, self.frames.len());
+        if frames.iter().any(|frame| frame.cells != frames[0].cells) {
+            let room = self.width - 2.0 * PADDING;
+            let fitting = frames.iter().map(|it| (room - it.margins[0]).max(1.0) / it.cells[0]);
+            let cell = fitting.fold(self.roomy[0], f64::min);
+            let widths = frames.iter().map(|it| it.measure(0, cell).iter().sum::<f64>());
+            let (mut next, mut used) = ([0, 0], -GAP);
+            let place = |width: f64| {
+                if used + GAP + width > room && next[0] > 0 {
+                    (next, used) = ([0, next[1] + 1], -GAP);
+                }
+                (next[0], used) = (next[0] + 1, used + GAP + width);
+                [next[0] - 1, next[1]]
+            };
+            return Places { of_grids: widths.map(place).collect(), is_table: false };
+        }
+        let one = [0, 1].map(|side| frames[0].measure(side, self.roomy[side]).iter().sum::<f64>());
         let misfit = |across: usize| {
-            let [width, height] =
-                [0, 1].map(|side| self.length(&places(across), side, self.roomy[side]));
-            let holes = (count.next_multiple_of(across) - count) as f64 / count as f64;
+            let down = count.div_ceil(across);
+            let (width, height) = (across as f64 * (one[0] + GAP), down as f64 * (one[1] + GAP));
+            let holes = (across * down - count) as f64 / count as f64;
             let shrinking = (width / self.width).max(height / PAGE_HEIGHT).max(1.0);
             (shrinking, (width / height / 1.5).ln().abs() + 4.0 * holes, across)
         };
-        let best =
-            (1..=count).map(misfit).min_by(|a, b| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));
-        places(best.map_or(1, |(.., across)| across))
+        let order =
+            |a: &(f64, f64, _), b: &(f64, f64, _)| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1));
+        let across = (1..=count).map(misfit).min_by(order).map_or(1, |(.., across)| across);
+        Places::table((0..count).map(|at| [at % across, at / across]).collect())
     }
 
-    fn fitted_cell(&self, places: &[Place]) -> [f64; 2] {
+    fn fitted_cell(&self, places: &Places) -> [f64; 2] {
         let [width, height] = self.roomy;
-        let [columns, rows] = [0, 1]
-            .map(|side| tracks(places, side, |at| self.frames[at].cells[side]).iter().sum::<f64>());
+        let cells = |side: usize| {
+            let extent =
+                |share: f64| places.spread(side, |at| [0.0, share * self.frames[at].cells[side]]).1;
+            extent(1.0) - extent(0.0)
+        };
+        let (columns, rows) = (cells(0), cells(1));
         // However much the margins take, the cells get a quarter of the page.
         let (mut fitted, mut too_wide) = (width.min(self.width / 4.0 / columns), width);
         let mut tried = width;

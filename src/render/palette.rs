@@ -12,6 +12,12 @@ const HUES: [u32; 8] =
     [0x77aadd, 0xee8866, 0xeedd88, 0x44bb99, 0xffaabb, 0x99ddff, 0xbbcc33, 0xdddddd];
 /// How much white each further round of the hues takes. With more, some meet in 256 colours.
 const TINT_STEP: f64 = 0.11;
+/// Among tiles grey would look unused, so violet takes its place.
+const TILE_HUES: [u32; 8] = {
+    let mut hues = HUES;
+    hues[7] = 0xbb99ee;
+    hues
+};
 /// What each round of the hues is mixed with among tiles, and how much.
 const SHADES: [(RgbColor, f64); 3] = [(WHITE, 0.0), (WHITE, 0.62), (BLACK, 0.24)];
 pub(super) const TILE_COLORS: i64 = (HUES.len() * SHADES.len()) as i64;
@@ -46,7 +52,7 @@ pub(crate) fn fill(paint: Paint) -> Option<RgbColor> {
         Paint::Tile(number) => {
             let number = number.rem_euclid(TILE_COLORS) as usize;
             let (other, share) = SHADES[number / HUES.len()];
-            blend(rgb(HUES[number % HUES.len()]), other, share)
+            blend(rgb(TILE_HUES[number % HUES.len()]), other, share)
         }
         Paint::Heat(level) => {
             let place = f64::from(level) / 256.0 * (HEAT.len() - 1) as f64;

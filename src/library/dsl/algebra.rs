@@ -3,6 +3,7 @@
 use super::call::as_cpp;
 use super::swizzles::{as_composed_as, in_elements, lifted, reshaping};
 use super::{Call, Entry, entry};
+use crate::algebra::trace::{self, Shown};
 use crate::algebra::{self, AnyLayout, Int, Layout, Shape, Tiler, TilerMode, Tree};
 use crate::library::{Result, Value};
 use crate::source::Diagnostic;
@@ -36,7 +37,9 @@ pub(super) const FUNCTIONS: &[Entry] = &[
     entry("tiled_product(block, tiler)", |call| unpacked(call, "zipped_product", [false, true])),
     entry("flat_product(block, tiler)", |call| unpacked(call, "zipped_product", [true, true])),
     entry("blocked_product(block, tiler)", alike),
-    entry("raked_product(block, tiler)", |call| lifted(&alike(call)?, coalesce_each)),
+    entry("raked_product(block, tiler)", |call| {
+        as_one_step(call, |call| lifted(&alike(call)?, coalesce_each))
+    }),
     entry("tile_to_shape(atom, trg_shape, order)", |call| {
         let target = call.cpp("shape", [call.arg(1)?])?.to()?;
         tile_to_shape(call, call.arg(0)?, &target, call.arg(2)?)
@@ -60,10 +63,18 @@ fn of_plain(call: &mut Call) -> Result<Value> {
 
 /// Lifts the modes of each half of a zipped result, even a lone one, which C++ leaves in its tuple.
 fn unpacked(call: &mut Call, zipped: &str, halves: [bool; 2]) -> Result<Value> {
-    lifted(&reshaping(call, zipped, call.given())?, |pair| {
+    let unpack = |pair: &Layout| {
         let modes = |(half, lifts): (Layout, bool)| if lifts { half.modes() } else { vec![half] };
         Ok(Layout::from_modes(pair.modes().into_iter().zip(halves).flat_map(modes)))
-    })
+    };
+    as_one_step(call, |call| lifted(&reshaping(call, zipped, call.given())?, unpack))
+}
+
+/// Records a call whose result is not C++'s, so that `explain` and `--operands` end in it.
+fn as_one_step(call: &mut Call, run: impl FnOnce(&mut Call) -> Result<Value>) -> Result<Value> {
+    let given = call.given();
+    let operands: Vec<&dyn Shown> = given.iter().map(|value| value as _).collect();
+    trace::operation(call.name, &operands, || run(call))
 }
 
 pub(super) fn coalesce_each(layout: &Layout) -> algebra::Result<Layout> {
