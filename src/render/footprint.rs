@@ -91,7 +91,10 @@ pub(crate) fn footprint(
             key("", Paint::Good, "has its bank to itself"),
             key("", Paint::Plain, "another phase"),
         ],
-        label_notes: vec![("L", "L3 b8 marks what lane 3 addresses, in bank 8.".to_owned())],
+        label_notes: vec![
+            ("L", "L3 marks what lane 3 addresses.".to_owned()),
+            ("b", "b8 says that it lies in bank 8.".to_owned()),
+        ],
         notes: [which].into_iter().chain(collisions(&phase)).collect(),
         ..Scene::of(grids)
     })

@@ -77,7 +77,10 @@ pub(crate) fn joined(scene: &Scene, screen: Screen) -> Scene {
             joined.rows.groups = None;
             joined
         };
-        let rooms = (1..=whole.label_width()).rev();
+        // Labels of two words all lose the second, or none does.
+        let has_words = whole.shown_cells().any(|cell| cell.label.contains(' '));
+        let rooms = (0..=whole.label_width()).rev();
+        let rooms = rooms.filter(|&room| !has_words || room == 0 || room == whole.label_width());
         // Bands have room for whole labels.
         rooms.map(tight).find(fits).unwrap_or(whole)
     };
@@ -368,7 +371,34 @@ impl<'a> Block<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::render::Axis;
+    use crate::render::{Arrangement, Axis, Table, View};
+
+    fn on_80_columns(layout: &str, view: &View) -> String {
+        let table = Table::of_layout(&crate::any_layout(layout).unwrap()).unwrap();
+        let (screen, mut bytes) = (Screen { colors: Colors::None, width: 80 }, Vec::new());
+        write(&mut bytes, &joined(&table.scene(view).unwrap(), screen), screen).unwrap();
+        String::from_utf8(bytes).unwrap()
+    }
+
+    #[test]
+    fn a_row_of_64_fits_80_columns_as_vectors() {
+        let tile = "tile_to_shape(Sw<3,3,3> o (8,64):(64,1), (128,64))";
+        let whole = on_80_columns(tile, &View::default());
+        assert!(whole.lines().all(|line| line.width() <= 80));
+        // The title, the header, the rows and the rules between them.
+        assert_eq!(whole.lines().count(), 2 + 128 + 15);
+        let window = View { rows: Some(14..18), ..View::default() };
+        let arrangement = Some(Arrangement::Memory);
+        let memory = View { arrangement, element_bits: Some(16), ..window.clone() };
+        insta::assert_snapshot!([window, memory].map(|view| on_80_columns(tile, &view)).join("\n"));
+    }
+
+    #[test]
+    fn cells_that_are_no_vectors_stay_apart() {
+        // In the second row the swizzle exchanges neighbours.
+        let text = on_80_columns("Sw<1,0,6> o (2,64):(64,1)", &View::default());
+        assert!(text.contains(" 65  64 ") && !text.contains('-'), "{text}");
+    }
 
     #[test]
     fn on_any_screen_each_cell_is_written_once_and_no_line_wraps() {
