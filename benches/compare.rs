@@ -117,6 +117,16 @@ fn compare(work: &str, ours: f64, peer: &str, theirs: f64, target: f64) -> bool 
     ratio >= target
 }
 
+/// As [`compare`], for work that may take `most` times as long as the other.
+fn within(work: &str, ours: f64, other: &str, theirs: f64, most: f64) -> bool {
+    let (ratio, [ours, theirs]) = (ours / theirs, [ours, theirs].map(|seconds| seconds * 1e3));
+    let verdict = if ratio <= most { "" } else { " MISSED" };
+    println!(
+        "| {work} | {ours:.2} ms | {other} | {theirs:.2} ms | {ratio:.1} times as long | at most {most}{verdict} |"
+    );
+    ratio <= most
+}
+
 fn processes(peers: &Peers) -> bool {
     // A version manager's shim and the machine's site packages are not the peer's time.
     let interpreter =
@@ -137,9 +147,11 @@ fn processes(peers: &Peers) -> bool {
         let file = "examples/layouts/attention_tile.cute";
         cute_viz(&[command, "-f", file, "--write", "fill", "--read", "read_k"])
     };
-    let [empty, print, python, banks, solve, compile, print_layout] = in_turns([
+    let [empty, print, svg, latex, python, banks, solve, compile, print_layout] = in_turns([
         (Command::new("true"), 41),
         (print, 41),
+        (cute_viz(&["svg", TILE]), 21),
+        (cute_viz(&["latex", TILE]), 21),
         (python, 3),
         (kernel("banks"), 11),
         (kernel("solve"), 11),
@@ -151,6 +163,8 @@ fn processes(peers: &Peers) -> bool {
     println!("| Work | cute-viz | Beside | Time | Ratio | Target |\n|{}", " --- |".repeat(6));
     compare("`print`, 128x64", print, "tensor-layouts", python, 100.0)
         & compare("`print`, 128x64", print, compiled, cpp, 1000.0)
+        & within("`svg`, 128x64", svg, "`print`", print, 3.0)
+        & within("`latex`, 128x64", latex, "`print`", print, 3.0)
         & compare("`banks`, attention tile", banks, compiled, cpp, 500.0)
         & compare("`solve`, attention tile", solve, compiled, cpp, 100.0)
 }

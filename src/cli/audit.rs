@@ -89,7 +89,7 @@ fn sweep(text: &str) -> std::result::Result<Sweep, &'static str> {
 const PTX_FLAGS: [&str; 4] = ["kernel", "block", "grid", "parameters"];
 
 /// Those that say what else to show.
-const VALUE_FLAGS: [&str; 5] = ["expressions", "read", "write", "dtype", "tile"];
+const VALUE_FLAGS: [&str; 5] = ["expression", "read", "write", "dtype", "tile"];
 
 // An audit in place of an expression.
 #[derive(clap::Args, Default)]

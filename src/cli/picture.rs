@@ -20,7 +20,7 @@ use crate::source::{Diagnostic, Result};
 pub(super) struct PictureArgs {
     /// A layout, tensor, swizzle, tiler, copy or MMA, after any statements; `-` reads standard
     /// input. Several make one picture
-    #[arg(value_name = "EXPR", conflicts_with = "addresses")]
+    #[arg(id = "expression", value_name = "EXPR", conflicts_with = "addresses")]
     expressions: Vec<String>,
     /// Write to this file, whole or not at all; `-` is standard output
     #[arg(short, long, value_name = "FILE")]

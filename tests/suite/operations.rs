@@ -1,5 +1,7 @@
 //! `--operands`: the elements that belong together in an operation's operands and its result.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use cute_viz::algebra::{self, Layout, Tiler};
 use cute_viz::layout;
 use insta::assert_snapshot;
@@ -7,40 +9,34 @@ use proptest::prelude::*;
 
 use crate::support::{run, seeded};
 
-/// Each panel's title, with the offset and any tile of its cells in 1-D order.
-fn panels(expression: &str) -> Vec<(String, Vec<(i64, Option<usize>)>)> {
-    let text = run(&["print", "--operands", "--view", "row", expression]).output();
-    let titles = ["layout:", "block:", "tiler", "pattern", "offsets:", "result:"];
-    let words = text.lines().skip(1).flat_map(str::split_whitespace);
-    let titles = words.filter(|word| titles.iter().any(|title| word.starts_with(title)));
-    let rows = text.split("L(i)").skip(1).map(|row| {
-        let cells = row.lines().next().unwrap().split([' ', '│', '┃']).filter(|it| !it.is_empty());
-        let cell = |label: &str| match label.split_once('#') {
-            Some((offset, tile)) => (offset.parse().unwrap(), tile.parse().ok()),
-            None => (label.parse().unwrap(), None),
-        };
-        cells.map(cell).collect()
-    });
-    titles.map(str::to_owned).zip(rows).collect()
+/// The offsets of each colour, for each panel of the figure.
+fn panels(expression: &str) -> Vec<BTreeMap<String, BTreeSet<i64>>> {
+    let svg = run(&["svg", "--operands", "--labels", "all", expression]).output();
+    let (mut panels, mut panel, mut fill) = (Vec::new(), BTreeMap::<_, BTreeSet<_>>::new(), "");
+    for line in svg.lines() {
+        let label = line.split(['>', '<']).nth(2).and_then(|text| text.parse().ok());
+        if line.starts_with("<rect") {
+            fill = line.split_once("fill=").unwrap().1;
+        } else if let Some(offset) = label.filter(|_| line.contains("font-size=\"7\"")) {
+            panel.entry(fill.to_owned()).or_default().insert(offset);
+        } else if line.contains("font-size=\"8\"") && !panel.is_empty() {
+            // A panel's title is drawn after its cells.
+            panels.push(std::mem::take(&mut panel));
+        }
+    }
+    panels
 }
 
-/// The offsets of each tile, sorted.
-fn tiles(cells: &[(i64, Option<usize>)]) -> Vec<Vec<i64>> {
-    let mut tiles = vec![Vec::new(); cells.iter().filter_map(|it| it.1).max().unwrap() + 1];
-    cells.iter().for_each(|(offset, tile)| tile.iter().for_each(|&at| tiles[at].push(*offset)));
-    tiles.iter_mut().for_each(|tile| tile.sort_unstable());
-    tiles
+fn tiles(panel: &BTreeMap<String, BTreeSet<i64>>) -> BTreeSet<BTreeSet<i64>> {
+    panel.values().cloned().collect()
 }
 
-/// The same, from a layout of the modes (place in a tile, which tile).
-fn columns(zipped: &Layout) -> Vec<Vec<i64>> {
+/// The offsets of each tile of a layout whose modes are (place in a tile, which tile).
+fn columns(zipped: &Layout) -> BTreeSet<BTreeSet<i64>> {
     let map = algebra::OffsetMap::new(&zipped.clone().into()).unwrap();
-    let length = zipped.modes()[0].size().unwrap().value();
-    tiles(&(0..map.size()).map(|at| (map.at(at), Some((at / length) as usize))).collect::<Vec<_>>())
-}
-
-fn last_tiles(expression: &str) -> Vec<Vec<i64>> {
-    tiles(&panels(expression).last().unwrap().1)
+    let offsets: Vec<_> = (0..map.size()).map(|at| map.at(at)).collect();
+    let length = zipped.modes()[0].size().unwrap().value() as usize;
+    offsets.chunks(length).map(|tile| tile.iter().copied().collect()).collect()
 }
 
 proptest! {
@@ -59,8 +55,8 @@ proptest! {
         for divide in ["logical", "zipped", "tiled", "flat"] {
             let drawn = panels(&format!("{divide}_divide({whole}, <{}>)", modes.join(",")));
             prop_assert_eq!(drawn.len(), 4);
-            prop_assert_eq!(&tiles(&drawn[0].1), &expected);
-            prop_assert_eq!(&tiles(&drawn[3].1), &expected);
+            prop_assert_eq!(&tiles(&drawn[0]), &expected);
+            prop_assert_eq!(&drawn[0], &drawn[3]);
         }
     }
 
@@ -74,7 +70,12 @@ proptest! {
         let [a, b] = [&block, &pattern].map(|text| layout(text).unwrap());
         let expected = columns(&algebra::logical_product(&a, &b.into()).unwrap());
         for product in ["logical", "zipped", "tiled", "flat", "blocked", "raked"] {
-            prop_assert_eq!(&last_tiles(&format!("{product}_product({block}, {pattern})")), &expected);
+            let drawn = panels(&format!("{product}_product({block}, {pattern})"));
+            prop_assert_eq!(&tiles(&drawn[2]), &expected);
+            // A compact block's copy starts at its size times the pattern's offset.
+            for (colour, picked) in &drawn[1] {
+                prop_assert_eq!(drawn[2][colour].first().copied(), picked.first().map(|it| it * m * n));
+            }
         }
     }
 }
