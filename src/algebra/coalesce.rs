@@ -22,23 +22,40 @@ pub fn coalesce(layout: &Layout) -> Result<Layout> {
 pub(super) fn merge(modes: Vec<Mode>) -> Result<Vec<Mode>> {
     // The slowest mode goes first: a run-time extent blocks a merge only as the slower of a pair.
     let mut slowest_first: Vec<Mode> = Vec::new();
-    for mode in modes.into_iter().rev().filter(|mode| !mode.extent.is(1)) {
-        let end = mode.stride.times(mode.extent);
+    for mode in modes.into_iter().rev() {
+        let (own, end) = (Tree::Leaf(mode), mode.stride.times(mode.extent));
         match slowest_first.last_mut() {
+            _ if mode.extent.is(1) => {
+                trace::remark(|| format!("{own} has size 1, so it is dropped"))
+            }
             Some(next)
                 if next.extent.is_static()
                     && next.stride.scale.is_static()
                     && end == Ok(next.stride) =>
             {
+                let slower = Tree::Leaf(*next);
+                *next = Mode { extent: (mode.extent * next.extent)?, ..mode };
                 trace::remark(|| {
                     format!(
-                        "{}:{} starts where {}:{} ends, so they merge",
-                        next.extent, next.stride, mode.extent, mode.stride
+                        "{slower} starts where {own} ends, so they merge into {}",
+                        Tree::Leaf(*next)
                     )
                 });
-                *next = Mode { extent: (mode.extent * next.extent)?, ..mode };
             }
-            _ => slowest_first.push(mode),
+            Some(&mut next) => {
+                trace::remark(|| {
+                    let numbers = [mode.extent, mode.stride.scale, next.extent, next.stride.scale];
+                    let why = match end {
+                        Ok(end) if numbers.iter().all(|it| it.is_static()) => {
+                            format!("the second would need the stride {end}")
+                        }
+                        _ => "CuTe merges only what is static".to_owned(),
+                    };
+                    format!("{own} and {} stay apart: {why}", Tree::Leaf(next))
+                });
+                slowest_first.push(mode);
+            }
+            None => slowest_first.push(mode),
         }
     }
     if slowest_first.is_empty() {

@@ -32,6 +32,7 @@ impl Layout {
 /// The complement as CuTe's other operations see it: a negative stride gives extents below 1.
 pub(crate) fn unchecked_complement(layout: &Layout, target: &Shape) -> Result<Layout> {
     trace::operation("complement", &[layout, target], || {
+        trace::remark(|| format!("find where copies of {layout} must start to cover {target}"));
         let filtered = tidy(&filter_zeros(layout))?;
         if filtered == Layout::unit() {
             return make_layout(&target.coalesce()?);
@@ -41,6 +42,12 @@ pub(crate) fn unchecked_complement(layout: &Layout, target: &Shape) -> Result<La
         for (extent, stride) in by_stride(&filtered)? {
             let copies = (stride / span)?;
             if copies.is(0) {
+                trace::remark(|| {
+                    let span = span.value();
+                    format!(
+                        "the mode {extent}:{stride} lands inside the {span} offsets that are taken already"
+                    )
+                });
                 return Err(AlgebraError::OverlappingModes {
                     stride,
                     span,
@@ -49,7 +56,10 @@ pub(crate) fn unchecked_complement(layout: &Layout, target: &Shape) -> Result<La
             }
             if !copies.is(1) {
                 trace::remark(|| {
-                    format!("{copies}:{span} fills the gap below the mode {extent}:{stride}")
+                    let (count, apart) = (copies.value(), span.value());
+                    format!(
+                        "{count} copies {apart} apart fill the gap below the stride {stride}, which gives {copies}:{span}"
+                    )
                 });
             }
             gaps.push(Mode::new(copies, span));
@@ -57,7 +67,8 @@ pub(crate) fn unchecked_complement(layout: &Layout, target: &Shape) -> Result<La
         }
         let repeats = shape::ceil_div(target, &Shape::Leaf(span))?.coalesce()?;
         trace::remark(|| {
-            format!("the filled block spans {span}, and {repeats} of them cover {target}")
+            let span = span.value();
+            format!("one block spans {span} offsets, and it takes {repeats} to cover {target}")
         });
         let result = tidy(&Layout::from_modes([Layout::flat(gaps), packed_from(&repeats, span)?]))?;
         claim::make(|| Claim::Complement { layout: filtered.clone(), result: result.clone() });

@@ -27,7 +27,7 @@ pub fn composition(outer: &Layout, inner: &Tiler) -> Result<Layout> {
         Tree::Leaf(TilerMode::Layout(inner)) => follow_all(outer, inner),
         Tree::Tuple(tilers) => {
             require_modes("composition", outer, &inner.0)?;
-            trace::remark(|| "a tuple composes mode by mode".into());
+            trace::remark(|| "each entry of the tuple picks from its own mode".into());
             let pairs = outer.modes().into_iter().zip(tilers);
             let modes = pairs.map(|(mode, tiler)| composition(&mode, &Tiler(tiler.clone())));
             Ok(Layout::from_modes(modes.collect::<Result<Vec<_>>>()?))
@@ -50,8 +50,14 @@ fn follow_all(outer: &Layout, inner: &Layout) -> Result<Layout> {
     })?;
     let whole = open_ended(outer)?;
     require_room(outer.0.node_count() * inner.0.node_count())?;
+    if whole.len() < outer.0.leaves().len() {
+        trace::remark(|| format!("first, {outer} is simplified to {}", spelled(&whole)));
+    }
     let mut follow_mode = |&mode: &Mode| {
         if mode.stride.is(0) {
+            trace::remark(|| {
+                format!("{} picks only index 0, and stays as it is", Tree::Leaf(mode))
+            });
             return Ok(Tree::Leaf(mode));
         }
         let result = match mode.stride.as_int() {
@@ -62,9 +68,6 @@ fn follow_all(outer: &Layout, inner: &Layout) -> Result<Layout> {
                 mode.stride.scale,
             )?,
         };
-        if whole.len() > 1 {
-            trace::remark(|| format!("so {} becomes {result}", Tree::Leaf(mode)));
-        }
         Ok(result)
     };
     let result = Layout(inner.0.try_graft(&mut follow_mode)?);
@@ -86,29 +89,44 @@ fn open_ended(layout: &Layout) -> Result<Vec<Mode>> {
     trace::unrecorded(|| merge(modes))
 }
 
+fn spelled(modes: &[Mode]) -> String {
+    Tree::flat_or_leaf(modes.iter().copied()).to_string()
+}
+
 /// The modes that `count` indices, `step` apart, trace through `modes`.
 fn follow(modes: &[Mode], mut count: Int, mut step: Int) -> Result<Tree<Mode>> {
-    let layout = || Tree::flat_or_leaf(modes.iter().copied()).to_string();
+    let layout = || spelled(modes);
+    let picker = Tree::Leaf(Mode::new(count, step));
+    let (many, apart) = (count.value(), step.value());
+    let noun = if many == 1 { "index" } else { "indices" };
+    let picks = || format!("{picker} picks {many} {noun} {apart} apart");
     if let [Mode { stride, .. }] = modes {
-        trace::remark(|| {
-            format!(
-                "{} is one mode, so {count} steps of {step} are {count} steps of {step} x {stride}",
-                layout()
-            )
-        });
-        return Ok(Tree::Leaf(Mode::new(count, stride.times(step)?)));
+        let apart = stride.times(step)?;
+        let picked = Tree::Leaf(Mode::new(count, apart));
+        trace::remark(|| format!("{}, at offsets {apart} apart, which gives {picked}", picks()));
+        return Ok(picked);
     }
-    trace::remark(|| format!("take {count} elements, {step} apart, from {}", layout()));
+    trace::remark(|| format!("{} from {}:", picks(), layout()));
     let mut traced = Vec::new();
     for (position, &Mode { extent, stride }) in modes.iter().enumerate() {
+        let is_first = traced.is_empty();
+        let mut take = |taken: Int| {
+            let apart = stride.times(step)?;
+            traced.push(Mode::new(taken, apart));
+            trace::remark(|| {
+                let (taken, place) =
+                    (taken.value(), format!("along mode {position}, at offsets {apart} apart"));
+                if is_first {
+                    format!("  {taken} of them lie {place}")
+                } else {
+                    format!("  those repeat {taken} times {place}")
+                }
+            });
+            Ok::<_, AlgebraError>(())
+        };
         if position + 1 == modes.len() {
-            if traced.is_empty() || !count.is(1) {
-                trace::remark(|| {
-                    format!(
-                        "  the last mode, of stride {stride}, gives {count} at a step of {step}"
-                    )
-                });
-                traced.push(Mode::new(count, stride.times(step)?));
+            if is_first || !count.is(1) {
+                take(count)?;
             }
             break;
         }
@@ -117,6 +135,12 @@ fn follow(modes: &[Mode], mut count: Int, mut step: Int) -> Result<Tree<Mode>> {
             && step.value() >= extent.value()
             && !(step % extent)?.is(0)
         {
+            trace::remark(|| {
+                let (step, extent) = (step.value(), extent.value());
+                format!(
+                    "  they cannot skip mode {position} evenly: {step} is not a multiple of its size, {extent}"
+                )
+            });
             return Err(AlgebraError::StrideDivisibility {
                 mode: position,
                 extent,
@@ -128,6 +152,12 @@ fn follow(modes: &[Mode], mut count: Int, mut step: Int) -> Result<Tree<Mode>> {
         if !available.is(1) && !count.is(1) {
             let taken = available.min(count);
             if taken.is_static() && !(count % taken)?.is(0) {
+                trace::remark(|| {
+                    let (count, taken) = (count.value(), taken.value());
+                    format!(
+                        "  only {taken} fit along mode {position}, and {count} cannot be cut into runs of {taken}"
+                    )
+                });
                 let (mode, stride, wanted) = (position, step, count);
                 return Err(AlgebraError::ShapeDivisibility {
                     mode,
@@ -138,17 +168,16 @@ fn follow(modes: &[Mode], mut count: Int, mut step: Int) -> Result<Tree<Mode>> {
                     layout: layout(),
                 });
             }
-            trace::remark(|| {
-                format!("  mode {position}, {extent}:{stride}, gives {taken} at a step of {step}")
-            });
-            traced.push(Mode::new(taken, stride.times(step)?));
+            take(taken)?;
             count = (count / taken)?;
         } else if !count.is(1) {
             trace::remark(|| {
-                format!("  a step of {step} jumps over mode {position}, {extent}:{stride}")
+                format!("  they skip mode {position}, whose size is only {}", extent.value())
             });
         }
         step = (step.abs()?.ceil_div(extent)? * step.signum())?;
     }
-    Ok(Tree::flat_or_leaf(traced))
+    let picked = Tree::flat_or_leaf(traced);
+    trace::remark(|| format!("  so {picker} becomes {picked}"));
+    Ok(picked)
 }

@@ -32,12 +32,12 @@ pub enum AlgebraError {
         rank: usize,
     },
     #[error(
-        "cannot compose: a step of {stride} does not fit mode {mode} of {layout}, of size {extent}"
+        "cannot compose: a stride of {stride} does not fit mode {mode} of {layout}, of size {extent}"
     )]
     StrideDivisibility { mode: usize, extent: Int, stride: Int, layout: String },
     #[error(
         "cannot compose: {wanted} elements are not a multiple of the {available} that mode {mode} \
-         of {layout}, of size {extent}, holds at a step of {stride}"
+         of {layout}, of size {extent}, holds at a stride of {stride}"
     )]
     ShapeDivisibility {
         mode: usize,

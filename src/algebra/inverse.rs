@@ -38,7 +38,7 @@ fn sort_by_stride(axes: &mut [Axis]) {
     trace::remark(|| {
         let modes: Vec<_> =
             axes.iter().map(|axis| format!("{}:{}", axis.extent, axis.stride)).collect();
-        format!("the coalesced modes, by stride: {}", modes.join(", "))
+        format!("the modes, merged and sorted by stride, are {}", modes.join(", "))
     });
 }
 
@@ -57,24 +57,29 @@ fn sort_by_stride(axes: &mut [Axis]) {
 pub fn right_inverse(layout: &Layout) -> Result<Layout> {
     trace::operation("right_inverse", &[layout], || {
         let mut axes = axes(layout)?;
-        axes.retain(|axis| axis.stride.is_static());
+        trace::remark(|| "find the index of offset 0, 1, 2 and so on, up to the first gap".into());
+        for Axis { extent, stride, .. } in axes.extract_if(.., |axis| !axis.stride.is_static()) {
+            trace::remark(|| {
+                format!("{extent}:{stride} is left out, because its stride is not static")
+            });
+        }
         sort_by_stride(&mut axes);
         let mut modes = Vec::new();
         let mut covered = Int::ONE;
         for Axis { extent, stride, index_step } in axes {
             if stride == covered {
-                trace::remark(|| {
-                    format!(
-                        "{extent}:{stride} continues the run of offsets; its indices step by \
-                         {index_step}"
-                    )
-                });
                 modes.push(Mode::new(extent, index_step));
                 covered = (extent * stride)?;
+                trace::remark(|| {
+                    let (last, apart) = (covered.value() - 1, index_step.value());
+                    format!(
+                        "{extent}:{stride} reaches offset {last}; its indices are {apart} apart, which gives {extent}:{index_step}"
+                    )
+                });
             } else {
                 trace::remark(|| {
                     format!(
-                        "{extent}:{stride} is left out: the run needs the static stride {covered}"
+                        "{extent}:{stride} is left out: only the static stride {covered} would go on without a gap or an overlap"
                     )
                 });
             }
@@ -98,11 +103,12 @@ pub fn left_inverse(layout: &Layout) -> Result<Layout> {
                 layout: layout.to_string(),
             });
         }
+        trace::remark(|| "find the index that gives each offset, passing over any gaps".into());
         sort_by_stride(&mut axes);
         // Each mode of the result reads one digit of the offset: the one below the next stride.
         let mut modes = Vec::new();
         let (mut previous, mut digit_step) = (Int::ONE, Int::ZERO);
-        for &Axis { stride, index_step, .. } in axes.iter().filter(|axis| !axis.stride.is(0)) {
+        for &Axis { extent, stride, index_step } in axes.iter().filter(|axis| !axis.stride.is(0)) {
             if !(stride % previous)?.is(0) {
                 return Err(AlgebraError::InverseDivisibility {
                     stride,
@@ -110,8 +116,20 @@ pub fn left_inverse(layout: &Layout) -> Result<Layout> {
                     layout: layout.to_string(),
                 });
             }
+            if modes.is_empty() && stride.value() > 1 {
+                trace::remark(|| {
+                    format!(
+                        "no stride is below {stride}, so a remainder is ignored, which gives {stride}:0"
+                    )
+                });
+            }
             modes.push(Mode::new((stride / previous)?, digit_step));
-            trace::remark(|| format!("each {stride} of the offset is {index_step} of the index"));
+            trace::remark(|| {
+                let (offset, index) = (stride.value(), index_step.value());
+                format!(
+                    "along {extent}:{stride}, adding {offset} to the offset adds {index} to the index"
+                )
+            });
             (previous, digit_step) = (stride, index_step);
         }
         modes.extend(axes.last().map(|slowest| Mode::new(slowest.extent, digit_step)));

@@ -26,18 +26,20 @@ pub(super) fn slice_and_offset(
     let inside = offset.bits().xor(bits_set(&inside?, &position.map(|index| index.start()))?);
     trace::remark(|| {
         format!(
-            "the fixed modes add {} inside the swizzle's bits, and {outside} outside",
+            "the fixed coordinates add {} to the bits that the swizzle uses, and {outside} to the others",
             Offset::from(inside)
         )
     });
 
     let reached = bits_reached(swizzle, &free)?;
     if reached.is_static() && reached.value() & swizzle.moved(reached.value()) != 0 {
-        trace::remark(|| "the free modes reach both bits of a pair, so the swizzle stays".into());
+        trace::remark(|| {
+            "the slice varies two bits that the swizzle XORs together, so the swizzle stays".into()
+        });
         return Ok((AnyLayout::simplified(swizzle, inside.into(), free), outside));
     }
     trace::remark(|| {
-        "the free modes reach at most one bit of each pair, so the swizzle turns into strides"
+        "the slice never varies two bits that the swizzle XORs together, so plain strides can replace it"
             .into()
     });
     let start = Point::from_int(inside.swizzled(swizzle).to_int()).plus(&outside)?;

@@ -14,6 +14,9 @@ fn by_mode(
     whole: fn(&Layout, &Layout) -> Result<Layout>,
 ) -> Result<Layout> {
     trace::operation(operation, &[layout, tiler], || {
+        if tiler.0.as_leaf().is_none() {
+            trace::remark(|| "each entry of the tuple works on its own mode".into());
+        }
         by_profile(operation, layout, &tiler.0, &|mode, tile| match tile.to_layout()? {
             Some(tile) if tiler.0.as_leaf().is_some() => whole(mode, &tile),
             Some(tile) => trace::operation(operation, &[mode, &tile], || whole(mode, &tile)),
@@ -35,16 +38,10 @@ fn by_mode(
 pub fn logical_divide(layout: &Layout, tiler: &Tiler) -> Result<Layout> {
     by_mode("logical_divide", layout, tiler, |layout, tile| {
         trace::remark(|| {
-            format!(
-                "the tile {tile} picks the first tile's indices; its complement says where each \
-                 tile starts"
-            )
+            format!("the first tile has the indices {tile}; find where each tile starts")
         });
         let starts = unchecked_complement(tile, &tidy(layout)?.shape())?;
-        trace::remark(|| {
-            "reading the layout through (tile, starts) gives (position in a tile, which tile)"
-                .into()
-        });
+        trace::remark(|| format!("look up the indices (within a tile, which tile) in {layout}"));
         let indices = Layout::from_modes([tile.clone(), starts]);
         claim::make(|| Claim::Division { layout: layout.clone(), indices: indices.clone() });
         layout.compose(&indices)
@@ -56,12 +53,14 @@ pub fn logical_divide(layout: &Layout, tiler: &Tiler) -> Result<Layout> {
 /// Law: mode 0 is `block`, mode 1 has the size of `tiler`, and distinct copies do not overlap.
 pub fn logical_product(block: &Layout, tiler: &Tiler) -> Result<Layout> {
     by_mode("logical_product", block, tiler, |block, pattern| {
-        trace::remark(|| {
-            format!("the complement of {block} lists the places where a copy of it fits")
-        });
+        trace::remark(|| format!("find the places where a copy of the block {block} fits"));
         let places = places(block, pattern)?;
         trace::remark(|| format!("the pattern {pattern} picks among those places"));
-        Ok(Layout::from_modes([block.clone(), places.compose(pattern)?]))
+        let starts = places.compose(pattern)?;
+        trace::remark(|| {
+            format!("mode 0 is the block, and mode 1, {starts}, says where each copy starts")
+        });
+        Ok(Layout::from_modes([block.clone(), starts]))
     })
 }
 
@@ -108,9 +107,7 @@ fn regroup(paired: &Layout, tiler: &Tiler, unpack: Unpack) -> Result<Layout> {
     };
     let coord =
         Coord::pair(pick(&tiles, unpack == Unpack::Both), pick(&rests, unpack != Unpack::Neither));
-    trace::remark(|| {
-        format!("regroup: the tile's modes {tiles} come first, then the rest, {rests}")
-    });
+    trace::remark(|| format!("put the modes within a tile, {tiles}, before the rest, {rests}"));
     Layout(Tree::pair(tiles, rests)).slice(&coord)
 }
 
@@ -149,10 +146,11 @@ fn interleaved_product(block: &Layout, pattern: &Layout, order: [usize; 2]) -> R
     let rank = block.rank().max(pattern.rank());
     let product = logical_product(&block.padded_to(rank)?, &pattern.padded_to(rank)?.into())?;
     trace::remark(|| {
-        format!(
-            "pair each mode of the block with its repeats, the {} first",
-            ["block", "repeats"][order[0]]
-        )
+        let how = [
+            "the block before its repeats, so that each copy stays together",
+            "the repeats before the block, so that the copies interleave",
+        ];
+        format!("in each mode, put {}", how[order[0]])
     });
     product.0.select(&order)?.zip().map(Layout)
 }
@@ -185,7 +183,7 @@ pub(crate) fn tile_to_shape(block: &Layout, target: &Shape, order: &Order) -> Re
         }
     }
     let repeats = shape::ceil_div(&target_sizes, &block_sizes)?;
-    trace::remark(|| format!("{target_sizes} takes {repeats} blocks of {block_sizes}"));
+    trace::remark(|| format!("it takes {repeats} blocks of {block_sizes} to fill {target_sizes}"));
     blocked_product(&block, &make_ordered_layout(&repeats, order)?)
 }
 

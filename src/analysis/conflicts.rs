@@ -1,4 +1,4 @@
-//! The bank conflicts of a whole access: every warp and every step.
+//! The bank conflicts of a whole access: every instruction of every warp.
 
 use std::collections::HashMap;
 
@@ -44,7 +44,7 @@ impl Fetches {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Conflicts {
     pub cost: Cost,
-    /// The costliest first.
+    /// Those with the worst phase first, and of those the costliest.
     pub groups: Vec<Group>,
     /// For `cp.async.cg`, from a source that is contiguous along the tile's contiguous mode.
     pub fetches: Option<Fetches>,
@@ -70,12 +70,14 @@ impl Conflicts {
             });
             groups[group].count += 1;
         }
-        groups.sort_by_key(|group| (-group.cost.conflicts, -group.cost.wavefronts));
+        groups.sort_by_key(|Group { cost, .. }| {
+            (-cost.worst_ways, -cost.conflicts, -cost.wavefronts)
+        });
         let cost = groups.iter().map(|group| group.cost.times(group.count)).sum();
         Conflicts { cost, groups, fetches }
     }
 
-    /// The first of the instructions with the most conflicts.
+    /// The first instruction of the first group.
     pub fn worst(&self) -> Option<&Issued> {
         self.groups.first().map(|group| &group.first)
     }

@@ -7,7 +7,7 @@ use crate::hardware::banks::Cost;
 use crate::hardware::sectors::Traffic;
 use crate::hardware::{Instruction, Operation};
 
-/// `1 step`, `2 steps`.
+/// `1 lane`, `2 lanes`.
 pub(crate) fn count(number: i64, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
@@ -50,6 +50,10 @@ pub(crate) fn sectors(traffic: Traffic) -> String {
         }
         ideal => format!("not coalesced: {sectors} where {ideal} would do, in {lines}; {used}"),
     }
+}
+
+pub(crate) fn sectors_briefly(traffic: Traffic) -> String {
+    format!("{} (ideal {})", count(traffic.sectors, "sector"), traffic.ideal_sectors)
 }
 
 /// The end of a verdict's line, which says what alignment it rests on.

@@ -11,7 +11,7 @@ An ACCESS is one of:
   a (thread, value) layout        to the tile's 1-D index, with the widest vector that it allows
   threads:LAYOUT                  a layout of threads, as local_partition takes it: an element each
   s[I][J][:BYTES] for j in 0..4   C subscripts over threadIdx, tid, lane, warp and any loops
-  rows[:BYTES], columns[:BYTES]   one warp steps along rows or down columns, an element or BYTES a \
+  rows[:BYTES], columns[:BYTES]   one warp moves along rows or down columns, an element or BYTES a \
                                       lane
   ldmatrix, stmatrix              with .x1, .x2 or .x4 (the default), and .trans
   tma[:32|64|128]                 the copy engine, in that swizzle mode or the layout's own

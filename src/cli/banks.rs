@@ -38,7 +38,7 @@ pub(super) struct Args {
 pub(super) fn run(args: &Args) -> Outcome {
     args.input.run(|run| {
         let report = match args.raw.instruction() {
-            Some(raw) => banks::of_instruction(&raw, args.input.arch())?,
+            Some(raw) => banks::of_instruction(&raw, args.input.arch(), args.drawn.turn())?,
             None => {
                 banks::of_tile(&run.tile(args.tile.as_deref(), &args.accesses)?, args.drawn.turn())?
             }

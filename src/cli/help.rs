@@ -3,7 +3,7 @@
 use clap::CommandFactory;
 
 use super::{Cli, Outcome, output};
-use crate::query::reference;
+use crate::query::{Prose, reference};
 use crate::source::{Diagnostic, nearest};
 
 #[derive(clap::Args, Default)]
@@ -24,7 +24,10 @@ pub(super) fn run(args: &Args) -> Outcome {
         return output::text(&styled(command.render_long_help()));
     }
     match reference::function(name) {
-        Some(function) => output::text(&reference::describe(function)?),
+        Some(function) => {
+            let page = reference::describe(function)?;
+            output::prose(Prose::Description, |out| out.write_all(page.as_bytes()))
+        }
         None if name == "functions" => output::text(&reference::page()?),
         None => {
             let commands = cli.get_subcommands().map(|command| command.get_name().to_owned());

@@ -24,6 +24,7 @@ mod raw;
 mod sectors;
 mod solve;
 mod svg;
+mod terminal;
 mod verify;
 
 use std::ffi::OsString;
@@ -74,7 +75,7 @@ enum Command {
     Eval(eval::Args),
     /// Give the facts of a layout, or list what a file declares
     Info(info::Args),
-    /// Show each step of each operation, up to the one that fails
+    /// Show a result and each step to it, or to the one that fails
     Explain(explain::Args),
     /// Say whether two layouts are the same function, and where they first differ
     Equal(equal::Args),

@@ -6,9 +6,9 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::{Outcome, Status};
+use super::{Outcome, Status, terminal};
 use crate::host::files::{self, Readers};
-use crate::query::{Report, Warning, WarningKind};
+use crate::query::{Prose, Report, Warning, WarningKind};
 use crate::render::palette::Colors;
 use crate::render::text::Screen;
 use crate::source::{Diagnostic, ErrorKind, Severity};
@@ -20,8 +20,28 @@ pub(super) fn colour() -> bool {
 
 /// The colours and the width of standard output, for `render::text::write`.
 pub(super) fn screen() -> Screen {
-    let width = terminal_size::terminal_size_of(io::stdout()).map(|(columns, _)| columns.0.into());
-    Screen { colors: Colors::of_terminal(colour()), width: width.unwrap_or(Screen::PIPE.width) }
+    let width = terminal_size().map_or(Screen::PIPE.width, |[width, _]| width);
+    Screen { colors: Colors::of_terminal(colour()), width }
+}
+
+/// The columns and rows of standard output, if that is a terminal.
+fn terminal_size() -> Option<[usize; 2]> {
+    terminal_size::terminal_size_of(io::stdout()).map(|(it, rows)| [it.0.into(), rows.0.into()])
+}
+
+/// As [`stream`], and fitted to a terminal as this kind of text allows.
+pub(super) fn prose(kind: Prose, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Outcome {
+    let Some(size) = terminal_size().filter(|_| kind != Prose::Verbatim) else {
+        return stream(write);
+    };
+    stream(|out| {
+        let text = terminal::collected(write)?;
+        if kind == Prose::Verdict {
+            out.write_all(terminal::with_verdict_in_sight(&text, size).as_bytes())
+        } else {
+            out.write_all(terminal::wrapped(&text, size[0]).as_bytes())
+        }
+    })
 }
 
 /// Hands `write` a buffered standard output.
@@ -61,8 +81,11 @@ pub(super) fn stream_to(
 }
 
 /// `warnings` are for JSON: people have had them on standard error.
-pub(super) fn report(report: &impl Report, as_json: bool, warnings: &[Warning]) -> Outcome {
-    if as_json { json(report, warnings) } else { stream(|out| report.write_text(out, screen())) }
+pub(super) fn report<R: Report>(report: &R, as_json: bool, warnings: &[Warning]) -> Outcome {
+    if as_json {
+        return json(report, warnings);
+    }
+    prose(R::PROSE, |out| report.write_text(out, screen()))
 }
 
 /// The object of a command that has no result.
@@ -104,6 +127,9 @@ pub(super) fn warn(warnings: &[Warning]) {
 }
 
 pub(super) fn complain(severity: Severity, diagnostic: &Diagnostic) {
+    let width = terminal_size::terminal_size_of(io::stderr()).map(|(columns, _)| columns.0.into());
+    let text = diagnostic.render(severity, true, width);
     // With standard error closed there is nowhere left to complain.
-    let _ = writeln!(anstream::stderr(), "{}", diagnostic.render(severity, true));
+    let _ =
+        writeln!(anstream::stderr(), "{}", terminal::wrapped(&text, width.unwrap_or(usize::MAX)));
 }

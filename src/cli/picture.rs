@@ -14,7 +14,7 @@ use crate::render::{self, ColorBy, Figure, Labels, Scene, Shown, View};
 use crate::source::{Diagnostic, Result};
 
 #[derive(clap::Args)]
-#[command(mut_arg("audit", |it| it.conflicts_with_all(["addresses", "sectors", "warp", "nth", "before_after"])))]
+#[command(mut_arg("audit", |it| it.conflicts_with_all(["addresses", "sectors", "warp", "nth", "phase", "before_after"])))]
 pub(super) struct PictureArgs {
     /// A layout, tensor, swizzle, tiler, copy or MMA, after any statements; `-` reads standard
     /// input

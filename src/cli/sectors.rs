@@ -14,6 +14,7 @@ starts at a multiple of 128 bytes.
 Examples:
   cute-viz sectors '(32,32):(1024,1)' --dtype f32 --read columns
   cute-viz sectors '(64,64):(4104,1)' --dtype f16 --read rows:16")]
+#[command(mut_arg("phase", |phase| phase.hide(true)))]
 pub(super) struct Args {
     /// The layout or tensor of a tile in global memory; `-` reads standard input
     #[arg(value_name = "TILE")]

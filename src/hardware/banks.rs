@@ -121,10 +121,13 @@ impl WarpInstruction {
         self.phase_lanes().find(|lanes| lanes.contains(&lane)).unwrap_or_default()
     }
 
+    /// The cost of each phase, empty ones included.
+    pub fn phase_costs(&self) -> impl Iterator<Item = Cost> {
+        self.phase_lanes().map(|lanes| phase_cost(self.addresses[lanes].iter().flatten().copied()))
+    }
+
     pub fn cost(&self) -> Cost {
-        let cost =
-            |lanes: Range<usize>| phase_cost(self.addresses[lanes].iter().flatten().copied());
-        self.phase_lanes().map(cost).sum()
+        self.phase_costs().sum()
     }
 
     /// Who asks for what in each phase, empty ones included.

@@ -11,13 +11,13 @@ pub(super) fn remedy(error: &AlgebraError) -> Option<String> {
             ));
         }
         SwizzleBitCounts { .. } | SwizzleBitRuns { .. } => {
-            "keep the swizzle as a step of its own, in a chain: make_composed_layout(A, _0{}, B)"
+            "keep the swizzle apart, in a chain: make_composed_layout(A, _0{}, B)"
         }
         StrideDivisibility { .. } | ShapeDivisibility { .. } => {
             "no one layout has these offsets, but make_composed_layout(A, _0{}, B) applies B and \
              then A, in turn"
         }
-        NonzeroOffset { .. } => "do this before the slice or the step that adds the offset",
+        NonzeroOffset { .. } => "do this before the slice or the operation that adds the offset",
         SliceBits { .. } => {
             "use static powers of two under the swizzle, or put the swizzle on the pointer, where \
              any slice works"

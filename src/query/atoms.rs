@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::Report;
+use super::{Prose, Report};
 use crate::atoms::{CopyOp, Listing, MmaAtom};
 use crate::render::text::Screen;
 use crate::source::{Diagnostic, Result, nearest};
@@ -40,6 +40,8 @@ pub(crate) fn matching(filter: &str) -> Result<AtomReport> {
 }
 
 impl Report for AtomReport {
+    const PROSE: Prose = Prose::Description;
+
     fn write_text(&self, out: &mut dyn Write, _: Screen) -> io::Result<()> {
         write!(out, "{}", table(&self.atoms))
     }
@@ -89,7 +91,7 @@ fn table(atoms: &[Entry]) -> String {
     let mut table: String = rows.iter().map(line).collect();
     if rows.len() <= atoms.len() {
         table += "\nN is 8, 16, 32, 64, 96, 128, 192 or 256. \
-                  CUTE_SM90_EXTENDED_MMA_SHAPES_ENABLED adds the other\nmultiples of 8, or for \
+                  CUTE_SM90_EXTENDED_MMA_SHAPES_ENABLED adds the other multiples of 8, or for \
                   integers 24 and the multiples of 16.\n";
     }
     table

@@ -2,6 +2,8 @@
 
 mod text;
 
+use std::iter::once;
+
 use serde::{Serialize, Serializer};
 
 use super::descriptors::MatrixFields;
@@ -14,11 +16,11 @@ use crate::atoms::Side;
 use crate::hardware::banks::Cost;
 use crate::hardware::{Arch, Memory, WARP_LANES, WarpInstruction};
 use crate::library::Warning;
-use crate::render::{Scene, Shown, Table, View, chosen_phase, heatmap};
+use crate::render::{Scene, Shown, Table, View, excerpt};
 use crate::source::Result;
 
-/// The rows and columns of the map of banks, which is only a first look.
-const MAP_WINDOW: i64 = 64;
+/// The rows and the most columns of the map of banks, which is only a first look.
+const MAP_WINDOW: [i64; 2] = [8, 64];
 
 #[derive(Serialize)]
 pub(crate) struct BankReport {
@@ -38,9 +40,15 @@ pub(crate) struct BankReport {
     #[serde(skip)]
     survey: Option<String>,
     #[serde(skip)]
-    picture: Option<Scene>,
+    picture: Option<Picture>,
     #[serde(skip)]
     warnings: Vec<Warning>,
+}
+
+enum Picture {
+    Phase(Scene),
+    /// The bank of each cell in the first corner of a tile of this size.
+    Map(Scene, i64),
 }
 
 #[derive(Serialize)]
@@ -106,19 +114,14 @@ pub(crate) fn of_tile(given: &GivenTile, turn: Turn) -> Result<BankReport> {
     let AccessedTile { tile, accesses } = &accessed;
     let conflicts: Vec<_> = accesses.iter().map(Conflicts::of).collect();
     let cost: Cost = conflicts.iter().map(|conflicts| conflicts.cost).sum();
-    let worst =
-        conflicts.iter().map(|it| it.worst().map(|worst| (worst.lanes.cost().conflicts, worst)));
+    let badness = |cost: Cost| (cost.worst_ways, cost.conflicts);
+    let worst = conflicts.iter().map(|it| it.worst().map(|it| (badness(it.lanes.cost()), it)));
     let picture = match turn.pick(accesses, &worst.collect::<Vec<_>>())? {
         _ if is_survey && turn == Turn::default() => Some(map_of_banks(given)?),
         None => None,
-        Some((place, issued)) => {
-            let title = format!("{place}: {}", verdict::banks(issued.lanes.cost()));
-            let mut scene = Scene { title, ..heatmap(&issued.lanes) };
-            if turn.phase.is_some() {
-                let (_, phase) = chosen_phase(&issued.lanes, turn.phase)?;
-                scene.grids[0].rows.show(&(phase.lanes.start as i64..phase.lanes.end as i64));
-            }
-            Some(scene)
+        Some((at, place, issued)) => {
+            let peers = conflicts[at].groups.iter().map(|it| (&it.first.lanes, it.count));
+            Some(phase_of(&place, &issued.lanes, turn, peers)?)
         }
     };
     let counted =
@@ -159,7 +162,7 @@ pub(crate) fn of_tile(given: &GivenTile, turn: Turn) -> Result<BankReport> {
     })
 }
 
-pub(crate) fn of_instruction(raw: &RawInstruction, arch: Arch) -> Result<BankReport> {
+pub(crate) fn of_instruction(raw: &RawInstruction, arch: Arch, turn: Turn) -> Result<BankReport> {
     let lanes = raw.lanes()?;
     let (instruction, cost) = (lanes.instruction, lanes.cost());
     // The lanes are taken to read one contiguous source.
@@ -173,7 +176,7 @@ pub(crate) fn of_instruction(raw: &RawInstruction, arch: Arch) -> Result<BankRep
         counted: verdict::banks(cost),
         brief: verdict::briefly(cost),
         survey: None,
-        picture: Some(Scene { title: instruction.to_string(), ..heatmap(&lanes) }),
+        picture: Some(phase_of(&instruction.to_string(), &lanes, turn, once((&lanes, 1)))?),
         warnings: Vec::new(),
         accesses: vec![AccessCost {
             title: instruction.to_string(),
@@ -210,16 +213,20 @@ fn surveyed(given: &GivenTile) -> Result<AccessedTile> {
     })
 }
 
-fn map_of_banks(given: &GivenTile) -> Result<Scene> {
-    let (rows, columns) = (Some(0..MAP_WINDOW), Some(0..MAP_WINDOW));
+fn phase_of<'a>(
+    place: &str,
+    lanes: &WarpInstruction,
+    turn: Turn,
+    peers: impl Iterator<Item = (&'a WarpInstruction, i64)>,
+) -> Result<Picture> {
+    let scene = excerpt::of_phase(lanes, turn.phase, peers, None)?;
+    Ok(Picture::Phase(Scene { title: format!("{place}, {}", scene.title), ..scene }))
+}
+
+fn map_of_banks(given: &GivenTile) -> Result<Picture> {
+    let [rows, columns] = MAP_WINDOW.map(|count| Some(0..count));
     let view = View { rows, columns, slices: Some(0..1), shown: Shown::Bank, ..View::default() };
-    let mut scene = Table::of_tile(&given.tile)?.scene(&view)?;
-    scene.title = format!("the bank of each cell of {}", given.marks.spell(&scene.title));
-    if scene.cell_count() < given.tile.map.size() {
-        let note = "This is the first corner; `cute-viz print --show bank` draws any part.";
-        scene.notes.push(note.into());
-    }
-    Ok(scene)
+    Ok(Picture::Map(Table::of_tile(&given.tile)?.scene(&view)?, given.tile.map.size()))
 }
 
 impl BankReport {

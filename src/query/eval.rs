@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::{Input, Report};
+use super::{Input, Prose, Report};
 use crate::algebra::{AnyLayout, Coord, Int, OffsetMap};
 use crate::library::{Language, Value, WarningKind, flag_warning, to_source};
 use crate::read::Evaluated;
@@ -39,6 +39,8 @@ pub(crate) fn of_value(
 }
 
 impl Report for EvalReport {
+    const PROSE: Prose = Prose::Verbatim;
+
     fn write_text(&self, out: &mut dyn Write, _: Screen) -> io::Result<()> {
         match (&self.values, &self.text) {
             (Some(values), _) => values.try_for_each(|value| writeln!(out, "{value}")),

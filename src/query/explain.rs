@@ -2,10 +2,11 @@
 
 use std::io::{self, Write};
 
-use anstyle::{AnsiColor, Style};
+use anstyle::Style;
 use serde::Serialize;
 
-use super::{Input, Report};
+use super::report::write_headline;
+use super::{Input, Prose, Report};
 use crate::algebra::trace::{self, MAX_STEPS, Outcome, Step};
 use crate::library::Marks;
 use crate::read::Evaluated;
@@ -57,36 +58,56 @@ impl Explained {
         let failed = matches!(step.outcome, Outcome::Failed);
         Explained { depth: step.depth, text: marks.spell(&step.text), result, failed }
     }
+
+    fn is_call(&self) -> bool {
+        self.failed || self.result.is_some()
+    }
 }
 
 impl Report for ExplainReport {
-    /// Each call, then what happened inside it, then its result.
+    const PROSE: Prose = Prose::Description;
+
+    /// The result, and then each call with its value, above what happened inside it.
     fn write_text(&self, out: &mut dyn Write, screen: Screen) -> io::Result<()> {
-        let mut line = |depth: usize, style: Style, text: &str| {
-            let style = if screen.colors == Colors::None { Style::new() } else { style };
-            let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
-            writeln!(out, "{}{style}{text}{style:#}", "| ".repeat(depth))
-        };
-        let mut open: Vec<&Explained> = Vec::new();
-        for step in self.steps.iter().map(Some).chain([None]) {
-            while let Some(call) =
-                open.pop_if(|call| step.is_none_or(|step| step.depth <= call.depth))
-            {
-                match &call.result {
-                    Some(text) => {
-                        line(call.depth, AnsiColor::Green.on_default(), &format!("= {text}"))?
-                    }
-                    None => line(call.depth, AnsiColor::Red.on_default().bold(), "fails")?,
-                }
+        let last_call = self.steps.iter().rposition(|step| step.depth == 0 && step.is_call());
+        let innermost_failure = self.steps.iter().rfind(|step| step.failed);
+        let headline = match (&self.text, last_call.filter(|&at| self.steps[at].failed)) {
+            (Some(text), _) => format!("result: {}", text.trim_end()),
+            (None, Some(_)) if let Some(step) = innermost_failure => {
+                format!("no result, because {} fails", on_one_line(&step.text))
             }
-            let Some(step) = step else { break };
-            let is_call = step.failed || step.result.is_some();
-            line(step.depth, if is_call { Style::new().bold() } else { Style::new() }, &step.text)?;
-            open.extend(is_call.then_some(step));
+            (None, _) if self.steps.is_empty() => return Ok(()),
+            (None, _) => "no result".to_owned(),
+        };
+        write_headline(out, screen, &headline, self.text.is_some())?;
+        if !self.steps.is_empty() {
+            writeln!(out)?;
+        }
+        let bold = if screen.colors == Colors::None { Style::new() } else { Style::new().bold() };
+        for (at, step) in self.steps.iter().enumerate() {
+            let outcome = match &step.result {
+                _ if step.failed => " fails".to_owned(),
+                None => String::new(),
+                Some(_) if step.result == self.text && Some(at) == last_call => String::new(),
+                Some(_) if step.result == self.text => " = the result".to_owned(),
+                Some(value) => format!(" = {}", on_one_line(value)),
+            };
+            let style = if step.is_call() { bold } else { Style::new() };
+            let (bars, text) = ("| ".repeat(step.depth), on_one_line(&step.text));
+            writeln!(out, "{bars}{style}{text}{style:#}{outcome}")?;
         }
         if self.is_cut_short {
             writeln!(out, "(only the first {MAX_STEPS} steps are shown)")?;
         }
-        self.text.iter().try_for_each(|text| writeln!(out, "result: {}", text.trim_end()))
+        Ok(())
+    }
+}
+
+/// An atom prints as a block of lines. A sentence keeps its indentation.
+fn on_one_line(text: &str) -> String {
+    if text.contains('\n') {
+        text.split_whitespace().collect::<Vec<_>>().join(" ")
+    } else {
+        text.to_owned()
     }
 }

@@ -8,7 +8,7 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use super::descriptors::{self, MapFields};
-use super::{AccessRequest, Input, Report};
+use super::{AccessRequest, Input, Prose, Report};
 use crate::algebra::{AnyLayout, Int, Tiler};
 use crate::analysis::facts::Facts;
 use crate::analysis::properties::Injectivity;
@@ -59,6 +59,8 @@ pub(crate) fn of_value(
 }
 
 impl Report for InfoReport {
+    const PROSE: Prose = Prose::Description;
+
     fn write_text(&self, out: &mut dyn Write, _: Screen) -> io::Result<()> {
         write!(out, "{}", facts::aligned(&self.rows))
     }

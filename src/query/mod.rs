@@ -28,7 +28,7 @@ pub(crate) mod verify;
 
 pub(crate) use accesses::AccessRequest;
 pub(crate) use input::Input;
-pub(crate) use report::Report;
+pub(crate) use report::{Prose, Report};
 pub(crate) use shorthand::SHORTHANDS;
 pub(crate) use tile::GivenTile;
 pub(crate) use turn::Turn;

@@ -38,7 +38,8 @@ pub(crate) fn of_instruction(
     request: &PictureRequest,
 ) -> Result<Picture> {
     let (lanes, view) = (raw.lanes()?, request.view(input)?);
-    let scene = of_lanes(&view, || Ok(render::raw_instruction(&lanes, request.memory)))?;
+    let scene =
+        of_lanes(&view, || render::raw_instruction(&lanes, request.memory, request.turn.phase))?;
     request.finished(input, Picture { subject: None, view, scene })
 }
 
@@ -74,7 +75,8 @@ pub(crate) fn of_value(
                 input.warn(warning.kind, warning.diagnostic);
             }
             let pick = |access: &_| turn.issued(access, "the access");
-            let mut scene = render::instructions(&accessed, *memory, *before_after, &pick)?;
+            let mut scene =
+                render::instructions(&accessed, *memory, *before_after, &pick, turn.phase)?;
             let faults = given.conditions.faults_of(&accessed, *memory);
             scene.notes.extend(faults.iter().map(|fault| format!("not ok: {}", fault.message)));
             Ok(scene)

@@ -11,10 +11,22 @@ use crate::library::Warning;
 use crate::render::Scene;
 use crate::render::palette::Colors;
 use crate::render::text::{self, Screen};
-use crate::source::printable;
+use crate::source::{between_words, printable};
+
+/// What a report's text is, which decides what a terminal may do to it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Prose {
+    /// Its first line must stay in sight.
+    Verdict,
+    Description,
+    /// A value or source code, which is not wrapped.
+    Verbatim,
+}
 
 /// An answer. Its JSON is its fields.
 pub(crate) trait Report: Serialize {
+    const PROSE: Prose = Prose::Verdict;
+
     /// For people. A verdict is the first line.
     fn write_text(&self, out: &mut dyn Write, screen: Screen) -> io::Result<()>;
 
@@ -47,8 +59,7 @@ pub(super) fn write_wrapped(
     text: &str,
 ) -> io::Result<()> {
     let (first, later) = (" ".repeat(indent), " ".repeat(indent + 2));
-    let wrapping =
-        textwrap::Options::new(screen.width).initial_indent(&first).subsequent_indent(&later);
+    let wrapping = between_words(screen.width).initial_indent(&first).subsequent_indent(&later);
     writeln!(out, "{}", textwrap::fill(&printable(text), wrapping))
 }
 
@@ -83,13 +94,9 @@ pub(super) fn write_access(
     access: &Access,
     findings: &[String],
 ) -> io::Result<()> {
-    writeln!(out, "{number}. {}", access.title())?;
-    let (issuing, remarks) = ([verdict::issuing(access)], verdict::remarks(access));
-    issuing
-        .iter()
-        .chain(findings)
-        .chain(&remarks)
-        .try_for_each(|line| write_wrapped(out, screen, 3, line))
+    writeln!(out, "{number}. {} ({})", access.title(), verdict::issuing(access))?;
+    let remarks = verdict::remarks(access);
+    findings.iter().chain(&remarks).try_for_each(|line| write_wrapped(out, screen, 3, line))
 }
 
 /// After an empty line.

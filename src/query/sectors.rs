@@ -14,7 +14,7 @@ use crate::hardware::Memory;
 use crate::hardware::sectors::Traffic;
 use crate::library::Warning;
 use crate::render::text::Screen;
-use crate::render::{Scene, sector_map};
+use crate::render::{Scene, excerpt, no_global_phases};
 use crate::source::Result;
 
 #[derive(Serialize)]
@@ -50,6 +50,9 @@ struct AccessTraffic {
 
 /// With no access given, rows and columns are judged.
 pub(crate) fn of_tile(given: &GivenTile, turn: Turn) -> Result<SectorReport> {
+    if turn.phase.is_some() {
+        return Err(no_global_phases());
+    }
     let accessed =
         if given.has_accesses() { given.accessed(Memory::Global)? } else { swept(given)? };
     let AccessedTile { tile, accesses } = &accessed;
@@ -58,11 +61,12 @@ pub(crate) fn of_tile(given: &GivenTile, turn: Turn) -> Result<SectorReport> {
     let worst = judged.iter().map(|it| {
         it.worst.as_ref().map(|worst| (Traffic::of(&worst.lanes).excess_sectors(), worst))
     });
-    let picture = turn.pick(accesses, &worst.collect::<Vec<_>>())?.map(|(place, issued)| {
-        let Traffic { sectors, ideal_sectors, .. } = Traffic::of(&issued.lanes);
-        let title =
-            format!("{place}: {} (ideal {ideal_sectors})", verdict::count(sectors, "sector"));
-        Scene { title, ..sector_map(&issued.lanes) }
+    let picture = turn.pick(accesses, &worst.collect::<Vec<_>>())?.map(|(at, place, issued)| {
+        let (traffic, peers) = (Traffic::of(&issued.lanes), &judged[at].instructions);
+        let alike = peers.get(&(traffic.sectors, traffic.ideal_sectors)).copied().unwrap_or(1);
+        let likeness = excerpt::likeness(alike, peers.values().sum());
+        let title = format!("{place}: {}{likeness}", verdict::sectors_briefly(traffic));
+        Scene { title, ..excerpt::of_lines(&issued.lanes) }
     });
     let each = |(access, it): (&Access, &Coalescing)| AccessTraffic {
         title: access.title(),

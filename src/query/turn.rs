@@ -18,12 +18,12 @@ pub(crate) struct Turn {
 impl Turn {
     /// The instruction of `access` that is asked for, if one is. `owner` names it in errors.
     pub(super) fn issued(self, access: &Access, owner: &str) -> Result<Option<Issued>> {
-        if self.warp.or(self.nth).is_none() {
+        if self.warp.or(self.nth).is_none() && (self.phase.is_none() || access.lanes().is_some()) {
             return Ok(None);
         }
-        let lanes = access
-            .lanes()
-            .ok_or_else(|| Diagnostic::new(format!("{owner} is TMA's, which has no warps")))?;
+        let lanes = access.lanes().ok_or_else(|| {
+            Diagnostic::new(format!("{owner} is {}'s, which has no warps", access.instruction()))
+        })?;
         let [warp, nth] = [self.warp, self.nth].map(|given| i64::from(given.unwrap_or(0)));
         for (noun, number, count) in
             [("warp", warp, lanes.warps()), ("instruction", nth, lanes.steps)]
@@ -38,13 +38,13 @@ impl Turn {
         Ok(Some(lanes.issued_at(&access.tile, warp, nth)))
     }
 
-    /// The instruction that is asked for, with a heading for its picture. `worst` holds each
-    /// access's worst instruction, and how bad it is.
-    pub(super) fn pick(
+    /// The instruction that is asked for, after its access's place and a heading for its picture.
+    /// `worst` holds each access's worst instruction, and how bad it is.
+    pub(super) fn pick<Badness: Copy + Ord>(
         self,
         accesses: &[Access],
-        worst: &[Option<(i64, &Issued)>],
-    ) -> Result<Option<(String, Issued)>> {
+        worst: &[Option<(Badness, &Issued)>],
+    ) -> Result<Option<(usize, String, Issued)>> {
         let badness = |at: &usize| worst[*at].map(|(badness, _)| badness);
         let asked = self.access.map(|number| number as usize - 1);
         let Some(at) = asked.or((0..worst.len()).rev().max_by_key(badness)) else {
@@ -59,7 +59,7 @@ impl Turn {
         let issued =
             self.issued(access, &owner)?.or_else(|| worst[at].map(|(_, issued)| issued.clone()));
         Ok(issued.map(|issued| {
-            (format!("{owner}, warp {}, instruction {}", issued.warp, issued.step), issued)
+            (at, format!("{owner}, warp {}, instruction {}", issued.warp, issued.step), issued)
         }))
     }
 }

@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use super::{Scene, Table, heatmap, sector_map};
+use super::instruction::phase_heatmap;
+use super::{Scene, Table, chosen_phase, heatmap, sector_map};
 use crate::analysis::sectors::Coalescing;
 use crate::analysis::{Access, AccessError, AccessedTile, Conflicts, Issued, Lanes, Tile, verdict};
 use crate::hardware::sectors::Traffic;
 use crate::hardware::{Instruction, Memory, WarpInstruction};
-use crate::source::Result;
+use crate::source::{Diagnostic, Result};
 
 /// Chooses an instruction of an access, or leaves the choice to fall on the worst.
 type Pick<'a> = &'a dyn Fn(&Access) -> Result<Option<Issued>>;
@@ -18,6 +19,7 @@ pub(crate) fn instructions(
     memory: Memory,
     before_after: bool,
     pick: Pick,
+    phase: Option<u32>,
 ) -> Result<Scene> {
     let AccessedTile { tile, accesses } = accessed;
     let mut versions = Vec::new();
@@ -35,7 +37,7 @@ pub(crate) fn instructions(
     for (when, access) in &versions {
         let name = format!("{when}{}", access.title());
         let lanes = access.lanes().ok_or(AccessError::NoLanes)?;
-        let mut part = instruction(&name, access, lanes, memory, pick)?;
+        let mut part = instruction(&name, access, lanes, memory, pick, phase)?;
         scene.grids.extend(part.grids);
         for key in part.legend {
             if !scene.legend.contains(&key) {
@@ -69,38 +71,50 @@ fn instruction(
     lanes: &Lanes,
     memory: Memory,
     pick: Pick,
+    phase: Option<u32>,
 ) -> Result<Scene> {
     let worst = match memory {
         Memory::Shared => Conflicts::of(access).worst().cloned(),
         Memory::Global => Coalescing::of(access).worst,
     };
     let issued = pick(access)?.or(worst).ok_or(AccessError::NoLanes)?;
-    let mut scene = judged(&issued.lanes, memory);
-    let (instruction, warp, step) = (lanes.instruction, issued.warp, issued.step);
+    let mut scene = judged(&issued.lanes, memory, phase)?;
+    let (instruction, warp, nth) = (lanes.instruction, issued.warp, issued.step);
     scene.grids[0].title.insert_str(0, &format!("{name}: "));
-    scene.notes.insert(0, format!("warp {warp}, instruction {step}: {instruction}"));
+    scene.notes.insert(0, format!("warp {warp}, instruction {nth}: {instruction}"));
     Ok(scene)
 }
 
 /// An instruction that belongs to no tile.
-pub(crate) fn raw_instruction(lanes: &WarpInstruction, memory: Memory) -> Scene {
-    let mut scene = Scene { title: lanes.instruction.to_string(), ..judged(lanes, memory) };
+pub(crate) fn raw_instruction(
+    lanes: &WarpInstruction,
+    memory: Memory,
+    phase: Option<u32>,
+) -> Result<Scene> {
+    let mut scene = Scene { title: lanes.instruction.to_string(), ..judged(lanes, memory, phase)? };
     scene.notes.extend(caveat(lanes.instruction, memory));
-    scene
+    Ok(scene)
 }
 
-/// The picture of an instruction, with the verdict as its grid's title.
-fn judged(lanes: &WarpInstruction, memory: Memory) -> Scene {
-    let (mut scene, verdict) = match memory {
-        Memory::Shared => (heatmap(lanes), verdict::ways(lanes.cost())),
-        Memory::Global => {
-            let Traffic { sectors, ideal_sectors, .. } = Traffic::of(lanes);
-            let sectors = verdict::count(sectors, "sector");
-            (sector_map(lanes), format!("{sectors} (ideal {ideal_sectors})"))
+/// The picture of an instruction, or of one `phase`, with the verdict as its grid's title.
+fn judged(lanes: &WarpInstruction, memory: Memory, phase: Option<u32>) -> Result<Scene> {
+    let (mut scene, verdict) = match (memory, phase) {
+        (Memory::Shared, None) => (heatmap(lanes), verdict::ways(lanes.cost())),
+        (Memory::Shared, Some(_)) => {
+            let (number, phase) = chosen_phase(lanes, phase)?;
+            let ways = verdict::ways(lanes.phase_costs().nth(number).unwrap_or_default());
+            (phase_heatmap(lanes, &phase), format!("{ways} in phase {number}"))
         }
+        (Memory::Global, None) => (sector_map(lanes), verdict::sectors_briefly(Traffic::of(lanes))),
+        (Memory::Global, Some(_)) => return Err(no_global_phases()),
     };
     scene.grids[0].title = verdict;
-    scene
+    Ok(scene)
+}
+
+pub(crate) fn no_global_phases() -> Diagnostic {
+    Diagnostic::new("--phase is for shared memory: sectors are counted for a whole instruction")
+        .help("--warp and --nth pick another instruction")
 }
 
 fn caveat(instruction: Instruction, memory: Memory) -> Option<String> {

@@ -54,7 +54,7 @@ pub(crate) fn rows(facts: &Facts, element_bits: Option<i64>) -> Vec<Row> {
         Injectivity::Undecided if facts.offsets.is_none() => {
             "not decided for this kind of layout".to_owned()
         }
-        Injectivity::Undecided => format!("not decided within {MAX_LISTED} steps"),
+        Injectivity::Undecided => format!("not decided within {MAX_LISTED} tries"),
     };
     rows.push(("injective", injective));
     let Some(offsets) = &facts.offsets else { return rows };

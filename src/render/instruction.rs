@@ -29,31 +29,46 @@ pub(crate) fn chosen_phase(
 /// Lanes by banks, with a rule between phases, and notes that name the lanes that collide.
 /// Row `n` is lane `n`.
 pub(crate) fn heatmap(instruction: &WarpInstruction) -> Scene {
+    let phases = instruction.phases();
+    let lanes = phases.iter().flat_map(|phase| phase.lanes.clone()).collect();
+    let mut scene = lanes_by_banks(instruction, lanes);
+    let phase_length = phases.first().map_or(1, |phase| phase.lanes.len());
+    scene.grids[0].rows = scene.grids[0].rows.clone().with_boundaries(phase_length as i64);
+    Scene { notes: phases.iter().filter_map(collisions).collect(), ..scene }
+}
+
+/// As [`heatmap`], for one phase.
+pub(super) fn phase_heatmap(instruction: &WarpInstruction, phase: &Phase) -> Scene {
+    let notes = collisions(phase).into_iter().collect();
+    Scene { notes, ..lanes_by_banks(instruction, phase.lanes.clone().collect()) }
+}
+
+/// A row for each of `lanes`.
+pub(super) fn lanes_by_banks(instruction: &WarpInstruction, lanes: Vec<usize>) -> Scene {
     let (phases, addresses) = (instruction.phases(), instruction.addresses);
     let phase_length = phases.first().map_or(1, |phase| phase.lanes.len());
-    let address = move |lane: usize| addresses[lane].map_or("-".to_owned(), |at| at.to_string());
-    let lane_count = instruction.instruction.addressing_lanes();
-    let width = (0..lane_count).map(|lane| address(lane).len()).max().unwrap_or(0).max(4);
-    let lanes = Axis::new(&format!("lane {:>width$}", "byte"), lane_count as i64)
-        .with_boundaries(phase_length as i64)
-        .with_labels(move |lane| format!("{lane} {:>width$}", address(lane as usize)));
-    let notes = phases.iter().filter_map(collisions).collect();
+    let address = |lane: usize| addresses[lane].map_or("-".to_owned(), |at| at.to_string());
+    let width = lanes.iter().map(|&lane| address(lane).len()).max().unwrap_or(0).max(4);
+    let labels: Vec<_> = lanes.iter().map(|&it| format!("{it} {:>width$}", address(it))).collect();
+    let rows = Axis::new(&format!("lane {:>width$}", "byte"), lanes.len() as i64)
+        .with_labels(move |row| labels[row as usize].clone());
     let keys = [
         (Cell::new("X", Paint::Conflict), "collides with another word in the bank"),
         (Cell::new("o", Paint::Good), "has the bank to itself"),
         (Cell::new("=", Paint::Good), "shares one word, at no cost"),
     ];
     let [collides, alone, shares] = keys.clone().map(|(cell, _)| cell);
-    let grid = Grid::new("", lanes, Axis::new("bank", BANKS as i64), move |lane, bank| {
-        let words = &phases[lane as usize / phase_length].banks[bank as usize];
-        match words.iter().find(|word| word.lanes.contains(&(lane as usize))) {
+    let grid = Grid::new("", rows, Axis::new("bank", BANKS as i64), move |row, bank| {
+        let lane = lanes[row as usize];
+        let words = &phases[lane / phase_length].banks[bank as usize];
+        match words.iter().find(|word| word.lanes.contains(&lane)) {
             None => Cell::new(".", Paint::Empty),
             Some(_) if words.len() > 1 => collides.clone(),
             Some(word) if word.lanes.len() > 1 => shares.clone(),
             Some(_) => alone.clone(),
         }
     });
-    Scene { legend: keys_in_use(&grid, keys), notes, ..Scene::of([grid]) }
+    Scene { legend: keys_in_use(&grid, keys), ..Scene::of([grid]) }
 }
 
 fn keys_in_use<const N: usize>(grid: &Grid, keys: [(Cell, &str); N]) -> Vec<(Cell, String)> {
@@ -61,21 +76,26 @@ fn keys_in_use<const N: usize>(grid: &Grid, keys: [(Cell, &str); N]) -> Vec<(Cel
     used.map(|(key, meaning)| (key, meaning.to_owned())).collect()
 }
 
-/// Who collides where in a phase, if anyone does.
-fn collisions(phase: &Phase) -> Option<String> {
+/// Each set of lanes that collide in a phase, with the banks in which they do.
+pub(super) fn colliding_lanes(phase: &Phase) -> BTreeMap<Vec<usize>, Vec<usize>> {
     let mut banks_of: BTreeMap<Vec<usize>, Vec<usize>> = BTreeMap::new();
     for (bank, words) in phase.banks.iter().enumerate().filter(|(_, words)| words.len() > 1) {
         let mut lanes: Vec<_> = words.iter().flat_map(|word| word.lanes.clone()).collect();
         lanes.sort_unstable();
         banks_of.entry(lanes).or_default().push(bank);
     }
+    banks_of
+}
+
+/// Who collides where in a phase, if anyone does.
+fn collisions(phase: &Phase) -> Option<String> {
     let group = |(number, (lanes, banks)): (usize, (&Vec<usize>, &Vec<usize>))| {
         let verb = if number == 0 { "lanes " } else { "" };
         let collide = if number == 0 { " collide" } else { "" };
         let plural = if banks.len() > 1 { "s" } else { "" };
         format!("{verb}{}{collide} in bank{plural} {}", as_ranges(lanes), as_ranges(banks))
     };
-    let groups: Vec<_> = banks_of.iter().enumerate().map(group).collect();
+    let groups: Vec<_> = colliding_lanes(phase).iter().enumerate().map(group).collect();
     (!groups.is_empty()).then(|| format!("{}-way: {}", phase.ways(), groups.join("; ")))
 }
 
@@ -90,7 +110,11 @@ pub(super) fn as_ranges(numbers: &[usize]) -> String {
 
 /// One row for each 128-byte line that a global-memory instruction touches, a word to a cell.
 pub(crate) fn sector_map(instruction: &WarpInstruction) -> Scene {
-    // One bit for each byte of a line that some lane wants.
+    lines_by_words(wanted_bytes(instruction))
+}
+
+/// The number of each line that is touched, with one bit for each byte that some lane wants.
+pub(super) fn wanted_bytes(instruction: &WarpInstruction) -> Vec<(i64, u128)> {
     let mut wanted: BTreeMap<i64, u128> = BTreeMap::new();
     for (_, start) in instruction.active() {
         for byte in start..start + instruction.instruction.width_bytes {
@@ -98,7 +122,11 @@ pub(crate) fn sector_map(instruction: &WarpInstruction) -> Scene {
                 1 << byte.rem_euclid(LINE_BYTES);
         }
     }
-    let (lines, wanted): (Vec<_>, Vec<_>) = wanted.into_iter().unzip();
+    wanted.into_iter().collect()
+}
+
+pub(super) fn lines_by_words(lines: Vec<(i64, u128)>) -> Scene {
+    let (lines, wanted): (Vec<_>, Vec<_>) = lines.into_iter().unzip();
     let rows = Axis::new("line at", lines.len() as i64)
         .with_labels(move |row| (lines[row as usize] * LINE_BYTES).to_string());
     let columns = Axis::new("byte", LINE_BYTES / WORD_BYTES)

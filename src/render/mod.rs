@@ -6,6 +6,7 @@ mod accesses;
 mod canvas;
 mod cute_latex;
 mod cute_text;
+pub(crate) mod excerpt;
 pub(crate) mod facts;
 mod figure;
 mod instruction;
@@ -23,7 +24,7 @@ pub(crate) mod tikz;
 pub(crate) mod tmem;
 mod view;
 
-pub(crate) use accesses::{instructions, raw_instruction};
+pub(crate) use accesses::{instructions, no_global_phases, raw_instruction};
 pub(crate) use cute_latex::CuteLatex;
 pub(crate) use cute_text::{Framed, Listed};
 pub(crate) use figure::{Figure, Labels, MAX_ROOMY_CELLS, PAGE_WIDTH};

@@ -53,7 +53,7 @@ pub(crate) fn write(out: &mut dyn Write, scene: &Scene, screen: Screen) -> io::R
         }
     }
     write_legend(out, scene, screen)?;
-    let wrapping = textwrap::Options::new(screen.width).subsequent_indent("  ");
+    let wrapping = crate::source::between_words(screen.width).subsequent_indent("  ");
     scene
         .notes
         .iter()

@@ -3,6 +3,7 @@
 
 use std::fmt;
 
+use annotate_snippets::renderer::DEFAULT_TERM_WIDTH;
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use serde::{Serialize, Serializer};
 
@@ -133,8 +134,8 @@ impl Diagnostic {
         self
     }
 
-    /// The whole report, with terminal styles if `styled`.
-    pub(crate) fn render(&self, severity: Severity, styled: bool) -> String {
+    /// The whole report, with terminal styles if `styled`. Lines of source are cut to `width`.
+    pub(crate) fn render(&self, severity: Severity, styled: bool, width: Option<usize>) -> String {
         let level = if severity == Severity::Error { Level::ERROR } else { Level::WARNING };
         let mut group = Group::with_title(level.primary_title(clipped(&self.0.message)));
         if let Some(span) = &self.0.span {
@@ -146,13 +147,13 @@ impl Diagnostic {
         group = group.elements(self.0.notes.iter().map(|note| Level::NOTE.message(clipped(note))));
         group = group.elements(self.0.helps.iter().map(|help| Level::HELP.message(clipped(help))));
         let renderer = if styled { Renderer::styled() } else { Renderer::plain() };
-        renderer.render(&[group])
+        renderer.term_width(width.unwrap_or(DEFAULT_TERM_WIDTH)).render(&[group])
     }
 }
 
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&self.render(Severity::Error, false))
+        f.write_str(&self.render(Severity::Error, false, None))
     }
 }
 
@@ -181,6 +182,12 @@ pub(crate) fn printable(text: &str) -> String {
         _ => c,
     };
     text.chars().map(safe).collect()
+}
+
+/// Wrapping that cuts no word, since one may be a flag or a layout to be copied.
+pub(crate) fn between_words(width: usize) -> textwrap::Options<'static> {
+    let options = textwrap::Options::new(width).break_words(false);
+    options.word_splitter(textwrap::WordSplitter::NoHyphenation)
 }
 
 /// How much of a message, or of the source on either side of a span, is worth showing.

@@ -4,7 +4,7 @@ mod diagnostic;
 mod text;
 
 pub use diagnostic::Diagnostic;
-pub(crate) use diagnostic::{ErrorKind, Severity, nearest, printable};
+pub(crate) use diagnostic::{ErrorKind, Severity, between_words, nearest, printable};
 pub(crate) use text::{MAX_INPUT_BYTES, Source, Span, check_size};
 
 pub(crate) type Result<T> = std::result::Result<T, Diagnostic>;

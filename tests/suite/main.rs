@@ -21,6 +21,7 @@ mod pictures;
 mod printed;
 mod readers;
 mod refusals;
+mod short_answers;
 mod solver;
 mod sparse;
 mod subscripts;

@@ -19,7 +19,7 @@ fn a_refusal_names_the_numbers_and_offers_a_working_neighbour() {
     for (expression, first_line, wording) in [
         (
             "(4,6):(1,5) o 3:6",
-            "a step of 6 does not fit mode 0 of (4,6):(1,5), of size 4",
+            "a stride of 6 does not fit mode 0 of (4,6):(1,5), of size 4",
             "Stride Divisibility",
         ),
         ("(4,6):(1,5) o 6:1", "6 elements are not a multiple of the 4", "Shape Divisibility"),

@@ -81,6 +81,10 @@ pub(super) fn shown(file: &str) -> String {
     Path::new(file).strip_prefix(here).map_or(file.to_owned(), |rest| rest.display().to_string())
 }
 
+pub(super) fn without_folder(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or_default()
+}
+
 /// The sources that are still where the PTX says.
 #[derive(Default)]
 pub(super) struct Lines {

@@ -9,9 +9,10 @@ use super::names::{self, Lines};
 use super::reasons::{self, Open};
 use crate::analysis::faults::{Fault, FaultKind, Frame};
 use crate::analysis::{Issued, verdict};
+use crate::hardware::banks::Cost;
 use crate::hardware::{Memory, WarpInstruction};
 use crate::ptx::{Access, ArrayUse, Kind, Tally};
-use crate::render::{self, Scene};
+use crate::render::{self, Scene, excerpt};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -190,17 +191,38 @@ impl Site {
 
     /// Of its costliest instruction, if the addresses of any are known.
     pub fn picture(&self) -> Option<Scene> {
-        let drawn = |lanes: &WarpInstruction, cost, warp: i64| {
-            let mut scene = render::raw_instruction(lanes, Memory::Shared);
-            scene.title = format!("{}: {}, warp {warp}", self.at(), self.what());
+        self.drawn(|lanes, cost, place| {
+            let mut scene = render::raw_instruction(lanes, Memory::Shared, None).ok()?;
             scene.grids[0].title = verdict::ways(cost);
-            scene
-        };
+            Some(Scene { title: place, ..scene })
+        })
+    }
+
+    /// The worst phase of that.
+    pub(super) fn excerpt(&self) -> Option<Scene> {
+        self.drawn(|lanes, cost, place| {
+            let peers = std::iter::once((lanes, 1));
+            let scene = excerpt::of_phase(lanes, None, peers, Some("print --audit")).ok()?;
+            // The phases of an atomic operation may cost more than their banks show.
+            let title = if cost == lanes.cost() {
+                format!("{place}, {}", scene.title)
+            } else {
+                format!("{place}: {}", verdict::ways(cost))
+            };
+            Some(Scene { title, ..scene })
+        })
+    }
+
+    fn drawn(
+        &self,
+        draw: impl Fn(&WarpInstruction, Cost, String) -> Option<Scene>,
+    ) -> Option<Scene> {
+        let place = |warp: i64| format!("{}: {}, warp {warp}", self.at(), self.what());
         if let Some(issued) = &self.costliest {
-            return Some(drawn(&issued.lanes, issued.lanes.cost(), issued.warp));
+            return draw(&issued.lanes, issued.lanes.cost(), place(issued.warp));
         }
         let (kind, (cost, pattern, warp)) = self.kind.zip(self.tally.worst.as_ref())?;
-        let mut scene = drawn(&pattern.issued(kind, |at| at), *cost, (*warp).into());
+        let mut scene = draw(&pattern.issued(kind, |at| at), *cost, place((*warp).into()))?;
         if matches!(kind, Kind::Atomic { counts: false, .. }) {
             scene.legend.retain(|(cell, _)| cell.paint != render::Paint::Good);
             scene

@@ -1,5 +1,6 @@
 //! An audit for people.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 
 use super::fix::{Fix, Relayout};
@@ -44,6 +45,21 @@ fn listed(items: impl Iterator<Item = String>) -> String {
         }
     }
     distinct.join(", ")
+}
+
+/// As in `a.cu:3, 8, b.h:5`. A file keeps its folder only if another has its name.
+fn places(sites: &[&Site]) -> String {
+    let mut lines_of: BTreeMap<&str, BTreeSet<usize>> = BTreeMap::new();
+    for Site { place, .. } in sites {
+        lines_of.entry(&place.file).or_default().insert(place.line);
+    }
+    let in_file = |(&file, lines): (&&str, &BTreeSet<usize>)| {
+        let name = names::without_folder(file);
+        let namesakes = lines_of.keys().filter(|it| names::without_folder(it) == name).count();
+        let name = if namesakes > 1 { names::shown(file) } else { name.to_owned() };
+        format!("{name}:{}", listed(lines.iter().map(usize::to_string)))
+    };
+    listed(lines_of.iter().map(in_file))
 }
 
 /// A name or a path may hold anything.
@@ -208,7 +224,6 @@ impl AuditReport {
         let those = |is_it: &dyn Fn(&Site) -> bool| -> Vec<&Site> {
             self.sites().map(|it| it.1).filter(|it| is_it(it)).collect()
         };
-        let places = |sites: &[&Site]| listed(sites.iter().map(|site| site.at()));
         let (clean, merged) =
             (those(&|it| it.verdict == Verdict::ConflictFree), those(&|it| it.rests_on_merge));
         let operation = |site: &Site| site.kind.map(|kind| kind.instruction().operation);
@@ -253,7 +268,7 @@ impl Report for AuditReport {
         remarks.iter().try_for_each(|remark| write_wrapped(out, screen, 0, remark))?;
         let worst =
             self.sites().find(|(_, site)| site.verdict == Verdict::Conflicts && self.shows(site));
-        write_picture(out, screen, worst.and_then(|(_, site)| site.picture()).as_ref())
+        write_picture(out, screen, worst.and_then(|(_, site)| site.excerpt()).as_ref())
     }
 
     fn is_ok(&self) -> bool {

@@ -2,18 +2,18 @@
 
 use std::io::{self, Write};
 
-use super::{BankReport, Subject};
+use super::{BankReport, Picture, Subject};
 use crate::analysis::conflicts::Group;
 use crate::analysis::{Access, Conflicts, engines, verdict};
 use crate::library::Warning;
 use crate::query::report::{Report, write_access, write_picture, write_verdict};
+use crate::render::Scene;
 use crate::render::text::Screen;
 
 /// How many kinds of instruction are listed for one access.
-const LISTED_GROUPS: usize = 4;
-const SCOPE: &str =
-    "Counted by the bank rule measured on an H100; `cute-viz verify --gpu` checks your card.";
-const NEXT: &str = "`cute-viz solve` with the same arguments looks for a layout without conflicts.";
+const LISTED_KINDS: usize = 3;
+const SCOPE: &str = "By the H100's rule. `verify --gpu` checks your card";
+const NEXT: &str = "; `solve` looks for a fix";
 
 impl Report for BankReport {
     fn is_ok(&self) -> bool {
@@ -39,14 +39,31 @@ impl Report for BankReport {
             }
         }
         self.survey.iter().try_for_each(|hardware| writeln!(out, "{hardware}"))?;
-        write_picture(out, screen, self.picture.as_ref())?;
-        if self.picture.is_some() {
-            writeln!(out, "\n{SCOPE}")?;
+        let Some(picture) = &self.picture else { return Ok(()) };
+        write_picture(out, screen, Some(&picture.on(screen)))?;
+        let has_fix = self.cost.conflicts > 0 && self.survey.is_none() && !is_raw;
+        writeln!(out, "{SCOPE}{}.", if has_fix { NEXT } else { "" })
+    }
+}
+
+impl Picture {
+    fn on(&self, screen: Screen) -> Scene {
+        match self {
+            Picture::Phase(scene) => scene.clone(),
+            Picture::Map(scene, size) => {
+                let mut scene = scene.clone();
+                // A bank's number takes three columns, and the margin and the rules one more.
+                let fitting = 1 << (screen.width / 4).max(1).ilog2();
+                for columns in scene.grids.iter_mut().map(|grid| &mut grid.columns) {
+                    columns.show(&(0..columns.window.end.min(fitting)));
+                }
+                scene.title = "the bank of each cell".to_owned();
+                if scene.cell_count() < *size {
+                    scene.title += " in the first corner; `print --show bank` draws any part";
+                }
+                scene
+            }
         }
-        if self.cost.conflicts > 0 && self.survey.is_none() && !is_raw {
-            writeln!(out, "{NEXT}")?;
-        }
-        Ok(())
     }
 }
 
@@ -55,19 +72,22 @@ fn findings(access: &Access, conflicts: &Conflicts) -> Vec<String> {
         return engines::findings(access);
     };
     let mut lines = vec![verdict::banks(conflicts.cost)];
-    if conflicts.cost.conflicts > 0 && groups.len() > 1 {
-        let describe = |Group { first, count, cost }: &Group| {
-            let (wavefronts, ways) =
-                (verdict::count(cost.wavefronts, "wavefront"), verdict::ways(*cost));
-            format!(
-                "  {count} x {wavefronts}, {ways}, as at --warp {} --nth {}",
-                first.warp, first.step
-            )
-        };
-        lines.extend(groups.iter().take(LISTED_GROUPS).map(describe));
-        let others: i64 = groups.iter().skip(LISTED_GROUPS).map(|group| group.count).sum();
-        lines.extend((others > 0).then(|| format!("  {others} more, none of them worse")));
-    }
+    lines.extend(kinds(groups));
     lines.extend(verdict::caveat(lanes.instruction, conflicts.fetches));
     lines
+}
+
+/// The instructions by their worst phase, if they differ in that.
+fn kinds(groups: &[Group]) -> Option<String> {
+    let ways = |group: &Group| verdict::ways(group.cost);
+    let kinds: Vec<_> = groups.chunk_by(|left, right| ways(left) == ways(right)).collect();
+    let count = |kind: &[Group]| kind.iter().map(|group| group.count).sum::<i64>();
+    let describe = |kind: &&[Group]| {
+        let (count, first) = (count(kind), &kind[0].first);
+        format!("{count} x {}, as at --warp {} --nth {}", ways(&kind[0]), first.warp, first.step)
+    };
+    let mut listed: Vec<_> = kinds.iter().take(LISTED_KINDS).map(describe).collect();
+    let others: i64 = kinds.iter().skip(LISTED_KINDS).map(|kind| count(kind)).sum();
+    listed.extend((others > 0).then(|| format!("{others} more, none of them worse")));
+    (kinds.len() > 1).then(|| format!("instructions: {}", listed.join("; ")))
 }

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::summary;
 use crate::library::Value;
-use crate::query::{Input, Report};
+use crate::query::{Input, Prose, Report};
 use crate::render::text::Screen;
 use crate::source::{Result, printable};
 
@@ -60,6 +60,8 @@ pub(crate) fn of_files(input: &mut Input) -> Result<Listing> {
 }
 
 impl Report for Listing {
+    const PROSE: Prose = Prose::Description;
+
     fn write_text(&self, out: &mut dyn Write, _: Screen) -> io::Result<()> {
         write!(out, "{}", printable(&self.text()))
     }

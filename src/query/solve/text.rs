@@ -160,7 +160,7 @@ impl SolveReport {
         writeln!(
             out,
             "\nOn byte offsets the chain is {}.\nCuTe's copy moves vectors through one swizzle in \
-             the layout and one on the pointer, and single elements through more.\nA tensor of the \
+             the layout and one on the pointer, and single elements through more. A tensor of the \
              Python DSL takes one swizzle, so there the layout is called for each offset from `ptr`.",
             chain.join(" o ")
         )

@@ -95,7 +95,7 @@ fn misaligned(text: &str) -> Option<Diagnostic> {
         "the copy moves {bytes} bytes at a time, but its {side} is known to be aligned to only {known}"
     ))
     .of_kind(ErrorKind::Misaligned)
-    .note("the DSL tracks what it can prove: each slice and partition keeps only the alignment that all its steps share");
+    .note("the DSL tracks what it can prove: each slice and partition keeps only the alignment that all its strides share");
     if space != Some("smem") {
         error = error.help(format!(
             "in global memory, pass assumed_align={bytes} to from_dlpack or make_ptr, and promise \

@@ -42,9 +42,7 @@ fn worst(kernel: &Kernel) -> String {
     let unknown = kernel.sites.iter().filter(|it| it.verdict == Verdict::Unknown).count();
     let conflicting = kernel.sites.iter().rev().filter(|it| it.verdict == Verdict::Conflicts);
     let worst = conflicting.max_by_key(|it| it.worst_ways);
-    let placed = |it: &Site| {
-        format!("{} at {}", it.ways(), it.at().rsplit(['/', '\\']).next().unwrap_or_default())
-    };
+    let placed = |it: &Site| format!("{} at {}", it.ways(), names::without_folder(&it.at()));
     match (worst.map(placed), unknown) {
         _ if !kernel.compiles() => "does not compile".to_owned(),
         (None, 0) => "conflict-free".to_owned(),
