@@ -88,7 +88,7 @@ pub(super) fn colliding_lanes(phase: &Phase) -> BTreeMap<Vec<usize>, Vec<usize>>
 }
 
 /// Who collides where in a phase, if anyone does.
-fn collisions(phase: &Phase) -> Option<String> {
+pub(super) fn collisions(phase: &Phase) -> Option<String> {
     let group = |(number, (lanes, banks)): (usize, (&Vec<usize>, &Vec<usize>))| {
         let verb = if number == 0 { "lanes " } else { "" };
         let collide = if number == 0 { " collide" } else { "" };
