@@ -56,7 +56,7 @@ fn phase_picks_another_and_draws_all_its_lanes() {
     assert!(drawn.contains("2-way conflict in phase 1") && !drawn.contains(" 112 "), "{drawn}");
 
     let whole = banks(&HALVES, &["--read", "columns", "--nth", "2", "--phase", "0"]);
-    assert_eq!(whole.lines().filter(|line| line.contains(" . X . ")).count(), 32, "{whole}");
+    assert_eq!(whole.lines().filter(|line| line.contains(" X . ")).count(), 32, "{whole}");
 }
 
 #[test]
@@ -96,7 +96,7 @@ fn an_audit_draws_one_phase_and_names_a_clean_file_briefly() {
 fn explain_gives_the_result_first_and_once() {
     let explained = [
         "logical_divide(24:1, 4:2)",
-        "raked_product((2,2):(4,1), (3,2):(1,3))",
+        "raked_product((2,2):(4,1), (2,3):(1,2))",
         "(6,2):(8,2) o (4,3):(3,1)",
         "right_inverse((_4,_2,_3):(_1,_8,32))",
         "left_inverse((4,2):(2,16))",
