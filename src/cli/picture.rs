@@ -16,11 +16,11 @@ use crate::render::{self, Arrangement, ColorBy, Figure, Labels, Scene, Shown, Vi
 use crate::source::{Diagnostic, Result};
 
 #[derive(clap::Args)]
-#[command(mut_arg("audit", |it| it.conflicts_with_all(["addresses", "sectors", "warp", "nth", "before_after"])))]
+#[command(mut_arg("audit", |it| it.conflicts_with_all(["addresses", "sectors", "warp", "nth", "phase", "before_after"])))]
 pub(super) struct PictureArgs {
     /// A layout, tensor, swizzle, tiler, copy or MMA, after any statements; `-` reads standard
     /// input. Several make one picture
-    #[arg(value_name = "EXPR", conflicts_with = "addresses")]
+    #[arg(id = "expression", value_name = "EXPR", conflicts_with = "addresses")]
     expressions: Vec<String>,
     /// Write to this file, whole or not at all; `-` is standard output
     #[arg(short, long, value_name = "FILE")]

@@ -7,6 +7,7 @@ mod axis;
 mod canvas;
 mod cute_latex;
 mod cute_text;
+pub(crate) mod excerpt;
 pub(crate) mod facts;
 mod figure;
 mod footprint;
@@ -31,7 +32,7 @@ pub(crate) mod tmem;
 mod tuples;
 mod view;
 
-pub(crate) use accesses::{footprints, instructions, raw_instruction};
+pub(crate) use accesses::{footprints, instructions, no_global_phases, raw_instruction};
 pub(crate) use axis::{Axis, Boundary};
 pub(crate) use cute_latex::CuteLatex;
 pub(crate) use cute_text::{Framed, Listed};
