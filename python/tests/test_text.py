@@ -150,3 +150,13 @@ def test_audit_takes_a_path_and_text() -> None:
         assert [site.worst_ways for site in audited.sites] == [32, 1]
         assert repr(audited).endswith("first at transpose.cu:18>")
         assert "<svg" in audited.svg
+
+
+def test_a_picture_is_saved_as_its_name_says(tmp_path: Path) -> None:
+    for drawn in (cuteviz.show("4:1"), cuteviz.banks("(8,64):(64,1)", dtype="f16", read="rows")):
+        for name, start in {"x.png": b"\x89PNG", "x.pdf": b"%PDF", "x.svg": b"<svg"}.items():
+            drawn.save(tmp_path / name)
+            assert (tmp_path / name).read_bytes().startswith(start)
+        assert (tmp_path / "x.svg").read_text(encoding="utf-8") == drawn.svg
+        with pytest.raises(cuteviz.Refusal, match="does not write"):
+            drawn.save(tmp_path / "x.jpg")

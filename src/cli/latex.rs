@@ -1,6 +1,6 @@
 //! `cute-viz latex`.
 
-use super::format::Format;
+use super::format::{Format, misnamed};
 use super::input::InputArgs;
 use super::picture::{PageArgs, PictureArgs, warn_ignored};
 use super::{Outcome, output};
@@ -42,8 +42,16 @@ enum Style {
 
 pub(super) fn run(args: &Args) -> Outcome {
     args.input.run(|run| {
+        match args.picture.format()? {
+            None | Some(Format::Tex) => {}
+            Some(_) if args.fragment => return Err(misnamed("--fragment", "TeX").into()),
+            Some(_) if args.style == Style::Cute => {
+                return Err(misnamed("--style cute", "TeX").into());
+            }
+            Some(format) => return format.write(run, &args.picture, &args.page),
+        }
         let Picture { subject, scene, .. } = args.picture.picture(run, true)?;
-        let (path, marks) = (args.picture.path(Format::Tex, run)?, run.input.marks());
+        let (path, marks) = (args.picture.path(run)?, run.input.marks());
         let beyond_cute =
             args.picture.beyond_cute().or(args.picture.recolours()).or(args.page.beyond_cute());
         let is_plain =

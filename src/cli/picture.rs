@@ -22,7 +22,7 @@ pub(super) struct PictureArgs {
     /// input. Several make one picture
     #[arg(id = "expression", value_name = "EXPR", conflicts_with = "addresses")]
     expressions: Vec<String>,
-    /// Write to this file, whole or not at all; `-` is standard output
+    /// Write to this file, whole or not at all. A name in .svg, .png, .pdf or .tex gets that format
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
@@ -186,13 +186,14 @@ impl PictureArgs {
         self.output.as_deref().is_none_or(files::is_standard_output)
     }
 
-    /// The file to write `format` to, with a warning if its name promises another.
-    pub fn path(&self, format: Format, run: &mut Run) -> Result<Option<&Path>> {
-        let path = self.output.as_deref().map(|path| run.destination(path)).transpose()?.flatten();
-        if let Some(warning) = path.and_then(|path| format.misnamed(path)) {
-            run.input.warn(WarningKind::Surprise, warning);
-        }
-        Ok(path)
+    /// The file to write to, or nothing for standard output.
+    pub fn path(&self, run: &Run) -> Result<Option<&Path>> {
+        self.output.as_deref().map_or(Ok(None), |path| run.destination(path))
+    }
+
+    /// The format that the file's name asks for.
+    pub fn format(&self) -> Result<Option<Format>> {
+        self.output.as_deref().map_or(Ok(None), Format::of_name)
     }
 
     /// The first flag that asks for something which CuTe's formats cannot show.
@@ -233,7 +234,7 @@ fn first_given<const N: usize>(flags: [(&'static str, bool); N]) -> Option<&'sta
 }
 
 // The flags of the vector formats.
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 #[command(next_help_heading = "Page")]
 pub(super) struct PageArgs {
     /// Which cells have labels, and so how large the figure is

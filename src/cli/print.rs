@@ -2,12 +2,12 @@
 
 use std::io::IsTerminal;
 
-use super::format::Format;
+use super::format::misnamed;
 use super::input::InputArgs;
-use super::picture::{PictureArgs, warn_ignored};
+use super::picture::{PageArgs, PictureArgs, warn_ignored};
 use super::{Outcome, output};
-use crate::query::WarningKind;
 use crate::query::picture::Picture;
+use crate::query::{Prose, WarningKind};
 use crate::render::palette::Colors;
 use crate::render::text::{self, Screen};
 use crate::render::{ColorBy, Framed, Listed, Subject};
@@ -46,6 +46,11 @@ enum Style {
 
 pub(super) fn run(args: &Args) -> Outcome {
     args.input.run(|run| {
+        match args.picture.format()? {
+            None => {}
+            Some(_) if args.style != Style::Auto => return Err(misnamed("--style", "text").into()),
+            Some(format) => return format.write(run, &args.picture, &PageArgs::default()),
+        }
         let is_seen = args.picture.is_for_standard_output()
             && (std::io::stdout().is_terminal() || output::colour());
         let screen = if is_seen { output::screen() } else { Screen::PIPE };
@@ -57,7 +62,7 @@ pub(super) fn run(args: &Args) -> Outcome {
                     .help("use --color always, or write banks into the cells with --show bank");
             run.input.warn(WarningKind::Surprise, warning);
         }
-        let (path, marks) = (args.picture.path(Format::Text, run)?, run.input.marks());
+        let (path, marks) = (args.picture.path(run)?, run.input.marks());
         let table = match &subject {
             Some(Subject::Table(table)) => Some(table),
             _ => None,
@@ -82,12 +87,13 @@ pub(super) fn run(args: &Args) -> Outcome {
                 return output::stream_to(path, |out| listed.write(out));
             }
         };
-        output::stream_to(path, |out| match framed {
-            Some(framed) => framed.write(out),
-            None if args.style == Style::Auto => {
-                text::write(out, &text::joined(&scene, screen), screen)
-            }
-            None => text::write(out, &scene, screen),
-        })
+        if let Some(framed) = framed {
+            return output::stream_to(path, |out| framed.write(out));
+        }
+        let scene = if args.style == Style::Auto { text::joined(&scene, screen) } else { scene };
+        match path {
+            Some(_) => output::stream_to(path, |out| text::write(out, &scene, screen)),
+            None => output::prose(Prose::Description, |out| text::write(out, &scene, screen)),
+        }
     })
 }

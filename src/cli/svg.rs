@@ -1,17 +1,16 @@
 //! `cute-viz svg`.
 
+use super::Outcome;
 use super::format::Format;
 use super::input::InputArgs;
 use super::picture::{PageArgs, PictureArgs};
-use super::{Outcome, output};
-use crate::render::svg;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   cute-viz svg 'Sw<3,3,3> o (8,64):(64,1)' --dtype f16 --before-after -o swizzle.svg
-  cute-viz svg 'make_tiled_mma(SM80_16x8x16_F32F16F16F32_TN{})' --thread 5 -o mma.svg
-  cute-viz svg '(16,64):(64,1)' --dtype f16 --read ldmatrix -o conflicts.svg")]
+  cute-viz svg 'make_tiled_mma(SM80_16x8x16_F32F16F16F32_TN{})' --thread 5 -o mma.pdf
+  cute-viz svg '(16,64):(64,1)' --dtype f16 --read ldmatrix -o conflicts.png")]
 pub(super) struct Args {
     #[command(flatten)]
     picture: PictureArgs,
@@ -23,7 +22,6 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args) -> Outcome {
     args.input.run(|run| {
-        let figure = args.page.figure(&args.picture.picture(run, true)?.scene);
-        output::stream_to(args.picture.path(Format::Svg, run)?, |out| svg::write(out, &figure))
+        args.picture.format()?.unwrap_or(Format::Svg).write(run, &args.picture, &args.page)
     })
 }

@@ -1,5 +1,5 @@
 //! Pictures. A value is a [`Subject`], which a [`View`] turns into a [`Scene`]. That is written as
-//! text, or laid out as a [`Figure`] and written as SVG or TikZ. CuTe's own formats go straight
+//! text, or laid out as a [`Figure`] and written as SVG, PNG, PDF or TikZ. CuTe's own formats go straight
 //! from the subject.
 
 mod accesses;
@@ -10,6 +10,8 @@ mod cute_text;
 pub(crate) mod excerpt;
 pub(crate) mod facts;
 mod figure;
+#[cfg(feature = "cli")]
+mod font;
 mod footprint;
 mod instruction;
 mod legend;
@@ -21,6 +23,10 @@ mod page;
 mod painter;
 pub(crate) mod palette;
 mod panel;
+#[cfg(feature = "cli")]
+pub(crate) mod pdf;
+#[cfg(feature = "cli")]
+pub(crate) mod png;
 mod runs;
 mod scene;
 mod subject;

@@ -34,21 +34,28 @@ const MACROS: &str = r"% Lengths are points. \cvC{red}{green}{blue} sets the col
 \def\cvU#1#2#3{\cvT{01{-1}0}{#1}{#2}{\hss#3\hss}}
 ";
 
-/// Refuses a figure that pdflatex could not compile.
-pub(crate) fn check(figure: &Figure) -> Result<()> {
-    let advice = "pick a window with --rows A..B and --cols A..B, or use `cute-viz svg`";
+const ADVICE: &str = "pick a window with --rows A..B and --cols A..B, or write SVG";
+
+/// Refuses a figure that no PDF page holds.
+pub(super) fn check_page(figure: &Figure) -> Result<()> {
     let side = figure.width.max(figure.height);
     if side > MAX_SIDE {
         let message = format!(
             "the figure is {side:.0} pt long, more than the {MAX_SIDE} pt of the largest page"
         );
-        return Err(Diagnostic::new(message).help(format!("use --labels fit, {advice}")));
+        return Err(Diagnostic::new(message).help(format!("use --labels fit, {ADVICE}")));
     }
+    Ok(())
+}
+
+/// Refuses a figure that pdflatex could not compile.
+pub(crate) fn check(figure: &Figure) -> Result<()> {
+    check_page(figure)?;
     figure.draw(&mut Scales(0)).map_err(|_| {
         Diagnostic::new(format!(
             "the figure has more boxes and labels than pdflatex's memory holds, about {MAX_WEIGHT}"
         ))
-        .help(advice)
+        .help(ADVICE)
     })
 }
 

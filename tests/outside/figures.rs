@@ -33,7 +33,7 @@ const FIGURES: &[&[&str]] = &[
 ];
 
 /// Runs a program in `folder`, and gives its standard output.
-fn tool(folder: &Path, program: &str, args: &[&str]) -> String {
+pub fn tool(folder: &Path, program: &str, args: &[&str]) -> String {
     let output = Command::new(program).args(args).current_dir(folder).output();
     let output = output.unwrap_or_else(|error| panic!("cannot run {program}: {error}"));
     let [stdout, stderr] = [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));

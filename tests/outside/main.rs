@@ -18,6 +18,7 @@ mod dsl_text;
 mod explorer;
 mod figures;
 mod oracle;
+mod pdf;
 mod ptxas;
 mod reference;
 mod solutions;

@@ -114,26 +114,3 @@ fn what_pdflatex_cannot_hold_is_refused_and_leaves_the_old_file() {
     }
     assert_eq!(std::fs::read_to_string(&path).unwrap(), run(&["latex", "2:1"]).output());
 }
-
-#[test]
-fn a_name_that_promises_another_format_gets_a_warning() {
-    let folder = tempfile::tempdir().unwrap();
-    for (command, name, advice) in [
-        ("svg", "x.png", Some("rsvg-convert -f png")),
-        ("svg", "x.PDF", Some("rsvg-convert -f pdf")),
-        ("latex", "x.pdf", Some("pdflatex")),
-        ("latex", "x.svg", Some("`cute-viz svg`")),
-        ("print", "x.tex", Some("`cute-viz latex`")),
-        ("svg", "x.svg", None),
-        ("latex", "x.tex", None),
-        ("latex", "x.tikz", None),
-        ("print", "x", None),
-    ] {
-        let path = folder.path().join(name);
-        let written = run(&[command, "2:1", "-o", path.to_str().unwrap()]);
-        let is_advised = |advice| written.stderr.contains(advice);
-        assert!(advice.map_or(written.stderr.is_empty(), is_advised), "{written:?}");
-        written.output();
-        assert_eq!(std::fs::read_to_string(path).unwrap(), run(&[command, "2:1"]).output());
-    }
-}

@@ -10,6 +10,7 @@ mod dsl;
 mod facts;
 mod figures;
 mod files;
+mod images;
 mod imports;
 mod language;
 mod laws;

@@ -123,9 +123,10 @@ def show(
         title=title,
     )
     given = (text(value), _accesses(write, read), choices, _input(options))
-    svg, messages = _command("svg", *given).text_and_warnings()
+    drawing = _command("svg", *given)
+    svg, messages = drawing.text_and_warnings()
     _warn(messages, depth=1)
-    picture = Picture(svg, _command("print", *given))
+    picture = Picture(svg, drawing, _command("print", *given))
     if is_tracing():
         picture.display()
     return picture

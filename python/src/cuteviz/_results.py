@@ -104,8 +104,10 @@ class Drawn:
         return self._drawing().text()
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes the picture as SVG."""
-        Path(path).write_text(self.svg, encoding="utf-8")
+        """Writes the picture as the name says: .png, .pdf or .tex, and otherwise SVG."""
+        drawing = self._drawing()
+        words = (f"--output={Path(path).absolute()}", *drawing.words)
+        Command(drawing.name, words, drawing.stdin).text()
 
     def display(self) -> None:
         """Draws it now: in a notebook as a picture, and elsewhere as text."""
@@ -127,9 +129,9 @@ class Drawn:
 
 
 class Picture(Drawn):
-    def __init__(self, svg: str, describing: Command) -> None:
+    def __init__(self, svg: str, drawing: Command, describing: Command) -> None:
         vars(self)["svg"] = svg
-        self._describing = describing
+        self._describing, self._drawing = describing, lambda: drawing
 
     def __repr__(self) -> str:
         return f"<Picture of {(self._describing.stdin or 'a file').splitlines()[0]}>"
