@@ -63,8 +63,10 @@ impl GivenAccess {
             None => None,
         };
         let mut following = GivenAccess { via, ..self.clone() };
-        if let Pattern::Tma(request) = &mut following.pattern {
-            request.is_remade = true;
+        match &mut following.pattern {
+            Pattern::Tma(request) => request.is_remade = true,
+            Pattern::Distributed { is_padded, .. } => *is_padded = false,
+            _ => {}
         }
         Some(following)
     }

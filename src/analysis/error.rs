@@ -50,6 +50,10 @@ pub(crate) enum AccessError {
     MissingRow { instruction: Instruction, thread: usize },
     #[error("thread {thread} reaches index {index}, outside the tile's {size} elements")]
     OutsideTile { thread: usize, index: i64, size: i64 },
+    #[error("the tensor is {tensor}, but the tile is {tile}")]
+    OtherShape { tensor: String, tile: String },
+    #[error("cute-viz cannot know {0}")]
+    Unforeseen(&'static str),
     #[error("the tile takes a subscript for each mode, {rank} in all, and the access has {given}")]
     SubscriptCount { given: usize, rank: usize },
     #[error("every thread is out of range in every round, so there is nothing to judge")]
@@ -170,6 +174,10 @@ impl AccessError {
             SubscriptCount { .. } => {
                 "for a flat index, add `via N:1`, where N is the number of elements"
             }
+            OtherShape { .. } => {
+                "for a slice of the tile, or a transposed one, write TENSOR via MEMDESC"
+            }
+            Unforeseen(_) => "`cute-viz audit` counts the instructions in the kernel's .ptx",
             NoThread => "check the subscripts, --block and the loops",
             SubscriptRange { .. } => {
                 "check --block and the loops; if the kernel skips those threads, add --predicated"

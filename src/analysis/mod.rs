@@ -10,6 +10,7 @@ pub(crate) mod bits;
 pub(crate) mod conflicts;
 mod copy_access;
 mod descriptors;
+mod distributed;
 pub(crate) mod engines;
 pub(crate) mod equality;
 mod error;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::subscripts::Subscripts;
 use super::{AccessError, AccessKind, BulkRequest, Fit, Lanes, Misfit, Result, Slots, Tile};
 use crate::algebra::{Layout, Mode, OffsetMap};
-use crate::atoms::{CopyAtom, CopyOp, Side, TiledCopy};
+use crate::atoms::{CopyAtom, CopyOp, Distributed, Side, TiledCopy};
 use crate::hardware::{Instruction, Operation, TensorCore, WARP_LANES};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -14,6 +14,11 @@ pub(crate) enum Pattern {
     Copy(Box<TiledCopy>),
     /// From (thread, value) to the tile's 1-D index.
     ThreadValues(Layout),
+    /// One of Triton's tensors, and whether the tile's type says that it is padded.
+    Distributed {
+        tensor: Box<Distributed>,
+        is_padded: bool,
+    },
     /// From a coordinate to a thread, repeated over the tile as `local_partition` does.
     Threads(Layout),
     /// One warp, whose lanes step along mode 1 (rows) or mode 0. With no width, an element each.
@@ -128,6 +133,9 @@ impl Pattern {
             }
             Pattern::Copy(ref copy) => blank.of_copy(copy, tile)?,
             Pattern::ThreadValues(ref layout) => blank.of_thread_values(layout, tile)?,
+            Pattern::Distributed { ref tensor, is_padded } => {
+                blank.of_distributed(tensor, is_padded, tile)?
+            }
             Pattern::Subscripts(ref subscripts) => blank.of_subscripts(subscripts, tile)?,
             Pattern::Threads(ref layout) => blank.of_threads(layout, tile)?,
             Pattern::Sweep { along_rows, width_bytes } => {

@@ -5,6 +5,7 @@
 //! that and fixing the thread gives the thread's partition.
 
 mod copy;
+mod distributed;
 mod engine;
 mod error;
 mod mma;
@@ -18,6 +19,7 @@ mod tmem;
 mod version;
 
 pub(crate) use copy::*;
+pub(crate) use distributed::{Distributed, dimensions, mode_of_bits};
 pub(crate) use engine::{Engine, Place, Pointer, Space};
 pub(crate) use error::AtomError;
 pub(crate) use mma::*;

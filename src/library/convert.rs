@@ -122,6 +122,7 @@ from_value!(Order, "an order: LayoutLeft, LayoutRight or a tuple of ranks", |val
 from_value!(AnyLayout, "a layout", |value| match value {
     Value::Layout(layout) => Some(layout.clone()),
     Value::Tensor(tensor) => Some(tensor.flagged_layout()),
+    Value::Distributed(tile) => Some(tile.thread_values().into()),
     _ => None,
 });
 

@@ -23,6 +23,9 @@ pub(crate) enum Language {
 /// One expression. C++ assumes `using namespace cute`, and Python that `cutlass` and `cute` are
 /// imported, and that `ptr` points at a tile's buffer.
 pub(crate) fn to_source(value: &Value, language: Language) -> Result<String> {
+    if let Value::Distributed(tile) = value {
+        return to_source(&tile.thread_values().into(), language);
+    }
     if value.tma().is_some() {
         let error = Diagnostic::new("a TMA atom holds a descriptor, which no expression can spell");
         return Err(

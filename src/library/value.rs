@@ -5,8 +5,8 @@ use std::fmt;
 use crate::algebra::trace::{Drawable, Shown};
 use crate::algebra::{AnyLayout, Int, Layout, Leaf, Offset, Stride, Tiler, TilerMode, Tree};
 use crate::atoms::{
-    CopyAtom, CopyOp, Engine, MmaAtom, ScaleConfig, TemplateArg, Tensor, ThrCopy, ThrMma,
-    TiledCopy, TiledMma, Tma, TmemFragment,
+    CopyAtom, CopyOp, Distributed, Engine, MmaAtom, ScaleConfig, TemplateArg, Tensor, ThrCopy,
+    ThrMma, TiledCopy, TiledMma, Tma, TmemFragment,
 };
 use crate::hardware::{ElementType, ValueType};
 
@@ -39,6 +39,8 @@ pub(crate) enum Value {
     MmaAtom(Box<MmaAtom>),
     TiledMma(Box<TiledMma>),
     ThrMma(Box<ThrMma>),
+    /// One of Triton's tensors. Where a layout is needed, it is its (thread, value) layout.
+    Distributed(Box<Distributed>),
     /// What only the Python DSL has.
     Dsl(Box<super::dsl::Thing>),
     /// An MMA's `FrgTypeC` or its like.
@@ -75,6 +77,7 @@ impl Value {
             Value::MmaAtom(_) => "an MMA atom",
             Value::TiledMma(_) => "a tiled MMA",
             Value::ThrMma(_) => "one thread's slice of a tiled MMA",
+            Value::Distributed(_) => "a distributed tensor",
             Value::Dsl(thing) => thing.kind(),
             Value::TmemFragment(_) => "a type of fragment in tensor memory",
             Value::ScaleConfig(_) => "a configuration of scale factors",
@@ -88,6 +91,7 @@ impl Value {
         match self {
             Value::Layout(layout) => layout.domain().is_ok(),
             Value::Tensor(_)
+            | Value::Distributed(_)
             | Value::CopyAtom(_)
             | Value::TiledCopy(_)
             | Value::MmaAtom(_)
@@ -271,6 +275,7 @@ impl fmt::Display for Value {
             Value::MmaAtom(atom) => atom.fmt(f),
             Value::TiledMma(mma) => mma.fmt(f),
             Value::ThrMma(slice) => slice.fmt(f),
+            Value::Distributed(tile) => tile.thread_values().fmt(f),
             Value::Dsl(thing) => thing.fmt(f),
             Value::TmemFragment(_) | Value::ScaleConfig(_) => f.write_str(self.kind()),
             Value::Report(report) => report.fmt(f),

@@ -105,7 +105,9 @@ impl Input {
         let flag = if side == Side::Source { "--read" } else { "--write" };
         let (access, view) = split_view(text.trim());
         let whole = without_comments(flag, access);
-        let (pattern, span, array) = match Written::of(&whole) {
+        let (pattern, span, array) = match Written::of(&whole)
+            .filter(|_| !self.session.is_triton(&Source::new(flag, access)))
+        {
             None => {
                 let found = self.pattern(flag, access);
                 let (pattern, span) =
@@ -177,6 +179,9 @@ impl Input {
         }
         let pattern = match &value {
             Value::Layout(layout) => layout.as_plain().cloned().map(Pattern::ThreadValues),
+            Value::Distributed(tensor) => {
+                Some(Pattern::Distributed { tensor: tensor.clone(), is_padded: false })
+            }
             _ => value.to().ok().map(|copy| Pattern::Copy(Box::new(copy))),
         };
         let pattern = pattern.ok_or_else(|| {

@@ -13,7 +13,7 @@ use crate::algebra::{AnyLayout, Int, Tiler};
 use crate::analysis::facts::Facts;
 use crate::analysis::properties::Injectivity;
 use crate::analysis::verdict;
-use crate::atoms::{Engine, Operand, Place, Tensor, TiledCopy};
+use crate::atoms::{Engine, Operand, Place, Tensor, TiledCopy, dimensions};
 use crate::library::Value;
 use crate::read::Evaluated;
 use crate::render::facts::{self, Row};
@@ -115,6 +115,12 @@ impl InfoReport {
                 InfoReport::of_layout(&copy.thread_values.clone().into(), None, None, rows)
                     .map(InfoReport::without_memory)
             }
+            Value::Distributed(tile) => {
+                let rows =
+                    vec![("tensor", format!("{} of {}", dimensions(&tile.shape), tile.element))];
+                InfoReport::of_layout(&tile.thread_values().into(), None, None, rows)
+                    .map(InfoReport::without_memory)
+            }
             Value::ThrCopy(part) => InfoReport::of(&part.copy.clone().into(), None),
             Value::ThrMma(part) => InfoReport::of(&part.mma.clone().into(), None),
             Value::TiledMma(mma) => {
@@ -211,6 +217,7 @@ fn summary(value: &Value) -> Result<String> {
             let who = if copy.atom.op.tma.is_some() { "block" } else { "thread" };
             format!("{atom}, {} over {}", verdict::count(threads, who), copy.tiler)
         }
+        Value::Distributed(tile) => format!("{value} over {}", dimensions(&tile.shape)),
         Value::MmaAtom(atom) => atom.name.to_string(),
         Value::TiledMma(mma) => {
             let [a, c] = [mma.tile_shape(Operand::A)?, mma.tile_shape(Operand::C)?];

@@ -2,6 +2,7 @@
 
 pub(super) mod forms;
 mod text;
+mod triton;
 
 use std::sync::Arc;
 
@@ -71,6 +72,9 @@ pub(crate) struct Offer {
     views: Vec<Option<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     c: Option<InC>,
+    /// Where the question is put in Triton's types, and it has an attribute for this.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    triton: Option<String>,
     /// How many elements leave the memory of a tile that may be part of a buffer.
     #[serde(skip)]
     displaced: usize,
@@ -176,6 +180,7 @@ impl Offer {
         let is_alone = tile.start() != 0 && solution.swizzles.is_empty();
         Ok(Offer {
             c: forms::in_c(&solution, given.array.as_ref())?,
+            triton: given.triton_rank.and_then(|rank| triton::attribute(&solution.accessed, rank)),
             layout: given.marks.spell(tile.spelled()),
             ok: solution.is_ok(),
             kind: solution.kind,

@@ -7,13 +7,13 @@ use super::accesses::ReadAccess;
 use super::reading::Reading;
 use super::shorthand::shorthand;
 use super::{AccessRequest, Input};
-use crate::algebra::AnyLayout;
+use crate::algebra::{AnyLayout, Layout};
 use crate::analysis::faults::{Conditions, Fault, FaultKind, Frame};
 use crate::analysis::{
     Access, AccessError, AccessedTile, BulkRequest, GivenAccess, Pattern, Tile, Via, subscripts,
     verdict,
 };
-use crate::atoms::{Engine, Place, Pointer, Side, Space};
+use crate::atoms::{Engine, Place, Pointer, Side, Space, Tensor, dimensions};
 use crate::hardware::ValueType;
 use crate::hardware::{ElementType, Memory};
 use crate::library::{Marks, Value, Warning, WarningKind};
@@ -31,6 +31,8 @@ pub(crate) struct GivenTile {
     read_layout: Option<Via>,
     /// How the user declared it, if as a C array.
     pub(super) array: Option<CArray>,
+    /// If Triton's types are in use, how many of the tile's modes its attribute has.
+    pub(super) triton_rank: Option<usize>,
 }
 
 /// Who says what the elements are, and what they say.
@@ -39,6 +41,8 @@ type Typings = Vec<(String, ElementType)>;
 impl Input {
     /// Evaluates the accesses, and settles the type of the elements.
     pub fn tile(&mut self, tile: &Evaluated, request: &AccessRequest) -> Result<GivenTile> {
+        let memdesc = self.session.memdesc(tile);
+        let tile = &self.as_tile(tile)?;
         let (mut types, array) = (Typings::new(), self.session.array(tile).cloned());
         if let Some(text) = &request.dtype {
             types.push(("--dtype".to_owned(), self.element_type(text)?));
@@ -50,6 +54,8 @@ impl Input {
                 let element = copy.atom.require_element("an access");
                 let element = element.map_err(|error| Diagnostic::from(error).at(span))?;
                 types.push((format!("the copy `{}`", span.excerpt()), element.clone()));
+            } else if let Pattern::Distributed { tensor, .. } = pattern {
+                types.push((format!("`{}`", span.excerpt()), tensor.element.clone()));
             } else if let Pattern::Tma(BulkRequest { printed: Some((_, element)), .. }) = pattern
                 && !matches!(tile.value, Value::Tensor(_))
             {
@@ -62,14 +68,31 @@ impl Input {
             let own = element.map_or(Ok(tile.clone()), |it| input.read_as(reading, tile, &it))?;
             let own = typed(&own.value, types.clone(), None).map_err(|it| it.at(&tile.span))?;
             let given = |((side, text), read): (&(Side, String), &ReadAccess)| {
-                let view = |view| in_memory_of(&own, &input.read_as(reading, view, &own.element)?);
+                let view = |view| {
+                    in_memory_of(
+                        &own,
+                        &input.read_as(reading, &input.as_tile(view)?, &own.element)?,
+                    )
+                };
                 let via = read.view.as_ref().map(view).transpose()?;
                 let via = via.map(|view| Via::of_offsets(&own, view));
                 let name = read.name(text);
-                let pattern = read.pattern.clone();
+                let mut pattern = read.pattern.clone();
+                if let Pattern::Distributed { is_padded, .. } = &mut pattern {
+                    *is_padded = memdesc.is_some_and(|it| it.is_padded);
+                }
                 Ok((GivenAccess { name, side: *side, pattern, via }, read.span.clone()))
             };
+            let of_tensor = |it: &ReadAccess| match (&it.pattern, &it.view) {
+                (Pattern::Distributed { tensor, .. }, None) => Some(tensor.shape.len()),
+                _ => None,
+            };
+            let triton_rank = match memdesc {
+                Some(it) => (!it.is_slice).then(|| own.extents.len() - usize::from(it.has_stages)),
+                None => read.iter().find_map(of_tensor),
+            };
             Ok(GivenTile {
+                triton_rank,
                 accesses: request.accesses.iter().zip(&read).map(given).collect::<Result<_>>()?,
                 tile: Arc::new(own),
                 conditions: Conditions {
@@ -86,6 +109,18 @@ impl Input {
         let given = placed(self, Reading::Bytes)?;
         self.warn_of_reading(&layouts, &given.tile.element, |it| placed(it, Reading::Elements));
         Ok(given)
+    }
+
+    /// Triton has the stages of a buffer first, and every access here takes them to be last.
+    fn as_tile(&self, layout: &Evaluated) -> Result<Evaluated> {
+        if let Value::Distributed(_) = layout.value {
+            let error = Diagnostic::new("this tensor is in registers, and a tile is in memory");
+            return Err(error
+                .at(&layout.span)
+                .help("give a memdesc as the tile, and this with --read or --write"));
+        }
+        let has_stages = self.session.memdesc(layout).is_some_and(|it| it.has_stages);
+        if has_stages { with_stages_last(layout) } else { Ok(layout.clone()) }
     }
 
     /// Refuses subscripts of another array than the tile, and a `--block` that nothing uses.
@@ -117,7 +152,8 @@ impl Input {
 
     /// `given`, read through another layout of the same coordinates.
     pub fn read_through(&mut self, given: GivenTile, layout: Source) -> Result<GivenTile> {
-        let (layout, element) = (self.session.evaluate(layout)?, given.tile.element.clone());
+        let layout = self.session.evaluate(layout)?;
+        let (layout, element) = (self.as_tile(&layout)?, given.tile.element.clone());
         self.warn_of_reading(&[&layout], &element, |it| it.through(given.clone(), &layout));
         self.through(given, &self.read_as(Reading::Bytes, &layout, &element)?)
     }
@@ -125,8 +161,7 @@ impl Input {
     fn through(&self, mut given: GivenTile, layout: &Evaluated) -> Result<GivenTile> {
         let other = in_memory_of(&given.tile, layout)?;
         if other.extents != given.tile.extents {
-            let [its, own] = [&other, &given.tile]
-                .map(|tile| tile.extents.iter().map(i64::to_string).collect::<Vec<_>>().join("x"));
+            let [its, own] = [&other, &given.tile].map(|tile| dimensions(&tile.extents));
             let message = format!("the layout to read through is {its}, but the tile is {own}");
             let help = "both must take the same coordinates; `ACCESS via LAYOUT` takes any shape";
             return Err(Diagnostic::new(message).at(&layout.span).help(help));
@@ -150,6 +185,16 @@ impl Input {
     }
 }
 
+/// A tensor with its first mode moved to the end.
+pub(super) fn with_stages_last(Evaluated { value, span }: &Evaluated) -> Result<Evaluated> {
+    let tensor = value.to::<Tensor>()?.lift(|layout| {
+        let mut modes = layout.modes();
+        modes.rotate_left(1);
+        Ok(Layout::from_modes(modes))
+    })?;
+    Ok(Evaluated { value: tensor.into(), span: span.clone() })
+}
+
 pub(super) fn conditions_of(session: &Session) -> Conditions {
     let fault = |assertion: &Diagnostic| {
         let frame = |span: &Span| Frame { file: span.source.name.clone(), line: span.line() };
@@ -168,7 +213,15 @@ impl GivenTile {
         conditions: Conditions,
         marks: Marks,
     ) -> GivenTile {
-        GivenTile { tile, accesses, conditions, marks, read_layout: None, array: None }
+        GivenTile {
+            tile,
+            accesses,
+            conditions,
+            marks,
+            read_layout: None,
+            array: None,
+            triton_rank: None,
+        }
     }
 
     pub fn has_accesses(&self) -> bool {

@@ -8,6 +8,7 @@ mod python;
 mod session;
 mod settings;
 pub(crate) mod survey;
+pub(crate) mod triton;
 
 pub(crate) use cpp::{CArray, Thread};
 pub(crate) use session::{Evaluated, Session};

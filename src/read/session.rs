@@ -10,6 +10,7 @@ use super::python::Python;
 use super::python::syntax::Module;
 use super::settings::{Host, Settings};
 use super::survey::Survey;
+use super::triton::{Memdesc, Triton};
 use crate::algebra::{Int, Mode, Swizzle};
 use crate::library::{Ints, Marks, Value, Warning, WarningKind, Work};
 use crate::source::{Diagnostic, Result, Source, Span, check_size};
@@ -26,6 +27,7 @@ pub(crate) struct Session {
     settings: Rc<Settings>,
     cpp: Cpp,
     python: Python,
+    triton: Triton,
     work: Work,
     marks: Marks,
     is_last_file_python: bool,
@@ -49,11 +51,16 @@ impl Session {
             settings: settings.clone(),
             cpp,
             python,
+            triton: Triton::default(),
             work,
             marks: Marks::Hidden,
             is_last_file_python: false,
         };
         for file in &settings.files {
+            if session.is_triton(file) {
+                session.triton.load_file(&Span::whole(file.clone()));
+                continue;
+            }
             let (text, ints, whole) = session.read(file.clone(), true)?;
             session.is_last_file_python = matches!(text, Text::Python(_));
             let (module, notation) = text.parts();
@@ -173,6 +180,10 @@ impl Session {
     }
 
     fn program(&mut self, source: Source, is_kept: bool) -> Result<Evaluated> {
+        if self.is_triton(&source) {
+            check_size(&source.name, source.text.len())?;
+            return self.triton.evaluate(&Span::whole(source), &self.settings, is_kept);
+        }
         let (text, ints, whole) = self.read(source, is_kept)?;
         let (module, notation) = text.parts();
         // The notation sees the Python before it, whether later programs do or not.
@@ -222,6 +233,15 @@ impl Session {
         self.cpp.array_at(&evaluated.span)
     }
 
+    pub fn is_triton(&self, source: &Source) -> bool {
+        self.triton.reads(source, &self.settings)
+    }
+
+    /// What else is known of `evaluated`, if it is one of Triton's memdescs.
+    pub fn memdesc(&self, evaluated: &Evaluated) -> Option<Memdesc> {
+        self.triton.memdesc_at(&evaluated.span)
+    }
+
     /// The value of the last file's last expression, if it ends in one and no scope was entered.
     pub fn file_value(&mut self) -> Result<Option<Evaluated>> {
         let evaluated = match self.settings.scope {
@@ -251,6 +271,7 @@ impl Session {
         let mut values = self.reader().declarations();
         self.work.refuel();
         values.extend(self.python.declarations(&mut self.work, &self.settings));
+        values.extend(self.triton.declarations(&self.settings));
         // A later declaration of a name hides an earlier one.
         let mut seen = HashSet::new();
         values.reverse();
@@ -279,7 +300,7 @@ impl Session {
 
     /// The user's names that a program can use.
     pub fn names(&self) -> Vec<String> {
-        [self.cpp.names(), self.python.names()].concat()
+        [self.cpp.names(), self.python.names(), self.triton.names()].concat()
     }
 
     /// Adds what is known of a name that the last program does not see.
@@ -354,7 +375,7 @@ impl Session {
             let message = "--compiler is not used: nothing that a C++ file declares outside its functions is needed";
             self.warn(WarningKind::Unused, Diagnostic::new(message));
         }
-        if self.settings.pick.is_some() && !self.cpp.has_picked {
+        if self.settings.pick.is_some() && !self.cpp.has_picked && !self.triton.has_picked {
             let message = "--pick is not used: the text holds only one expression";
             self.warn(WarningKind::Unused, Diagnostic::new(message));
         }

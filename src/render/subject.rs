@@ -41,6 +41,12 @@ impl Subject {
                 return Ok(Subject::Tmem(Arc::new(TmemTable::new(tensor)?)));
             }
             Value::Tensor(tensor) => Table::of_tensor(tensor)?,
+            Value::Distributed(it) => {
+                return Subject::of(
+                    &it.thread_values().into(),
+                    tile.or(Some(it.rows_and_columns())),
+                );
+            }
             _ if tile.is_some() => return Err(value.mismatch("a thread-value layout for --tile")),
             Value::Tuple(modes) if value.to::<Shape>().is_err() => return of_tiler(value, modes),
             Value::CopyOp(op) => {

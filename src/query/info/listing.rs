@@ -49,6 +49,7 @@ pub(crate) fn of_files(input: &mut Input) -> Result<Listing> {
         let kind = match value {
             Value::Layout(_) => "layout",
             Value::Tensor(_) => "tensor",
+            Value::Distributed(_) => "registers",
             Value::CopyAtom(_) => "copy atom",
             Value::TiledCopy(_) => "tiled copy",
             Value::MmaAtom(_) => "MMA atom",

@@ -128,6 +128,11 @@ impl SolveReport {
     fn write_source(&self, out: &mut dyn Write) -> io::Result<()> {
         let best = &self.solutions[0].solution;
         let is_as_good = |it: &&Offer| it.cost == best.cost && it.ok == best.is_ok();
+        if let Some(attribute) =
+            self.solutions.iter().filter(is_as_good).find_map(|it| it.triton.as_ref())
+        {
+            writeln!(out, "\nin Triton: {attribute}")?;
+        }
         let mut in_c = self
             .solutions
             .iter()

@@ -1,0 +1,113 @@
+//! A solution as Triton's attribute.
+
+use crate::analysis::{Access, AccessedTile, Pattern, Tile, bits};
+use crate::atoms::dimensions;
+use crate::library::Value;
+use crate::query::tile::with_stages_last;
+use crate::read::triton;
+
+/// The first attribute that, when it is read back, gives the tile's addresses and instructions. The
+/// tile's first `rank` modes are its dimensions, and one more may count stages.
+pub(super) fn attribute(accessed: &AccessedTile, rank: usize) -> Option<String> {
+    let AccessedTile { tile, accesses } = accessed;
+    let (shape, stages) = tile.extents.split_at_checked(rank)?;
+    let size = Some(tile.size_before(rank)).filter(|it| it.count_ones() == 1)?;
+    let steps: Vec<i64> = (0..size.ilog2()).map(|bit| 1 << bit).collect();
+    let has_matrices = |it: &Access| {
+        matches!(it.given.pattern, Pattern::Distributed { .. })
+            && it.lanes().is_some_and(|lanes| lanes.instruction.matrices().is_some())
+    };
+    let mut candidates = Vec::new();
+    // TMA and the tensor cores take only NVMMA's layouts.
+    if accesses.iter().all(|it| it.lanes().is_some()) {
+        candidates.extend(swizzled(tile, shape));
+        // Triton has no matrix instruction on a padded layout.
+        candidates
+            .extend(padded(tile, shape, &steps).filter(|_| !accesses.iter().any(has_matrices)));
+        candidates.extend(nvmma(tile, rank));
+        candidates.extend(linear(tile, shape, &steps));
+    } else {
+        candidates.extend(nvmma(tile, rank));
+    }
+    let start = format!("{}xi{}", dimensions(&[stages, shape].concat()), tile.element.bits());
+    candidates.into_iter().find(|attribute| {
+        let read = triton::standalone(&format!("!ttg.memdesc<{start}, {attribute}>"));
+        let read =
+            read.and_then(|it| if stages.is_empty() { Ok(it) } else { with_stages_last(&it) });
+        let Ok(Value::Tensor(tensor)) = read.map(|it| it.value) else { return false };
+        Tile::of_tensor(*tensor).is_ok_and(|it| it.has_addresses_of(tile))
+    })
+}
+
+/// The dimensions, fastest first.
+fn order(tile: &Tile, shape: &[i64]) -> Vec<usize> {
+    let mut order: Vec<usize> = (0..shape.len()).rev().collect();
+    order.sort_by_key(|&it| (shape[it] == 1, tile.map.before_stages(tile.size_before(it))));
+    order
+}
+
+fn swizzled(tile: &Tile, shape: &[i64]) -> Option<String> {
+    let order = order(tile, shape);
+    let (vector, per_phase, phases) = match tile.map.swizzles()[..] {
+        [] => (1, 1, 1),
+        [it] if it.shift() > 0 => {
+            (1 << it.base(), (1 << (it.base() + it.shift())) / shape[order[0]], 1 << it.bits())
+        }
+        _ => return None,
+    };
+    Some(format!(
+        "#ttg.swizzled_shared<{{vec = {vector}, perPhase = {per_phase}, maxPhase = {phases}, order = {order:?}}}>"
+    ))
+}
+
+fn nvmma(tile: &Tile, rank: usize) -> Vec<String> {
+    let (bits, rank) =
+        (tile.element.bits(), if rank == 2 { String::new() } else { format!(", rank = {rank}") });
+    let choices =
+        [false, true].into_iter().flat_map(|it| [128, 64, 32, 0].map(|bytes| (bytes, it)));
+    choices
+        .map(|(bytes, transposed)| {
+            format!("#ttg.nvmma_shared<{{swizzlingByteWidth = {bytes}, transposed = {transposed}, elementBitWidth = {bits}{rank}}}>")
+        })
+        .collect()
+}
+
+/// Whatever a stride has over twice the one before it is a padding.
+fn padded(tile: &Tile, shape: &[i64], steps: &[i64]) -> Option<String> {
+    let mut steps = steps.to_vec();
+    steps.sort_by_key(|&step| tile.offsets()[step as usize]);
+    let size = 1 << steps.len();
+    let strides: Vec<i64> = steps
+        .iter()
+        .chain([&size])
+        .filter_map(|&it| tile.offsets().get(it as usize).copied())
+        .collect();
+    let gaps = strides.windows(2).zip(1..).map(|(pair, bit)| (1_i64 << bit, pair[1] - 2 * pair[0]));
+    let paddings: Vec<_> =
+        gaps.filter(|it| it.1 != 0).map(|(interval, pad)| format!("{interval}:+{pad}")).collect();
+    let order = order(tile, shape);
+    let in_order = order
+        .iter()
+        .flat_map(|&it| (0..shape[it].ilog2()).map(move |bit| tile.size_before(it) << bit));
+    let places = if in_order.eq(steps.iter().copied()) {
+        format!("order = {order:?}, shape = {shape:?}")
+    } else {
+        bases(tile, shape, &steps)
+    };
+    (!paddings.is_empty())
+        .then(|| format!("#ttg.padded_shared<[{}] {{{places}}}>", paddings.join(", ")))
+}
+
+fn linear(tile: &Tile, shape: &[i64], steps: &[i64]) -> Option<String> {
+    let columns: Vec<i64> = steps.iter().map(|&step| tile.offsets()[step as usize]).collect();
+    let bases = bases(tile, shape, &bits::inverse(&columns)?);
+    Some(format!("#ttg.shared_linear<{{{bases}}}, alignment = 16>"))
+}
+
+/// `indices` has the element at each power-of-two offset.
+fn bases(tile: &Tile, shape: &[i64], indices: &[i64]) -> String {
+    let coordinate = |index: &i64| {
+        Vec::from_iter((0..shape.len()).map(|it| index / tile.size_before(it) % shape[it]))
+    };
+    format!("offset = {:?}, block = []", Vec::from_iter(indices.iter().map(coordinate)))
+}
