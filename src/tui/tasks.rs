@@ -1,5 +1,6 @@
 //! Work that may take long: the commands' questions, and exporting. Each ends in one message.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::panes::{grid, steps};
@@ -10,7 +11,7 @@ use crate::host::files::{self, Readers};
 use crate::query::verify::{self, Backend};
 use crate::query::{GivenTile, Report, Turn, banks, solve};
 use crate::render::text::Screen;
-use crate::render::{Figure, Labels, PAGE_WIDTH, Scene, svg, text, tikz};
+use crate::render::{Figure, Grid, Labels, PAGE_WIDTH, Scene, pdf, png, svg, text, tikz};
 use crate::source::{Diagnostic, ErrorKind, Result};
 
 /// Of a grid with more cells, only the part on the screen, or else a corner, is exported.
@@ -119,12 +120,14 @@ pub(super) fn export(state: &mut State, name: &str) -> Result<Effect> {
     let path = at_home.unwrap_or_else(|| PathBuf::from(name));
     let write: Writer = match path.extension().and_then(|extension| extension.to_str()) {
         Some("svg") => |out, scene| Ok(svg::write(out, &figure(scene))),
+        Some("png") => |out, scene| Ok(out.write_all(&png::encode(&figure(scene))?)),
+        Some("pdf") => |out, scene| Ok(out.write_all(&pdf::encode(&figure(scene))?)),
         Some("txt") => |out, scene| Ok(text::write(out, scene, Screen::PIPE)),
         Some("tex") => |out, scene| {
             let figure = figure(scene);
             tikz::check(&figure).map(|()| tikz::write(out, &figure, false))
         },
-        _ => return Err(Diagnostic::new("the name must end in .svg, .tex or .txt")),
+        _ => return Err(Diagnostic::new("the name must end in .svg, .png, .pdf, .tex or .txt")),
     };
     if path.exists() {
         return Err(Diagnostic::new(format!("{name} exists already: choose another name")));
@@ -149,10 +152,8 @@ fn shown_scene(state: &State, is_plain: bool) -> Option<Scene> {
         _ if let Some(shown) = state.preview.current() => shown.sheet.as_ref()?.scene.clone(),
         Pane::Grid => return grid_scene(state),
         Pane::Banks => {
-            let (traffic, title) = (
-                state.traffic()?,
-                state.picture()?.marks.spell(state.traffic()?.indexed.accessed.tile.spelled()),
-            );
+            let traffic = state.traffic()?;
+            let title = state.picture()?.marks.spell(traffic.indexed.accessed.tile.spelled());
             let (focused, access) =
                 (traffic.focused(state.focus)?, &traffic.report.accesses[state.focus.access]);
             Scene {
@@ -163,11 +164,9 @@ fn shown_scene(state: &State, is_plain: bool) -> Option<Scene> {
         Pane::Steps => steps::scene(state, is_plain)?,
         Pane::Gallery | Pane::Values => return None,
     };
-    for grid in scene
-        .grids
-        .iter_mut()
-        .filter(|it| it.rows.extent.saturating_mul(it.columns.extent) > MAX_EXPORTED_CELLS)
-    {
+    let is_large =
+        |it: &Grid| it.rows.extent.saturating_mul(it.columns.extent) > MAX_EXPORTED_CELLS;
+    for grid in scene.grids.iter_mut().filter(|grid| is_large(grid)) {
         grid.rows.show(&(0..MAX_EXPORTED_CELLS.isqrt()));
         grid.columns.show(&(0..MAX_EXPORTED_CELLS / grid.rows.shown()));
     }

@@ -24,7 +24,7 @@ fn instructions(ask: Ask) -> &'static str {
             "Go to a cell 3,5 or ((1,0),5), a 1-D index 17, or a thread's value T5 V2."
         }
         Ask::Offset => "Go to the cell that has this offset.",
-        Ask::Export => "Write the picture to a new .svg, .tex or .txt file.",
+        Ask::Export => "Write the picture to a new .svg, .png, .pdf, .tex or .txt file.",
     }
 }
 

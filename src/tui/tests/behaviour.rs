@@ -204,11 +204,16 @@ fn export_writes_what_is_shown_and_never_overwrites() {
     for (pane, name, expected) in [
         ("1", "a.svg", ">1023<"),
         ("1", "a.tex", "tikzpicture"),
+        ("1", "a.png", "PNG\r\n"),
+        ("1", "a.pdf", "%PDF-"),
         ("2", "a.txt", "collide in bank 0"),
     ] {
         let path = folder.path().join(name);
         driver.press(pane).enter("w", path.to_str().unwrap()).shows("wrote");
-        assert!(std::fs::read_to_string(&path).unwrap().contains(expected), "{name}");
+        assert!(
+            String::from_utf8_lossy(&std::fs::read(&path).unwrap()).contains(expected),
+            "{name}"
+        );
         driver.enter("w", path.to_str().unwrap()).shows("exists already").press("Esc");
     }
     driver.enter("w", folder.path().join("missing/a.svg").to_str().unwrap()).shows("cannot write");

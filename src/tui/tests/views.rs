@@ -64,7 +64,7 @@ fn a_wide_tile_starts_with_whole_rows_of_vectors_that_the_cursor_and_the_mouse_m
         .shows("cell (3,57)");
     driver.click_on("360-367").shows("cell (5,0)").shows("offset 360");
     driver.press("G").shows(">8184-91").hides("columns 0-");
-    driver.press("+").shows(">8184 ").shows("columns 0-").press("-").shows(">8184-91");
+    driver.press("+").shows(">8184*8185").shows("columns 0-").press("-").shows(">8184-91");
     Driver::new(ATTENTION).send(Event::Resize(420, 24)).hides("64-71");
 }
 
