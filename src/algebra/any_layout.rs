@@ -84,16 +84,20 @@ pub(crate) enum Kind {
 /// A plain layout, a swizzle, a composed layout such as `Sw<3,3,3> o _0 o (_8,_64):(_64,_1)`, or a
 /// `ZipLayout`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct AnyLayout(pub(crate) Kind);
+pub struct AnyLayout(pub(crate) Kind, pub(crate) super::Origin);
 
 impl AnyLayout {
+    fn new(kind: Kind) -> AnyLayout {
+        AnyLayout(kind, super::Origin::default())
+    }
+
     /// `outer o offset o inner`, exactly as given.
     pub(crate) fn composed(
         outer: impl Into<AnyLayout>,
         offset: Offset,
         inner: impl Into<AnyLayout>,
     ) -> AnyLayout {
-        AnyLayout(Kind::Composed(Box::new(Composed {
+        AnyLayout::new(Kind::Composed(Box::new(Composed {
             outer: outer.into(),
             offset,
             inner: inner.into(),
@@ -152,7 +156,7 @@ impl AnyLayout {
             ranks.first().ok_or_else(|| AlgebraError::undefined("ZipLayout", "no layouts"))?;
         match ranks.iter().find(|&&rank| rank != first) {
             Some(&other) => Err(AlgebraError::ZipRanks { first, other }),
-            None => Ok(AnyLayout(Kind::Zip(layouts))),
+            None => Ok(AnyLayout::new(Kind::Zip(layouts))),
         }
     }
 
@@ -350,13 +354,13 @@ impl Composed {
 
 impl From<Layout> for AnyLayout {
     fn from(layout: Layout) -> AnyLayout {
-        AnyLayout(Kind::Plain(layout))
+        AnyLayout::new(Kind::Plain(layout))
     }
 }
 
 impl From<Swizzle> for AnyLayout {
     fn from(swizzle: Swizzle) -> AnyLayout {
-        AnyLayout(Kind::Swizzle(swizzle))
+        AnyLayout::new(Kind::Swizzle(swizzle))
     }
 }
 

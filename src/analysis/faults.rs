@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde::Serialize;
 
 use super::properties::{Injectivity, injectivity};
-use super::{Access, AccessKind, AccessedTile, Tile, engines};
+use super::{Access, AccessKind, AccessedTile, Tile, engines, other_atoms};
 use crate::atoms::Side;
 use crate::hardware::{Arch, Instruction, MAX_BLOCK_THREADS, Memory};
 
@@ -119,7 +119,13 @@ impl Conditions {
             AccessKind::Lanes(it) if arch.is_assumed && it.instruction.byte_form().is_some() => {
                 None
             }
-            AccessKind::Lanes(_) => self.lacks(&instruction, access.oldest_arch()),
+            AccessKind::Lanes(_) => {
+                let (mut fault, given) =
+                    (self.lacks(&instruction, access.oldest_arch())?, &access.given);
+                let others = other_atoms::for_tile(&given.pattern, given.side, &access.tile, arch);
+                fault.help.extend(others.map(|others| format!("; {others}")));
+                Some(fault)
+            }
             _ if arch.is_assumed => None,
             AccessKind::Descriptor(core, _) if arch.sm >= core.generations().end => {
                 let help = "wgmma is for sm_90, and tcgen05 for sm_100 to sm_110";

@@ -94,6 +94,8 @@ pub(crate) enum AtomError {
         "the MMA takes {wanted} of {own} for {operand}, in whole registers, not the values {values}"
     )]
     GemmRegisters { operand: String, values: String, wanted: Int, own: ValueType },
+    #[error("{what} is not held in registers, an element for each value: {why}")]
+    NotInRegisters { what: String, why: String },
     #[error("cute-viz does not model {what}")]
     Unmodelled { what: &'static str },
 }

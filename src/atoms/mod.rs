@@ -9,6 +9,7 @@ mod engine;
 mod error;
 mod mma;
 mod op_name;
+mod share;
 mod sparse;
 mod tensor;
 #[cfg(test)]
@@ -22,6 +23,7 @@ pub(crate) use engine::{Engine, Place, Pointer, Space};
 pub(crate) use error::AtomError;
 pub(crate) use mma::*;
 pub(crate) use op_name::{Listing, Major, OpName, TemplateArg};
+pub(crate) use share::Share;
 pub(crate) use sparse::SparsePointer;
 pub(crate) use tensor::Tensor;
 pub(crate) use tma::*;

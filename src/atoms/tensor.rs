@@ -25,6 +25,7 @@ pub(crate) struct Tensor {
     pub engine: Engine,
     pub layout: AnyLayout,
     pub(super) sliced_away: SlicedAway,
+    whole: algebra::Origin,
 }
 
 impl Tensor {
@@ -35,7 +36,12 @@ impl Tensor {
             return Err(AtomError::BareSparsePointer);
         }
         let Some((swizzle, Offset::Flag(flag), inner)) = layout.as_swizzled() else {
-            return Ok(Tensor { engine, layout, sliced_away: SlicedAway::default() });
+            return Ok(Tensor {
+                engine,
+                layout,
+                sliced_away: SlicedAway::default(),
+                whole: Default::default(),
+            });
         };
         let pointer = require_shared(&engine, "a layout with a pointer flag")?;
         if flag.sparsity != engine.sparsity() {
@@ -89,6 +95,16 @@ impl Tensor {
         Tensor { layout, ..self.clone() }
     }
 
+    /// The same, remembering that it is one thread's part of `whole`.
+    pub fn part_of(self, whole: Tensor) -> Tensor {
+        Tensor { whole: algebra::Origin::new(whole), ..self }
+    }
+
+    /// What was partitioned on the way to this tensor.
+    pub fn whole(&self) -> Option<&Tensor> {
+        self.whole.get()
+    }
+
     /// The same layout over other data.
     pub fn with_pointer(&self, pointer: Pointer) -> Tensor {
         Tensor { engine: Engine::Pointer(pointer), ..self.clone() }
@@ -128,7 +144,12 @@ impl Tensor {
         let swizzle = self.swizzle_of_elements();
         let range_bits = self.sliced_away.range_bits.or_else(|| self.range_bits());
         let sliced_away = SlicedAway { step_bits, swizzle, range_bits };
-        Ok(Tensor { engine: self.engine.advanced(&offset)?, layout, sliced_away })
+        Ok(Tensor {
+            engine: self.engine.advanced(&offset)?,
+            layout,
+            sliced_away,
+            whole: self.whole.clone(),
+        })
     }
 
     fn range_bits(&self) -> Option<(i64, i64)> {
@@ -156,7 +177,12 @@ impl Tensor {
 
     pub fn domain_offset(&self, coord: &Coord) -> Result<Tensor> {
         let (layout, offset) = self.layout.domain_offset(coord)?;
-        Ok(Tensor { engine: self.engine.advanced(&offset)?, layout, ..*self })
+        Ok(Tensor {
+            engine: self.engine.advanced(&offset)?,
+            layout,
+            whole: self.whole.clone(),
+            ..*self
+        })
     }
 
     /// The element at `coord`: a count, a coordinate, or for a pointer the true offset in elements.
@@ -217,7 +243,12 @@ impl Tensor {
     pub fn position_independent(&self) -> Result<Tensor> {
         let pointer = require_shared(&self.engine, "as_position_independent_swizzle_tensor")?;
         let engine = self.engine.with_stored(Pointer { swizzle: None, ..pointer.clone() });
-        Ok(Tensor { engine, layout: self.flagged_layout().in_elements()?, ..*self })
+        Ok(Tensor {
+            engine,
+            layout: self.flagged_layout().in_elements()?,
+            whole: self.whole.clone(),
+            ..*self
+        })
     }
 
     /// The same memory as elements of another type.
@@ -255,7 +286,7 @@ impl Tensor {
             Some(address) => Engine::over(new.clone(), address)?,
             None => moved,
         };
-        Ok(Tensor { engine, layout, ..*self })
+        Ok(Tensor { engine, layout, whole: self.whole.clone(), ..*self })
     }
 
     /// Cuts the tensor into tiles, and keeps the tile at `coord`: `local_tile`.

@@ -4,6 +4,7 @@ mod accesses;
 mod atoms;
 mod audit;
 mod banks;
+mod convert;
 mod early;
 mod equal;
 mod eval;
@@ -78,6 +79,8 @@ enum Command {
     Explain(explain::Args),
     /// Say whether two layouts are the same function, and where they first differ
     Equal(equal::Args),
+    /// Say what it takes to turn one layout of registers into another: nothing, shuffles or shared memory
+    Convert(convert::Args),
     /// List the copy and MMA atoms, with their instructions
     Atoms(atoms::Args),
     /// Count the shared-memory bank conflicts of each access, and draw the worst
@@ -168,6 +171,7 @@ fn dispatch(command: Option<Command>) -> Outcome {
         Some(Command::Verify(args)) => verify::run(&args),
         Some(Command::Info(args)) => info::run(&args),
         Some(Command::Equal(args)) => equal::run(&args),
+        Some(Command::Convert(args)) => convert::run(&args),
         Some(Command::Banks(args)) => banks::run(&args),
         Some(Command::Audit(args)) => audit::run(&args),
         Some(Command::Sectors(args)) => sectors::run(&args),

@@ -88,7 +88,7 @@ struct Choices {
     before_after: bool,
 }
 
-fn window(text: &str) -> std::result::Result<Range<i64>, String> {
+pub(super) fn window(text: &str) -> std::result::Result<Range<i64>, String> {
     let number = |text: &str, missing| match text.trim() {
         "" => missing,
         digits => digits.parse::<i64>().ok().filter(|&number| number >= 0),

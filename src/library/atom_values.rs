@@ -146,7 +146,7 @@ fn of_tiled_copy(copy: &TiledCopy, name: &str) -> Option<Value> {
     };
     Some(match name {
         "Tiler_MN" => copy.tiler.clone().into(),
-        "TiledLayout_TV" => copy.thread_values.clone().into(),
+        "TiledLayout_TV" => copy.reference_tv().into(),
         "TiledNumThr" => size(&copy.thread_values, 0)?.into(),
         "TiledNumVal" => size(&copy.thread_values, 1)?.into(),
         "AtomNumThr" => size(copy.atom.reference(), 0)?.into(),
@@ -161,9 +161,8 @@ fn of_mma_atom(atom: &MmaAtom, name: &str) -> Option<Value> {
         atom.require_stated().ok()?;
     }
     for operand in Operand::ALL {
-        let own = atom.operand(operand);
         if name == format!("{operand}Layout") || name == format!("Layout{operand}_TV") {
-            return Some(own.values.clone().into());
+            return atom.layout_tv(operand).ok().map(Value::from);
         }
         if name == format!("ValType{operand}") {
             return Some(atom.value_type(operand).into());

@@ -6,6 +6,7 @@ use super::convert::FromValue;
 use super::registry::{Function, Parameter};
 use super::{Ints, Result, Value, Warning, WarningKind};
 use crate::atoms::Version;
+use crate::hardware::Arch;
 use crate::source::{Diagnostic, Span};
 
 /// Keywords that the Python libraries spell differently, and the name in the usage line.
@@ -42,6 +43,7 @@ pub(super) struct Call<'a> {
     /// Whether the macro for wgmma's extended shapes is defined.
     pub extended_shapes: bool,
     pub version: Version,
+    pub arch: Arch,
     pub warnings: RefCell<Vec<Warning>>,
 }
 

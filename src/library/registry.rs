@@ -163,6 +163,7 @@ pub(crate) fn is_known(name: &str) -> bool {
         ints: Ints::Cpp,
         extended_shapes: false,
         version: Default::default(),
+        arch: Default::default(),
     };
     find(name).is_some() || FAMILIES.iter().any(|family| (family.resolve)(&call).is_some())
 }

@@ -10,8 +10,8 @@ use super::{Ints, Result, Value, Warning, WarningKind, suggest};
 use crate::algebra::trace::{self, Shown};
 use crate::algebra::{Claim, MAX_NODES, claim};
 use crate::analysis::laws::{self, Lawfulness};
-use crate::atoms::CopyInstruction;
-use crate::atoms::Version;
+use crate::atoms::{CopyInstruction, MmaAtom, Version};
+use crate::hardware::Arch;
 use crate::source::{Diagnostic, Span};
 
 /// How deep brackets, blocks and values may nest.
@@ -44,6 +44,8 @@ pub(crate) struct Work {
     pub wants_advice: bool,
     pub extended_shapes: bool,
     pub version: Version,
+    pub arch: Arch,
+    pub amd_atom: Option<Box<MmaAtom>>,
     pub warnings: Vec<Warning>,
     /// Whether some law was checked on a sample only.
     pub laws_sampled: bool,
@@ -58,6 +60,8 @@ impl Default for Work {
             wants_advice: true,
             extended_shapes: false,
             version: Version::default(),
+            arch: Arch::default(),
+            amd_atom: None,
             warnings: Vec::new(),
             laws_sampled: false,
         }
@@ -129,14 +133,28 @@ impl Work {
         site: Site,
     ) -> Option<Result<Value>> {
         let (Site { span, ints }, extended_shapes) = (site, self.extended_shapes);
-        let (version, warnings) = (self.version, RefCell::default());
-        let mut call =
-            Call { name, templates, arguments, span, ints, extended_shapes, version, warnings };
+        let (version, arch, warnings) = (self.version, self.arch, RefCell::default());
+        let mut call = Call {
+            name,
+            templates,
+            arguments,
+            span,
+            ints,
+            extended_shapes,
+            version,
+            arch,
+            warnings,
+        };
         let result = match registry::find_with_topic(name) {
             Some((function, topic)) => self.run(function, topic.explained, &mut call),
             None => FAMILIES.iter().find_map(|family| (family.resolve)(&call))?,
         };
         self.warnings.extend(call.warnings.take());
+        if let Ok(Value::MmaAtom(atom)) = &result
+            && atom.is_amd
+        {
+            self.amd_atom = Some(atom.clone());
+        }
         Some(result.and_then(|value| self.admit(value)).map_err(|error| error.at(span)))
     }
 

@@ -9,7 +9,7 @@ use crate::algebra::{AnyLayout, Coord, Int, Layout, Offset, Point, Swizzle};
 use crate::analysis::equality::{Comparison, compare_layouts};
 use crate::analysis::facts::coordinate;
 use crate::analysis::properties::MAX_LISTED;
-use crate::atoms::{Engine, Place, Pointer};
+use crate::atoms::{Engine, Place, Pointer, Side};
 use crate::library::{Marks, Value};
 use crate::read::Evaluated;
 use crate::render::text::Screen;
@@ -26,6 +26,9 @@ pub(crate) struct EqualReport {
     /// The sizes of their modes, where those differ and the whole sizes do not.
     #[serde(skip)]
     shapes: Option<[String; 2]>,
+    /// Whether either is the thread-value layout of an MMA or a copy.
+    #[serde(skip)]
+    is_of_threads: bool,
 }
 
 #[derive(Serialize)]
@@ -80,8 +83,15 @@ pub(crate) fn of_values(values: [&Evaluated; 2]) -> Result<EqualReport> {
         sizes,
         difference,
         shift: shift(),
+        is_of_threads: values.iter().any(|it| is_of_threads(&it.value)),
         shapes: (shapes[0] != shapes[1] && sizes[0] == sizes[1]).then_some(shapes),
     })
+}
+
+const CONVERT_HELP: &str = "`cute-viz convert A B` compares what each thread holds, over one tile";
+
+fn is_of_threads(value: &Value) -> bool {
+    super::convert::share_of(value, Side::Source).is_some()
 }
 
 fn moved(layout: AnyLayout, offset: i64) -> AnyLayout {
@@ -96,7 +106,10 @@ fn moved(layout: AnyLayout, offset: i64) -> AnyLayout {
 fn true_offsets(values: [&Evaluated; 2]) -> Result<[AnyLayout; 2]> {
     let of_value = |value: &Value| -> Result<AnyLayout> {
         let Value::Tensor(tensor) = value else {
-            return Ok(value.to::<AnyLayout>()?.in_elements()?);
+            let help = is_of_threads(value).then_some(CONVERT_HELP);
+            let layout =
+                value.to::<AnyLayout>().map_err(|it| help.into_iter().fold(it, Diagnostic::help));
+            return Ok(layout?.in_elements()?);
         };
         Ok(match &tensor.engine {
             Engine::Coordinates(_) | Engine::Zip(_) => tensor.layout.in_elements()?,
@@ -178,6 +191,9 @@ impl Report for EqualReport {
         write_headline(out, screen, &self.verdict(), self.equal)?;
         if let Some(shift) = self.shift {
             writeln!(out, "B is A moved by {shift}, and nothing else differs")?;
+        }
+        if self.is_of_threads && !self.equal {
+            writeln!(out, "{CONVERT_HELP}")?;
         }
         self.shapes.iter().try_for_each(|[left, right]| {
             writeln!(

@@ -1,5 +1,6 @@
 //! The facts of a value.
 
+mod cycles;
 pub(crate) mod listing;
 mod tmem;
 
@@ -10,6 +11,7 @@ use serde::Serialize;
 use super::descriptors::{self, MapFields};
 use super::{AccessRequest, Input, Report};
 use crate::algebra::{AnyLayout, Int, Tiler};
+use crate::analysis::cycles::Permutation;
 use crate::analysis::facts::Facts;
 use crate::analysis::properties::Injectivity;
 use crate::analysis::verdict;
@@ -33,6 +35,7 @@ pub(crate) struct InfoReport {
     gaps: Option<i64>,
     widest_vector: Option<i64>,
     bit_columns: Option<Vec<i64>>,
+    permutation: Option<Permutation>,
     #[serde(skip_serializing_if = "Option::is_none")]
     tensor_memory: Option<tmem::Usage>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -178,6 +181,7 @@ impl InfoReport {
             gaps: offsets.and_then(|offsets| offsets.gaps()),
             widest_vector: offsets.and_then(|offsets| offsets.vector_length),
             bit_columns: offsets.and_then(|offsets| offsets.bit_columns.clone()),
+            permutation: cycles::of(&facts, &mut rows),
             rows,
             ..InfoReport::default()
         })

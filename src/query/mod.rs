@@ -5,6 +5,7 @@ mod accesses;
 pub(crate) mod atoms;
 pub(crate) mod audit;
 pub(crate) mod banks;
+pub(crate) mod convert;
 mod descriptors;
 pub(crate) mod equal;
 pub(crate) mod eval;

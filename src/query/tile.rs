@@ -10,8 +10,8 @@ use super::{AccessRequest, Input};
 use crate::algebra::AnyLayout;
 use crate::analysis::faults::{Conditions, Fault, FaultKind, Frame};
 use crate::analysis::{
-    Access, AccessError, AccessedTile, BulkRequest, GivenAccess, Pattern, Tile, Via, subscripts,
-    verdict,
+    Access, AccessError, AccessedTile, BulkRequest, GivenAccess, Pattern, Tile, Via, other_atoms,
+    subscripts, verdict,
 };
 use crate::atoms::{Engine, Place, Pointer, Side, Space};
 use crate::hardware::ValueType;
@@ -56,6 +56,7 @@ impl Input {
                 types.push(("the TMA atom".to_owned(), element.clone()));
             }
         }
+        require_nvidia(&self.session)?;
         self.check_names(array.as_ref(), &read, request)?;
         let placed = |input: &Input, reading| -> Result<GivenTile> {
             let element = agreed(&types).ok();
@@ -118,6 +119,7 @@ impl Input {
     /// `given`, read through another layout of the same coordinates.
     pub fn read_through(&mut self, given: GivenTile, layout: Source) -> Result<GivenTile> {
         let (layout, element) = (self.session.evaluate(layout)?, given.tile.element.clone());
+        require_nvidia(&self.session)?;
         self.warn_of_reading(&[&layout], &element, |it| it.through(given.clone(), &layout));
         self.through(given, &self.read_as(Reading::Bytes, &layout, &element)?)
     }
@@ -150,6 +152,15 @@ impl Input {
     }
 }
 
+/// Any layout may be computed from an atom's, so one that is evaluated at all counts.
+pub(super) fn require_nvidia(session: &Session) -> Result<()> {
+    let Some(atom) = session.amd_atom() else { return Ok(()) };
+    let message = format!("{} is for AMD's GPUs, whose memory cute-viz does not model", atom.name);
+    Err(Diagnostic::new(message)
+        .note("its rules for banks and sectors are NVIDIA's; AMD's differ, and have not been measured")
+        .help("`print` draws AMD's atoms, and `convert` compares their registers"))
+}
+
 pub(super) fn conditions_of(session: &Session) -> Conditions {
     let fault = |assertion: &Diagnostic| {
         let frame = |span: &Span| Frame { file: span.source.name.clone(), line: span.line() };
@@ -178,7 +189,19 @@ impl GivenTile {
     /// Checks each access on the tile.
     pub(super) fn accessed(&self, memory: Memory) -> Result<AccessedTile> {
         let made = |(given, span): &(GivenAccess, Span)| {
-            given.on(&self.tile, memory).map_err(|error| self.refusal(error).at(span))
+            given.on(&self.tile, memory).map_err(|error| {
+                let tile = given.via.as_ref().map_or(&self.tile, |via| &via.tile);
+                let is_of_fit = !matches!(
+                    error,
+                    AccessError::WrongSide { .. }
+                        | AccessError::AsyncRead
+                        | AccessError::NotGlobal { .. }
+                );
+                let others = is_of_fit.then(|| {
+                    other_atoms::for_tile(&given.pattern, given.side, tile, self.conditions.arch)
+                });
+                others.into_iter().flatten().fold(self.refusal(error).at(span), Diagnostic::help)
+            })
         };
         let accesses = self.accesses.iter().map(made).collect::<Result<_>>()?;
         Ok(AccessedTile { tile: self.tile.clone(), accesses })

@@ -44,7 +44,7 @@ impl Session {
     pub fn of_files(settings: Settings) -> Result<Session> {
         let (cpp, settings) = (Cpp::new(&settings), Rc::new(settings));
         let (python, mut work): (_, Work) = Default::default();
-        work.version = settings.version;
+        (work.version, work.arch) = (settings.version, settings.arch);
         let mut session = Session {
             settings: settings.clone(),
             cpp,
@@ -307,6 +307,11 @@ impl Session {
 
     pub fn settings(&self) -> &Settings {
         &self.settings
+    }
+
+    /// The last of AMD's atoms that has been evaluated.
+    pub fn amd_atom(&self) -> Option<&crate::atoms::MmaAtom> {
+        self.work.amd_atom.as_deref()
     }
 
     pub fn marks(&self) -> Marks {

@@ -5,6 +5,7 @@
 mod accesses;
 mod axis;
 mod canvas;
+pub(crate) mod conversion;
 mod cute_latex;
 mod cute_text;
 pub(crate) mod facts;

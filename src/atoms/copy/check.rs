@@ -46,9 +46,7 @@ impl CheckedCopy {
             require_addressable(source, destination)?;
         }
         for (side, values) in &operands {
-            hazards.extend(overrun_hazard(atom, *side, values)?);
-            hazards.extend(space_hazard(atom, *side, values)?);
-            hazards.extend(vector_hazards(*side, values, atom.op.port(*side).unit_bits)?);
+            hazards.extend(atom.hazards(*side, values)?);
         }
         let is_store = matches!(atom.op.as_tmem(), Some(TmemCopy::Transfer(it)) if it.memory == Side::Destination);
         let (whole, (side, one)) =
@@ -130,6 +128,22 @@ impl CheckedCopy {
         }
         let count = destination.layout.size()?.value() / (width.bits / element_bits);
         Ok(CheckedCopy { ptx: "ld, st".into(), count, width, hazards })
+    }
+}
+
+impl CopyAtom {
+    /// Of the values of one instruction.
+    fn hazards(&self, side: Side, values: &Tensor) -> Result<Vec<String>> {
+        let own = overrun_hazard(self, side, values)?
+            .into_iter()
+            .chain(space_hazard(self, side, values)?);
+        Ok(own.chain(vector_hazards(side, values, self.op.port(side).unit_bits)?).collect())
+    }
+
+    /// Whether one side of a copy compiles, and has no fault that CuTe misses.
+    pub fn is_sound_on(&self, side: Side, partition: &Tensor) -> bool {
+        let operands = self.operands(vec![(side, partition.clone())]);
+        operands.and_then(|it| self.hazards(side, &it[0].1)).is_ok_and(|found| found.is_empty())
     }
 }
 

@@ -4,6 +4,7 @@ mod atom;
 mod check;
 mod op;
 mod printed;
+mod relatives;
 mod tiled;
 mod vectorize;
 

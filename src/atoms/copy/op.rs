@@ -264,7 +264,7 @@ fn registers(lanes: &[(i64, i64)], register: &[(i64, i64)], count: i64) -> Port 
     Port { bits: thread_values(lanes, &bits), unit_bits: 32 }
 }
 
-fn untemplated() -> Vec<CopyOp> {
+pub(super) fn untemplated() -> Vec<CopyOp> {
     let mut ops = vec![
         auto_vectorizing(OpName::new("AutoVectorizingCopy", &[]), 128),
         auto_vectorizing(OpName::new("DefaultCopy", &[]), 8),

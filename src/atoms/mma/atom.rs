@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-use super::{umma, warp, wgmma};
+use super::{amd, umma, warp, wgmma};
 use crate::algebra::{Layout, Shape};
 use crate::atoms::{Change, Listing, Major, OpName, Result, ScaleFactors, TemplateArg, Version};
-use crate::hardware::ElementType;
+use crate::hardware::{ElementType, WARP_LANES};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Operand {
@@ -84,6 +84,7 @@ pub(crate) struct MmaAtom {
     pub(super) is_stated: bool,
     /// Whether C++ gives the template arguments to `MMA_Traits`, and not to the operation.
     pub traits_take_arguments: bool,
+    pub is_amd: bool,
 }
 
 impl MmaAtom {
@@ -105,6 +106,7 @@ impl MmaAtom {
             caveat: None,
             is_stated: true,
             traits_take_arguments,
+            is_amd: false,
         }
     }
 
@@ -120,7 +122,10 @@ impl MmaAtom {
     /// The operation of this name, or `None` if no MMA has it.
     pub fn named(name: &str, args: &[TemplateArg]) -> Option<Result<MmaAtom>> {
         let name = OpName::new(name, args);
-        wgmma::named(&name).or_else(|| umma::named(&name)).or_else(|| warp::named(&name))
+        wgmma::named(&name)
+            .or_else(|| umma::named(&name))
+            .or_else(|| warp::named(&name))
+            .or_else(|| amd::named(&name))
     }
 
     pub fn listings() -> Vec<Listing> {
@@ -128,7 +133,19 @@ impl MmaAtom {
         listings.sort_by_key(|listing| {
             listing.architecture.trim_matches(|c: char| !c.is_ascii_digit()).parse().unwrap_or(0)
         });
+        listings.extend(amd::listings());
         listings
+    }
+
+    /// One of AMD's atoms takes a whole wave.
+    pub fn warp_lanes(&self) -> i64 {
+        let lanes = self.threads.size().ok().filter(|_| self.is_amd);
+        lanes.map_or(WARP_LANES as i64, |lanes| lanes.value())
+    }
+
+    /// Whether every place along K counts alike, as it does not with scale factors or sparsity.
+    pub fn takes_k_in_any_order(&self) -> bool {
+        !self.is_sparse() && self.scale_factors.is_none() && !self.has_factors_in_registers()
     }
 
     pub fn operand(&self, operand: Operand) -> &OperandLayout {

@@ -1,5 +1,6 @@
 //! MMAs: the atoms of each generation, their tilings over threads, and their operands' layouts.
 
+mod amd;
 mod atom;
 mod descriptor;
 mod fragment;

@@ -97,8 +97,12 @@ impl TiledMma {
     /// `get_layoutA_TV`, `B` or `C`: from (thread, value) to the column-major index in a tile of
     /// the shape [`Self::tile_shape`].
     pub fn layout_tv(&self, operand: Operand) -> Result<Layout> {
-        let tile = make_layout(&self.tile_shape(operand)?)?;
-        let mut fragments = self.thread_fragments(operand, &tile.into())?.domain()?.clone();
+        self.layout_tv_over(operand, &make_layout(&self.tile_shape(operand)?)?)
+    }
+
+    /// From (thread, value) to the offset in `tile`, which may hold the MMA's own several times.
+    pub fn layout_tv_over(&self, operand: Operand, tile: &Layout) -> Result<Layout> {
+        let mut fragments = self.thread_fragments(operand, &tile.clone().into())?.domain()?.clone();
         if operand != Operand::C {
             // Atoms that differ only along N share their A, and those along M their B.
             let along = |axis| -> Result<Mode> {

@@ -43,7 +43,7 @@ fn warp_atom(name: OpName, shape: [i64; 3], runs: [i64; 2], types: [&ElementType
     register_atom(name, shape, Layout::fixed(32, 1), layouts, types)
 }
 
-fn register_atom(
+pub(super) fn register_atom(
     name: OpName,
     shape: [i64; 3],
     threads: Layout,

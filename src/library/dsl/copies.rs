@@ -7,8 +7,10 @@ use super::enums::BypassesL1;
 use super::tensors::tensor_at;
 use super::{Call, Entry, Thing, entry, refusal, require};
 use crate::algebra::{Layout, Tiler, TilerMode};
+use crate::analysis::other_atoms;
 use crate::atoms::{
-    AtomError, CopyAtom, CopyInstruction, CopyOp, Operand, Side, ThrCopy, TiledCopy, TiledMma,
+    AtomError, CopyAtom, CopyInstruction, CopyOp, Operand, Share, Side, ThrCopy, TiledCopy,
+    TiledMma,
 };
 use crate::hardware::ElementType;
 use crate::library::{Result, Value};
@@ -96,7 +98,7 @@ pub(super) const MEMBERS: &[Entry] = &[
     entry("layout_src_tv", |call| of_atom(call, Side::Source)),
     entry("layout_dst_tv", |call| of_atom(call, Side::Destination)),
     entry("size", |call| Ok(call.receiver::<TiledCopy>()?.thread_count()?.into())),
-    entry("layout_tv_tiled", |call| Ok(call.receiver::<TiledCopy>()?.thread_values.into())),
+    entry("layout_tv_tiled", |call| Ok(call.receiver::<TiledCopy>()?.reference_tv().into())),
     entry("layout_src_tv_tiled", |call| of_tile(call, Side::Source)),
     entry("layout_dst_tv_tiled", |call| of_tile(call, Side::Destination)),
     entry("tiler_mn", |call| as_layouts(&call.receiver::<TiledCopy>()?.tiler)),
@@ -194,9 +196,15 @@ fn even_if_unfilled(
     match copy {
         Err(error @ (AtomError::TooFewValues { .. } | AtomError::TooFewThreads { .. })) => {
             let note = "C++ refuses this; the DSL gives each instruction values beyond its own";
-            call.warn(Diagnostic::new(error.to_string()).note(note));
-            Ok(TiledCopy { atom: call.arg(0)?, thread_values, tiler, made_for: Default::default() }
-                .into())
+            let copy = TiledCopy {
+                atom: call.arg(0)?,
+                thread_values,
+                tiler,
+                made_for: Default::default(),
+            };
+            let others = other_atoms::for_tiling(&copy, call.arch).into_iter();
+            call.warn(others.fold(Diagnostic::new(error.to_string()).note(note), Diagnostic::help));
+            Ok(copy.into())
         }
         copy => Ok(copy?.into()),
     }
@@ -224,7 +232,7 @@ fn of_atom(call: &Call, side: Side) -> Result<Value> {
 }
 
 fn of_tile(call: &Call, side: Side) -> Result<Value> {
-    Ok(call.receiver::<TiledCopy>()?.layout_tv(side)?.into())
+    Ok(Share::Side(Box::new(call.receiver()?), side).layout_tv()?.into())
 }
 
 /// The DSL holds each size in a tiler as a layout.

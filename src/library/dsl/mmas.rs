@@ -6,7 +6,7 @@ use super::enums::Member;
 use super::tensors::{fragment_like, registers, tensor_at};
 use super::{Call, Entry, entry, refusal, require};
 use crate::algebra::{self, AnyLayout, Layout, Shape, Tiler, Tree};
-use crate::atoms::{Major, MmaAtom, Operand, Storage, TemplateArg, ThrMma, TiledMma};
+use crate::atoms::{Major, MmaAtom, Operand, Share, Storage, TemplateArg, ThrMma, TiledMma};
 use crate::library::{Result, Value};
 
 pub(super) const FUNCTIONS: &[Entry] = &[
@@ -83,11 +83,11 @@ fn element(call: &Call, operand: Operand) -> Result<Value> {
 }
 
 fn of_atom(call: &Call, operand: Operand) -> Result<Value> {
-    Ok(call.receiver::<MmaAtom>()?.operand(operand).values.clone().into())
+    Ok(call.receiver::<MmaAtom>()?.layout_tv(operand)?.into())
 }
 
 fn of_tile(call: &Call, operand: Operand) -> Result<Value> {
-    Ok(call.receiver::<TiledMma>()?.layout_tv(operand)?.into())
+    Ok(Share::Operand(Box::new(call.receiver()?), operand).layout_tv()?.into())
 }
 
 fn shape_of_part(call: &Call, operand: Operand) -> Result<Value> {

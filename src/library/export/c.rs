@@ -43,7 +43,7 @@ pub(super) fn expression(value: &Value) -> Result<String> {
     if let Some(swizzle) = layout.as_swizzle() {
         return Ok(swizzled("i", swizzle));
     }
-    offset(layout.domain()?, &OffsetMap::new(&layout)?)
+    offset(layout.domain()?, &OffsetMap::new(&layout)?, &variables(layout.rank()?))
 }
 
 /// The array `name` of `element`s with this layout. Rows may be padded, or a subscript swizzled.
@@ -54,17 +54,17 @@ pub(crate) fn array(
     map: &OffsetMap,
     cosize: i64,
 ) -> Result<ArraySource> {
-    let (digits, stages) = (digits(domain)?, stages(map));
+    let (digits, stages, names) = (digits(domain)?, stages(map), variables(domain.rank()));
     let bracketed =
         |parts: Vec<String>| parts.iter().map(|it| format!("[{it}]")).collect::<String>();
     let subscripts = match stages[..] {
-        [] => Some(variables(domain.rank())),
-        [Stage::Swizzle(swizzle)] => with_swizzled_variable(&digits, domain.rank(), *swizzle),
+        [] => Some(names.clone()),
+        [Stage::Swizzle(swizzle)] => with_swizzled_variable(&digits, &names, *swizzle),
         _ => None,
     };
     let (extents, subscripts) = match row_major_extents(&digits, domain).zip(subscripts) {
         Some(both) => both,
-        None => (vec![cosize], vec![offset(domain, map)?]),
+        None => (vec![cosize], vec![offset(domain, map, &names)?]),
     };
     let subscripts = subscripts.iter().map(|it| unbracketed(it).to_owned()).collect();
     let extents = extents.iter().map(i64::to_string).collect();
@@ -84,16 +84,17 @@ fn stages(map: &OffsetMap) -> Vec<&Stage> {
     map.stages().iter().filter(acts).collect()
 }
 
-fn offset(domain: &Layout, map: &OffsetMap) -> Result<String> {
-    let (digits, stages, rank) = (digits(domain)?, stages(map), domain.rank());
+/// `names` has the variable of each mode.
+pub(crate) fn offset(domain: &Layout, map: &OffsetMap, names: &[String]) -> Result<String> {
+    let (digits, stages) = (digits(domain)?, stages(map));
     if let [Stage::Swizzle(swizzle)] = stages[..]
-        && let Some(variables) = with_swizzled_variable(&digits, rank, *swizzle)
+        && let Some(variables) = with_swizzled_variable(&digits, names, *swizzle)
     {
         return Ok(sum(&digits, &variables, map));
     }
     stages
         .into_iter()
-        .try_fold(sum(&digits, &variables(rank), map), |inner, stage| match stage {
+        .try_fold(sum(&digits, names, map), |inner, stage| match stage {
             Stage::Add(offset) => Ok(format!("{inner} + {offset}")),
             Stage::Swizzle(swizzle) => {
                 Ok(format!("({})", swizzled(&format!("({})", unbracketed(&inner)), *swizzle)))
@@ -184,7 +185,11 @@ fn bit_of(digits: &[Digit], bit: u32) -> Option<(usize, u32)> {
 }
 
 /// The variables, if the swizzle XORs adjacent bits of one into adjacent bits of one.
-fn with_swizzled_variable(digits: &[Digit], rank: usize, swizzle: Swizzle) -> Option<Vec<String>> {
+fn with_swizzled_variable(
+    digits: &[Digit],
+    names: &[String],
+    swizzle: Swizzle,
+) -> Option<Vec<String>> {
     let field = |mask: i64| {
         let (variable, first) = bit_of(digits, mask.trailing_zeros())?;
         let continues =
@@ -195,7 +200,7 @@ fn with_swizzled_variable(digits: &[Digit], rank: usize, swizzle: Swizzle) -> Op
     // The changed variable must stay within its mode.
     let top = digits.iter().find(|it| it.variable == to && it.is_top)?;
     (top.below * top.extent % (1 << (i64::from(place) + swizzle.bits())) == 0).then_some(())?;
-    let (mut variables, mask) = (variables(rank), (1 << swizzle.bits()) - 1);
+    let (mut variables, mask) = (names.to_vec(), (1 << swizzle.bits()) - 1);
     let source =
         if low == 0 { variables[from].clone() } else { format!("({} >> {low})", variables[from]) };
     let bits = format!("({source} & {mask})");

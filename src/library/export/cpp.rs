@@ -28,8 +28,8 @@ pub(super) fn require_own_atoms(value: &Value) -> Result<()> {
         TiledCopy::new(copy.atom, copy.thread_values, copy.tiler)
             .map_err(|why| lacking("this tiled copy".into()).note(why.to_string()))?;
     }
-    if let Ok(MmaAtom { name, .. }) = value.to()
-        && !matches!(MmaAtom::named(&name.name, &name.args), Some(Ok(_)))
+    if let Ok(MmaAtom { name, is_amd, .. }) = value.to()
+        && (is_amd || !matches!(MmaAtom::named(&name.name, &name.args), Some(Ok(_))))
     {
         return Err(lacking(name.to_string()));
     }

@@ -2,9 +2,11 @@
 
 use super::tiled_mma::{operand, warn_if_ragged};
 use super::with_layout;
-use crate::algebra::Layout;
+use crate::algebra::{Layout, Tiler};
+use crate::analysis::other_atoms;
 use crate::atoms::{
-    CheckedCopy, CopyAtom, CopyInstruction, Side, Tensor, ThrCopy, TiledCopy, TmemCopy,
+    AtomError, CheckedCopy, CopyAtom, CopyInstruction, CopyOp, Share, Side, Tensor, ThrCopy,
+    TiledCopy, TmemCopy,
 };
 use crate::library::call::Call;
 use crate::library::registry::Function;
@@ -29,7 +31,8 @@ pub(super) const FUNCTIONS: &[Function] = &[
         with_copy!("tc.TiledLayout_TV"),
         |call| {
             let values = call.optional(2)?.unwrap_or_else(Layout::unit);
-            Ok(TiledCopy::from_grid(call.arg(0)?, &call.arg(1)?, &values)?.into())
+            let threads = call.arg(1)?;
+            filled(call, |atom| TiledCopy::from_grid(atom, &threads, &values))
         },
     )
     .aliases(&["make_tiled_copy_tv"]),
@@ -46,7 +49,10 @@ pub(super) const FUNCTIONS: &[Function] = &[
         "TiledCopy<atom, layout_tv, tiler>",
         "A tiled copy from its parts, which are its members `TiledLayout_TV` and `Tiler_MN`.",
         "TiledCopy<Copy_Atom<DefaultCopy, float>, Layout<Shape<_8,_2>>, Shape<_4,_4>>::Tiler_MN{}",
-        |call| Ok(TiledCopy::new(call.arg(0)?, call.arg(1)?, call.arg(2)?)?.into()),
+        |call| {
+            let (thread_values, tiler): (Layout, Tiler) = (call.arg(1)?, call.arg(2)?);
+            filled(call, |atom| TiledCopy::new(atom, thread_values.clone(), tiler.clone()))
+        },
     )
     .aliases(&["make_tiled_copy_impl"]),
     Function::new(
@@ -54,7 +60,10 @@ pub(super) const FUNCTIONS: &[Function] = &[
         "Gives each thread the elements of A, B or C that the MMA wants in its registers.",
         "make_tiled_copy_A(Copy_Atom<SM75_U32x4_LDSM_N, half_t>{}, \
          make_tiled_mma(SM80_16x8x16_F32F16F16F32_TN{})).get_layoutS_TV()",
-        |call| Ok(TiledCopy::for_operand(call.arg(0)?, &call.arg(1)?, operand(call))?.into()),
+        |call| {
+            let mma = call.arg(1)?;
+            filled(call, |atom| TiledCopy::for_operand(atom, &mma, operand(call)))
+        },
     )
     .aliases(&["make_tiled_copy_B", "make_tiled_copy_C"]),
     Function::new(
@@ -68,7 +77,10 @@ pub(super) const FUNCTIONS: &[Function] = &[
         "make_tiled_copy_S(atom, tiled_copy)",
         "Gives each thread what it has in the source, or the destination, of another copy.",
         with_copy!("make_tiled_copy_S(Copy_Atom<DefaultCopy, float>{}, tc).TiledLayout_TV"),
-        |call| Ok(TiledCopy::matching(call.arg(0)?, &call.arg(1)?, side(call))?.into()),
+        |call| {
+            let other = call.arg(1)?;
+            filled(call, |atom| TiledCopy::matching(atom, &other, side(call)))
+        },
     )
     .aliases(&["make_tiled_copy_D"]),
     Function::new(
@@ -83,7 +95,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         "From (thread, value) to the column-major index in a tile of the source or the \
          destination.",
         with_copy!("tc.get_layoutS_TV()"),
-        |call| Ok(call.arg::<TiledCopy>(0)?.layout_tv(side(call))?.into()),
+        |call| Ok(Share::Side(Box::new(call.arg(0)?), side(call)).layout_tv()?.into()),
     )
     .aliases(&["get_layoutD_TV"]),
     Function::new(
@@ -107,7 +119,8 @@ pub(super) const FUNCTIONS: &[Function] = &[
             if !is_utccp || side(call) == Side::Destination {
                 warn_if_ragged(call, &copy.tiler)?;
             }
-            Ok(copy.partition(side(call), &call.arg(1)?, thread)?.into())
+            let whole = call.arg(1)?;
+            Ok(copy.partition(side(call), &whole, thread)?.part_of(whole).into())
         },
     )
     .aliases(&["partition_D"]),
@@ -136,6 +149,25 @@ fn side(call: &Call) -> Side {
     if call.name.contains('S') { Side::Source } else { Side::Destination }
 }
 
+/// The copy of the first argument's atom. If that is not filled, the refusal lists those that are.
+fn filled(
+    call: &Call,
+    make: impl Fn(CopyAtom) -> crate::atoms::Result<TiledCopy>,
+) -> Result<Value> {
+    let atom: CopyAtom = call.arg(0)?;
+    match make(atom.clone()) {
+        Err(error @ (AtomError::TooFewThreads { .. } | AtomError::TooFewValues { .. })) => {
+            // Any threads and values fill an atom of one element.
+            let single =
+                CopyAtom::new(CopyOp::automatic(8), atom.value_type.clone()).and_then(make);
+            let others =
+                single.map(|copy| other_atoms::for_tiling(&TiledCopy { atom, ..copy }, call.arch));
+            Err(others.into_iter().flatten().fold(error.into(), Diagnostic::help))
+        }
+        made => Ok(made?.into()),
+    }
+}
+
 fn copy(call: &Call) -> Result<Value> {
     let first = call.arguments.len() - 2;
     let (source, destination): (Tensor, Tensor) = (call.arg(first)?, call.arg(first + 1)?);
@@ -162,9 +194,16 @@ fn copy(call: &Call) -> Result<Value> {
             ));
         }
         _ => CheckedCopy::new(&call.arg::<CopyAtom>(0)?, &source, &destination),
-    }?;
+    };
+    let advised = |error: Diagnostic| {
+        let copy = call.arg::<TiledCopy>(0).ok();
+        let others = copy
+            .and_then(|it| other_atoms::for_partitions(&it, [&source, &destination], call.arch));
+        others.into_iter().fold(error, Diagnostic::help)
+    };
+    let checked = checked.map_err(|error| advised(error.into()))?;
     for hazard in &checked.hazards {
-        call.warn(WarningKind::Surprise, Diagnostic::new(hazard));
+        call.warn(WarningKind::Surprise, advised(Diagnostic::new(hazard)));
     }
     Ok(Value::Report(checked.to_string()))
 }

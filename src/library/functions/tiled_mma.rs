@@ -3,7 +3,7 @@
 use super::queries::shape_of;
 use super::with_layout;
 use crate::algebra::{Int, Layout, Shape, Tiler, make_layout, trace};
-use crate::atoms::{MmaAtom, Operand, ThrCopy, ThrMma, TiledMma};
+use crate::atoms::{MmaAtom, Operand, Share, ThrCopy, ThrMma, TiledMma};
 use crate::library::call::Call;
 use crate::library::registry::Function;
 use crate::library::{Result, Value, WarningKind};
@@ -81,7 +81,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         "From (thread, value) to the column-major index in the tile of A (M,K), B (N,K) or C \
          (M,N).",
         with_mma!("mma.get_layoutA_TV()"),
-        |call| Ok(call.arg::<TiledMma>(0)?.layout_tv(operand(call))?.into()),
+        |call| Ok(Share::Operand(Box::new(call.arg(0)?), operand(call)).layout_tv()?.into()),
     )
     .aliases(&["get_layoutB_TV", "get_layoutC_TV"]),
     Function::new(

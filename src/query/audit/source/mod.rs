@@ -111,7 +111,8 @@ impl Worker<'_> {
             Ok(session) => session,
             Err(error) => return (Err(error), Vec::new()),
         };
-        let kernel = session.survey(self.scope).map(|survey| {
+        let survey = session.survey(self.scope);
+        let kernel = crate::query::tile::require_nvidia(&session).and(survey).map(|survey| {
             let mut conditions = crate::query::tile::conditions_of(&session);
             conditions.is_predicated = self.request.is_predicated;
             let is_alone = self.request.sweeps.is_empty();

@@ -1,0 +1,263 @@
+//! FROM and TO as what each thread holds of one tile.
+
+use std::sync::Arc;
+
+use crate::algebra::{AnyLayout, Int, Layout, OffsetMap, Shape, coalesce, make_layout};
+use crate::analysis::conversion::{Held, MAX_PAIRS};
+use crate::analysis::facts::coordinate;
+use crate::analysis::owners::{Owners, Places};
+use crate::atoms::{MmaAtom, Operand, Share, Side, TiledCopy, TiledMma};
+use crate::hardware::{ElementType, WARP_LANES};
+use crate::library::{Value, WarningKind};
+use crate::query::Input;
+use crate::read::Evaluated;
+use crate::source::{Diagnostic, Result};
+
+const NAMES: [&str; 2] = ["FROM", "TO"];
+
+pub(super) struct Sides {
+    pub holders: [Holder; 2],
+    /// One extent, if neither side has a tile.
+    pub extents: Vec<i64>,
+    pub warp_lanes: i64,
+}
+
+pub(super) struct Holder {
+    pub name: String,
+    /// From (thread, value) to the column-major index in the common tile.
+    pub layout: AnyLayout,
+    pub held: Held,
+    pub own_extents: Option<Vec<i64>>,
+    pub element: Option<ElementType>,
+    /// For a factor of a product: the tile's mode that is K, and the other factor.
+    pub depth: Option<(usize, Operand)>,
+}
+
+/// What a value stands for where an instruction has it on this side: an MMA's result or its A, and
+/// whichever side of a copy is in registers.
+pub(in crate::query) fn share_of(value: &Value, side: Side) -> Option<Share> {
+    if let Value::Layout(layout) = value {
+        return Share::of(layout).cloned();
+    }
+    if let Ok(copy) = value.to::<TiledCopy>() {
+        let op = &copy.atom.op;
+        let side = if op.has_registers_on(side) { side } else { op.reference };
+        return Some(Share::Side(Box::new(copy), side));
+    }
+    let mma = value.to().ok().or_else(|| TiledMma::single(value.to::<MmaAtom>().ok()?).ok())?;
+    Some(Share::Operand(Box::new(mma), if side == Side::Source { Operand::A } else { Operand::C }))
+}
+
+pub(super) fn times(extents: &[i64]) -> String {
+    extents.iter().map(i64::to_string).collect::<Vec<_>>().join("x")
+}
+
+enum Given {
+    Share(Share, Vec<i64>),
+    Bare(Holder),
+}
+
+impl Given {
+    fn new(value: &Value, side: Side) -> Result<Given> {
+        if let Some(share) = share_of(value, side) {
+            share.require_registers()?;
+            return share.extents().map(|extents| Given::Share(share, extents)).map_err(Into::into);
+        }
+        match value {
+            Value::Layout(layout) if layout.rank().is_ok_and(|rank| rank > 1) => {
+                Holder::new("a bare layout".into(), layout.clone()).map(Given::Bare)
+            }
+            _ => Err(value
+                .mismatch("an MMA, a tiled copy or a (thread, value) layout")
+                .help("name an operand as in mma.get_layoutB_TV(), or one value a thread as in (32,1):(1,0)")),
+        }
+    }
+
+    fn over(self, extents: &[i64]) -> Result<Holder> {
+        let (share, own) = match self {
+            Given::Share(share, own) => (share, own),
+            Given::Bare(holder) => return Ok(holder),
+        };
+        if own.len() != extents.len() || own.iter().zip(extents).any(|(own, all)| all % own != 0) {
+            let (name, own, all) = (share.name(), times(&own), times(extents));
+            let message =
+                format!("{name} has a tile of {own}, and a tile of {all} is not made of those");
+            return Err(Diagnostic::new(message).help("each extent must be a multiple of its own"));
+        }
+        let modes = share.over(&make_layout(&Shape::fixed(extents))?)?.modes();
+        let layout = Layout::from_modes([coalesce(&modes[0])?, coalesce(&modes[1])?]);
+        let factor = share.operand().filter(|(mma, _)| mma.atom.takes_k_in_any_order());
+        Ok(Holder {
+            own_extents: Some(own),
+            element: Some(share.element()),
+            depth: factor.and_then(|(_, operand)| match operand {
+                Operand::A => Some((1, Operand::B)),
+                Operand::B => Some((1, Operand::A)),
+                Operand::C => None,
+            }),
+            ..Holder::new(share.name(), layout.into())?
+        })
+    }
+}
+
+fn require_few(count: i64, what: &str) -> Result<()> {
+    if count <= MAX_PAIRS {
+        return Ok(());
+    }
+    Err(Diagnostic::new(format!("there are more than the {MAX_PAIRS} {what} that are compared"))
+        .help("give one block's tile, or a part of it that the rest repeats"))
+}
+
+impl Holder {
+    fn new(name: String, layout: AnyLayout) -> Result<Holder> {
+        let map = OffsetMap::new(&layout)?;
+        require_few(map.size(), "values")?;
+        if map.size() < 1 {
+            return Err(Diagnostic::new(format!("{layout} has no threads or no values")));
+        }
+        let held = Held::new(&map, layout.domain()?.get(&[0])?.size()?.value());
+        Ok(Holder { name, layout, held, own_extents: None, element: None, depth: None })
+    }
+
+    /// How many elements a tile needs, for this to index it.
+    fn reach(&self) -> i64 {
+        self.held.elements.iter().max().map_or(1, |last| last.saturating_add(1).max(1))
+    }
+
+    fn require_within(self, extents: &[i64]) -> Result<Holder> {
+        let size = extents.iter().product();
+        let Some(([thread, value], index)) =
+            self.held.slots().find(|it| !(0..size).contains(&it.1))
+        else {
+            return Ok(self);
+        };
+        let message = format!(
+            "value {value} of thread {thread} has the index {index}, outside the tile of {}",
+            times(extents)
+        );
+        Err(Diagnostic::new(message)
+            .help("a (thread, value) layout gives the column-major index in the tile"))
+    }
+}
+
+/// The tile, unless one is chosen.
+fn common_extents(
+    input: &mut Input,
+    given: &[Given; 2],
+    values: [&Evaluated; 2],
+) -> Result<Vec<i64>> {
+    let mut doubt = |message: String, at: usize| {
+        let doubt =
+            Diagnostic::new(message).at(&values[at].span).help("name the tile with --tile MxN");
+        input.warn(WarningKind::Surprise, doubt);
+    };
+    match given {
+        [Given::Share(_, from), Given::Share(_, to)] if from.len() == to.len() => {
+            let multiple = |(&from, &to): (&i64, &i64)| {
+                (from / Int::fixed(from).gcd(Int::fixed(to)).value()).saturating_mul(to)
+            };
+            Ok(from.iter().zip(to).map(multiple).collect())
+        }
+        [Given::Share(_, from), Given::Share(_, to)] => {
+            let message = format!(
+                "FROM has a tile of {} and TO one of {}, so their modes do not correspond",
+                times(from),
+                times(to)
+            );
+            Err(Diagnostic::new(message).help("write the layouts out, as indices of one tile"))
+        }
+        [Given::Bare(from), Given::Bare(to)] => {
+            let [from, to] = [from, to].map(Holder::reach);
+            if to < from {
+                doubt(
+                    format!(
+                        "FROM indexes {from} elements and TO only {to}; both are taken to index one tile"
+                    ),
+                    1,
+                );
+            }
+            Ok(vec![from.max(to)])
+        }
+        [Given::Share(_, own), Given::Bare(bare)] | [Given::Bare(bare), Given::Share(_, own)] => {
+            let at = usize::from(matches!(given[1], Given::Bare(_)));
+            let (name, other, tile) = (NAMES[at], NAMES[1 - at], times(own));
+            if own.iter().try_fold(1, |size: i64, &it| size.checked_mul(it)) != Some(bare.reach()) {
+                let message = format!(
+                    "{name} is a bare layout of {} elements, so its tile is not {other}'s of {tile}",
+                    bare.reach()
+                );
+                return Err(Diagnostic::new(message)
+                    .at(&values[at].span)
+                    .help("name its tile with --tile MxN"));
+            }
+            doubt(
+                format!("{name} is a bare layout, and is taken to index {other}'s tile of {tile}"),
+                at,
+            );
+            Ok(own.clone())
+        }
+    }
+}
+
+impl Sides {
+    pub fn new(
+        input: &mut Input,
+        values: [&Evaluated; 2],
+        tile: Option<[i64; 2]>,
+    ) -> Result<Sides> {
+        let read = |at: usize, side| {
+            Given::new(&values[at].value, side).map_err(|it| it.at(&values[at].span))
+        };
+        let given = [read(0, Side::Destination)?, read(1, Side::Source)?];
+        // A layout that is computed from one of AMD's atoms no longer tells.
+        let assumed = input.session.amd_atom().map_or(WARP_LANES as i64, MmaAtom::warp_lanes);
+        let [warp_lanes, other] = given.each_ref().map(|it| match it {
+            Given::Share(share, _) if share.operand().is_some() => share.warp_lanes(),
+            _ => assumed,
+        });
+        if warp_lanes != other {
+            let message =
+                format!("FROM is for warps of {warp_lanes} lanes, and TO for warps of {other}");
+            return Err(Diagnostic::new(message).help("give two layouts of one kernel"));
+        }
+        let extents = match tile {
+            Some(tile) => tile.to_vec(),
+            None => common_extents(input, &given, values)?,
+        };
+        require_few(extents.iter().fold(1, |size, &it| it.saturating_mul(size)), "elements")?;
+        let over = |given: Given, at: usize| {
+            given
+                .over(&extents)
+                .and_then(|it| it.require_within(&extents))
+                .map_err(|it| it.at(&values[at].span))
+        };
+        let [from, to] = given;
+        Ok(Sides { holders: [over(from, 0)?, over(to, 1)?], extents, warp_lanes })
+    }
+
+    /// As in `(3,5)`.
+    pub fn cell(&self, index: i64) -> String {
+        let tile = make_layout(&Shape::fixed(&self.extents)).ok().filter(|it| it.rank() > 1);
+        tile.map_or(index.to_string(), |tile| coordinate(&tile, index))
+    }
+
+    /// A tile of one mode is drawn as a row, and later modes continue the columns.
+    fn drawn_rows(&self) -> i64 {
+        if self.extents.len() == 1 { 1 } else { self.extents[0] }
+    }
+
+    /// An element's row and column in the picture.
+    pub fn place(&self, index: i64) -> [i64; 2] {
+        [index % self.drawn_rows(), index / self.drawn_rows()]
+    }
+
+    pub fn owners(&self) -> Result<[Owners; 2]> {
+        let drawn = [self.drawn_rows(), self.extents.iter().product::<i64>() / self.drawn_rows()];
+        let [from, to] = self.holders.each_ref().map(|Holder { name, layout, held, .. }| {
+            let places = Places::Indices(Arc::new(OffsetMap::new(layout)?));
+            Owners::new(name.clone(), places, [held.threads, held.values()], drawn, None)
+                .map_err(|error| Diagnostic::new(error.to_string()))
+        });
+        Ok([from?, to?])
+    }
+}
