@@ -49,7 +49,8 @@ pub(crate) fn of_instruction(
     request: &PictureRequest,
 ) -> Result<Picture> {
     let (lanes, view) = (raw.lanes()?, request.view(input)?);
-    let scene = of_lanes(&view, || Ok(render::raw_instruction(&lanes, request.memory)))?;
+    let scene =
+        of_lanes(&view, || render::raw_instruction(&lanes, request.memory, request.turn.phase))?;
     request.finished(input, Picture { subject: None, view, scene })
 }
 
@@ -134,7 +135,7 @@ pub(crate) fn of_value(
             let pick = |access: &_| turn.issued(access, "the access");
             let mut scene = match view.arrangement {
                 Some(_) => render::footprints(&accessed, *before_after, &pick, turn.phase, &view)?,
-                None => render::instructions(&accessed, *memory, *before_after, &pick)?,
+                None => render::instructions(&accessed, *memory, *before_after, &pick, turn.phase)?,
             };
             let faults = given.conditions.faults_of(&accessed, *memory);
             scene.notes.extend(faults.iter().map(|fault| format!("not ok: {}", fault.message)));

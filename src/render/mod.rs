@@ -8,6 +8,7 @@ mod canvas;
 pub(crate) mod conversion;
 mod cute_latex;
 mod cute_text;
+pub(crate) mod excerpt;
 pub(crate) mod facts;
 mod figure;
 mod footprint;
@@ -32,7 +33,7 @@ pub(crate) mod tmem;
 mod tuples;
 mod view;
 
-pub(crate) use accesses::{footprints, instructions, raw_instruction};
+pub(crate) use accesses::{footprints, instructions, no_global_phases, raw_instruction};
 pub(crate) use axis::{Axis, Boundary};
 pub(crate) use cute_latex::CuteLatex;
 pub(crate) use cute_text::{Framed, Listed};
