@@ -189,3 +189,19 @@ def test_audit_takes_a_kernel_of_triton() -> None:
     audited = cuteviz.audit(triton.compile(source, target=GPUTarget("cuda", 90, 32)))
     assert audited.kernels[0].name == "triton_transpose"
     assert {site.verdict for site in audited.sites} == {"conflict-free"}
+
+
+def test_convert_takes_live_mmas_and_copies() -> None:
+    kinds = []
+
+    def body() -> None:
+        op = warp.MmaF16BF16Op(cutlass.Float16, cutlass.Float32, (16, 8, 16))
+        stacked, square = (cute.make_tiled_mma(op, warps) for warps in [(4, 1, 1), (2, 2, 1)])
+        _, load = copies()
+        pairs = [(stacked, stacked), (square, square), (load, load)]
+        kinds.extend(cuteviz.convert(*pair).kind for pair in pairs)
+        with pytest.raises(cuteviz.Refusal, match="an MMA for --operand"):
+            cuteviz.convert(stacked, load, operand="B")
+
+    in_kernel(body)
+    assert kinds == ["same", "shared", "same"]

@@ -150,3 +150,14 @@ def test_audit_takes_a_path_and_text() -> None:
         assert [site.worst_ways for site in audited.sites] == [32, 1]
         assert repr(audited).endswith("first at transpose.cu:18>")
         assert "<svg" in audited.svg
+
+
+def test_convert_gives_the_moves_and_draws_both_owners() -> None:
+    half, byte = "SM80_16x8x16_F32F16F16F32_TN", "SM89_16x8x32_F32E4M3E4M3F32_TN"
+    assert cuteviz.convert(half, half)
+    assert cuteviz.convert(half, half, operand="B").permutation == [0, 1, 4, 5, 2, 3, 6, 7]
+    converted = cuteviz.convert(byte, byte)
+    assert (bool(converted), converted.kind, converted.sources[0][2]) == (False, "shuffle", [1, 0])
+    assert converted.k_permutation is not None
+    assert converted.k_permutation.order[:4] == [0, 1, 8, 9]
+    assert converted.svg.count("over 16x32") >= 2

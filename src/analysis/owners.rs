@@ -7,6 +7,7 @@ use thiserror::Error;
 
 use super::tmem::TmemPlaces;
 use crate::algebra::OffsetMap;
+use crate::hardware::WARP_LANES;
 
 /// The most that are looked through for one element, which the explorer does in every frame.
 const MAX_SEARCHED_PAIRS: i64 = 1 << 16;
@@ -44,6 +45,7 @@ pub(crate) struct Owners {
     /// What the thread-value layout prints as.
     pub name: String,
     pub extents: [i64; 2],
+    pub warp_lanes: i64,
     /// Each thread in rising order, with the index of the thread mode that says what it holds.
     threads: Vec<(i64, i64)>,
     /// The extent of the layout's thread mode, which may count threads that take no part.
@@ -68,8 +70,16 @@ impl Owners {
         let mut threads = members.unwrap_or_else(|| (0..thread_slots).map(|it| (it, it)).collect());
         threads.retain(|&(_, slot)| slot < thread_slots);
         threads.sort_unstable();
-        let mut found =
-            Owners { name, extents, threads, thread_slots, values, places, owners: Vec::new() };
+        let mut found = Owners {
+            name,
+            extents,
+            warp_lanes: WARP_LANES as i64,
+            threads,
+            thread_slots,
+            values,
+            places,
+            owners: Vec::new(),
+        };
         let mut owners = vec![Owner::default(); (rows * columns) as usize];
         let mut last_holders = vec![u32::MAX; owners.len()];
         for &(thread, slot) in &found.threads {
@@ -94,6 +104,10 @@ impl Owners {
         }
         found.owners = owners;
         Ok(found)
+    }
+
+    pub fn in_warps_of(self, warp_lanes: i64) -> Owners {
+        Owners { warp_lanes, ..self }
     }
 
     fn place(&self, slot: i64, value: i64) -> [i64; 2] {

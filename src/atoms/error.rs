@@ -94,8 +94,8 @@ pub(crate) enum AtomError {
         "the MMA takes {wanted} of {own} for {operand}, in whole registers, not the values {values}"
     )]
     GemmRegisters { operand: String, values: String, wanted: Int, own: ValueType },
-    #[error("{what} is not held in registers, an element for each value: {why}")]
-    NotInRegisters { what: String, why: String },
+    #[error("{what} cannot be converted: {why}")]
+    NotConvertible { what: String, why: String },
     #[error("cute-viz does not model {what}")]
     Unmodelled { what: &'static str },
 }
@@ -182,6 +182,7 @@ impl AtomError {
             NeedsDense { found, .. } => {
                 format!("recast<{}>(tensor) is the same memory as it is stored", found.stored)
             }
+            NotConvertible { .. } => "give what whole warps hold in registers, such as A of an RS wgmma or the destination of ldmatrix".into(),
             NoBarrier => "write copy(tma.with(barrier), src, dst)".into(),
             NoCoordinates { .. } => "partition tma.get_tma_tensor(shape) instead".into(),
             GemmRanks { .. } => {

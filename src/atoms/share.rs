@@ -86,7 +86,7 @@ impl Share {
                 mma.atom.require_stated()?;
                 let storage = mma.atom.operand(*operand).storage;
                 if storage != Storage::Registers {
-                    format!("the MMA takes it {}", storage.phrase())
+                    format!("the MMA takes it {}, not from registers", storage.phrase())
                 } else if *operand == Operand::A && mma.atom.is_sparse() {
                     "half of its elements are not stored".into()
                 } else if *operand == Operand::C && !mma.threads.get(&[3])?.size()?.is(1) {
@@ -103,10 +103,10 @@ impl Share {
                 if copy.atom.op.has_registers_on(*side) {
                     return Ok(());
                 }
-                "its threads give addresses there".into()
+                "it is in memory".into()
             }
         };
-        Err(AtomError::NotInRegisters { what: self.name(), why })
+        Err(AtomError::NotConvertible { what: self.name(), why })
     }
 
     pub fn name(&self) -> String {

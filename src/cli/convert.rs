@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use super::Outcome;
 use super::input::InputArgs;
-use super::picture::{tile, window};
+use super::picture::{operand, tile, window};
 use crate::query::convert::{self, ConvertRequest};
+use crate::query::verify::Operand;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -27,7 +28,13 @@ pub(super) struct Args {
     /// What they need, which may use FROM's bindings
     #[arg(value_name = "TO")]
     to: String,
-    /// The tile: what a bare layout indexes, and what an MMA or a copy is repeated over
+    /// Which operand TO is, if it is an MMA [default: A]
+    #[arg(long, value_name = "A|B|C", value_parser = operand)]
+    operand: Option<Operand>,
+    /// TO is the transpose: FROM's rows are its columns
+    #[arg(long)]
+    transpose: bool,
+    /// TO's tile: what a bare layout indexes, and what an MMA or a copy is repeated over
     #[arg(long, value_name = "MxN", value_parser = tile)]
     tile: Option<[i64; 2]>,
     /// The type that goes through shared memory [default: TO's, else FROM's, else f32]
@@ -50,6 +57,8 @@ pub(super) fn run(args: &Args) -> Outcome {
     args.input.run(|run| {
         let (from, to) = (run.evaluate("<FROM>", &args.from)?, run.evaluate("<TO>", &args.to)?);
         let request = ConvertRequest {
+            operand: args.operand,
+            is_transposed: args.transpose,
             tile: args.tile,
             dtype: args.dtype.clone(),
             window: [args.rows.clone(), args.columns.clone()],

@@ -80,7 +80,7 @@ enum Command {
     Explain(explain::Args),
     /// Say whether two layouts are the same function, and where they first differ
     Equal(equal::Args),
-    /// Say what it takes to turn one layout of registers into another: nothing, shuffles or shared memory
+    /// Say what it takes to turn one layout of registers into another
     Convert(convert::Args),
     /// List the copy and MMA atoms, with their instructions
     Atoms(atoms::Args),

@@ -9,10 +9,12 @@ use std::ops::Range;
 use serde::Serialize;
 
 use super::Input;
-use crate::analysis::conversion::{self, Conversion, Kind, Lacking, Reordering, Slot};
+use crate::algebra::Shape;
+use crate::analysis::conversion::{self, Conversion, Held, Kind, Lacking, Reordering, Slot};
 use crate::analysis::faults::Fault;
+use crate::analysis::fit::fit_layout;
 use crate::analysis::{GivenAccess, Pattern};
-use crate::atoms::Side;
+use crate::atoms::{Operand, Side};
 use crate::hardware::ElementType;
 use crate::hardware::banks::Cost;
 use crate::library::Marks;
@@ -24,6 +26,10 @@ use sides::{Holder, Sides};
 
 #[derive(Clone, Debug)]
 pub(crate) struct ConvertRequest {
+    /// Of TO, which must then be an MMA.
+    pub operand: Option<Operand>,
+    /// Whether FROM has the rows and the columns of the tile exchanged.
+    pub is_transposed: bool,
     pub tile: Option<[i64; 2]>,
     pub dtype: Option<String>,
     /// The rows and the columns to draw.
@@ -108,7 +114,7 @@ pub(crate) fn of_values(
     values: [&Evaluated; 2],
     request: &ConvertRequest,
 ) -> Result<ConvertReport> {
-    let sides = Sides::new(input, values, request.tile)?;
+    let sides = Sides::new(input, values, request)?;
     let (Sides { holders: [from, to], warp_lanes, .. }, marks) = (&sides, input.marks());
     let element = request.dtype.as_ref().map(|text| input.element_type(text)).transpose()?;
     let conversion = Conversion::new(&from.held, &to.held).map_err(|lacking| {
@@ -132,7 +138,10 @@ pub(crate) fn of_values(
         from: Described::of(from, marks),
         to: Described::of(to, marks),
         moves: Moves::of(&conversion, *warp_lanes),
-        k_permutation: (kind > Kind::Registers).then(|| k_permutation(&sides, marks)).flatten(),
+        k_permutation: (!conversion.is_free())
+            .then(|| k_permutation(&sides, marks))
+            .flatten()
+            .filter(|it| it.free || kind > Kind::Registers),
         obstacle: staging.as_ref().and_then(|it| Some(it.as_ref().err()?.message().to_owned())),
         shared: staging.and_then(Result::ok),
         picture: render::conversion::scene(sides.owners()?, focus, &request.window)?,
@@ -194,7 +203,14 @@ fn staging(input: &Input, sides: &Sides, element: Option<ElementType>) -> Result
     let element = element.or(to.element.clone()).or(from.element.clone());
     let element = element.or(ElementType::named("f32")).expect("a built-in type");
     let access = |side, holder: &Holder| -> Result<GivenAccess> {
-        let layout = holder.layout.as_plain().cloned();
+        let Held { threads, elements } = &holder.held;
+        let fitted = || {
+            fit_layout(&Shape::fixed(&[*threads, holder.held.values()]), elements)
+                .ok()?
+                .as_plain()
+                .cloned()
+        };
+        let layout = holder.layout.as_plain().cloned().or_else(fitted);
         let layout =
             layout.ok_or_else(|| Diagnostic::new("a swizzled thread-value layout is no access"))?;
         let name = Marks::Hidden.spell(&layout);

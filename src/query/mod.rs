@@ -38,7 +38,7 @@ pub(crate) use turn::Turn;
 pub(crate) use crate::algebra::trace::{Outcome as StepOutcome, Step};
 pub(crate) use crate::analysis::indexed::{Focus, IndexedAccesses};
 pub(crate) use crate::atoms::{Side, Version};
-pub(crate) use crate::hardware::{Arch, Memory};
+pub(crate) use crate::hardware::{Arch, Memory, WARP_LANES};
 pub(crate) use crate::library::Ints;
 pub(crate) use crate::library::registry::Function;
 pub(crate) use crate::library::{Language, Marks, Warning, WarningKind};

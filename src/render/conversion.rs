@@ -6,8 +6,10 @@ use super::{OwnedTile, Scene, Subject, View};
 use crate::analysis::owners::Owners;
 use crate::source::Result;
 
-/// So few leave room for the answer on a screen of 24 lines and 80 columns.
-const WINDOW: [i64; 2] = [2, 8];
+/// So few leave room for the answer on a screen of 24 lines.
+const ROWS: i64 = 2;
+/// The longest label of which eight fit 80 columns.
+const SHORT_LABEL: usize = 7;
 
 /// Where no rows or columns are chosen, it shows those around the element `focus`.
 pub(crate) fn scene(
@@ -15,11 +17,23 @@ pub(crate) fn scene(
     focus: [i64; 2],
     window: &[Option<Range<i64>>; 2],
 ) -> Result<Scene> {
-    let [rows, columns] = [0, 1].map(|axis| {
-        let start = focus[axis] - focus[axis] % WINDOW[axis];
-        window[axis].clone().or(Some(start..start + WINDOW[axis]))
-    });
     let tiles = vec![OwnedTile::new("FROM", from, (0, 0)), OwnedTile::new("TO", to, (1, 0))];
     let subject = Subject::Tiles { name: String::new(), tiles, thread: None };
-    subject.scene(&View { rows, columns, ..View::default() })
+    let around = |axis: usize, count: i64| {
+        let start = focus[axis] - focus[axis] % count;
+        window[axis].clone().or(Some(start..start + count))
+    };
+    let drawn = |columns| {
+        subject.scene(&View {
+            rows: around(0, ROWS),
+            columns: around(1, columns),
+            ..View::default()
+        })
+    };
+    let wide = drawn(8)?;
+    if wide.grids.iter().all(|grid| grid.label_width() <= SHORT_LABEL) {
+        Ok(wide)
+    } else {
+        drawn(4)
+    }
 }

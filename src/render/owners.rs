@@ -33,11 +33,13 @@ pub(super) fn of_table(
         None => Places::Coordinates(components(table)?),
     };
     let shape = [thread_slots, pairs / thread_slots];
-    Owners::new(table.name.clone(), places, shape, extents, members).map_err(|outside| {
-        Diagnostic::new(outside.to_string()).help(
+    Owners::new(table.name.clone(), places, shape, extents, members)
+        .map(|owners| owners.in_warps_of(table.warp_lanes))
+        .map_err(|outside| {
+            Diagnostic::new(outside.to_string()).help(
             "a thread-value layout gives the column-major index in the tile; is the tile larger?",
         )
-    })
+        })
 }
 
 pub(super) fn require_few(count: i64, what: &str, limit: i64) -> Result<()> {
@@ -66,10 +68,16 @@ fn components(table: &Table) -> Result<[OffsetMap; 2]> {
 
 impl Cell {
     /// An element that is a thread's value, and perhaps other threads' too.
-    pub fn held(thread: i64, value: i64, is_shared: bool, color_by: ColorBy) -> Cell {
+    pub fn held(
+        thread: i64,
+        value: i64,
+        warp_lanes: i64,
+        is_shared: bool,
+        color_by: ColorBy,
+    ) -> Cell {
         let paint = match color_by {
             ColorBy::Value => Paint::Category(value),
-            ColorBy::Warp => Paint::Category(thread / 32),
+            ColorBy::Warp => Paint::Category(thread / warp_lanes),
             ColorBy::None => Paint::Plain,
             _ => Paint::Category(thread),
         };
@@ -139,7 +147,7 @@ impl OwnedTile {
                 emphasis: chosen
                     .as_ref()
                     .map_or(Emphasis::Normal, |_| Emphasis::lit_if(own.is_some())),
-                ..Cell::held(thread, value, owner.holders > 1, color_by)
+                ..Cell::held(thread, value, owners.warp_lanes, owner.holders > 1, color_by)
             }
         };
         let (rows, columns) = match self.slots {
@@ -179,7 +187,9 @@ pub(super) fn scene(title: &str, tiles: &[OwnedTile], view: &View) -> Result<Sce
     let coloring = match view.color_by {
         ColorBy::None => None,
         ColorBy::Value => values.map(|count| Coloring::categories("value", count)),
-        ColorBy::Warp => threads.map(|count| Coloring::categories("warp", (count + 31) / 32)),
+        ColorBy::Warp => threads.map(|count| {
+            Coloring::categories("warp", (count - 1) / tiles[0].owners.warp_lanes + 1)
+        }),
         _ => threads.map(|count| Coloring::categories("thread", count)),
     };
     let (title, colorings) = (title.to_owned(), Vec::from_iter(coloring));

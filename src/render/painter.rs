@@ -17,6 +17,7 @@ pub(super) struct Painter {
     scale: Range<i64>,
     /// The rows and the columns of one slice.
     extents: [i64; 2],
+    warp_lanes: i64,
 }
 
 impl Painter {
@@ -41,7 +42,15 @@ impl Painter {
         }
         let scale = table.offsets.as_deref().map_or(0..1, span);
         let (shown, extents) = (view.shown, table.axes().map(|axis| axis.extent));
-        Ok(Painter { color_by, shown, element_bits, swizzled_bits, scale, extents })
+        Ok(Painter {
+            color_by,
+            shown,
+            element_bits,
+            swizzled_bits,
+            scale,
+            extents,
+            warp_lanes: table.warp_lanes,
+        })
     }
 
     pub fn cell(&self, table: &Table, index: i64) -> Cell {
@@ -61,7 +70,7 @@ impl Painter {
             ColorBy::Swizzle => Paint::Category(packed(offset, self.swizzled_bits)),
             ColorBy::Bank => Paint::bank(bank),
             ColorBy::Thread => Paint::Category(index % rows),
-            ColorBy::Warp => Paint::Category(index % rows / 32),
+            ColorBy::Warp => Paint::Category(index % rows / self.warp_lanes),
             ColorBy::Value => Paint::Category(index / rows % columns),
             ColorBy::None => Paint::Plain,
         };
@@ -92,7 +101,7 @@ impl Painter {
                 Coloring::categories(&name, 1 << bits.len().min(4))
             }
             ColorBy::Thread => Coloring::categories("thread", rows),
-            ColorBy::Warp => Coloring::categories("warp", (rows + 31) / 32),
+            ColorBy::Warp => Coloring::categories("warp", (rows - 1) / self.warp_lanes + 1),
             ColorBy::Value => Coloring::categories("value", columns),
             ColorBy::None => return None,
         })

@@ -8,7 +8,7 @@ use crate::algebra::{
     AnyLayout, Coord, Int, Layout, Mode, OffsetMap, Shape, Swizzle, Tiler, Tree, composition,
     logical_divide, make_identity_layout, make_layout,
 };
-use crate::atoms::{CopyAtom, Operand, Side, Storage, Tensor, TiledCopy, TiledMma};
+use crate::atoms::{CopyAtom, Operand, Share, Side, Storage, Tensor, TiledCopy, TiledMma};
 use crate::library::Value;
 use crate::source::{Diagnostic, Result};
 
@@ -171,7 +171,8 @@ fn of_copy(copy: &TiledCopy, thread: Option<i64>) -> Result<Subject> {
         };
         tiles.push(OwnedTile::new(
             title,
-            owners::of_table(&table, extents(&shape)?, None)?,
+            owners::of_table(&table, extents(&shape)?, None)?
+                .in_warps_of(Share::Side(Box::new(copy.clone()), side).warp_lanes()),
             (0, tiles.len()),
         ));
     }
@@ -194,7 +195,8 @@ fn of_mma(mma: &TiledMma, thread: Option<i64>) -> Result<Subject> {
         let members =
             (0..threads.size()).map(|it| (threads.at(it), threads.at(it % period))).collect();
         let owners =
-            owners::of_table(&Table::of_tensor(&coordinates)?, extents(&shape)?, Some(members))?;
+            owners::of_table(&Table::of_tensor(&coordinates)?, extents(&shape)?, Some(members))?
+                .in_warps_of(mma.atom.warp_lanes());
         let axes = ["M x K", "K x N", "M x N"][operand as usize];
         let is_held = mma.atom.operand(operand).storage == Storage::Registers;
         let title = format!("{name} ({axes}){}", if is_held { "" } else { ", not in registers" });

@@ -9,7 +9,7 @@ use super::view::within;
 use super::{Arrangement, Axis, Cell, Grid, MemoryOrder, Scene, View};
 use crate::algebra::{AnyLayout, Coord, Int, Kind, Layout, OffsetMap, Shape, Stage, Tree, shape};
 use crate::analysis::Tile;
-use crate::atoms::{Engine, Pointer, Space, Tensor};
+use crate::atoms::{Engine, Pointer, Share, Space, Tensor};
 use crate::hardware::ValueType;
 use crate::library::Marks;
 use crate::source::{Diagnostic, Result};
@@ -29,6 +29,8 @@ pub(crate) struct Table {
     /// The tuples, where they can be had from offsets.
     tuples: Option<Arc<Tuples>>,
     pub element_bits: Option<i64>,
+    /// For when mode 0 counts threads.
+    pub warp_lanes: i64,
     /// Where offset 0 lies after a multiple of 1,024 bytes.
     origin_bits: i64,
 }
@@ -46,7 +48,8 @@ impl Table {
         };
         let table = Table::of_tensor(&tensor)?;
         let element_bits = layout.pointer_flag().map(|flag| flag.element_bits);
-        Ok(Table { name: layout.to_string(), element_bits, ..table })
+        let warp_lanes = Share::of(layout).map_or(table.warp_lanes, Share::warp_lanes);
+        Ok(Table { name: layout.to_string(), element_bits, warp_lanes, ..table })
     }
 
     pub fn of_tensor(tensor: &Tensor) -> Result<Table> {
@@ -68,6 +71,7 @@ impl Table {
             offsets,
             tuples: None,
             element_bits,
+            warp_lanes: crate::hardware::WARP_LANES as i64,
             origin_bits: tensor.origin_bits(),
         };
         let tuples = if table.offsets.is_none() { Tuples::of(&table) } else { None };

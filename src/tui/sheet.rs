@@ -174,7 +174,7 @@ fn paint(
                 _ => ColorBy::Thread,
             };
             let is_shared = holders.iter().any(|other| other.thread != holder.thread);
-            Cell::held(thread, value, is_shared, color_by)
+            Cell::held(thread, value, crate::query::WARP_LANES as i64, is_shared, color_by)
         }
     };
 }

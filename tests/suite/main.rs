@@ -1,15 +1,19 @@
 //! The tests that need nothing but Rust, in one binary so that they link once.
 
 mod algorithms;
+mod amd;
 mod atoms;
 mod audit;
 mod banks;
+mod convert;
 mod counts;
+mod cycles;
 mod docs;
 mod dsl;
 mod facts;
 mod figures;
 mod files;
+mod fitting;
 mod imports;
 mod language;
 mod laws;

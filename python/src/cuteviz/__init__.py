@@ -6,13 +6,14 @@ The functions take text, the CuTe DSL's live objects, and the layouts of pycute 
 """
 
 from ._command import CuteVizWarning, Refusal
-from ._questions import Options, audit, banks, info, show, solve, verify
-from ._results import Audited, Banks, Info, Picture, Solved, Verified
+from ._questions import Options, audit, banks, convert, info, show, solve, verify
+from ._results import Audited, Banks, Converted, Info, Picture, Solved, Verified
 from ._text import text, via
 
 __all__ = [
     "Audited",
     "Banks",
+    "Converted",
     "CuteVizWarning",
     "Info",
     "Options",
@@ -22,6 +23,7 @@ __all__ = [
     "Verified",
     "audit",
     "banks",
+    "convert",
     "info",
     "show",
     "solve",

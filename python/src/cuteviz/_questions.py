@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import math
 import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypedDict, TypeVar
 
 from ._command import Command, CuteVizWarning, Refusal, flags
-from ._results import Audited, Banks, Info, Picture, Result, Solved, Verified
+from ._results import Audited, Banks, Converted, Info, Picture, Result, Solved, Verified
 from ._text import is_tracing, shared_text, text, traced_architecture, type_name
 
 if TYPE_CHECKING:
@@ -192,6 +193,31 @@ def verify(
     own = flags(read_layout=None if read_layout is None else text(read_layout), gpu=gpu)
     drawing = _command("svg", *given, () if accesses else _BANK_MAP)
     return _reported(Verified(_command("verify", *given, own), lambda _: drawing))
+
+
+def convert(
+    source: object,
+    target: object,
+    *,
+    operand: str | None = None,
+    transpose: bool = False,
+    tile: tuple[int, int] | None = None,
+    **options: Unpack[Options],
+) -> Converted:
+    """What it takes to turn one layout of registers into another.
+
+    Give MMAs and copies themselves, since their live layouts do not tell their tiles. An MMA is its
+    accumulator as the source, and as the target its A or the `operand` that is named.
+    """
+    own = flags(operand=operand, transpose=transpose, tile=tile and f"{tile[0]}x{tile[1]}")
+    command = Command("convert", (*own, *_input(options), "--", "-", text(target)), text(source))
+
+    def drawing(converted: Converted) -> Command:
+        rows, *columns = converted.tile if len(converted.tile) > 1 else (1, *converted.tile)
+        layouts = (converted.json[side]["layout"] for side in ("from", "to"))
+        return Command("svg", (f"--tile={rows}x{math.prod(columns)}", "--", *layouts))
+
+    return _reported(Converted(command, drawing))
 
 
 def audit(

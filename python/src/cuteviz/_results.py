@@ -238,6 +238,30 @@ class Verified(Verdict):
         return _after_faults(self.faults, f"{self.json['verdict']}: {counted}")
 
 
+class Reordering(Record):
+    operand: str
+    order: list[int]
+    free: bool
+
+
+class Converted(Result):
+    _parts: ClassVar = {**Result._parts, "k_permutation": Reordering}
+    kind: str
+    free: bool
+    tile: list[int]
+    permutation: list[int] | None
+    sources: list[list[list[int]]]
+    k_permutation: Reordering | None
+    shared: Record | None
+
+    def __bool__(self) -> bool:
+        """True if it is free, so that an assertion cannot pass for want of `.free`."""
+        return self.free
+
+    def _summary(self) -> str:
+        return self.kind + (", free" if self.free else "")
+
+
 class Audited(Verdict):
     _parts: ClassVar = {**Result._parts, "kernels": Kernel}
     verdict: str

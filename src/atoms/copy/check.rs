@@ -38,7 +38,15 @@ impl CheckedCopy {
         }
         let sides = vec![(Side::Source, source.clone()), (Side::Destination, destination.clone())];
         let operands = atom.operands(sides)?;
+        // A lane of ldmatrix.x1 names a row of eight elements, and gets two.
+        let calls = |side, it: &Tensor| -> Result<_> {
+            let (size, each) = (it.layout.size()?.value(), atom.value_count(side)?.value());
+            Ok((size % each == 0).then_some(size / each))
+        };
+        let (reads, writes) =
+            (calls(Side::Source, source)?, calls(Side::Destination, destination)?);
         let mut hazards = size_hazard(source, destination)?;
+        hazards.retain(|_| reads.is_none() || reads != writes);
         if atom.op.as_tmem().is_some() {
             // The sides differ in size: in tensor memory, a thread names the whole warp's data.
             hazards.clear();

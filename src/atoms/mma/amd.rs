@@ -197,7 +197,8 @@ pub(super) fn named(name: &OpName) -> Option<Result<MmaAtom>> {
     }
     let is_alike = |other: &String| other.starts_with(prefix) && other.ends_with(types);
     let others: Vec<_> = all.iter().map(Instruction::name).filter(is_alike).collect();
-    let unknown = "no dense instruction of that name has a layout that cute-viz knows";
+    let unknown =
+        "it is none of the dense instructions whose layouts AMD publishes and cute-viz knows";
     Some(Err(name.refuse(if others.is_empty() {
         format!("{unknown}; see `cute-viz atoms {prefix}`")
     } else {

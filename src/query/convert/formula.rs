@@ -2,20 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use crate::algebra::{AnyLayout, OffsetMap, Shape, Tree};
+use crate::algebra::{Int, Layout, OffsetMap, Shape, Tree, coalesce};
 use crate::analysis::fit::fit_layout;
 use crate::library::c;
 
 const VARIABLES: [&str; 2] = ["t", "v"];
 
 /// The layout that has these offsets.
-pub(super) fn as_layout(table: &[i64]) -> Option<AnyLayout> {
-    let layout = fit_layout(&Shape::fixed(&[table.len() as i64]), table).ok()?;
-    layout
-        .lift(|plain| {
-            Ok(if let Tree::Tuple(_) = plain.0 { plain.get(&[0])? } else { plain.clone() })
-        })
-        .ok()
+pub(super) fn as_layout(table: &[i64]) -> Option<Layout> {
+    let layout = fit_layout(&Tree::Leaf(Int::fixed(table.len() as i64)), table).ok()?;
+    coalesce(layout.as_plain()?).ok()
 }
 
 /// C over the thread `t` and the value `v`. In `table` the thread counts fastest.
@@ -61,7 +57,9 @@ fn over_bits(extents: [i64; 2], table: &[i64]) -> Option<String> {
         }
     };
     let constant = (table[0] != 0 || masks.is_empty()).then(|| table[0].to_string());
-    let terms: Vec<_> = masks.iter().map(term).chain(constant).collect();
+    let mut parts: Vec<_> = masks.iter().collect();
+    parts.sort_by_key(|&(&(_, shift), &mask)| shifted(mask, shift).trailing_zeros());
+    let terms: Vec<_> = parts.into_iter().map(term).chain(constant).collect();
     let mut targets = masks.iter().map(|(&(_, shift), &mask)| shifted(mask, shift));
     let are_apart = targets.try_fold(table[0], |used, own| (used & own == 0).then_some(used | own));
     Some(terms.join(if are_apart.is_some() { " | " } else { " ^ " }))

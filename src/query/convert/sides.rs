@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::algebra::{AnyLayout, Int, Layout, OffsetMap, Shape, coalesce, make_layout};
+use super::ConvertRequest;
+use crate::algebra::{AnyLayout, Int, Layout, Offset, OffsetMap, Shape, coalesce, make_layout};
 use crate::analysis::conversion::{Held, MAX_PAIRS};
 use crate::analysis::facts::coordinate;
 use crate::analysis::owners::{Owners, Places};
@@ -53,15 +54,24 @@ pub(super) fn times(extents: &[i64]) -> String {
 }
 
 enum Given {
+    /// With its own tile, turned as the common one is.
     Share(Share, Vec<i64>),
     Bare(Holder),
 }
 
 impl Given {
-    fn new(value: &Value, side: Side) -> Result<Given> {
-        if let Some(share) = share_of(value, side) {
+    fn new(value: &Value, side: Side, operand: Option<Operand>) -> Result<Given> {
+        let share = match (share_of(value, side), operand) {
+            (share, None) => share,
+            (Some(Share::Operand(mma, _)), Some(operand)) if !matches!(value, Value::Layout(_)) => {
+                Some(Share::Operand(mma, operand))
+            }
+            _ => return Err(value.mismatch("an MMA for --operand")),
+        };
+        if let Some(share) = share {
             share.require_registers()?;
-            return share.extents().map(|extents| Given::Share(share, extents)).map_err(Into::into);
+            let extents = share.extents()?;
+            return Ok(Given::Share(share, extents));
         }
         match value {
             Value::Layout(layout) if layout.rank().is_ok_and(|rank| rank > 1) => {
@@ -73,10 +83,20 @@ impl Given {
         }
     }
 
-    fn over(self, extents: &[i64]) -> Result<Holder> {
+    /// `tile` takes this side's own coordinates to the common tile's index.
+    fn over(self, extents: &[i64], tile: &Layout) -> Result<Holder> {
         let (share, own) = match self {
             Given::Share(share, own) => (share, own),
-            Given::Bare(holder) => return Ok(holder),
+            Given::Bare(holder) => {
+                holder.require_within(extents)?;
+                if coalesce(tile)?.depth() == 0 {
+                    return Ok(holder);
+                }
+                return Holder::new(
+                    holder.name,
+                    AnyLayout::composed(tile.clone(), Offset::ZERO, holder.layout),
+                );
+            }
         };
         if own.len() != extents.len() || own.iter().zip(extents).any(|(own, all)| all % own != 0) {
             let (name, own, all) = (share.name(), times(&own), times(extents));
@@ -84,10 +104,10 @@ impl Given {
                 format!("{name} has a tile of {own}, and a tile of {all} is not made of those");
             return Err(Diagnostic::new(message).help("each extent must be a multiple of its own"));
         }
-        let modes = share.over(&make_layout(&Shape::fixed(extents))?)?.modes();
+        let modes = share.over(tile)?.modes();
         let layout = Layout::from_modes([coalesce(&modes[0])?, coalesce(&modes[1])?]);
         let factor = share.operand().filter(|(mma, _)| mma.atom.takes_k_in_any_order());
-        Ok(Holder {
+        let holder = Holder {
             own_extents: Some(own),
             element: Some(share.element()),
             depth: factor.and_then(|(_, operand)| match operand {
@@ -96,7 +116,8 @@ impl Given {
                 Operand::C => None,
             }),
             ..Holder::new(share.name(), layout.into())?
-        })
+        };
+        holder.require_within(extents).map(|()| holder)
     }
 }
 
@@ -124,12 +145,12 @@ impl Holder {
         self.held.elements.iter().max().map_or(1, |last| last.saturating_add(1).max(1))
     }
 
-    fn require_within(self, extents: &[i64]) -> Result<Holder> {
+    fn require_within(&self, extents: &[i64]) -> Result<()> {
         let size = extents.iter().product();
         let Some(([thread, value], index)) =
             self.held.slots().find(|it| !(0..size).contains(&it.1))
         else {
-            return Ok(self);
+            return Ok(());
         };
         let message = format!(
             "value {value} of thread {thread} has the index {index}, outside the tile of {}",
@@ -203,12 +224,18 @@ impl Sides {
     pub fn new(
         input: &mut Input,
         values: [&Evaluated; 2],
-        tile: Option<[i64; 2]>,
+        request: &ConvertRequest,
     ) -> Result<Sides> {
-        let read = |at: usize, side| {
-            Given::new(&values[at].value, side).map_err(|it| it.at(&values[at].span))
+        let read = |at: usize, side, operand| {
+            Given::new(&values[at].value, side, operand).map_err(|it| it.at(&values[at].span))
         };
-        let given = [read(0, Side::Destination)?, read(1, Side::Source)?];
+        let mut given =
+            [read(0, Side::Destination, None)?, read(1, Side::Source, request.operand)?];
+        if let Given::Share(_, own) = &mut given[0]
+            && request.is_transposed
+        {
+            own.reverse();
+        }
         // A layout that is computed from one of AMD's atoms no longer tells.
         let assumed = input.session.amd_atom().map_or(WARP_LANES as i64, MmaAtom::warp_lanes);
         let [warp_lanes, other] = given.each_ref().map(|it| match it {
@@ -220,19 +247,27 @@ impl Sides {
                 format!("FROM is for warps of {warp_lanes} lanes, and TO for warps of {other}");
             return Err(Diagnostic::new(message).help("give two layouts of one kernel"));
         }
-        let extents = match tile {
+        let extents = match request.tile {
             Some(tile) => tile.to_vec(),
             None => common_extents(input, &given, values)?,
         };
         require_few(extents.iter().fold(1, |size, &it| it.saturating_mul(size)), "elements")?;
-        let over = |given: Given, at: usize| {
-            given
-                .over(&extents)
-                .and_then(|it| it.require_within(&extents))
-                .map_err(|it| it.at(&values[at].span))
+        let tile = make_layout(&Shape::fixed(&extents))?;
+        let turned = match (request.is_transposed, extents.len()) {
+            (false, _) => tile.clone(),
+            (true, 2) => Layout(tile.0.select(&[1, 0])?),
+            _ => {
+                let error = Diagnostic::new("--transpose needs a tile of rows and columns");
+                return Err(error.help("for bare layouts, name it with --tile MxN"));
+            }
         };
         let [from, to] = given;
-        Ok(Sides { holders: [over(from, 0)?, over(to, 1)?], extents, warp_lanes })
+        let mut from = from.over(&extents, &turned).map_err(|it| it.at(&values[0].span))?;
+        let to = to.over(&extents, &tile).map_err(|it| it.at(&values[1].span))?;
+        if request.is_transposed {
+            from.name += ", transposed";
+        }
+        Ok(Sides { holders: [from, to], extents, warp_lanes })
     }
 
     /// As in `(3,5)`.

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use super::sides::times;
 use super::{ConvertReport, Described, KPermutation, Moves, Staging};
-use crate::analysis::conversion::Kind;
+use crate::analysis::conversion::{Kind, Slot};
 use crate::analysis::verdict::{self, count};
 use crate::query::report::{Report, write_headline, write_picture, write_wrapped};
 use crate::render::text::Screen;
@@ -36,7 +36,7 @@ impl Report for ConvertReport {
 impl ConvertReport {
     fn headline(&self) -> String {
         let Moves { moved, group, .. } = self.moves;
-        let moved = format!("{moved} of {} values change", self.to.threads * self.to.values);
+        let (total, warp) = (self.to.threads * self.to.values, |thread| thread / self.warp_lanes);
         match self.kind {
             Kind::Same => "same: free, since every value is already in place".into(),
             Kind::Registers if self.free => {
@@ -45,8 +45,16 @@ impl ConvertReport {
             Kind::Registers => {
                 "registers: each thread has its values, and selects them by its number".into()
             }
-            Kind::Shuffle => format!("shuffle: {moved} lanes, within groups of {group}"),
-            Kind::Shared => format!("shared: {moved} threads, and not all within a warp"),
+            Kind::Shuffle => {
+                format!("shuffle: {moved} of {total} values change lanes, within groups of {group}")
+            }
+            Kind::Shared => {
+                let of_thread = |(thread, own): (i64, &Vec<Slot>)| {
+                    own.iter().filter(|it| warp(it[0]) != warp(thread)).count()
+                };
+                let far: usize = (0..).zip(&self.moves.sources).map(of_thread).sum();
+                format!("shared: {far} of {total} values come from another warp")
+            }
         }
     }
 
@@ -72,33 +80,34 @@ impl ConvertReport {
 impl Moves {
     fn lines(&self, warp_lanes: i64) -> Vec<String> {
         // With no formula, the first thread whose values move stands for all.
-        let moves = |(thread, own): &(usize, &Vec<[i64; 2]>)| {
+        let moves = |(thread, own): &(usize, &Vec<Slot>)| {
             (0..).zip(*own).any(|(value, it)| *it != [*thread as i64, value])
         };
         let (thread, own) =
             self.sources.iter().enumerate().find(moves).unwrap_or((0, &self.sources[0]));
-        let sample = |part: &dyn Fn(&[i64; 2]) -> i64| {
+        let sample = |part: &dyn Fn(&Slot) -> i64| {
             format!(
                 "{} for t = {thread}; --json has all",
                 listed(&own.iter().map(part).collect::<Vec<_>>())
             )
         };
-        let mut value = self.source_value.clone().unwrap_or_else(|| sample(&|it| it[1]));
+        let value = self.source_value.clone().unwrap_or_else(|| sample(&|it| it[1]));
         if self.group == 1 {
-            let list = self.permutation.iter().map(|all| format!(", which is {}", listed(all)));
-            return vec![format!(
-                "  value v of thread t is its value {value}{}",
-                list.collect::<String>()
-            )];
+            let list = self.permutation.iter().map(|all| format!("  that is {}", listed(all)));
+            return [format!("  value v of thread t is its value {value}")]
+                .into_iter()
+                .chain(list)
+                .collect();
         }
         let lane = self.source_lane.clone().unwrap_or_else(|| sample(&|it| it[0] % warp_lanes));
-        if self.permutation.is_none() {
-            value += ", so shuffle each candidate and select";
-        }
-        vec![
+        let mut lines = vec![
             format!("  value v of thread t comes from lane {lane}"),
             format!("  where it is value {value}"),
-        ]
+        ];
+        if self.permutation.is_none() {
+            lines.push("  which differs between lanes: shuffle each candidate, and select".into());
+        }
+        lines
     }
 }
 

@@ -46,7 +46,7 @@ pub(crate) fn of_index(table: &Table, element_bits: Option<i64>, index: i64) -> 
 /// Each fact under its name.
 pub(crate) fn of_tmem(table: &TmemTable, [lane, slot]: [i64; 2]) -> Vec<(&'static str, String)> {
     let mut facts = vec![("lane", lane.to_string()), ("column", table.places.slots.name(slot))];
-    facts.push(("warp", of_thread(lane)[0].to_string()));
+    facts.push(("warp", (lane / WARP_LANES as i64).to_string()));
     if let Some(Occupants { first, count }) = table.at([lane, slot]) {
         let coordinate = shape::index_to_coord(Int::runtime(first), &table.domain.shape());
         facts.extend(coordinate.map(|it| ("coordinate", Marks::Hidden.spell(it))));
@@ -67,10 +67,4 @@ fn swizzling(map: &OffsetMap, index: i64) -> Option<Swizzling> {
         deciding: swizzles.iter().fold(0, |bits, it| bits | it.source_mask()),
         changing: swizzles.iter().fold(0, |bits, it| bits | it.target_mask()),
     })
-}
-
-/// A thread's warp and lane.
-pub(crate) fn of_thread(thread: i64) -> [i64; 2] {
-    let lanes = WARP_LANES as i64;
-    [thread / lanes, thread % lanes]
 }

@@ -132,7 +132,7 @@ fn of_tile(state: &State, tile: &OwnedTile) -> Vec<Line<'static>> {
         return vec![line];
     };
     let thread = i64::from(owner.thread);
-    let [warp, lane] = cell::of_thread(thread);
+    let [warp, lane] = [thread / tile.owners.warp_lanes, thread % tile.owners.warp_lanes];
     let facts = [("thread", thread), ("value", owner.value.into()), ("warp", warp), ("lane", lane)];
     line.extend(facts.into_iter().flat_map(|(name, number)| fact(state, name, number)));
     let others = tile.owners.later_holders([row, column], thread);
