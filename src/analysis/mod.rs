@@ -12,6 +12,7 @@ pub(crate) mod conversion;
 mod copy_access;
 pub(crate) mod cycles;
 mod descriptors;
+mod distributed;
 pub(crate) mod engines;
 pub(crate) mod equality;
 mod error;
