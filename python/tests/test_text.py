@@ -161,3 +161,13 @@ def test_convert_gives_the_moves_and_draws_both_owners() -> None:
     assert converted.k_permutation is not None
     assert converted.k_permutation.order[:4] == [0, 1, 8, 9]
     assert converted.svg.count("over 16x32") >= 2
+
+
+def test_a_picture_is_saved_as_its_name_says(tmp_path: Path) -> None:
+    for drawn in (cuteviz.show("4:1"), cuteviz.banks("(8,64):(64,1)", dtype="f16", read="rows")):
+        for name, start in {"x.png": b"\x89PNG", "x.pdf": b"%PDF", "x.svg": b"<svg"}.items():
+            drawn.save(tmp_path / name)
+            assert (tmp_path / name).read_bytes().startswith(start)
+        assert (tmp_path / "x.svg").read_text(encoding="utf-8") == drawn.svg
+        with pytest.raises(cuteviz.Refusal, match="does not write"):
+            drawn.save(tmp_path / "x.jpg")

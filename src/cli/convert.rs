@@ -14,6 +14,7 @@ FROM and TO are each one of:
   an MMA or a TiledMMA      as FROM its accumulator, and as TO its operand A
   a TiledCopy               the side that is in registers
   mma.get_layoutB_TV()      that operand or side; so do CLayout, tv_layout_C_tiled and their like
+  tensor<64x32xf16, #mma>   one of Triton's tensors, whose shape is the tile
   a (thread, value) layout  to the column-major index in the tile
 MMAs and copies are repeated over the least tile that both divide.
 

@@ -184,12 +184,12 @@ impl Moves {
 
 fn k_permutation(sides: &Sides, marks: Marks) -> Option<KPermutation> {
     let [from, to] = &sides.holders;
-    let (mode, other) = to.depth?;
+    let (mode, own) = to.depth?;
     let (depth, stride) = (sides.extents[mode], sides.extents[..mode].iter().product());
     let Reordering { order, conversion } =
         conversion::reordering(&from.held, &to.held, depth, stride)?;
     Some(KPermutation {
-        operand: other.to_string(),
+        operand: if own == Operand::A { Operand::B } else { Operand::A }.to_string(),
         layout: formula::as_layout(&order).map(|layout| marks.spell(layout)),
         order,
         free: conversion.is_free(),

@@ -26,7 +26,7 @@ pub(crate) struct EqualReport {
     /// The sizes of their modes, where those differ and the whole sizes do not.
     #[serde(skip)]
     shapes: Option<[String; 2]>,
-    /// Whether either is the thread-value layout of an MMA or a copy.
+    /// Whether either is the thread-value layout of an MMA, a copy or a distributed tensor.
     #[serde(skip)]
     is_of_threads: bool,
 }
@@ -91,7 +91,8 @@ pub(crate) fn of_values(values: [&Evaluated; 2]) -> Result<EqualReport> {
 const CONVERT_HELP: &str = "`cute-viz convert A B` compares what each thread holds, over one tile";
 
 fn is_of_threads(value: &Value) -> bool {
-    super::convert::share_of(value, Side::Source).is_some()
+    matches!(value, Value::Distributed(_))
+        || super::convert::share_of(value, Side::Source).is_some()
 }
 
 fn moved(layout: AnyLayout, offset: i64) -> AnyLayout {

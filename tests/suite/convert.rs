@@ -129,6 +129,29 @@ fn a_transpose_exchanges_rows_and_columns() {
 }
 
 #[test]
+fn tritons_tensors_are_sides_too() {
+    let mma = "#ttg.nvidia_mma<{versionMajor = 2, versionMinor = 0, warpsPerCTA = [4, 1], instrShape = [16, 8]}>";
+    let sums = format!("tensor<64x32xf32, {mma}>");
+    let operand = |shape: &str, at: u8, width: u8| {
+        format!("tensor<{shape}, #ttg.dot_op<{{opIdx = {at}, parent = {mma}, kWidth = {width}}}>>")
+    };
+    assert_eq!(answer(&sums, &operand("64x32xf16", 0, 2), &[])["kind"], "same");
+    let narrow = answer(&sums, &operand("64x32xf8E4M3FN", 0, 4), &[]);
+    assert_reordering_holds(&narrow);
+    let cute = tiled(FP8, "_4,_1") + "mma";
+    assert_eq!(answer(&sums, &cute, &[])["sources"], narrow["sources"]);
+    assert_eq!(answer(&sums, &operand("64x32xf16", 1, 2), &[])["shared"]["conflicts"], 0);
+    let (b, of_cute) = (operand("32x32xf8E4M3FN", 1, 4), format!("{cute}.get_layoutB_TV()"));
+    assert_eq!(answer(&of_cute, &b, &["--transpose"])["free"], true);
+    assert!(convert(&of_cute, &b, &[]).stderr.contains("add --transpose"));
+    assert!(
+        convert(&sums, &operand("32x64xf16", 0, 2), &[])
+            .error()
+            .contains("is 32x64, and the tile is 64x32")
+    );
+}
+
+#[test]
 fn banks_confirms_the_tile_that_is_solved() {
     let square = tiled(F16, "_2,_2") + "mma";
     for (from, to, flags) in [

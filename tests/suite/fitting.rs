@@ -57,6 +57,7 @@ fn an_atom_that_an_mma_does_not_fill_gets_a_list_for_each_major() {
     assert_eq!(offered(&old, "along N: "), LOADS[8..]);
 }
 
+/// The narrow ldmatrix forms name more elements than they deliver, which is no fault.
 #[test]
 fn copy_offers_the_atoms_with_which_it_compiles_and_is_sound() {
     for tile in ["(_16,_64):(_1,_16)", "(_16,_64):(_68,_1)"] {

@@ -14,6 +14,7 @@ mod facts;
 mod figures;
 mod files;
 mod fitting;
+mod images;
 mod imports;
 mod language;
 mod laws;

@@ -7,7 +7,7 @@ use crate::algebra::{AnyLayout, Int, Layout, Offset, OffsetMap, Shape, coalesce,
 use crate::analysis::conversion::{Held, MAX_PAIRS};
 use crate::analysis::facts::coordinate;
 use crate::analysis::owners::{Owners, Places};
-use crate::atoms::{MmaAtom, Operand, Share, Side, TiledCopy, TiledMma};
+use crate::atoms::{MmaAtom, Operand, Share, Side, TiledCopy, TiledMma, dimensions};
 use crate::hardware::{ElementType, WARP_LANES};
 use crate::library::{Value, WarningKind};
 use crate::query::Input;
@@ -30,7 +30,7 @@ pub(super) struct Holder {
     pub held: Held,
     pub own_extents: Option<Vec<i64>>,
     pub element: Option<ElementType>,
-    /// For a factor of a product: the tile's mode that is K, and the other factor.
+    /// For a factor of a product: the tile's mode that is K, and which factor it is.
     pub depth: Option<(usize, Operand)>,
 }
 
@@ -49,14 +49,11 @@ pub(in crate::query) fn share_of(value: &Value, side: Side) -> Option<Share> {
     Some(Share::Operand(Box::new(mma), if side == Side::Source { Operand::A } else { Operand::C }))
 }
 
-pub(super) fn times(extents: &[i64]) -> String {
-    extents.iter().map(i64::to_string).collect::<Vec<_>>().join("x")
-}
-
 enum Given {
     /// With its own tile, turned as the common one is.
     Share(Share, Vec<i64>),
-    Bare(Holder),
+    /// It is not repeated. It has a tile if it is one of Triton's tensors.
+    Fixed(Holder),
 }
 
 impl Given {
@@ -74,12 +71,29 @@ impl Given {
             return Ok(Given::Share(share, extents));
         }
         match value {
+            Value::Distributed(tensor) => {
+                let rank = tensor.shape.len();
+                let k = |operand| (if operand == Operand::A { rank - 1 } else { rank - 2 }, operand);
+                Ok(Given::Fixed(Holder {
+                    own_extents: Some(tensor.shape.clone()),
+                    element: Some(tensor.element.clone()),
+                    depth: tensor.operand.map(k),
+                    ..Holder::new(format!("a tensor of {}", tensor.element), tensor.thread_values().into())?
+                }))
+            }
             Value::Layout(layout) if layout.rank().is_ok_and(|rank| rank > 1) => {
-                Holder::new("a bare layout".into(), layout.clone()).map(Given::Bare)
+                Holder::new("a bare layout".into(), layout.clone()).map(Given::Fixed)
             }
             _ => Err(value
-                .mismatch("an MMA, a tiled copy or a (thread, value) layout")
+                .mismatch("an MMA, a tiled copy, a tensor of Triton's or a (thread, value) layout")
                 .help("name an operand as in mma.get_layoutB_TV(), or one value a thread as in (32,1):(1,0)")),
+        }
+    }
+
+    fn extents(&self) -> Option<&[i64]> {
+        match self {
+            Given::Share(_, own) => Some(own),
+            Given::Fixed(holder) => holder.own_extents.as_deref(),
         }
     }
 
@@ -87,19 +101,26 @@ impl Given {
     fn over(self, extents: &[i64], tile: &Layout) -> Result<Holder> {
         let (share, own) = match self {
             Given::Share(share, own) => (share, own),
-            Given::Bare(holder) => {
+            Given::Fixed(holder) => {
+                if let Some(own) = holder.own_extents.as_deref().filter(|own| *own != extents) {
+                    let (own, all) = (dimensions(own), dimensions(extents));
+                    let error =
+                        Diagnostic::new(format!("this tensor is {own}, and the tile is {all}"));
+                    return Err(
+                        error.help("a tensor is not repeated; for its transpose add --transpose")
+                    );
+                }
                 holder.require_within(extents)?;
                 if coalesce(tile)?.depth() == 0 {
                     return Ok(holder);
                 }
-                return Holder::new(
-                    holder.name,
-                    AnyLayout::composed(tile.clone(), Offset::ZERO, holder.layout),
-                );
+                let turned = AnyLayout::composed(tile.clone(), Offset::ZERO, holder.layout.clone());
+                let Holder { layout, held, .. } = Holder::new(String::new(), turned)?;
+                return Ok(Holder { layout, held, ..holder });
             }
         };
         if own.len() != extents.len() || own.iter().zip(extents).any(|(own, all)| all % own != 0) {
-            let (name, own, all) = (share.name(), times(&own), times(extents));
+            let (name, own, all) = (share.name(), dimensions(&own), dimensions(extents));
             let message =
                 format!("{name} has a tile of {own}, and a tile of {all} is not made of those");
             return Err(Diagnostic::new(message).help("each extent must be a multiple of its own"));
@@ -110,11 +131,7 @@ impl Given {
         let holder = Holder {
             own_extents: Some(own),
             element: Some(share.element()),
-            depth: factor.and_then(|(_, operand)| match operand {
-                Operand::A => Some((1, Operand::B)),
-                Operand::B => Some((1, Operand::A)),
-                Operand::C => None,
-            }),
+            depth: factor.filter(|(_, it)| *it != Operand::C).map(|(_, operand)| (1, operand)),
             ..Holder::new(share.name(), layout.into())?
         };
         holder.require_within(extents).map(|()| holder)
@@ -154,7 +171,7 @@ impl Holder {
         };
         let message = format!(
             "value {value} of thread {thread} has the index {index}, outside the tile of {}",
-            times(extents)
+            dimensions(extents)
         );
         Err(Diagnostic::new(message)
             .help("a (thread, value) layout gives the column-major index in the tile"))
@@ -172,23 +189,28 @@ fn common_extents(
             Diagnostic::new(message).at(&values[at].span).help("name the tile with --tile MxN");
         input.warn(WarningKind::Surprise, doubt);
     };
-    match given {
-        [Given::Share(_, from), Given::Share(_, to)] if from.len() == to.len() => {
-            let multiple = |(&from, &to): (&i64, &i64)| {
-                (from / Int::fixed(from).gcd(Int::fixed(to)).value()).saturating_mul(to)
-            };
-            Ok(from.iter().zip(to).map(multiple).collect())
-        }
-        [Given::Share(_, from), Given::Share(_, to)] => {
+    let reach = |at: usize| if let Given::Fixed(it) = &given[at] { it.reach() } else { 1 };
+    match given.each_ref().map(Given::extents) {
+        [Some(from), Some(to)] if from.len() != to.len() => {
+            let (from, to) = (dimensions(from), dimensions(to));
             let message = format!(
-                "FROM has a tile of {} and TO one of {}, so their modes do not correspond",
-                times(from),
-                times(to)
+                "FROM has a tile of {from} and TO one of {to}, so their modes do not correspond"
             );
             Err(Diagnostic::new(message).help("write the layouts out, as indices of one tile"))
         }
-        [Given::Bare(from), Given::Bare(to)] => {
-            let [from, to] = [from, to].map(Holder::reach);
+        [Some(from), Some(to)] => Ok(match given {
+            [Given::Fixed(_), _] => from.to_vec(),
+            [_, Given::Fixed(_)] => to.to_vec(),
+            _ => {
+                let gcd = |from, to| Int::fixed(from).gcd(Int::fixed(to)).value();
+                from.iter()
+                    .zip(to)
+                    .map(|(&from, &to)| (from / gcd(from, to)).saturating_mul(to))
+                    .collect()
+            }
+        }),
+        [None, None] => {
+            let (from, to) = (reach(0), reach(1));
             if to < from {
                 doubt(
                     format!(
@@ -199,13 +221,12 @@ fn common_extents(
             }
             Ok(vec![from.max(to)])
         }
-        [Given::Share(_, own), Given::Bare(bare)] | [Given::Bare(bare), Given::Share(_, own)] => {
-            let at = usize::from(matches!(given[1], Given::Bare(_)));
-            let (name, other, tile) = (NAMES[at], NAMES[1 - at], times(own));
-            if own.iter().try_fold(1, |size: i64, &it| size.checked_mul(it)) != Some(bare.reach()) {
+        [Some(own), None] | [None, Some(own)] => {
+            let at = usize::from(given[1].extents().is_none());
+            let (name, other, tile, size) = (NAMES[at], NAMES[1 - at], dimensions(own), reach(at));
+            if own.iter().try_fold(1, |size: i64, &it| size.checked_mul(it)) != Some(size) {
                 let message = format!(
-                    "{name} is a bare layout of {} elements, so its tile is not {other}'s of {tile}",
-                    bare.reach()
+                    "{name} is a bare layout of {size} elements, so its tile is not {other}'s of {tile}"
                 );
                 return Err(Diagnostic::new(message)
                     .at(&values[at].span)
@@ -215,7 +236,7 @@ fn common_extents(
                 format!("{name} is a bare layout, and is taken to index {other}'s tile of {tile}"),
                 at,
             );
-            Ok(own.clone())
+            Ok(own.to_vec())
         }
     }
 }
@@ -231,7 +252,8 @@ impl Sides {
         };
         let mut given =
             [read(0, Side::Destination, None)?, read(1, Side::Source, request.operand)?];
-        if let Given::Share(_, own) = &mut given[0]
+        if let Given::Share(_, own) | Given::Fixed(Holder { own_extents: Some(own), .. }) =
+            &mut given[0]
             && request.is_transposed
         {
             own.reverse();
@@ -240,6 +262,7 @@ impl Sides {
         let assumed = input.session.amd_atom().map_or(WARP_LANES as i64, MmaAtom::warp_lanes);
         let [warp_lanes, other] = given.each_ref().map(|it| match it {
             Given::Share(share, _) if share.operand().is_some() => share.warp_lanes(),
+            Given::Fixed(Holder { own_extents: Some(_), .. }) => WARP_LANES as i64,
             _ => assumed,
         });
         if warp_lanes != other {
@@ -266,6 +289,14 @@ impl Sides {
         let to = to.over(&extents, &tile).map_err(|it| it.at(&values[1].span))?;
         if request.is_transposed {
             from.name += ", transposed";
+        }
+        if let (Some((own, Operand::B)), Some((other, Operand::B))) = (from.depth, to.depth)
+            && own != other
+            && !request.is_transposed
+        {
+            let doubt =
+                Diagnostic::new("B is N x K in CuTe and K x N in Triton, so N meets K here");
+            input.warn(WarningKind::Surprise, doubt.help("to match K with K, add --transpose"));
         }
         Ok(Sides { holders: [from, to], extents, warp_lanes })
     }

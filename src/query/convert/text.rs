@@ -2,10 +2,10 @@
 
 use std::io::{self, Write};
 
-use super::sides::times;
 use super::{ConvertReport, Described, KPermutation, Moves, Staging};
 use crate::analysis::conversion::{Kind, Slot};
 use crate::analysis::verdict::{self, count};
+use crate::atoms::dimensions;
 use crate::query::report::{Report, write_headline, write_picture, write_wrapped};
 use crate::render::text::Screen;
 
@@ -65,10 +65,12 @@ impl ConvertReport {
     ) -> String {
         let whole = match &self.tile[..] {
             [size] => count(*size, "element"),
-            extents => times(extents),
+            extents => dimensions(extents),
         };
-        let own =
-            tile.iter().filter(|own| **own != self.tile).map(|own| format!("{} over ", times(own)));
+        let own = tile
+            .iter()
+            .filter(|own| **own != self.tile)
+            .map(|own| format!("{} over ", dimensions(own)));
         format!(
             "{label} {name}: {}{whole}, {threads} x {}",
             own.collect::<String>(),
