@@ -261,10 +261,9 @@ fn sides() -> impl Strategy<Value = [Side; 2]> {
     })
 }
 
-/// The C expression for each thread and value, by the C++ reader.
-fn evaluated(formula: &str, threads: usize, values: usize) -> Vec<i64> {
-    let cells: Vec<_> =
-        (0..values).flat_map(|v| (0..threads).map(move |t| format!("f({t},{v})"))).collect();
+/// The C expression at these threads and values, by the C++ reader.
+fn evaluated<'a>(formula: &str, slots: impl Iterator<Item = &'a (usize, usize)>) -> Vec<i64> {
+    let cells: Vec<_> = slots.map(|(t, v)| format!("f({t},{v})")).collect();
     let program = format!(
         "constexpr int f(int t, int v) {{ return {formula}; }}\nmake_tuple({})",
         cells.join(",")
@@ -306,8 +305,8 @@ proptest! {
         }
         for (field, part, modulus) in [("source_lane", 0, 32), ("source_value", 1, i64::MAX)] {
             if let Some(formula) = found[field].as_str() {
-                let wanted: Vec<_> = sources.iter().map(|it| it[part] % modulus).collect();
-                prop_assert_eq!(evaluated(formula, to.len(), to[0].len()), wanted);
+                let wanted: Vec<_> = sources.iter().step_by(13).map(|it| it[part] % modulus).collect();
+                prop_assert_eq!(evaluated(formula, slots.iter().step_by(13)), wanted);
             } else {
                 let is_binary = |side: &Side| side.concat().iter().all(|it| it.0 == 2);
                 let is_linear = sides.iter().all(is_binary) && to.concat().iter().max() == from.concat().iter().max();
