@@ -152,6 +152,17 @@ def test_audit_takes_a_path_and_text() -> None:
         assert "<svg" in audited.svg
 
 
+def test_convert_gives_the_moves_and_draws_both_owners() -> None:
+    half, byte = "SM80_16x8x16_F32F16F16F32_TN", "SM89_16x8x32_F32E4M3E4M3F32_TN"
+    assert cuteviz.convert(half, half)
+    assert cuteviz.convert(half, half, operand="B").permutation == [0, 1, 4, 5, 2, 3, 6, 7]
+    converted = cuteviz.convert(byte, byte)
+    assert (bool(converted), converted.kind, converted.sources[0][2]) == (False, "shuffle", [1, 0])
+    assert converted.k_permutation is not None
+    assert converted.k_permutation.order[:4] == [0, 1, 8, 9]
+    assert converted.svg.count("over 16x32") >= 2
+
+
 def test_a_picture_is_saved_as_its_name_says(tmp_path: Path) -> None:
     for drawn in (cuteviz.show("4:1"), cuteviz.banks("(8,64):(64,1)", dtype="f16", read="rows")):
         for name, start in {"x.png": b"\x89PNG", "x.pdf": b"%PDF", "x.svg": b"<svg"}.items():

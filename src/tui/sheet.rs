@@ -6,7 +6,7 @@ use ratatui::layout::Rect;
 
 use super::viewport::{Camera, Viewport, vector_width};
 use crate::query::explore::Explored;
-use crate::query::{Focus, IndexedAccesses};
+use crate::query::{Focus, IndexedAccesses, WARP_LANES};
 use crate::render::palette::Colors;
 use crate::render::tmem::TmemTable;
 use crate::render::{
@@ -290,7 +290,13 @@ fn holder(
     };
     let first = holders.first()?;
     let is_shared = holders.iter().any(|other| other.thread != first.thread);
-    Some(Cell::held(first.thread.into(), first.value.into(), is_shared, color_by))
+    Some(Cell::held(
+        first.thread.into(),
+        first.value.into(),
+        WARP_LANES as i64,
+        is_shared,
+        color_by,
+    ))
 }
 
 /// The scene with the words that [`holder`]'s cells need.

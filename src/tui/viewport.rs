@@ -80,7 +80,10 @@ impl Viewport {
         };
         let whole = within(usize::MAX);
         let room = i64::from(area.width - whole.margin) / whole.grid.columns.extent - 1;
-        let tight = (room > 1 && !whole.shows_whole_rows()).then(|| within(room as usize));
+        // If one label of two words loses its second, all do.
+        let has_words = || whole.grid.shown_cells().any(|cell| cell.label.contains(' '));
+        let tight = (room > 1 && !whole.shows_whole_rows())
+            .then(|| within(if has_words() { 0 } else { room as usize }));
         tight.filter(Viewport::shows_whole_rows).unwrap_or(whole)
     }
 

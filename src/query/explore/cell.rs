@@ -51,7 +51,7 @@ pub(crate) fn of_index(table: &Table, element_bits: Option<i64>, index: i64) -> 
 /// Each fact under its name.
 pub(crate) fn of_tmem(table: &TmemTable, [lane, slot]: [i64; 2]) -> Vec<(&'static str, String)> {
     let mut facts = vec![("lane", lane.to_string()), ("column", table.places.slots.name(slot))];
-    facts.push(("warp", of_thread(lane)[0].to_string()));
+    facts.push(("warp", (lane / WARP_LANES as i64).to_string()));
     if let Some(Occupants { first, count }) = table.at([lane, slot]) {
         let coordinate = shape::index_to_coord(Int::runtime(first), &table.domain.shape());
         facts.extend(coordinate.map(|it| ("coordinate", Marks::Hidden.spell(it))));
@@ -85,10 +85,4 @@ fn swizzlings(map: &OffsetMap, index: i64) -> Vec<Swizzling> {
     }
     found.last_mut().into_iter().for_each(|last| last.then_added = added);
     found
-}
-
-/// A thread's warp and lane.
-pub(crate) fn of_thread(thread: i64) -> [i64; 2] {
-    let lanes = WARP_LANES as i64;
-    [thread / lanes, thread % lanes]
 }

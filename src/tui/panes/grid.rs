@@ -94,7 +94,7 @@ fn name(grid: &Grid) -> String {
 pub(super) fn title(sheet: &Sheet) -> String {
     let what = match sheet.look.drawing {
         Drawing::Tile | Drawing::LanesOnTile => name(sheet.grid()),
-        Drawing::Memory | Drawing::LanesInMemory => "memory order".to_owned(),
+        Drawing::Memory | Drawing::LanesInMemory => "memory order (banks across)".to_owned(),
     };
     if sheet.look.drawing.shows_lanes() {
         return format!("{what}, lanes of {}", sheet.scene.title);

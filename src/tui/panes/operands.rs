@@ -7,7 +7,7 @@ use ratatui::widgets::Widget;
 use super::cells::{self, Mark};
 use super::style;
 use crate::render::palette::Colors;
-use crate::render::{Axis, Cell, Emphasis, Grid, Scene};
+use crate::render::{Axis, Cell, Emphasis, Grid, Paint, Scene};
 use crate::tui::view::{take_bottom, take_top};
 use crate::tui::viewport::{Camera, Viewport, Zoom};
 
@@ -18,7 +18,7 @@ pub(super) fn draw(colors: Colors, scene: &Scene, mut area: Rect, buffer: &mut B
     let most = usize::from(area.width / LEAST_WIDTH).saturating_sub(1);
     let grids: Vec<_> = operands.iter().take(most).chain([result]).collect();
     let lines = usize::from(area.height > 5 && !scene.colorings.is_empty());
-    let legend = take_bottom(&mut area, lines);
+    let mut legend = take_bottom(&mut area, lines);
     // Each takes its share of the width by what it could use.
     let wanted = |grid: &&Grid| {
         let width = Viewport::new(grid, area, Camera::default(), colors).size().width;
@@ -27,7 +27,9 @@ pub(super) fn draw(colors: Colors, scene: &Scene, mut area: Rect, buffer: &mut B
     let areas = Layout::horizontal(grids.iter().map(wanted)).spacing(1).split(area);
     let drawn =
         grids.iter().zip(areas.iter()).map(|(grid, area)| draw_panel(colors, grid, *area, buffer));
-    let keys = cells::drawn_keys(scene, drawn.collect::<Vec<_>>().iter());
+    let drawn: Vec<_> = drawn.collect();
+    let keys = cells::drawn_keys(scene, drawn.iter());
+    legend.y = drawn.iter().map(|it| it.area.y + it.size().height).max().unwrap_or(0).min(legend.y);
     cells::legend(&keys, colors, legend.width).render(legend, buffer);
 }
 
@@ -44,7 +46,8 @@ fn draw_panel(colors: Colors, grid: &Grid, mut area: Rect, buffer: &mut Buffer) 
     viewport
 }
 
-/// The whole grid if any zoom shows it, since the colours say most; and else its labelled corner.
+/// The whole grid if any zoom shows it, since the colours say most. Else a corner: as many
+/// tiles as can be, or labels where there are no tiles.
 fn fitted(colors: Colors, grid: &Grid, area: Rect) -> Viewport {
     let at = |grid: &Grid, zoom| {
         let viewport = Viewport::new(grid, area, Camera { zoom, ..Camera::default() }, colors);
@@ -55,10 +58,10 @@ fn fitted(colors: Colors, grid: &Grid, area: Rect) -> Viewport {
         Viewport::new(&folded, area, Camera { zoom, ..Camera::default() }, colors)
     };
     let zooms = [Zoom::Labels, Zoom::Blocks, Zoom::Pixels].into_iter();
-    zooms
-        .map(|zoom| at(grid, zoom))
-        .find(Viewport::shows_all)
-        .unwrap_or_else(|| at(grid, Zoom::Labels))
+    zooms.map(|zoom| at(grid, zoom)).find(Viewport::shows_all).unwrap_or_else(|| {
+        let is_tiled = matches!(grid.cell(0, 0).paint, Paint::Tile(_));
+        at(grid, if is_tiled { Zoom::Pixels } else { Zoom::Labels })
+    })
 }
 
 /// One long row in lines of `length` cells, each labelled with its first index.
