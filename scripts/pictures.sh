@@ -46,7 +46,7 @@ photograph() {
     terminal kill-session
 }
 
-explore 150 30 'Sw<2,3,3> o (64,64):(64,1)' --dtype f16 --write rows:16 --read ldmatrix
+explore 164 30 'Sw<2,3,3> o (64,64):(64,1)' --dtype f16 --write rows:16 --read ldmatrix
 press 'coordinate (5,0)' g 5,0 Enter
 photograph explorer
 
@@ -54,7 +54,7 @@ explore 80 24 'Sw<2,3,3> o (64,64):(64,1)' --dtype f16 --read ldmatrix
 press 'memory order' D
 photograph explorer-memory
 
-explore 150 42 'make_tiled_mma(SM80_16x8x16_F32F16F16F32_TN{})'
+explore 180 42 'make_tiled_mma(SM80_16x8x16_F32F16F16F32_TN{})'
 press 'thread 5' g 9,3 Enter
 photograph explorer-mma
 

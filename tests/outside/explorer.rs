@@ -128,7 +128,10 @@ fn a_paste_the_mouse_and_a_resize_arrive() {
     let terminal = Terminal::new();
     terminal.run("CUTE_VIZ_HISTORY=profile/history.json viz").wait_for("Examples");
     terminal.tmux(&["set-buffer", "q = 100\n(q,q):(q,1)", ";", "paste-buffer", "-p"]);
-    terminal.wait_for("= (100,100):(100,1)").keys(&["\x1b[<0;17;10M"]).wait_for("coordinate (3,2)");
+    terminal
+        .wait_for("= (100,100):(100,1)")
+        .keys(&["+", "\x1b[<0;17;10M"])
+        .wait_for("coordinate (3,2)");
     terminal.tmux(&["resize-window", "-x", "120", "-y", "40"]);
     terminal.wait_for("columns 0-22");
     terminal

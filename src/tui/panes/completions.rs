@@ -39,6 +39,9 @@ pub(in crate::tui) fn draw(state: &State, body: Rect, buffer: &mut Buffer) {
         Line::from_iter([style::plain(&format!("{name:width$}  ")), meaning])
     };
     Clear.render(area, buffer);
+    let rule = Rect { y: area.bottom(), height: 1, ..area }.intersection(body);
+    Clear.render(rule, buffer);
+    style::span(&"─".repeat(rule.width.into()), style::grey(state.colors)).render(rule, buffer);
     let title = format!("{} completes", keys::bound_to(Action::Complete(1)));
     List { selected, ..List::new(&title, 0, names.len()) }.draw(state.colors, line, area, buffer);
 }

@@ -2,6 +2,7 @@
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::text::Line;
 use ratatui::widgets::Widget;
 
 use super::cells::{self, Mark};
@@ -12,6 +13,7 @@ use crate::tui::view::{take_bottom, take_top};
 use crate::tui::viewport::{Camera, Viewport, Zoom};
 
 const LEAST_WIDTH: u16 = 16;
+const USUAL_WIDTH: u16 = 24;
 
 pub(super) fn draw(colors: Colors, scene: &Scene, mut area: Rect, buffer: &mut Buffer) {
     let Some((result, operands)) = scene.grids.split_last() else { return };
@@ -22,13 +24,28 @@ pub(super) fn draw(colors: Colors, scene: &Scene, mut area: Rect, buffer: &mut B
     // Each takes its share of the width by what it could use.
     let wanted = |grid: &&Grid| {
         let width = Viewport::new(grid, area, Camera::default(), colors).size().width;
-        Constraint::Fill(width.clamp(LEAST_WIDTH + 8, (area.width / 2).max(LEAST_WIDTH + 8)))
+        // A single row can be folded.
+        let (least, most) = if grid.rows.extent == 1 {
+            (LEAST_WIDTH, USUAL_WIDTH)
+        } else {
+            (USUAL_WIDTH, area.width / 2)
+        };
+        Constraint::Fill(width.min(most).max(least))
     };
     let areas = Layout::horizontal(grids.iter().map(wanted)).spacing(1).split(area);
     let drawn =
         grids.iter().zip(areas.iter()).map(|(grid, area)| draw_panel(colors, grid, *area, buffer));
     let drawn: Vec<_> = drawn.collect();
-    let keys = cells::drawn_keys(scene, drawn.iter());
+    let mut keys = cells::drawn_keys(scene, drawn.iter());
+    let has_sign = |it: &Viewport| {
+        it.zoom != Zoom::Pixels && it.grid.shown_cells().any(|cell| cell.emphasis == Emphasis::Lit)
+    };
+    keys.extend(
+        drawn
+            .iter()
+            .any(has_sign)
+            .then(|| (Cell::new(Mark::Lit.sign(), Paint::Empty), "the first".to_owned())),
+    );
     legend.y = drawn.iter().map(|it| it.area.y + it.size().height).max().unwrap_or(0).min(legend.y);
     cells::legend(&keys, colors, legend.width).render(legend, buffer);
 }
@@ -41,8 +58,8 @@ fn draw_panel(colors: Colors, grid: &Grid, mut area: Rect, buffer: &mut Buffer) 
         _ => Mark::None,
     };
     cells::draw(&viewport, colors, mark, buffer);
-    let remark = if viewport.shows_all() { "" } else { "in part" };
-    style::heading(colors, style::bold(&grid.title).into(), remark, heading, buffer);
+    let lead = style::plain(if viewport.shows_all() { "" } else { "part of " });
+    style::heading(colors, Line::from_iter([lead, style::bold(&grid.title)]), "", heading, buffer);
     viewport
 }
 
