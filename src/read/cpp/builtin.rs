@@ -6,7 +6,7 @@ use super::number::{IntType, Number};
 use super::object::{Cute, Form, LOOKALIKE, Object, Runtime, Type};
 use super::resolve::Use;
 use super::scope::Env;
-use super::storage::owned_bytes;
+use super::storage::{POINTER_BYTES, owned_bytes};
 use super::{Reader, WAYS_ON, not_followed};
 use crate::algebra::Int;
 use crate::hardware::ElementType;
@@ -195,6 +195,7 @@ impl Reader<'_> {
                 let object = self.eval(operand, env)?;
                 let bytes = match owned_bytes(operand, &object) {
                     Some(bytes) => bytes,
+                    None if self.has_decayed(operand, &object, env) => POINTER_BYTES,
                     None => self.size_of(&object.to_type()?)?.bytes,
                 };
                 let ty = if env.style.dialect == super::Dialect::Notation {

@@ -75,10 +75,9 @@ impl Preprocessor {
         work: &mut usize,
     ) -> Result<Option<bool>> {
         let answer = |token: &Token, holds: Option<bool>| Token {
-            kind: holds.map_or(TokenKind::Word("undecided"), |holds| {
-                TokenKind::Int(holds.into(), IntType::LONG)
-            }),
-            is_spent: true,
+            // A string parses as an operand, and has no value.
+            kind: holds
+                .map_or(TokenKind::Text, |holds| TokenKind::Int(holds.into(), IntType::LONG)),
             ..token.clone()
         };
         let mut resolved = Vec::new();
@@ -100,7 +99,7 @@ impl Preprocessor {
         for token in &mut expanded {
             *token = match token.name() {
                 _ if token.kind == TokenKind::Undecided => answer(token, None),
-                None | Some("and" | "or" | "not" | "undecided") => continue,
+                None | Some("and" | "or" | "not") => continue,
                 Some(word @ ("true" | "false")) => answer(token, Some(word == "true")),
                 Some(name) => answer(token, self.is_surely_defined(name).map(|_| false)),
             };
@@ -115,17 +114,11 @@ impl Preprocessor {
 /// All of the preprocessor's arithmetic is in 64 bits.
 fn value(expr: &Expr) -> Option<Number> {
     let number = match &expr.kind {
-        ExprKind::Int(value, _) => {
-            let is_unsigned = expr.span.text().ends_with(['u', 'U', 'l', 'L'])
-                && expr.span.text().contains(['u', 'U']);
-            Number::new(
-                *value,
-                if is_unsigned || i64::try_from(*value).is_err() {
-                    IntType::SIZE
-                } else {
-                    IntType::LONG
-                },
-            )
+        ExprKind::Int(value, ty) => {
+            // With no suffix, `0xffffffff` is unsigned only where an `int` has 32 bits.
+            let has_suffix = !ty.is_signed && expr.span.text().contains(['u', 'U']);
+            let is_unsigned = has_suffix || i64::try_from(*value).is_err();
+            Number::new(*value, if is_unsigned { IntType::SIZE } else { IntType::LONG })
         }
         ExprKind::Unary(operator @ ("-" | "+" | "!" | "~"), operand) => {
             value(operand)?.unary(operator).ok()?

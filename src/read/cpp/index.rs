@@ -30,6 +30,8 @@ pub(super) struct Index {
     pub friends: HashSet<String>,
     /// Whether a cast may remove a `const`.
     pub has_const_cast: bool,
+    /// Whether a `_Pragma` may pack structs, as `#pragma pack` does.
+    pub has_pack_operator: bool,
     pub token_count: usize,
 }
 
@@ -41,6 +43,7 @@ impl Index {
             }
             match item.kind {
                 Kind::Opaque { .. } => self.add_unread(&item.tokens),
+                Kind::Expression { .. } => self.has_pack_operator |= packs(&item.tokens),
                 Kind::Function(_) => self.has_const_cast |= casts_to_reference(&item.tokens),
                 _ => {}
             }
@@ -70,8 +73,9 @@ impl Index {
         }
     }
 
-    /// Notes the operator or the friend that an opaque statement declares.
+    /// Notes the operator or the friend that an opaque statement declares, and what it packs.
     fn add_unread(&mut self, tokens: &Tokens) {
+        self.has_pack_operator |= packs(tokens);
         if let Some(word) = tokens.find(0, &["operator"])
             && let Some(open) = tokens.find(word, &["("])
         {
@@ -134,6 +138,12 @@ impl Index {
             && !self.templates.contains(name)
             && crate::library::registry::find(name).is_none()
     }
+}
+
+/// Whether a statement starts with `_Pragma("pack(...)")`, perhaps after other pragmas.
+fn packs(statement: &Tokens) -> bool {
+    let mut pragmas = (0..).step_by(4).take_while(|&at| statement.text(at) == "_Pragma");
+    pragmas.any(|at| statement.text(at + 2).contains("pack"))
 }
 
 /// Whether a function's body holds `(T&) x` or `(T*) &x`.

@@ -264,7 +264,11 @@ fn number(rest: &str, dialect: Dialect) -> (TokenKind, usize) {
         }
         length += 1 + word_length(&after[1..]);
     }
-    let literal = rest[..length].strip_suffix("_c").unwrap_or(&rest[..length]);
+    let literal = &rest[..length];
+    // CuTe's suffix takes only decimal digits, even after a 0.
+    if let Some(digits) = literal.strip_suffix("_c") {
+        return (digits.parse().map_or(TokenKind::Other, TokenKind::Static), length);
+    }
     let (digits, suffix) = literal.split_at(literal.trim_end_matches(['u', 'U', 'l', 'L']).len());
     let digits = digits.replace('\'', "");
     let (digits, radix) = match digits.as_bytes() {
@@ -274,9 +278,6 @@ fn number(rest: &str, dialect: Dialect) -> (TokenKind, usize) {
         _ => (&digits[..], 10),
     };
     let kind = u64::from_str_radix(digits, radix).ok().and_then(|value| {
-        if literal.len() < length {
-            return value.try_into().ok().map(TokenKind::Static);
-        }
         // Print notation has no types, and computes in 64 bits.
         let suffix = if dialect == Dialect::Notation { "l" } else { suffix };
         Some(TokenKind::Int(value, IntType::of_literal(value, suffix, radix == 10)?))

@@ -24,11 +24,14 @@ pub(super) fn opaque(tokens: &Tokens) -> Item {
     // The names inside other braces are not seen from outside.
     let opens_scope =
         !all.iter().any(|it| matches!(it.text(), "enum" | "union" | "namespace" | "extern"));
+    // The default of a template's parameter ends with the head.
+    let head = (tokens.text(0) == "template").then(|| tokens.after_angles(1)).flatten();
     let (mut declares, mut braces, mut in_value) = (Vec::new(), 0, false);
     for (at, pair) in all.windows(2).enumerate() {
         let (before, next) = (pair[0].text(), all.get(at + 2).map_or("", Token::text));
         braces += i32::from(before == "{") - i32::from(before == "}");
-        in_value = before == "=" || (in_value && !matches!(before, ";" | "," | "}"));
+        let ends_value = matches!(before, ";" | "," | "}") || head == Some(at + 1);
+        in_value = before == "=" || (in_value && !ends_value);
         let is_specifier = matches!(before, "const" | "constexpr" | "static" | "inline");
         let starts_type = matches!(next, "<" | "*" | "&")
             || all.get(at + 2).is_some_and(|it| it.name().is_some());

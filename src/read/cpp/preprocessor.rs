@@ -236,6 +236,10 @@ impl Preprocessor {
                 }
             }
             ("define" | "undef", Some((_, macros))) => macros.push(name.to_owned()),
+            ("pragma", Some((_, macros))) if matches!(name, "push_macro" | "pop_macro") => {
+                macros.push(unquoted(operands.get(2)))
+            }
+            ("pragma", Some(_)) if name == "pack" => self.has_pragma_pack = true,
             ("include", Some(_))
                 if header_name(&span).is_none_or(|(name, _)| !is_library(name)) =>
             {
@@ -254,7 +258,7 @@ impl Preprocessor {
     }
 
     fn pragma(&mut self, word: &str, argument: Option<&Token>, span: &Span, pass: &Pass) {
-        let name = argument.map_or("", |token| token.text().trim_matches('"')).to_owned();
+        let name = unquoted(argument);
         match word {
             "once" => drop(self.once.insert(pass.identity(&span.source.name))),
             "pack" => self.has_pragma_pack = true,
@@ -326,6 +330,10 @@ impl Pass<'_> {
     fn identity(&self, name: &str) -> PathBuf {
         self.host.map_or_else(|| name.into(), |host| host.identity(Path::new(name)))
     }
+}
+
+fn unquoted(string: Option<&Token>) -> String {
+    string.map_or("", |token| token.text().trim_matches('"')).to_owned()
 }
 
 /// Whether `#ifndef name` is followed by a `#define name` that gives it no value.

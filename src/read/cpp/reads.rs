@@ -246,8 +246,25 @@ impl<'a> Reads<'a> {
     fn of_tokens(&mut self, tokens: &Tokens, is_read: bool, found: &mut Found) {
         match parse(tokens, &|name| self.index.is_variable(name, false)) {
             Ok(expr) => self.of_expr(&expr, is_read, tokens, found),
-            Err(_) => everything(tokens, found),
+            Err(_) => return everything(tokens, found),
         }
+        if let Some(at) = (3..tokens.len()).find(|&at| self.is_cast_address(tokens, at)) {
+            everything(&tokens.from(at), found);
+        }
+    }
+
+    /// Whether this is the `&` of `(T) &x`, which parses as an operator between two values.
+    fn is_cast_address(&self, tokens: &Tokens, at: usize) -> bool {
+        let names_type = |name| {
+            let all = self.index.declarations(name);
+            let is_in_path = |at: &usize| tokens.name(*at).is_some() || tokens.text(*at) == "::";
+            (0..at - 1).rfind(|at| !is_in_path(at)).is_some_and(|at| tokens.text(at) == "(")
+                && (all.is_empty()
+                    || all.iter().any(|it| matches!(it.kind, Kind::Alias(_) | Kind::Import(_))))
+        };
+        tokens.text(at) == "&"
+            && tokens.text(at - 1) == ")"
+            && (tokens.text(at - 2) == ">" || tokens.name(at - 2).is_some_and(names_type))
     }
 
     /// `is_read` says that nothing is done to the result but to copy it.

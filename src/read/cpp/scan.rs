@@ -198,7 +198,7 @@ impl Scanner {
         let by_lines = self.level == Level::Script
             && !is_type
             && !matches!(tokens.text(0), "auto" | "static" | "constexpr" | "const" | "inline");
-        let (mut has_equals, mut has_call, mut has_arrow) = (false, false, false);
+        let (mut has_value, mut has_call, mut has_arrow) = (false, false, false);
         for at in tokens.top_level(0) {
             let (before, text) = (if at == 0 { "" } else { tokens.text(at - 1) }, tokens.text(at));
             let starts_line = at > 0 && tokens.all()[at].starts_line;
@@ -214,19 +214,18 @@ impl Scanner {
             }
             match text {
                 "=" => {
-                    has_equals |= !(at.saturating_sub(3)..at)
-                        .any(|at| tokens.text(at) == "operator")
+                    has_value |= !(at.saturating_sub(3)..at).any(|at| tokens.text(at) == "operator")
                         && !has_call
                 }
                 "(" => {
                     has_call |= at > 0
-                        && !has_equals
+                        && !has_value
                         && !ATTRIBUTES.contains(&before)
                         && before != "decltype"
                 }
                 "->" => has_arrow = true,
                 "{" if has_call
-                    && !has_equals
+                    && !has_value
                     && !is_type
                     && !matches!(tokens.text(tokens.after(at)), "," | "{" | ")" | ">" | ".")
                     && (has_arrow
@@ -290,6 +289,23 @@ impl Scanner {
         Ok(end + usize::from(tokens.text(end) == ";" && tokens.text(start) != ";"))
     }
 
+    /// The condition of a loop or a `switch`, and the step of a `for`. Only with a value can one
+    /// declare something, so `a && b` is no reference to an `a`.
+    fn conditions(self, head: &Tokens, block: &mut Block) -> Result<()> {
+        let end = head.find(0, &[";"]).unwrap_or(head.len());
+        let parts = [(head.slice(0..end), end < head.len()), (head.from(end + 1), false)];
+        for (part, ends_in_semicolon) in parts.into_iter().filter(|(part, _)| !part.is_empty()) {
+            if has_equals(&part) {
+                self.items(&part, block)?;
+            } else if self.is_expression(&part, ends_in_semicolon, false) {
+                block.push(Item::statement(&part, Kind::Expression { ends_in_semicolon }));
+            } else {
+                block.push(opaque(&part));
+            }
+        }
+        Ok(())
+    }
+
     fn control(self, tokens: &Tokens, block: &mut Block) -> Result<usize> {
         let (scanner, word) = (self.deeper(tokens, Level::Function)?, tokens.text(0));
         let open =
@@ -302,20 +318,23 @@ impl Scanner {
             scanner.items(&head.slice(0..semicolon + 1), &mut around)?;
             head = head.from(semicolon + 1);
         }
-        let declares =
-            word == "catch" || head.find(0, &[if word == "for" { ":" } else { "=" }]).is_some();
+        let declares = match word {
+            "catch" => true,
+            "for" => head.find(0, &[":"]).is_some(),
+            _ => has_equals(&head),
+        };
         let (mut first, mut body) = (Block::default(), Block::default());
         if declares && word == "if" {
             around.push(opaque(&head));
         } else if declares {
             first.push(opaque(&head));
         } else if word != "if" {
-            scanner.items(&head, &mut first)?;
+            scanner.conditions(&head, &mut first)?;
         }
         let mut end =
             scanner.arm(tokens, if has_head { tokens.after(open) } else { open }, &mut body)?;
         if word == "do" && tokens.text(end) == "while" {
-            scanner.items(&tokens.inside(end + 1), &mut first)?;
+            scanner.conditions(&tokens.inside(end + 1), &mut first)?;
             end = tokens.after(end + 1);
         }
         let mut arms = vec![body];
@@ -347,6 +366,13 @@ impl Scanner {
         }
         Ok(end)
     }
+}
+
+/// Whether a `=` stands outside all brackets, other than the second token of `>=`.
+fn has_equals(tokens: &Tokens) -> bool {
+    tokens.top_level(0).skip(1).any(|at| {
+        tokens.text(at) == "=" && !(tokens.text(at - 1) == ">" && tokens.is_joined(at, "="))
+    })
 }
 
 fn branch(tokens: &Tokens, control: Control, arms: Vec<Block>) -> Item {

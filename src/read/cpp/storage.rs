@@ -18,6 +18,8 @@ use crate::source::{Diagnostic, ErrorKind, Result};
 /// What `cute::array_aligned` and `cute::ArrayEngine` are aligned to, unless they say.
 const DEFAULT_ALIGNMENT: i64 = 16;
 
+pub(super) const POINTER_BYTES: i64 = 8;
+
 /// No struct in a GPU's memory comes near this, and sums of such sizes cannot overflow.
 const MAX_BYTES: i64 = 1 << 40;
 
@@ -105,6 +107,20 @@ impl Reader<'_> {
         Ok(Some(Form::Array { of, count, alignment: Some(alignment) }))
     }
 
+    /// Whether `named` is a parameter that is declared as an array. It keeps its extents here, so that
+    /// it can be a tile, but in C++ it is a pointer.
+    pub(super) fn has_decayed(&mut self, named: &Expr, object: &Object, env: Env) -> bool {
+        let (ExprKind::Name(name), Object::Stored(ty, _)) = (&named.kind, object) else {
+            return false;
+        };
+        let is_by_value = |found: Found| match &found.item.kind {
+            Kind::Variable { ty, storage, .. } => storage.is_parameter && !ty.is_reference(),
+            _ => false,
+        };
+        matches!(*ty.form, Form::Array { alignment: None, .. })
+            && self.attempt(|it| it.find(name, env)).flatten().is_some_and(is_by_value)
+    }
+
     pub(super) fn size_of(&mut self, ty: &Type) -> Result<Size> {
         let unknown =
             || Diagnostic::new("cute-viz does not know the size of this type").help(WAYS_ON);
@@ -121,7 +137,7 @@ impl Reader<'_> {
                 let bytes = self.underlying(*id)?.ok_or_else(unknown)?.bits() / 8;
                 Size { bytes: bytes.into(), alignment: bytes.into() }
             }
-            Form::Pointer(_) => Size { bytes: 8, alignment: 8 },
+            Form::Pointer(_) => Size { bytes: POINTER_BYTES, alignment: POINTER_BYTES },
             Form::Array { of, count: Some(count @ 1..), alignment } => {
                 let element = self.deeper(|it| it.size_of(of))?;
                 let alignment = element.alignment.max(alignment.unwrap_or(1));
@@ -183,7 +199,8 @@ impl Reader<'_> {
         let Kind::Struct(declaration) = &item.kind else {
             return Err(Diagnostic::new("this is no struct"));
         };
-        if self.cpp.preprocessor.has_pragma_pack || item.tokens.mentions("virtual") {
+        let is_packed = self.cpp.preprocessor.has_pragma_pack || self.cpp.index.has_pack_operator;
+        if is_packed || item.tokens.mentions("virtual") {
             return Err(not_followed(
                 "the layout of a struct under `#pragma pack` or with `virtual`",
                 &item.span,

@@ -170,17 +170,13 @@ fn frames(whole: &str) -> Vec<Frame<'_>> {
         frames.push(Frame { function, bindings: bindings.collect() });
         text = &text[start + length..];
     }
-    for quoted in whole
-        .split("template specialization '")
-        .skip(1)
-        .filter_map(|rest| rest.split_once('\'')?.0.split_once('<'))
-    {
-        let arguments = split_outside_brackets(quoted.1.strip_suffix('>').unwrap_or_default());
-        frames.push(Frame {
-            function: function_in(quoted.0),
-            bindings: arguments.into_iter().map(|it| ("", it)).collect(),
-        });
-    }
+    let specializations = whole.split("template specialization '").skip(1);
+    frames.extend(specializations.filter_map(|rest| {
+        let (name, arguments) = rest.split_once('\'')?.0.split_once('<')?;
+        let arguments = split_outside_brackets(arguments.strip_suffix('>')?);
+        let bindings = arguments.into_iter().map(|it| ("", it)).collect();
+        Some(Frame { function: function_in(name), bindings })
+    }));
     frames
 }
 

@@ -85,12 +85,13 @@ const long long R2 = $last;
     ("statement", &[
         "", "m = $fvalue;", "if ($fvalue) return $literal;", "if (n > $small) { $statement } else { $statement }", "{ int m = 50; $statement }",
         "constexpr $int $name = $literal;", "if constexpr ($name > 2) { return 51; }", "using T = $scalar;", "[[maybe_unused]] int k2 = peek(m) + m;",
-        "if (n < 0) return 0; else if (m == 2) return 1;", "for (int m = 0; m < 2; ++m) {}", "if (n > 1) [[unlikely]] return 8;", "$change", "$change",
+        "if (n < 0) return 0; else if (m == 2) return 1;", "for (int m = 0; m < 2; ++m) {}", "if (n > 1) [[unlikely]] return 8;", "if (m >= n) return 3;", "$change", "$change",
     ]),
     ("change", &[
         "m += 2;", "++n;", "twice(m);", "{ auto& r = m; r = 3; }", "int* p = &n; *p = 4;", "for (int i = 0; i < 3; ++i) m = m + i;", "(n > 1 ? m : m) = 6;",
         "auto l = [&] { m = 7; }; l();", "switch (n) { case 1: return 9; default: break; }", "while (n > 2) n /= 2;", "auto const& q = m; m = 5; n = q;",
         "do { if (n) break; m = 1; } while (false);", "if (int m = 60; n > 0) return m;", "decltype(auto) s = (m); s = 8;", "int j = (m = 2) + 1;",
+        "while (n && m) { --n; m = 0; }", "switch (n & m) { default: m = 3; }", "{ using P = int*; P p = (P)&m; *p = 5; }",
     ]),
     ("effects", &[
         "int G = 4; int h() { return G; }", "int G = 4; int h() { return G + 1; }", "int G = 4; int h() { G = 8; return 1; } int started = h();",
