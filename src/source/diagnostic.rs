@@ -224,6 +224,8 @@ pub(crate) fn nearest<S: AsRef<str>>(
     candidates: impl IntoIterator<Item = S>,
 ) -> Option<S> {
     const MAX_NAME_BYTES: usize = 100;
+    #[cfg(test)]
+    NEAREST_SEARCHES.set(NEAREST_SEARCHES.get() + 1);
     let wanted = name.to_lowercase();
     let within_reach = |candidate: S| {
         let length = candidate.as_ref().len();
@@ -238,4 +240,10 @@ pub(crate) fn nearest<S: AsRef<str>>(
         .filter_map(within_reach)
         .min_by_key(|(distance, _)| *distance)
         .map(|(_, candidate)| candidate)
+}
+
+#[cfg(test)]
+thread_local! {
+    /// How often [`nearest`] has run, which costs as much as there are names.
+    pub(crate) static NEAREST_SEARCHES: std::cell::Cell<usize> = const { std::cell::Cell::new(0) };
 }

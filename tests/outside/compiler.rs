@@ -132,7 +132,7 @@ fn a_compilers_error_about_a_copy_gives_the_diagnosis_of_its_source() {
     for source in [
         "make_tiled_copy_B(Copy_Atom<SM75_U32x4_LDSM_N, half_t>{}, make_tiled_mma(SM80_16x8x16_F32F16F16F32_TN{}))".to_owned(),
         format!("copy(Copy_Atom<UniversalCopy<uint128_t>, half_t>{{}}, {}, {})", tensor("_2,_1"), tensor("_1,_8")),
-format!("copy(Copy_Atom<UniversalCopy<uint128_t>, half_t>{{}}, make_tensor(make_gmem_ptr<half_t>(nullptr), make_layout(Shape<_8,_2>{{}}, make_stride(1, 8))), {})", tensor("_1,_8")),
+        format!("copy(Copy_Atom<UniversalCopy<uint128_t>, half_t>{{}}, make_tensor(make_gmem_ptr<half_t>(nullptr), make_layout(Shape<_8,_2>{{}}, make_stride(1, 8))), {})", tensor("_1,_8")),
     ] {
         project.write("bad.cpp", &format!("#include <cute/tensor.hpp>\nusing namespace cute;\nvoid f() {{ {source}; }}"));
         let first_line = |run: Run| run.error().lines().next().unwrap().to_owned();

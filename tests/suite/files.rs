@@ -1,15 +1,9 @@
 //! C++ and Python files, and files as people save them.
 
+use crate::readers::with_file;
 use crate::support::{Run, run};
 
 pub const HEADER: &str = include_str!("../inputs/tiles.h");
-
-fn with_file(name: &str, bytes: &[u8], args: &[&str]) -> Run {
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join(name);
-    std::fs::write(&path, bytes).unwrap();
-    run(&[args, &["-f", path.to_str().unwrap()]].concat())
-}
 
 fn in_header(args: &[&str]) -> Run {
     with_file("tiles.h", HEADER.as_bytes(), &[&["eval"], args].concat())

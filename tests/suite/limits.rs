@@ -1,9 +1,8 @@
 //! Input past a limit is refused, and input up to it is safe.
 
 use std::fmt::Write;
-use std::time::Instant;
 
-use crate::support::{run, run_with_input};
+use crate::support::run_with_input;
 
 fn numbered(count: usize, line: impl Fn(usize) -> String) -> String {
     (1..=count).fold(String::new(), |mut text, number| {
@@ -55,19 +54,15 @@ fn long_flat_input_is_no_trouble() {
 }
 
 #[test]
-fn declarations_that_cannot_be_evaluated_do_not_slow_a_listing() {
+fn declarations_that_cannot_be_evaluated_do_not_use_up_a_listings_budget() {
     let unknown = |n| {
         format!(
             "using A{n} = Other{n}<_4>; static_assert(Check{n}); auto b{n} = Layout<_4>{{}}.no{n}();"
         )
     };
-    let header = tempfile::Builder::new().suffix(".h").tempfile().unwrap();
-    std::fs::write(&header, numbered(3000, unknown) + "using Last = Layout<_4>;").unwrap();
-    let start = Instant::now();
-    let listing = run(&["info", "-f", header.path().to_str().unwrap()]).output();
+    let header = numbered(3000, unknown) + "using Last = Layout<_4>;";
+    let listing = crate::readers::with_file("k.h", header, &["info"]).output();
     assert!(listing.starts_with("Last  layout      _4:_1\n"), "{listing}");
-    // It takes under a second, and minutes if each unknown name is compared with all the others.
-    assert!(start.elapsed().as_secs() < 20);
 }
 
 /// As deep as each stated limit allows, and one step deeper.

@@ -1,29 +1,23 @@
 //! Text pasted from logs, compilers, Python and papers, and random damage to it.
 
-use std::time::{Duration, Instant};
-
 use cute_viz::evaluate;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
+use crate::readers::cases_in;
 use crate::support::{run, run_with_input, seeded};
 
-/// Each case is `== title`, the text, and then `=> value` or `!! part of the error`.
-fn cases() -> Vec<(&'static str, &'static str)> {
-    let case =
-        |case: &'static str| case.trim_end().split_once('\n').unwrap().1.rsplit_once('\n').unwrap();
-    include_str!("../inputs/pasted.txt").split("\n\n== ").map(case).collect()
-}
+const CASES: &str = include_str!("../inputs/pasted.txt");
 
 #[test]
 fn pasted_text_gives_its_layout_or_says_what_is_wrong() {
-    for (text, wanted) in cases() {
-        match (evaluate(text), wanted.split_at(3)) {
-            (Ok(value), ("=> ", wanted)) => assert_eq!(value, wanted, "{text}"),
-            (Err(error), ("!! ", wanted)) => {
+    for (text, wanted) in cases_in(CASES) {
+        match (evaluate(text), wanted) {
+            (Ok(value), Ok(wanted)) => assert_eq!(value, wanted, "{text}"),
+            (Err(error), Err(wanted)) => {
                 assert!(error.to_string().contains(wanted), "{text}\n{error}")
             }
-            (outcome, _) => panic!("{text}\nwanted {wanted}, got {outcome:?}"),
+            (outcome, _) => panic!("{text}\nwanted {wanted:?}, got {outcome:?}"),
         }
     }
 }
@@ -86,14 +80,14 @@ fn valid_inputs() -> Vec<&'static str> {
          make_tiled_mma(SM80_16x8x16_F32F16F16F32_TN{}))",
     ];
     let blocks = [crate::printed::DSL_COPY, crate::printed::CPP_MMA];
-    cases().into_iter().map(|(text, _)| text).chain(programs).chain(blocks).collect()
+    cases_in(CASES).map(|(text, _)| text).chain(programs).chain(blocks).collect()
 }
 
 proptest! {
     #![proptest_config(seeded(4000))]
 
     #[test]
-    fn damaged_input_is_answered_quickly_and_safely(
+    fn damaged_input_is_answered_safely_and_within_the_budget(
         text in select(valid_inputs()),
         edits in prop::collection::vec((any::<Index>(), 0..3_usize, select(PIECES)), 1..4),
     ) {
@@ -102,9 +96,9 @@ proptest! {
             let start = place.index(chars.len() + 1);
             chars.splice(start..(start + removed).min(chars.len()), inserted.chars());
         }
-        let (text, started) = (String::from_iter(chars), Instant::now());
+        let text = String::from_iter(chars);
         let answer = evaluate(&text).unwrap_or_else(|error| error.to_string());
-        prop_assert!(started.elapsed() < Duration::from_secs(10), "{:?}", text);
+        prop_assert!(!answer.contains("steps to evaluate"), "{:?}", text);
         prop_assert!(!answer.contains('\u{1b}'), "{:?}", text);
     }
 }

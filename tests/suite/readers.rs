@@ -24,20 +24,35 @@ pub fn run_in(folder: &TempDir, args: &[&str]) -> Run {
     run(&args.iter().map(String::as_str).collect::<Vec<_>>())
 }
 
-/// Each case is `== title`, a file that binds `R0`, and then `=> value` or `!! part of the error`.
-fn check_cases(name: &str, cases: &str) {
-    for case in cases.split("\n\n== ") {
+/// Runs with `-f` and a file of this name.
+pub fn with_file(name: &str, text: impl AsRef<[u8]>, args: &[&str]) -> Run {
+    let folder = TempDir::new().unwrap();
+    let path = folder.path().join(name);
+    fs::write(&path, text).unwrap();
+    run(&[args, &["-f", path.to_str().unwrap()]].concat())
+}
+
+/// Each case is `== title`, a text, and then `=> value` or `!! part of the error`.
+pub fn cases_in(cases: &str) -> impl Iterator<Item = (&str, Result<&str, &str>)> {
+    cases.split("\n\n== ").map(|case| {
         let (text, wanted) = case.trim_end().split_once('\n').unwrap().1.rsplit_once('\n').unwrap();
-        let answer = run_in(&folder(&[(name, text)]), &["eval", "-f", &format!("%/{name}"), "R0"]);
-        let holds = match wanted.split_at(3) {
-            ("=> ", value) => answer.stdout.trim_end() == value,
-            (_, part) => {
+        (text, wanted.strip_prefix("=> ").ok_or_else(|| wanted.strip_prefix("!! ").expect(case)))
+    })
+}
+
+/// The text of each case is a file that binds `R0`.
+fn check_cases(name: &str, cases: &str) {
+    for (text, wanted) in cases_in(cases) {
+        let answer = with_file(name, text, &["eval", "R0"]);
+        let holds = match wanted {
+            Ok(value) => answer.status == 0 && answer.stdout.trim_end() == value,
+            Err(part) => {
                 answer.status == 2
                     && answer.stderr.contains(part)
                     && answer.stderr.contains(&format!("{name}:"))
             }
         };
-        assert!(holds, "{case}\n{}{}", answer.stdout, answer.stderr);
+        assert!(holds, "{text}\nwanted {wanted:?}\n{}{}", answer.stdout, answer.stderr);
     }
 }
 

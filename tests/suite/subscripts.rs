@@ -15,10 +15,7 @@ fn transpose(command: &str, tile: &str, flags: &[&str]) -> Run {
 }
 
 fn with_file(text: &str, args: &[&str]) -> Run {
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("kernel.cu");
-    std::fs::write(&path, text).unwrap();
-    run(&[args, &["-f", path.to_str().unwrap()]].concat())
+    crate::readers::with_file("kernel.cu", text, args)
 }
 
 #[test]

@@ -1,26 +1,21 @@
 //! `--compiler`: what the files declare outside their functions is asked of a real compiler, a
 //! whole scope at a time.
 
-use std::collections::{BTreeMap, HashMap};
-use std::path::Path;
 use std::rc::Rc;
 
+use super::asked::with_errors;
 use super::ast::{Expr, ExprKind};
 use super::items::Kind;
 use super::lookup::Found;
 use super::number::{IntType, Number, Typing};
 use super::object::{Cute, Form, Object, Runtime};
-use super::probe::{self, Answer};
+use super::probe::Answer;
 use super::resolve::Use;
 use super::scope::{Env, Role, ScopeId};
 use super::tokens::{Style, Tokens};
-use super::{Cpp, Dialect, Reader, lexer};
-use crate::library::{Ints, Value, WarningKind};
-use crate::read::settings::Probe;
+use super::{Dialect, Reader, lexer};
+use crate::library::{Ints, Value};
 use crate::source::{Diagnostic, Result, Source, Span};
-
-/// How many of a compiler's errors are shown.
-const SHOWN_ERRORS: usize = 6;
 
 /// Something whose meaning is the compiler's to give.
 #[derive(Debug)]
@@ -31,41 +26,6 @@ pub(super) struct Foreign {
     name: String,
     /// Its declaration, for the run-time values that no type holds.
     own: Option<Found>,
-}
-
-#[derive(Debug)]
-struct Answers {
-    by_name: BTreeMap<String, Answer>,
-    errors: Vec<String>,
-}
-
-#[derive(Clone, Debug, Default)]
-pub(super) struct Asked {
-    files: Vec<String>,
-    /// The struct of `--in`, as C++.
-    scope: Option<String>,
-    answers: HashMap<String, Result<Rc<Answers>>>,
-    is_paused: bool,
-}
-
-impl Asked {
-    pub fn add_file(&mut self, whole: &Span) {
-        self.files.push(whole.source.name.clone());
-    }
-
-    pub fn has_scope(&self) -> bool {
-        self.scope.is_some()
-    }
-}
-
-impl Cpp {
-    pub fn has_asked_compiler(&self) -> bool {
-        !self.asked.answers.is_empty()
-    }
-
-    pub fn compiler_failure(&self) -> Option<Diagnostic> {
-        self.asked.answers.values().find_map(|answers| answers.as_ref().err().cloned())
-    }
 }
 
 impl Foreign {
@@ -82,27 +42,7 @@ fn foreign(owner: Option<&str>, name: &str, own: Option<Found>) -> Object {
     }))
 }
 
-fn with_errors(error: Diagnostic, errors: &[String]) -> Diagnostic {
-    // The errors about what was asked come last, after those about device code.
-    let own = errors.iter().position(|error| error.starts_with("probe."));
-    let first = own.unwrap_or(errors.len().saturating_sub(SHOWN_ERRORS));
-    errors[first..].iter().take(SHOWN_ERRORS).fold(error, Diagnostic::note)
-}
-
 impl Reader<'_> {
-    fn can_ask(&self) -> bool {
-        self.settings.has_compiler()
-            && !self.cpp.asked.is_paused
-            && !self.cpp.asked.files.is_empty()
-    }
-
-    pub(super) fn without_compiler<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
-        let was_paused = std::mem::replace(&mut self.cpp.asked.is_paused, true);
-        let result = work(self);
-        self.cpp.asked.is_paused = was_paused;
-        result
-    }
-
     /// Notes the scope of `--in`, unless it is a function or a namespace.
     pub(super) fn enter_with_compiler(&mut self, tokens: &Tokens) {
         let Some(expr) = self.parse(tokens).ok().filter(|_| self.can_ask()) else { return };
@@ -243,19 +183,18 @@ impl Reader<'_> {
 
     pub(super) fn answer(&mut self, foreign: &Foreign) -> Result<Object> {
         let path = foreign.path();
-        let mut answers = match (&foreign.owner, &foreign.own) {
-            (Some(owner), _) => Some(self.members_of(owner)?),
+        let of_scope = match (&foreign.owner, &foreign.own) {
+            // A member that was not among the candidates is asked for alone.
+            (Some(owner), _) => {
+                Some(self.members_of(owner)?).filter(|it| it.by_name.contains_key(&foreign.name))
+            }
             (_, Some(_)) => Some(self.ask_directly(self.globals())?),
             _ => None,
         };
-        let mut key = &foreign.name;
-        if answers
-            .as_ref()
-            .is_none_or(|it| !it.by_name.contains_key(key) && foreign.owner.is_some())
-        {
-            (answers, key) = (Some(self.ask_directly(vec![path.clone()])?), &path);
-        }
-        let answers = answers.ok_or_else(|| Diagnostic::new("the compiler was not asked"))?;
+        let (answers, key) = match of_scope {
+            Some(answers) => (answers, &foreign.name),
+            None => (self.ask_directly(vec![path.clone()])?, &path),
+        };
         let missing = || {
             with_errors(
                 Diagnostic::new(format!(
@@ -288,10 +227,7 @@ impl Reader<'_> {
             }
             // After an error a compiler carries on with `int`.
             (Some(Form::Int(_)), None)
-                if answer.ty == "int"
-                    && answers.errors.iter().any(|error| {
-                        self.cpp.asked.files.iter().any(|file| error.contains(file.as_str()))
-                    }) =>
+                if answer.ty == "int" && self.cpp.asked.has_error_in_files(&answers) =>
             {
                 missing()
             }
@@ -332,7 +268,7 @@ impl Reader<'_> {
     }
 
     /// The path of each constant and alias in the files' namespaces.
-    fn globals(&self) -> Vec<String> {
+    pub(super) fn globals(&self) -> Vec<String> {
         let mut pending: Vec<_> = self.cpp.files.clone();
         let mut paths = std::collections::BTreeSet::new();
         while let Some(id) = pending.pop() {
@@ -346,115 +282,6 @@ impl Reader<'_> {
             }
         }
         paths.into_iter().collect()
-    }
-
-    fn ask_directly(&mut self, paths: Vec<String>) -> Result<Rc<Answers>> {
-        let name =
-            |number: i64, answer| Some((paths.get(usize::try_from(number).ok()?)?.clone(), answer));
-        self.ask(paths.join("\n"), &|_| probe::direct(&paths), &name)
-    }
-
-    fn members_of(&mut self, scope: &str) -> Result<Rc<Answers>> {
-        if let Some(known) = self.cpp.asked.answers.get(&format!("members of {scope}")) {
-            return known.clone();
-        }
-        // A member hides a name of the files, so those are asked for too.
-        let globals = self.globals();
-        let questions = |preprocessed: &str| {
-            let mut names = probe::candidates(preprocessed);
-            names.extend(globals.iter().filter_map(|path| path.rsplit(':').next()));
-            probe::members(scope, &names)
-        };
-        let name = |number, answer: Answer| {
-            let (name, ty) = if number < 0 { ("", "") } else { probe::unwrapped(&answer.ty)? };
-            Some((name.to_owned(), Answer { ty: ty.to_owned(), ..answer.clone() }))
-        };
-        self.ask(format!("members of {scope}"), &questions, &name)
-    }
-
-    fn ask(
-        &mut self,
-        topic: String,
-        questions: &dyn Fn(&str) -> String,
-        name: &dyn Fn(i64, Answer) -> Option<(String, Answer)>,
-    ) -> Result<Rc<Answers>> {
-        if let Some(known) = self.cpp.asked.answers.get(&topic) {
-            return known.clone();
-        }
-        let answers = self.messages(&topic, questions).and_then(|messages| {
-            let by_name: BTreeMap<_, _> = probe::answers(&messages)
-                .into_iter()
-                .filter_map(|(number, answer)| name(number, answer))
-                .collect();
-            // A type that is asked for as a value is an error, and says nothing.
-            let is_noise = |error: &&str| {
-                [
-                    "primary-expression",
-                    "expected expression",
-                    "type name is not allowed",
-                    "expected '('",
-                    "template argument 2 is invalid",
-                    "errors generated",
-                    "errors detected",
-                ]
-                .iter()
-                .any(|it| error.contains(it))
-            };
-            let errors: Vec<_> = probe::errors(&messages)
-                .filter(|error| !is_noise(error))
-                .map(str::to_owned)
-                .collect();
-            for failed in errors.iter().filter(|error| {
-                error.contains("static assertion failed") || error.contains("static_assert failed")
-            }) {
-                self.work.warn(
-                    WarningKind::StaticAssert,
-                    Diagnostic::new(format!("this would not compile: {failed}")),
-                );
-            }
-            if by_name.keys().all(String::is_empty) && (by_name.is_empty() || !errors.is_empty()) {
-                let error = Diagnostic::new(format!(
-                    "the compiler gives no answer for {}",
-                    topic.lines().next().unwrap_or_default().replace(" ::", " ")
-                ));
-                return Err(with_errors(error, &errors));
-            }
-            Ok(Rc::new(Answers { by_name, errors }))
-        });
-        self.cpp.asked.answers.insert(topic, answers.clone());
-        answers
-    }
-
-    fn messages(&self, topic: &str, questions: &dyn Fn(&str) -> String) -> Result<String> {
-        let host =
-            self.settings.host.as_ref().ok_or_else(|| Diagnostic::new("there is no compiler"))?;
-        let path = |file: &String| {
-            let path = host
-                .identity(Path::new(file))
-                .to_str()
-                .map(str::to_owned)
-                .filter(|path| !path.contains(['"', '\n']));
-            path.ok_or_else(|| {
-                Diagnostic::new(format!("a compiler cannot include {file}"))
-                    .help("give it a name without quotes or line breaks")
-            })
-        };
-        let files = self.cpp.asked.files.iter().map(path).collect::<Result<Vec<_>>>()?;
-        // A `-D` that gives a parameter its value is no macro.
-        let is_macro = |define: &&str| {
-            define.split('=').next().is_some_and(|name| {
-                !name.contains('.') && self.cpp.index.declarations(name).is_empty()
-            })
-        };
-        let defines: Vec<_> =
-            self.settings.defines.iter().map(String::as_str).filter(is_macro).collect();
-        let arch = self.settings.arch;
-        host.compile(&Probe {
-            head: probe::head(&files, &defines, arch),
-            topic: topic.to_owned(),
-            questions,
-            arch,
-        })
     }
 
     /// The members of the struct of `--in` that can be drawn.

@@ -164,7 +164,8 @@ impl Reader<'_> {
                 });
                 Ok(Object::Value(zeroed.into()))
             }
-            Form::Cute(Cute { runtime: Runtime::Borrowed, value, .. }) if !matches!(value, Value::Tensor(it) if Value::Layout(it.layout.clone()).is_static() && it.engine.as_pointer().is_some_and(|it| it.offset_bits == 0)) =>
+            Form::Cute(Cute { runtime: Runtime::Borrowed, value, .. })
+                if !is_static_view(value) =>
             {
                 let error = Diagnostic::new(format!(
                     "the type of {value} does not keep its run-time integers, so `{{}}` makes them 0"
@@ -249,6 +250,13 @@ impl Reader<'_> {
             _ => (*anywhere()).clone(),
         })
     }
+}
+
+/// Whether it is a tensor whose type says all of it but the memory that it starts at.
+fn is_static_view(value: &Value) -> bool {
+    let Value::Tensor(tensor) = value else { return false };
+    Value::Layout(tensor.layout.clone()).is_static()
+        && tensor.engine.as_pointer().is_some_and(|it| it.offset_bits == 0)
 }
 
 /// The value of a type with run-time integers that `given` converts to.

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::Dialect;
 use super::items::{Base, Block, Declared, Function, Init, Item, Kind, Storage, Struct};
-use super::number::{INTEGER_WORDS, IntType};
+use super::number::{INTEGER_WORDS, names_integer};
 use super::scan::{Level, Scanner};
 use super::tokens::Tokens;
 use crate::source::Result;
@@ -49,10 +49,10 @@ const OPERATOR_WORDS: &[&str] = &[
 ];
 
 pub(super) fn starts_with_keyword(tokens: &Tokens) -> bool {
-    [STATIC, SPECIFIERS, TYPE_WORDS, INTEGER_WORDS, &["goto", "template"]]
+    [STATIC, SPECIFIERS, TYPE_WORDS, &["goto", "template"]]
         .iter()
         .any(|words| words.contains(&tokens.text(0)))
-        || IntType::named(tokens.text(0)).is_some()
+        || names_integer(tokens.text(0))
 }
 
 /// A place in one statement.
@@ -181,7 +181,7 @@ impl<'a> Cursor<'a> {
             self.tokens.text(self.position).starts_with(|c: char| c.is_alphabetic() || c == '_');
         is_name
             && self.tokens.text(self.position + 1) == "["
-            && self.tokens.style().dialect != super::Dialect::Notation
+            && self.tokens.style().dialect != Dialect::Notation
     }
 
     fn is_done(&self) -> bool {

@@ -3,7 +3,7 @@
 use super::ast::{Expr, ExprKind};
 use super::expression::is_lookalike;
 use super::items::Kind;
-use super::object::{Form, LOOKALIKE, Object, Type, have_one_type, is_auto};
+use super::object::{Form, Maker, Object, Type, have_one_type, is_auto};
 use super::scope::Env;
 use super::{Reader, not_followed};
 use crate::library::{Value, registry};
@@ -98,7 +98,9 @@ impl Reader<'_> {
                     (ExprKind::Member { .. } | ExprKind::Global(_), _) if is_users => {
                         return Err(cannot());
                     }
-                    (_, Form::Cute(cute)) if cute.maker == LOOKALIKE || is_lookalike(callee) => {
+                    (_, Form::Cute(cute))
+                        if cute.maker == Maker::Lookalike || is_lookalike(callee) =>
+                    {
                         return Err(cannot());
                     }
                     (_, Form::Cute(cute)) => {

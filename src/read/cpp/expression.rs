@@ -2,8 +2,8 @@
 
 use super::ast::{Expr, ExprKind};
 use super::items::Kind;
-use super::number::{IntType, Number, Typing};
-use super::object::{Cute, Form, LOOKALIKE, Object, Runtime, Type};
+use super::number::{IntType, Number, Typing, may_be_unsigned};
+use super::object::{Cute, Form, Maker, Object, Runtime, Type};
 use super::resolve::Use;
 use super::scope::{Env, ScopeId};
 use super::tokens::Tokens;
@@ -61,7 +61,12 @@ impl Reader<'_> {
             ExprKind::Int(value, ty) => self.numeric(Number::new(*value, *ty), env),
             ExprKind::Static(value) => {
                 let value = Int::fixed(*value).into();
-                Ok(Form::Cute(Cute { value, maker: Some("Int"), runtime: Runtime::Given }).into())
+                Ok(Form::Cute(Cute {
+                    value,
+                    maker: Maker::Template("Int"),
+                    runtime: Runtime::Given,
+                })
+                .into())
             }
             ExprKind::Unusable => {
                 let message = format!(
@@ -128,7 +133,7 @@ impl Reader<'_> {
         }
         Ok(match &object {
             Object::Type(ty) if differs && let Form::Cute(cute) = &*ty.form => {
-                let form = Form::Cute(Cute { maker: LOOKALIKE, ..cute.clone() }).into();
+                let form = Form::Cute(Cute { maker: Maker::Lookalike, ..cute.clone() }).into();
                 Object::Type(Type { form, ..ty.clone() })
             }
             _ => object,
@@ -210,10 +215,7 @@ impl Reader<'_> {
         self.cpp.has_given_unsigned |= is_vague && operands.iter().any(|it| it.is_unsigned());
         let wraps = |it: &Number| it.value < 0 || it.value > u32::MAX.into();
         if is_vague && self.cpp.has_given_unsigned && operands.iter().chain([&result]).any(wraps) {
-            return Err(Diagnostic::new(
-                "cute-viz cannot tell whether this arithmetic is unsigned",
-            )
-            .help(WAYS_ON));
+            return Err(may_be_unsigned());
         }
         Ok(Object::Number(result))
     }

@@ -11,7 +11,7 @@ use super::resolve::Use;
 use super::scan::may_return;
 use super::scope::{Env, Role, ScopeId};
 use super::{Dialect, Reader, WAYS_ON, not_followed};
-use crate::atoms::CopyAtom;
+use crate::atoms::{CopyAtom, MmaAtom, TiledCopy, TiledMma};
 use crate::library::{Value, registry};
 use crate::source::{Diagnostic, Result};
 
@@ -338,20 +338,14 @@ impl Reader<'_> {
             _ if is_users => Err(not_followed("this argument's conversion", &pattern.span)),
             // A tiled copy or MMA derives from its atom.
             ("Copy_Atom", _) => Ok(Object::Value(self.value(&argument)?.to::<CopyAtom>()?.into())),
-            ("MMA_Atom", _) => {
-                Ok(Object::Value(self.value(&argument)?.to::<crate::atoms::MmaAtom>()?.into()))
-            }
-            ("TiledCopy", _) => {
-                Ok(Object::Value(self.value(&argument)?.to::<crate::atoms::TiledCopy>()?.into()))
-            }
-            ("TiledMMA", _) => {
-                Ok(Object::Value(self.value(&argument)?.to::<crate::atoms::TiledMma>()?.into()))
-            }
+            ("MMA_Atom", _) => Ok(Object::Value(self.value(&argument)?.to::<MmaAtom>()?.into())),
+            ("TiledCopy", _) => Ok(Object::Value(self.value(&argument)?.to::<TiledCopy>()?.into())),
+            ("TiledMMA", _) => Ok(Object::Value(self.value(&argument)?.to::<TiledMma>()?.into())),
             (
                 "Tensor" | "Layout" | "ComposedLayout" | "Swizzle" | "Shape" | "Stride" | "tuple"
                 | "ThrCopy" | "ThrMMA",
                 _,
-            ) => self.value(&argument).map(|value: Value| Object::Value(value)),
+            ) => self.value(&argument).map(Object::Value),
             _ => Err(not_followed("this argument's conversion", &pattern.span)),
         }
     }

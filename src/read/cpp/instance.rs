@@ -198,9 +198,12 @@ impl Reader<'_> {
         else {
             return None;
         };
-        let is_cute =
-            matches!(*ty.form, Form::Cute(_) | Form::Trait(_) | Form::Tag(_) | Form::Foreign(_));
-        (is_cute || matches!(*ty.form, Form::Struct(inner) if self.cpp.scope(inner).block.items.is_empty())).then(|| base.clone())
+        let is_passed_on = match *ty.form {
+            Form::Cute(_) | Form::Trait(_) | Form::Tag(_) | Form::Foreign(_) => true,
+            Form::Struct(inner) => self.cpp.scope(inner).block.items.is_empty(),
+            _ => false,
+        };
+        is_passed_on.then(|| base.clone())
     }
 
     fn specialisation(

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::items::{Base, Block, Item, Kind};
-use super::number::{INTEGER_WORDS, IntType};
+use super::number::names_integer;
 use super::object::Object;
 use super::scope::{Env, ScopeId};
 use super::{Cpp, Reader};
@@ -172,17 +172,13 @@ impl Cpp {
 }
 
 fn may_be_value(item: &Item) -> bool {
-    let is_integer = |word: &str| {
-        INTEGER_WORDS.contains(&word)
-            || IntType::named(word).is_some()
-            || matches!(word, "float" | "double")
-    };
+    let is_number = |word: &str| names_integer(word) || matches!(word, "float" | "double");
     item.template.is_none()
         && match &item.kind {
             Kind::Variable { ty, .. } => {
                 !ty.decorations.contains(&"*")
                     && ty.extents.is_empty()
-                    && !matches!(&ty.base, Base::Spelled(base) if is_integer(base.text(0)))
+                    && !matches!(&ty.base, Base::Spelled(base) if is_number(base.text(0)))
             }
             Kind::Alias(_) | Kind::Assignment(_) => true,
             _ => false,
@@ -200,4 +196,25 @@ fn holder_of<'a>(block: &'a Block, name: &str) -> Option<&'a Item> {
         };
         body.named(name).iter().any(|it| it.name == name).then_some(&**item)
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::read::{Session, Settings};
+    use crate::source::{NEAREST_SEARCHES, Source};
+
+    /// A search for each unknown name among all the others would take minutes in a long header.
+    #[test]
+    fn a_listing_does_not_search_for_what_an_unknown_name_may_mean() {
+        let header = "using A = Other<_4>; static_assert(Check); auto b = Layout<_4>{}.no();
+            using Last = Layout<_4>;";
+        let files = vec![Source::new("k.h", header)];
+        let mut session = Session::new(Settings { files, ..Settings::default() }).unwrap();
+        let listed = session.declarations().into_iter().map(|(name, it)| (name, it.is_ok()));
+        let wanted = [("A", false), ("b", false), ("Last", true)];
+        assert_eq!(listed.collect::<Vec<_>>(), wanted.map(|(name, is_ok)| (name.into(), is_ok)));
+        assert_eq!(NEAREST_SEARCHES.get(), 0);
+        assert!(session.evaluate(Source::new("<text>", "Lasts")).is_err());
+        assert!(NEAREST_SEARCHES.get() > 0);
+    }
 }

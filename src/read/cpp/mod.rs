@@ -4,7 +4,9 @@
 //! until something needs its value, so a kernel may hold any amount of code that is not understood.
 //! What such code could declare or change has no value, and the reason is kept in its place.
 
+mod apply;
 mod array;
+mod asked;
 mod assertions;
 mod ast;
 mod builtin;
@@ -27,6 +29,7 @@ mod number;
 mod object;
 mod opaque;
 mod parser;
+mod plain;
 mod preprocessor;
 mod printed;
 mod printed_atom;
@@ -89,7 +92,7 @@ pub(super) struct Cpp {
     overload: Option<usize>,
     /// Whether CuTe has been given an unsigned number, so that what it returns may be one.
     has_given_unsigned: bool,
-    asked: compiled::Asked,
+    asked: asked::Asked,
     /// Only in a survey.
     shared_arrays: Option<survey::Arrays>,
     varying: threads::Varying,

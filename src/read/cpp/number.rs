@@ -28,6 +28,16 @@ pub(super) struct IntType {
 pub(super) const INTEGER_WORDS: &[&str] =
     &["unsigned", "signed", "long", "short", "int", "char", "bool"];
 
+/// Whether this is one of those words, or the standard library's name of an integer type.
+pub(super) fn names_integer(word: &str) -> bool {
+    INTEGER_WORDS.contains(&word) || IntType::named(word).is_some()
+}
+
+/// The refusal of a result that would differ if a number of unknown type were unsigned.
+pub(super) fn may_be_unsigned() -> Diagnostic {
+    Diagnostic::new("cute-viz cannot tell whether this arithmetic is unsigned").help(super::WAYS_ON)
+}
+
 impl IntType {
     pub const BOOL: IntType = IntType { rank: Rank::Bool, is_signed: false };
     pub const INT: IntType = IntType { rank: Rank::Int, is_signed: true };

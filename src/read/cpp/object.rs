@@ -66,16 +66,24 @@ pub(super) enum Form {
 #[derive(Clone, Debug)]
 pub(super) struct Cute {
     pub value: Value,
-    /// The template that was named to make it.
-    pub maker: Option<&'static str>,
+    pub maker: Maker,
     pub runtime: Runtime,
 }
 
-/// The maker of a type that only shares its value with one of CuTe's, as `std::tuple` does.
-pub(super) const LOOKALIKE: Option<&str> = Some("lookalike");
-
-/// The maker of an `ArrayEngine`'s sparse element, whose pointers count logical elements.
-pub(super) const IN_ENGINE: Option<&str> = Some("ArrayEngine");
+/// What was named to make a type, since several types may share one value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Maker {
+    /// It is the type of an expression.
+    Unnamed,
+    /// By its name in the registry.
+    Template(&'static str),
+    /// The operation of an atom, or another name that the registry knows by a rule.
+    Operation,
+    /// It only shares its value with one of CuTe's, as `std::tuple` does.
+    Lookalike,
+    /// It is an `ArrayEngine`'s sparse element, whose pointers count logical elements.
+    Engine,
+}
 
 /// Whether a template's parameter takes its type from its argument.
 pub(super) fn is_auto(parameter: &Item) -> bool {
@@ -158,7 +166,7 @@ impl Type {
     pub fn pointer_at(&self, address: &Pointer) -> Object {
         if let Form::Cute(Cute { value: Value::SparseType(sparse), maker, .. }) = &*self.form {
             let stored = Pointer { element: sparse.stored.clone(), ..address.clone() };
-            let (sparsity, divides) = (sparse.sparsity, *maker == IN_ENGINE);
+            let (sparsity, divides) = (sparse.sparsity, *maker == Maker::Engine);
             return Object::Value(
                 Engine::Sparse(SparsePointer { stored, sparsity, divides }).into(),
             );
@@ -176,10 +184,12 @@ impl Object {
     pub fn of_value(value: Value) -> Object {
         match value {
             Value::Type(element) => Object::Type(Type::of_element(element.clone(), element.name())),
-            value @ Value::SparseType(_) => {
-                Form::Cute(Cute { value, maker: Some("sparse_elem"), runtime: Runtime::Given })
-                    .into()
-            }
+            value @ Value::SparseType(_) => Form::Cute(Cute {
+                value,
+                maker: Maker::Template("sparse_elem"),
+                runtime: Runtime::Given,
+            })
+            .into(),
             value => Object::Value(value),
         }
     }
@@ -222,7 +232,7 @@ impl Object {
             Object::Value(value) => {
                 let value = value.without_descriptor();
                 let runtime = if value.is_static() { Runtime::Given } else { Runtime::Borrowed };
-                Form::Cute(Cute { value, maker: None, runtime }).into()
+                Form::Cute(Cute { value, maker: Maker::Unnamed, runtime }).into()
             }
             Object::Address(to, _) => Form::Pointer(to.clone()).into(),
             Object::Library(path) if path.contains("MMA::") => Form::Tag(path.clone()).into(),
@@ -324,14 +334,16 @@ fn is_same_cute(a: &Cute, b: &Cute) -> Option<bool> {
         return (a.value.kind() != b.value.kind()).then_some(false);
     }
     let is_usual = |it: &Cute| match it.value {
-        Value::Int(int) => it.maker == Some("Int") || (it.maker.is_none() && int.value() > 1),
+        Value::Int(int) => {
+            it.maker == Maker::Template("Int") || (it.maker == Maker::Unnamed && int.value() > 1)
+        }
         Value::Tuple(_) | Value::Layout(_) => true,
         _ => false,
     };
     let is_alike = (is_usual(a) && is_usual(b))
-        || (a.maker.is_some() && a.maker == b.maker && a.maker != Some("constant"));
+        || (a.maker == b.maker && !matches!(a.maker, Maker::Unnamed | Maker::Template("constant")));
     if a.value == b.value {
-        return (is_alike && ![a.maker, b.maker].contains(&LOOKALIKE)).then_some(true);
+        return (is_alike && ![a.maker, b.maker].contains(&Maker::Lookalike)).then_some(true);
     }
     // One atom can be spelled with and without its default arguments.
     (a.value.to_string() != b.value.to_string()).then_some(false)

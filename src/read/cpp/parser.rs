@@ -14,7 +14,7 @@
 use super::Dialect;
 use super::ast::{Argument, Expr, ExprKind};
 use super::lexer::{Token, TokenKind};
-use super::number::{INTEGER_WORDS, IntType};
+use super::number::{INTEGER_WORDS, IntType, names_integer};
 use super::tokens::{Tokens, too_deep};
 use crate::library::MAX_NESTING;
 use crate::source::{Diagnostic, ErrorKind, Result, Span};
@@ -272,13 +272,10 @@ impl<'a> Parser<'a> {
         let (Some(last), Some(next)) = (words.all().last(), self.tokens.all().get(after)) else {
             return false;
         };
-        let is_integer = |word: &Token| {
-            INTEGER_WORDS.contains(&word.text()) || IntType::named(word.text()).is_some()
-        };
         let starts_operand =
             matches!(next.kind, TokenKind::Name | TokenKind::Int(..) | TokenKind::Static(_))
                 && !matches!(next.text(), "o" | "and" | "or");
-        let is_plainly_type = last.is("*") || words.all().iter().all(is_integer);
+        let is_plainly_type = last.is("*") || words.all().iter().all(|it| names_integer(it.text()));
         (is_plainly_type && !matches!(next.text(), "," | ")" | ">" | ":"))
             || (starts_operand && last.name().is_some())
     }

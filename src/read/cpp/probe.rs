@@ -162,10 +162,23 @@ pub(super) fn unwrapped(ty: &str) -> Option<(&str, &str)> {
 
 /// The errors that are no answers.
 pub(super) fn errors(messages: &str) -> impl Iterator<Item = &str> {
+    const ANSWERS: [&str; 3] = ["cute_viz_type<", "cute_viz_object<", "cute_viz_value<"];
+    // A type that is asked for as a value is an error too, and says nothing.
+    const NOISE: [&str; 7] = [
+        "primary-expression",
+        "expected expression",
+        "type name is not allowed",
+        "expected '('",
+        "template argument 2 is invalid",
+        "errors generated",
+        "errors detected",
+    ];
     messages.lines().filter(|line| {
         (line.contains("error") || line.contains("fatal"))
-            && !line.contains("cute_viz_type<")
-            && !line.contains("cute_viz_object<")
-            && !line.contains("cute_viz_value<")
+            && !ANSWERS.iter().chain(&NOISE).any(|it| line.contains(it))
     })
+}
+
+pub(super) fn is_assertion(error: &str) -> bool {
+    error.contains("static assertion failed") || error.contains("static_assert failed")
 }

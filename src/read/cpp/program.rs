@@ -202,7 +202,10 @@ impl Reader<'_> {
     /// The last item, unless the text is a list of expressions, of which the user must pick one.
     fn chosen_item(&mut self, block: &Block) -> Result<Option<Rc<Item>>> {
         let is_notation = |item: &Item| item.tokens.style().dialect == Dialect::Notation;
-        let is_result = |item: &&Rc<Item>| matches!(item.kind, Kind::Expression { ends_in_semicolon } if is_notation(item) || !ends_in_semicolon);
+        let is_result = |item: &&Rc<Item>| match item.kind {
+            Kind::Expression { ends_in_semicolon } => is_notation(item) || !ends_in_semicolon,
+            _ => false,
+        };
         let mut seen = HashSet::new();
         let spelled = |item: &Item| {
             item.tokens.all().iter().map(Token::text).collect::<String>().replace("cute::", "")

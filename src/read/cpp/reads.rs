@@ -9,14 +9,13 @@ use super::Dialect;
 use super::ast::{Expr, ExprKind};
 use super::index::Index;
 use super::instance::is_pack;
-use super::items::{Base, Block, Control, Declared, Function, Init, Item, Kind};
+use super::items::{Base, Block, Control, Function, Init, Item, Kind};
 use super::lexer::{Token, TokenKind};
-use super::number::{INTEGER_WORDS, IntType};
 use super::opaque::spelled_out;
 use super::parser::parse;
+use super::plain::{Plain, is_library};
 use super::scan::is_macro_name;
 use super::tokens::Tokens;
-use crate::library::registry;
 use crate::source::Span;
 
 /// The built-in functions that give a reference to part of an argument.
@@ -36,26 +35,6 @@ const FORWARDING: &[&str] = &[
     "static_cast",
     "reinterpret_cast",
     "flatten",
-];
-
-/// Names that are not built in, and are known to change no variable that they are given.
-const READING: &[&str] = &[
-    "printf",
-    "assert",
-    "gemm",
-    "clear",
-    "fill",
-    "axpby",
-    "copy_if",
-    "cute",
-    "cutlass",
-    "std",
-    "get",
-    "begin",
-    "launch_kernel_on_cluster",
-    "with",
-    "umma_arrive_multicast",
-    "umma_arrive_multicast_2x1SM",
 ];
 
 /// Through how many functions a reference is followed.
@@ -89,8 +68,7 @@ impl Changes {
 
 pub(super) struct Reads<'a> {
     index: &'a Index,
-    /// Whether a name can only give numbers and CuTe's own values, which keep no references.
-    plain: HashMap<String, bool>,
+    plain: Plain<'a>,
     /// Whether a function only reads its argument of this position, given so many template
     /// arguments that may be references.
     readers: HashMap<(String, usize, usize), bool>,
@@ -98,13 +76,45 @@ pub(super) struct Reads<'a> {
     calls: usize,
 }
 
-type Found = Vec<(String, Change)>;
+/// What one statement may change, before it is known whose variables those are.
+#[derive(Default)]
+struct Effects {
+    changed: Vec<(String, Change)>,
+    jump: Option<Span>,
+}
+
+impl Effects {
+    /// Every name in code that is not understood may be changed.
+    fn add_unread(&mut self, tokens: &Tokens) {
+        let all = spelled_out(tokens);
+        for (at, token) in all.iter().enumerate() {
+            let is_member = at > 0 && matches!(all[at - 1].text(), "." | "->" | "::");
+            let name = match token.name() {
+                None => continue,
+                Some("goto") => {
+                    self.jump = Some(token.span.clone());
+                    continue;
+                }
+                Some(name) if is_member => format!("::{name}"),
+                Some(name) => name.to_owned(),
+            };
+            self.changed.push((name, Change { at: tokens.order(0), span: token.span.clone() }));
+        }
+    }
+
+    /// What a block inside does to the variables around it. With `at`, it is done by then.
+    fn add_inner(&mut self, inner: &Changes, at: Option<usize>) {
+        let change = |it: &Change| Change { at: at.unwrap_or(it.at), span: it.span.clone() };
+        self.changed.extend(inner.free.iter().map(|(name, it)| (name.clone(), change(it))));
+        self.jump = inner.jump.clone().or(self.jump.take());
+    }
+}
 
 impl<'a> Reads<'a> {
     pub fn new(index: &'a Index) -> Self {
         Reads {
             index,
-            plain: HashMap::default(),
+            plain: Plain::new(index),
             readers: HashMap::default(),
             has_writing_operator: OnceCell::new(),
             calls: 0,
@@ -126,12 +136,10 @@ impl<'a> Reads<'a> {
                 let change = Change { at: item.at, span: item.span.clone() };
                 changes.free.entry(format!("::{}", item.name)).or_insert(change);
             }
-            for (name, change) in self.of_item(item) {
+            let Effects { changed, jump } = self.of_item(item);
+            for (name, change) in changed {
                 let is_variable = |it: &Rc<Item>| !matches!(it.kind, Kind::Opaque { .. });
                 let is_own = is_local && block.visible(&name, change.at).iter().any(is_variable);
-                if name == "goto" {
-                    changes.jump = Some(change.span.clone());
-                }
                 let first = if is_own { &mut changes.own } else { &mut changes.free }
                     .entry(name)
                     .or_insert(change.clone());
@@ -139,6 +147,7 @@ impl<'a> Reads<'a> {
                     *first = change;
                 }
             }
+            changes.jump = jump.or(changes.jump);
             changes.unseen = self.unseen_in(item).or(changes.unseen);
         }
         block.changes.get_or_init(|| Rc::new(changes)).clone()
@@ -156,8 +165,8 @@ impl<'a> Reads<'a> {
         }
     }
 
-    fn of_item(&mut self, item: &Item) -> Found {
-        let mut found = Found::new();
+    fn of_item(&mut self, item: &Item) -> Effects {
+        let mut found = Effects::default();
         if let Kind::Variable { ty, .. } | Kind::Alias(Some(ty)) = &item.kind {
             ty.extents.iter().for_each(|extent| self.of_tokens(extent, true, &mut found));
         }
@@ -168,9 +177,9 @@ impl<'a> Reads<'a> {
                 ..
             } => {
                 if ty.is_reference() {
-                    everything(tokens, &mut found);
+                    found.add_unread(tokens);
                 }
-                let is_read = self.is_plain_type(ty, 0);
+                let is_read = self.plain.has_type(ty, 0);
                 let is_list = matches!(item.kind, Kind::Variable { init: Init::Arguments(_), .. });
                 for tokens in if is_list { tokens.split_list() } else { vec![tokens.clone()] } {
                     self.of_tokens(&tokens, is_read, &mut found);
@@ -179,14 +188,14 @@ impl<'a> Reads<'a> {
             Kind::Assignment(tokens) | Kind::Return(tokens) if !tokens.is_empty() => {
                 let is_read = item.name.is_empty()
                     || !self.has_writing_operator()
-                    || self.is_plain(&item.name, 0);
+                    || self.plain.has_name(&item.name, 0);
                 self.of_tokens(tokens, is_read, &mut found)
             }
             Kind::Expression { ends_in_semicolon: true } if self.hides_code(&item.tokens) => {
-                everything(&item.tokens, &mut found)
+                found.add_unread(&item.tokens)
             }
             Kind::Expression { .. } => self.of_tokens(&item.tokens, true, &mut found),
-            Kind::Opaque { .. } => everything(&item.tokens, &mut found),
+            Kind::Opaque { .. } => found.add_unread(&item.tokens),
             Kind::Branch { control, arms, .. } => {
                 if let Control::If(condition) = control {
                     self.of_tokens(condition, true, &mut found);
@@ -194,33 +203,32 @@ impl<'a> Reads<'a> {
                 for arm in arms {
                     // What a loop changes has changed when its next round starts.
                     let at = matches!(control, Control::Other).then(|| item.tokens.order(0));
-                    let hoisted = |(name, it): (String, Change)| {
-                        (name, Change { at: at.unwrap_or(it.at), ..it })
-                    };
-                    found.extend(self.changes(arm, true).free.clone().into_iter().map(hoisted));
+                    found.add_inner(&self.changes(arm, true), at);
                 }
             }
-            Kind::Function(function) => {
-                let outside = |(name, _): &(String, Change)| {
-                    name != "goto" && function.parameters.named(name).is_empty()
-                };
-                if let Some(body) = &function.body {
-                    found.extend(self.changes(body, true).free.clone().into_iter().filter(outside));
-                }
-                found.extend(self.changes(&function.parameters, false).free.clone());
-                // It may hand out a reference to anything that it names.
-                if function.result.is_reference() || !self.is_plain_type(&function.result, 0) {
-                    let mut named = Found::new();
-                    everything(&item.tokens, &mut named);
-                    found.extend(named.into_iter().filter(outside));
+            Kind::Function(function) => found.changed = self.of_function(function, &item.tokens),
+            _ => {
+                for inner in item.blocks() {
+                    found.add_inner(&self.changes(inner, false), None);
                 }
             }
-            _ => item
-                .blocks()
-                .into_iter()
-                .for_each(|inner| found.extend(self.changes(inner, false).free.clone())),
         }
         found
+    }
+
+    /// A jump never leaves its function.
+    fn of_function(&mut self, function: &Function, whole: &Tokens) -> Vec<(String, Change)> {
+        let mut found = Effects::default();
+        if let Some(body) = &function.body {
+            found.add_inner(&self.changes(body, true), None);
+        }
+        // It may hand out a reference to anything that it names.
+        if function.result.is_reference() || !self.plain.has_type(&function.result, 0) {
+            found.add_unread(whole);
+        }
+        found.changed.retain(|(name, _)| function.parameters.named(name).is_empty());
+        found.add_inner(&self.changes(&function.parameters, false), None);
+        found.changed
     }
 
     /// Whether a statement is a header that was not read, or a macro that nothing defines.
@@ -243,13 +251,13 @@ impl<'a> Reads<'a> {
         *self.has_writing_operator.get_or_init(|| self.index.has_writing_operator())
     }
 
-    fn of_tokens(&mut self, tokens: &Tokens, is_read: bool, found: &mut Found) {
+    fn of_tokens(&mut self, tokens: &Tokens, is_read: bool, found: &mut Effects) {
         match parse(tokens, &|name| self.index.is_variable(name, false)) {
             Ok(expr) => self.of_expr(&expr, is_read, tokens, found),
-            Err(_) => return everything(tokens, found),
+            Err(_) => return found.add_unread(tokens),
         }
         if let Some(at) = (3..tokens.len()).find(|&at| self.is_cast_address(tokens, at)) {
-            everything(&tokens.from(at), found);
+            found.add_unread(&tokens.from(at));
         }
     }
 
@@ -268,14 +276,14 @@ impl<'a> Reads<'a> {
     }
 
     /// `is_read` says that nothing is done to the result but to copy it.
-    fn of_expr(&mut self, expr: &Expr, is_read: bool, whole: &Tokens, found: &mut Found) {
+    fn of_expr(&mut self, expr: &Expr, is_read: bool, whole: &Tokens, found: &mut Effects) {
         let mut note = |name: String| {
-            found.push((name, Change { at: whole.order(0), span: expr.span.clone() }))
+            found.changed.push((name, Change { at: whole.order(0), span: expr.span.clone() }))
         };
         let dialect = whole.style().dialect;
         let parts: Vec<(&Expr, bool)> = match &expr.kind {
             ExprKind::Chain(..) | ExprKind::Change { .. } | ExprKind::Index { .. }
-                if self.has_writing_operator() && !self.is_plain_expr(expr) =>
+                if self.has_writing_operator() && !self.plain.has_expr(expr) =>
             {
                 expr.children().into_iter().map(|it| (it, false)).collect()
             }
@@ -298,7 +306,7 @@ impl<'a> Reads<'a> {
             // A stream reads into what follows its `>>`.
             ExprKind::Chain(first, rest) => {
                 let is_number = matches!(first.kind, ExprKind::Int(..) | ExprKind::Chain(..))
-                    || self.is_plain(first.last_name(), 0);
+                    || self.plain.has_name(first.last_name(), 0);
                 [(&**first, true)]
                     .into_iter()
                     .chain(rest.iter().map(|(operator, it)| (it, *operator != ">>" || is_number)))
@@ -310,7 +318,7 @@ impl<'a> Reads<'a> {
                     |it: &Expr| matches!(it.kind, ExprKind::Decorated("&" | "&&", _));
                 let takes_copies = !templates.iter().flatten().any(has_reference)
                     && (is_read || !FORWARDING.contains(&name));
-                let may_refer = |it: &Expr| it.mentions("decltype") || !self.is_plain_expr(it);
+                let may_refer = |it: &Expr| it.mentions("decltype") || !self.plain.has_expr(it);
                 let explicit = templates
                     .as_deref()
                     .unwrap_or_default()
@@ -328,7 +336,7 @@ impl<'a> Reads<'a> {
                         .filter(|_| dialect != Dialect::Notation)
                         .for_each(|name| note(name.clone()));
                     let is_reader = if name.is_empty() {
-                        self.is_plain_expr(callee)
+                        self.plain.has_expr(callee)
                     } else {
                         self.is_reader(name, position, explicit)
                     };
@@ -353,24 +361,29 @@ impl<'a> Reads<'a> {
         // A function that calls itself is taken to change the argument.
         self.readers.insert(key.clone(), false);
         let all = self.index.declarations(function);
-        let is_reader = (!all.is_empty() || is_library(function)) && all.iter().all(|item| {
-            let Kind::Function(it) = &item.kind else { return self.is_plain_item(item, 0) };
-            let parameters = &it.parameters.items;
-            match parameters.get(position).or(parameters.last()).map(|parameter| &parameter.kind) {
-                None => true,
-                Some(Kind::Variable { ty, .. }) if ty.is_reference() => (ty.is_const() && !self.index.has_const_cast) || self.leaves_alone(it, position),
-                Some(Kind::Variable { ty, .. }) => {
-                    let is_its_type = |own: &Rc<Item>| matches!(&ty.base, Base::Spelled(base) if base.len() == 1 && base.text(0) == own.name);
-                    match item.template.iter().flat_map(|own| &own.items).position(is_its_type) {
-                        Some(own) => own >= explicit || self.leaves_alone(it, position),
-                        None => self.is_plain_type(ty, 0),
-                    }
-                }
-                _ => false,
-            }
-        });
+        let is_reader = (!all.is_empty() || is_library(function))
+            && all.iter().all(|item| self.is_reading_overload(item, position, explicit));
         self.readers.insert(key, is_reader);
         is_reader
+    }
+
+    fn is_reading_overload(&mut self, item: &Item, position: usize, explicit: usize) -> bool {
+        let Kind::Function(function) = &item.kind else { return self.plain.has_item(item, 0) };
+        let parameters = &function.parameters.items;
+        let Some(parameter) = parameters.get(position).or(parameters.last()) else { return true };
+        let Kind::Variable { ty, .. } = &parameter.kind else { return false };
+        if ty.is_reference() {
+            let is_const = ty.is_const() && !self.index.has_const_cast;
+            return is_const || self.leaves_alone(function, position);
+        }
+        let is_its_type = |own: &Rc<Item>| match &ty.base {
+            Base::Spelled(base) => base.len() == 1 && base.text(0) == own.name,
+            _ => false,
+        };
+        match item.template.iter().flat_map(|own| &own.items).position(is_its_type) {
+            Some(own) => own >= explicit || self.leaves_alone(function, position),
+            None => self.plain.has_type(ty, 0),
+        }
     }
 
     /// Whether a function's body only reads the parameter of this position.
@@ -384,7 +397,7 @@ impl<'a> Reads<'a> {
             || function.is_virtual
             || is_pack(parameter)
             || function.result.is_reference()
-            || !self.is_plain_type(&function.result, 0)
+            || !self.plain.has_type(&function.result, 0)
         {
             return false;
         }
@@ -392,97 +405,5 @@ impl<'a> Reads<'a> {
         let changes = self.changes(body, true);
         self.calls -= 1;
         changes.of_everything().is_none() && !changes.free.contains_key(&parameter.name)
-    }
-
-    fn is_plain_expr(&mut self, expr: &Expr) -> bool {
-        (expr.last_name().is_empty() || self.is_plain(expr.last_name(), 0))
-            && expr.children().into_iter().all(|it| self.is_plain_expr(it))
-    }
-
-    fn is_plain(&mut self, name: &str, depth: usize) -> bool {
-        if let Some(&known) = self.plain.get(name) {
-            return known;
-        }
-        // A name that is bound anew from itself is as plain as its first value.
-        self.plain.insert(name.to_owned(), true);
-        let all = self.index.declarations(name);
-        let is_plain = depth < 64
-            && (!all.is_empty() || is_library(name))
-            && all.iter().all(|item| self.is_plain_item(item, depth + 1));
-        self.plain.insert(name.to_owned(), is_plain);
-        is_plain
-    }
-
-    fn is_plain_item(&mut self, item: &Item, depth: usize) -> bool {
-        match &item.kind {
-            Kind::Variable {
-                ty: Declared { base: Base::Auto, .. },
-                init: Init::Value(tokens) | Init::Part(tokens, _),
-                ..
-            }
-            | Kind::Assignment(tokens) => self.is_plain_text(tokens, depth),
-            Kind::Variable { ty: Declared { base: Base::Auto, .. }, .. } => false,
-            Kind::Variable { ty, storage, .. } => {
-                storage.is_constexpr && storage.is_parameter || self.is_plain_type(ty, depth)
-            }
-            Kind::Alias(Some(ty)) => {
-                !ty.is_reference()
-                    && !matches!(&ty.base, Base::Spelled(it) if it.mentions("&"))
-                    && self.is_plain_type(ty, depth)
-            }
-            Kind::Enumerator(_)
-            | Kind::Unscoped(_)
-            | Kind::Enumeration { .. }
-            | Kind::Namespace { .. } => true,
-            Kind::Import(_) => is_library(&item.name),
-            _ => false,
-        }
-    }
-
-    fn is_plain_type(&mut self, ty: &Declared, depth: usize) -> bool {
-        match &ty.base {
-            _ if ty.decorations.contains(&"*") => true,
-            Base::Spelled(tokens)
-                if tokens.text(0) == "decltype"
-                    && (tokens.text(2) == "(" || tokens.text(3) == ")") =>
-            {
-                false
-            }
-            Base::Spelled(tokens) => {
-                matches!(tokens.text(0), "Tensor" | "Layout") || self.is_plain_text(tokens, depth)
-            }
-            Base::Auto => true,
-            Base::Defined(item) => matches!(item.kind, Kind::Enumeration { .. }),
-        }
-    }
-
-    fn is_plain_text(&mut self, tokens: &Tokens, depth: usize) -> bool {
-        let has_lambda = tokens.style().dialect != Dialect::Notation && tokens.mentions("[");
-        let mut names = tokens.all().iter().filter_map(|token| token.name());
-        !has_lambda
-            && names.all(|name| {
-                matches!(name, "o" | "typename" | "const") || self.is_plain(name, depth)
-            })
-    }
-}
-
-fn is_library(name: &str) -> bool {
-    READING.contains(&name)
-        || INTEGER_WORDS.contains(&name)
-        || IntType::named(name).is_some()
-        || registry::is_known(name)
-}
-
-/// Every name in code that is not understood.
-fn everything(tokens: &Tokens, found: &mut Found) {
-    let all = spelled_out(tokens);
-    for (at, token) in all.iter().enumerate() {
-        let is_member = at > 0 && matches!(all[at - 1].text(), "." | "->" | "::");
-        let change = || Change { at: tokens.order(0), span: token.span.clone() };
-        found.extend(
-            token.name().map(|name| {
-                (if is_member { format!("::{name}") } else { name.to_owned() }, change())
-            }),
-        );
     }
 }

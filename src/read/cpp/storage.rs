@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::ast::{Expr, ExprKind};
 use super::items::{Item, Kind};
 use super::lookup::Found;
-use super::object::{Cute, Form, IN_ENGINE, Object, Type};
+use super::object::{Cute, Form, Maker, Object, Type};
 use super::resolve::Use;
 use super::scope::{Env, ScopeId};
 use super::tokens::Tokens;
@@ -98,7 +98,7 @@ impl Reader<'_> {
                 (integer(self, &templates[1])?, sparse.stored.bits() % 8 == 0);
             let count =
                 (is_bytes && logical % sparse.sparsity == 0).then(|| logical / sparse.sparsity);
-            let of = Form::Cute(Cute { maker: IN_ENGINE, ..cute.clone() }).into();
+            let of = Form::Cute(Cute { maker: Maker::Engine, ..cute.clone() }).into();
             return Ok(Some(Form::Array { of, count, alignment: Some(alignment) }));
         }
         // An engine packs narrow elements, and then has no alignment of its own.

@@ -3,12 +3,13 @@
 use std::rc::Rc;
 
 use super::items::{Declared, Init, Item, Kind, Storage};
+use super::lexer::{Token, TokenKind};
 use super::lookup::Found;
 use super::number::{IntType, Number, Typing};
 use super::object::{Form, Object, anywhere};
 use super::reads::Reads;
 use super::scope::{Env, Role, ScopeId};
-use super::{Reader, not_followed};
+use super::{Dialect, Reader, not_followed};
 use crate::atoms::{Engine, Place, Pointer};
 use crate::library::{Ints, Value, WarningKind};
 use crate::source::{Diagnostic, Result, Span};
@@ -44,9 +45,9 @@ impl Reader<'_> {
         if self.is_given(&found.item) {
             // The first value is not used, and neither is what was said of it.
             self.work.warnings.truncate(warnings);
-        }
-        if let Some(given) = self.is_given(&found.item).then(|| self.given(name, env)).flatten() {
-            return given.and_then(|given| self.as_declared(given, found));
+            if let Some(given) = self.given(name, env) {
+                return self.as_declared(given?, found);
+            }
         }
         let message = format!(
             "`{name}` may be changed at {}, by code that cute-viz does not run",
@@ -54,8 +55,15 @@ impl Reader<'_> {
         );
         let error = Diagnostic::new(message).help(format!("give it a value with -D {name}=VALUE"));
         let error = self.with_loop_advice(error, found);
-        if let Ok(Object::Value(atom)) = &value
-            && is_declared
+        match value {
+            Ok(first) if is_declared => self.kept_by_type(first, error, &change),
+            _ => Err(error),
+        }
+    }
+
+    /// What a variable's type still says of its `first` value after a change, or else `error`.
+    fn kept_by_type(&mut self, first: Object, error: Diagnostic, change: &Span) -> Result<Object> {
+        if let Object::Value(atom) = &first
             && atom.tma().is_some()
             && atom.without_descriptor().is_static()
         {
@@ -63,9 +71,9 @@ impl Reader<'_> {
                 "its layouts are part of its type; the descriptor is the one it was made with";
             self.work.warn(
                 WarningKind::Surprise,
-                Diagnostic::new(error.message()).note(note).at(&change),
+                Diagnostic::new(error.message()).note(note).at(change),
             );
-            return value;
+            return Ok(first);
         }
         let moved = |pointer: &Pointer| Pointer {
             place: Place::Unknown,
@@ -73,19 +81,18 @@ impl Reader<'_> {
             ..pointer.clone()
         };
         // A static layout is part of a tensor's type, and so is what a pointer points to.
-        let kept = match &value {
-            _ if !is_declared => None,
-            Ok(Object::Value(Value::Tensor(tensor)))
+        let kept = match &first {
+            Object::Value(Value::Tensor(tensor))
                 if Value::Layout(tensor.layout.clone()).is_static() =>
             {
                 tensor.engine.as_pointer().map(|pointer| {
                     (pointer, Object::Value(tensor.with_pointer(moved(pointer)).into()))
                 })
             }
-            Ok(Object::Value(Value::Engine(Engine::Pointer(pointer)))) => {
+            Object::Value(Value::Engine(Engine::Pointer(pointer))) => {
                 Some((pointer, Object::Value(Engine::Pointer(moved(pointer)).into())))
             }
-            Ok(Object::Address(to, pointer)) => {
+            Object::Address(to, pointer) => {
                 Some((&**pointer, Object::Address(to.clone(), anywhere())))
             }
             _ => None,
@@ -97,7 +104,7 @@ impl Reader<'_> {
             let counts = if is_tmem { "lane 0, column 0" } else { "aligned" };
             let warning = Diagnostic::new(error.message())
                 .note(format!("its address is not known, and counts as {counts}"));
-            self.work.warn(WarningKind::Surprise, warning.at(&change));
+            self.work.warn(WarningKind::Surprise, warning.at(change));
         }
         Ok(kept)
     }
@@ -126,7 +133,7 @@ impl Reader<'_> {
                 let is_script = root
                     .items
                     .first()
-                    .is_some_and(|first| first.tokens.style().dialect != super::Dialect::Cpp);
+                    .is_some_and(|first| first.tokens.style().dialect != Dialect::Cpp);
                 let changes = reads.changes(root, is_script);
                 changes
                     .free
@@ -242,9 +249,7 @@ impl Reader<'_> {
                     }
                     Some(ty) if ty.reference.is_empty() => self.convert(value, &ty, env),
                     _ => match self.force(scope, &block.named(&item.name)[0])? {
-                        number @ Object::Number(_)
-                            if env.style.dialect != super::Dialect::Notation =>
-                        {
+                        number @ Object::Number(_) if env.style.dialect != Dialect::Notation => {
                             self.convert(value, &number.to_type()?, env)
                         }
                         _ if env.is_typed() => value,
@@ -361,7 +366,11 @@ impl Reader<'_> {
             None => (position as i128, IntType::INT),
         };
         // One enumerator past `int` makes all of them unsigned, or wider.
-        let is_wide = |token: &super::lexer::Token| matches!(token.kind, super::lexer::TokenKind::Int(value, ty) if ty != IntType::INT || value == 31);
+        let is_wide = |token: &Token| match token.kind {
+            // The 31 may be that of `1 << 31`.
+            TokenKind::Int(value, ty) => ty != IntType::INT || value == 31,
+            _ => false,
+        };
         let ty = underlying.unwrap_or(IntType::INT);
         if !ty.holds(value)
             || (underlying.is_none()

@@ -280,13 +280,9 @@ impl Builder<'_> {
                 )
             });
             return of_frame.or_else(|| {
-                let start = text.find("TiledCopy<")?;
-                Some(self.text(
-                    &text[start
-                        ..start
-                            + "TiledCopy".len()
-                            + bracket_length(&text[start + "TiledCopy".len()..])?],
-                ))
+                let from = &text[text.find("TiledCopy<")?..];
+                let open = "TiledCopy".len();
+                Some(self.text(&from[..open + bracket_length(&from[open..])?]))
             });
         }
         frames

@@ -33,7 +33,7 @@ pub(super) fn of_log(whole: &Span, is_comment: bool) -> Result<Vec<Piece>> {
         .filter(|line| is_labelled && !is_prose(line))
         .flat_map(|line| line[head_length(line).unwrap_or(0)..].split(|c| !is_word_char(c)))
         .collect();
-    let label_length = |line: &str| {
+    let layout_start = |line: &str| {
         head_length(line).filter(|&end| {
             bound_name(&line[..end]).is_none_or(|name| is_labelled && !used.contains(name))
         })
@@ -45,12 +45,7 @@ pub(super) fn of_log(whole: &Span, is_comment: bool) -> Result<Vec<Piece>> {
         in_grid &= is_grid_line(line);
         let labels_next = line.ends_with(':') && is_label(line) && starts_layout(next);
         let is_noise = (is_log || (is_output && line.contains(' '))) && is_prose(line);
-        if is_noise
-            && line
-                .match_indices([' ', '\t'])
-                .take(MAX_LABEL_BYTES)
-                .any(|(at, _)| starts_layout(&line[at..]))
-        {
+        if is_noise && hides_layout(line) {
             let error = Diagnostic::new("this line holds a layout, after words that are no label")
                 .at(&span_of(line, whole));
             return Err(error
@@ -60,14 +55,8 @@ pub(super) fn of_log(whole: &Span, is_comment: bool) -> Result<Vec<Piece>> {
             has_noise = true;
             continue;
         }
-        let layout = &line[label_length(line).unwrap_or(0)..];
-        // `print_tensor` ends its first line in a colon.
-        // The DSL's verbose one opens a bracket that it never closes.
-        let verbose = layout.strip_prefix("tensor(").and_then(|it| it.strip_suffix(", data= ("));
-        let header = layout
-            .strip_suffix(':')
-            .or(verbose)
-            .filter(|header| header.contains(" o ") && header.contains(':'));
+        let layout = &line[layout_start(line).unwrap_or(0)..];
+        let header = tensor_header(layout);
         in_grid = header.is_some() || (has_border && starts_layout(layout));
         let layout = header.unwrap_or(layout);
         has_noise |= layout.len() < line.len();
@@ -83,6 +72,20 @@ pub(super) fn of_log(whole: &Span, is_comment: bool) -> Result<Vec<Piece>> {
         .chunk_by(is_next)
         .flat_map(|run| [Piece::Text(run[0].to(&run[run.len() - 1])), Piece::LineEnd])
         .collect())
+}
+
+/// The tensor in the first line that `print_tensor` gives. C++ ends that line in a colon, and the
+/// DSL's verbose form opens a bracket that it never closes.
+fn tensor_header(line: &str) -> Option<&str> {
+    let verbose = line.strip_prefix("tensor(").and_then(|it| it.strip_suffix(", data= ("));
+    let header = line.strip_suffix(':').or(verbose)?;
+    (header.contains(" o ") && header.contains(':')).then_some(header)
+}
+
+/// Whether a layout starts after one of the first words.
+fn hides_layout(line: &str) -> bool {
+    let mut spaces = line.match_indices([' ', '\t']).take(MAX_LABEL_BYTES);
+    spaces.any(|(at, _)| starts_layout(&line[at..]))
 }
 
 /// How far a label may reach into a line.
