@@ -97,7 +97,11 @@ impl Reader<'_> {
                 if !is_missing && !matches!(cute.runtime, Runtime::Given) {
                     making.runtime = cute.runtime.clone();
                 }
-                if making.takes_integers && cute.maker == Maker::Lookalike {
+                let is_unusual = matches!(
+                    cute.maker,
+                    Maker::Lookalike | Maker::Template("true_type" | "false_type")
+                );
+                if making.takes_integers && is_unusual {
                     making.maker = Maker::Lookalike;
                 }
                 cute.value.clone()

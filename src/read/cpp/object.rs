@@ -7,7 +7,7 @@ use super::compiled::Foreign;
 use super::items::{Base, Declared, Item, Kind};
 use super::number::{IntType, Number, Typing};
 use super::scope::ScopeId;
-use crate::atoms::{Engine, Pointer, Space, SparsePointer};
+use crate::atoms::{CopyInstruction, Engine, Pointer, Space, SparsePointer};
 use crate::hardware::ElementType;
 use crate::library::Value;
 use crate::source::{Diagnostic, Result};
@@ -332,6 +332,12 @@ impl Reader<'_> {
 fn is_same_cute(a: &Cute, b: &Cute) -> Option<bool> {
     if !(a.value.is_static() && b.value.is_static()) {
         return (a.value.kind() != b.value.kind()).then_some(false);
+    }
+    // `DefaultCopy` and `AutoVectorizingCopy` are aliases of one template.
+    if let (Value::CopyOp(a), Value::CopyOp(b)) = (&a.value, &b.value)
+        && matches!(a.instruction, CopyInstruction::AutoVectorizing { .. })
+    {
+        return Some(a.instruction == b.instruction);
     }
     let is_usual = |it: &Cute| match it.value {
         Value::Int(int) => {

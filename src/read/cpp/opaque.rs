@@ -16,6 +16,16 @@ pub(super) fn spelled_out(tokens: &Tokens) -> Vec<Token> {
     tokens.all().iter().flat_map(spell).collect()
 }
 
+/// Whether an opaque statement may hold the braces of this namespace.
+pub(super) fn opens(item: &Item, name: &str) -> bool {
+    let all = spelled_out(&item.tokens);
+    let mut heads = all.split(|it| it.is("namespace")).skip(1);
+    heads.any(|rest| {
+        let end = rest.iter().position(|it| it.name().is_none() && !it.is("::"));
+        end.is_some_and(|end| rest[end].is("{") && rest[..end].iter().any(|it| it.is(name)))
+    })
+}
+
 /// A declared name follows the end of a type, or stands in a list that a keyword or a macro opens.
 pub(super) fn opaque(tokens: &Tokens) -> Item {
     let all = spelled_out(tokens);
@@ -26,7 +36,7 @@ pub(super) fn opaque(tokens: &Tokens) -> Item {
         !all.iter().any(|it| matches!(it.text(), "enum" | "union" | "namespace" | "extern"));
     // The default of a template's parameter ends with the head.
     let head = (tokens.text(0) == "template").then(|| tokens.after_angles(1)).flatten();
-    let (mut declares, mut braces, mut in_value) = (Vec::new(), 0, false);
+    let (mut declares, mut braces, mut in_value, mut in_using) = (Vec::new(), 0, false, false);
     for (at, pair) in all.windows(2).enumerate() {
         let (before, next) = (pair[0].text(), all.get(at + 2).map_or("", Token::text));
         braces += i32::from(before == "{") - i32::from(before == "}");
@@ -42,10 +52,12 @@ pub(super) fn opaque(tokens: &Tokens) -> Item {
         let is_listed = matches!(before, "(" | "," | "[" | "{")
             && next != "<"
             && (starts_list || (is_whole_group && before != "("));
-        let is_imported = before == "::"
-            && matches!(next, "" | ";" | "," | "<" | "(" | "=" | "{")
-            && !is_whole_group
-            && (starts_list || tokens.text(0) == "template");
+        let starts_using = before == "using" && next != "=" && !pair[1].is("namespace");
+        in_using = starts_using || (in_using && before != ";");
+        let takes_paths =
+            if is_whole_group { in_using } else { starts_list || tokens.text(0) == "template" };
+        let is_imported =
+            takes_paths && before == "::" && matches!(next, "" | ";" | "," | "<" | "(" | "=" | "{");
         let is_hidden =
             (braces > 0 && opens_scope) || (in_value && !is_whole_group) || next == "::";
         if (follows_type || is_listed || is_imported) && !is_hidden {

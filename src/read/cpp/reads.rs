@@ -128,13 +128,8 @@ impl<'a> Reads<'a> {
         }
         let mut changes = Changes::default();
         for item in &block.items {
-            // It is the variable from outside, under a name that looks local.
-            if is_local
-                && matches!(&item.kind, Kind::Variable { ty, .. } if ty.extents.is_empty())
-                && item.tokens.find(0, &["extern"]).is_some()
-            {
-                let change = Change { at: item.at, span: item.span.clone() };
-                changes.free.entry(format!("::{}", item.name)).or_insert(change);
+            if is_local && let Some(name) = self.outer_name(item) {
+                changes.free.entry(name).or_insert(Change { at: item.at, span: item.span.clone() });
             }
             let Effects { changed, jump } = self.of_item(item);
             for (name, change) in changed {
@@ -151,6 +146,22 @@ impl<'a> Reads<'a> {
             changes.unseen = self.unseen_in(item).or(changes.unseen);
         }
         block.changes.get_or_init(|| Rc::new(changes)).clone()
+    }
+
+    /// The variable from outside that a declaration may stand for: it is `extern`, or what reads as
+    /// its type may be none, as in `a * b;` and `UNROLL b = 8;`.
+    fn outer_name(&self, item: &Item) -> Option<String> {
+        let Kind::Variable { ty, .. } = &item.kind else { return None };
+        if ty.extents.is_empty() && item.tokens.find(0, &["extern"]).is_some() {
+            return Some(format!("::{}", item.name));
+        }
+        let Base::Spelled(base) = &ty.base else { return None };
+        let word = base.name(0).filter(|_| base.len() == 1)?;
+        let may_be_no_type = match self.index.declarations(word) {
+            [] => is_macro_name(word),
+            all => all.iter().all(|it| matches!(it.kind, Kind::Variable { .. })),
+        };
+        may_be_no_type.then(|| item.name.clone())
     }
 
     /// After [`Self::of_item`], which has visited the item's blocks. A function's body runs only

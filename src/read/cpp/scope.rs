@@ -6,6 +6,7 @@ use foldhash::HashMap;
 
 use super::items::{Block, Item, Kind};
 use super::object::{Form, Object};
+use super::opaque::opens;
 use super::tokens::{Style, Tokens};
 use super::{Cpp, Dialect, Reader};
 use crate::library::Warning;
@@ -182,9 +183,22 @@ impl Cpp {
                 let inner = known.unwrap_or_else(|| self.open(Role::Namespace, Rc::default(), id));
                 self.scope_mut(inner).item = Some(item.clone());
                 self.scope_mut(id).namespaces.insert(item.name.clone(), inner);
+                for unread in self.unread_openings(id, &item.name) {
+                    Rc::make_mut(&mut self.scope_mut(inner).block).push(unread);
+                }
                 self.extend(inner, body);
             }
         }
+    }
+
+    /// What may have added to a namespace between its last two openings, such as an `#if` that cannot
+    /// be decided.
+    fn unread_openings(&self, around: ScopeId, name: &str) -> Vec<Rc<Item>> {
+        let earlier = self.scope(around).block.named(name).iter().rev().skip(1);
+        let unread = earlier.take_while(|it| matches!(it.kind, Kind::Opaque { .. }));
+        let mut unread: Vec<_> = unread.filter(|it| opens(it, name)).cloned().collect();
+        unread.reverse();
+        unread
     }
 
     /// A struct and its bases, each once.
