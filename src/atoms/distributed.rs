@@ -13,6 +13,8 @@ pub(crate) struct Distributed {
     /// The five of a lane, then those of a warp.
     pub thread_steps: Vec<i64>,
     pub register_steps: Vec<i64>,
+    /// Which factor of a product it is, if any. B is K x N.
+    pub operand: Option<super::Operand>,
     /// The GPU that it is compiled for, which decides its instructions.
     pub target: Arch,
     /// If it stands for a copy from global memory, how many elements are known to be adjacent there.

@@ -245,6 +245,7 @@ impl Named {
                 element,
                 thread_steps: [steps.lanes, steps.warps].concat(),
                 register_steps: steps.registers,
+                operand: steps.operand,
                 target,
                 contiguity: if let Role::Copied(count) = role { Some(*count) } else { None },
             };
