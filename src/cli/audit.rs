@@ -116,7 +116,7 @@ fn extents(text: &str) -> Option<Extents> {
 
 pub(super) fn block(text: &str) -> std::result::Result<Extents, String> {
     let fits = |it: &Extents| {
-        it.iter().map(|&it| u128::from(it)).product::<u128>() <= MAX_BLOCK_THREADS.into()
+        it.iter().map(|&it| i128::from(it)).product::<i128>() <= MAX_BLOCK_THREADS.into()
     };
     let expected = || {
         format!(

@@ -6,6 +6,7 @@ use super::layout::Layout;
 use super::opcode::Engine;
 use super::origin::{Cause, Origin};
 use super::pattern::Pattern;
+use super::plan::merge::Piece;
 use super::scalar::ones;
 use super::value::{Lanes, Value, each};
 use crate::hardware::banks::Cost;
@@ -84,10 +85,8 @@ pub(super) struct Issue<'a> {
     pub warp: u32,
     /// Why those lanes may not all run it, if they may not.
     pub doubt: Option<Origin>,
-    /// Its width in the PTX, if ptxas may change that.
-    pub written_bytes: Option<i64>,
-    /// Whether ptxas may load only a part of it.
-    pub may_narrow: bool,
+    /// What it is of an access that ptxas may merge or narrow.
+    pub piece: Option<Piece>,
     pub element_bytes: u64,
 }
 
@@ -162,6 +161,28 @@ impl Tally {
         }
     }
 
+    /// Notes how far the cost of one instruction rests on the width that is predicted for it.
+    fn weigh_other_widths(&mut self, piece: Piece, instruction: Instruction, pattern: &Pattern) {
+        let cost_at = |width_bytes: i64| {
+            let other = Kind::Lanes(Instruction { width_bytes, ..instruction });
+            pattern.issued(other, |at| at - at % width_bytes).cost()
+        };
+        let narrower =
+            [4, 8].into_iter().filter(|&it| piece.may_narrow && it < instruction.width_bytes);
+        let mut narrower = narrower.map(cost_at);
+        if self.cost.conflicts > 0 {
+            if narrower.any(|cost| cost != self.cost) {
+                self.doubt = most_telling(self.doubt.take(), Some(Cause::Narrowed));
+            }
+            return;
+        }
+        self.rests_on_merge = piece.written_bytes != piece.width_bytes
+            && cost_at(piece.written_bytes.into()).conflicts > 0;
+        if narrower.any(|cost| cost.conflicts > 0) {
+            self.unknown = Some(Cause::Narrowed);
+        }
+    }
+
     pub fn is_exact(&self) -> bool {
         self.unknown.is_none() && self.doubt.is_none()
     }
@@ -213,7 +234,8 @@ impl Ledger {
         let array = address.origin.only_array().or(only).or_else(by_address);
         self.strays.extend(array.is_none().then(|| address.origin.targets()));
         let mut tally = Tally { element_bytes: Some(issue.element_bytes), ..Tally::default() };
-        (tally.doubt, tally.written_bytes) = (doubt.map(Origin::doubt), issue.written_bytes);
+        tally.doubt = doubt.map(Origin::doubt);
+        tally.written_bytes = issue.piece.map(|piece| piece.written_bytes.into());
 
         // One lane has the banks to itself, wherever it goes.
         let anywhere = Value::common(32, 0, address.origin);
@@ -224,33 +246,24 @@ impl Ledger {
         };
         let start = array.map_or(0, |array| layout.arrays[array].start as u32);
         let pattern = Pattern::new(address, lanes, instruction.width_bytes as u32, start);
-        let judged =
-            if address.unknown & lanes == 0 { pattern.judged(kind) } else { Err(Cause::Unset) };
+        let judged = if address.unknown & lanes == 0 { pattern.judged(kind) } else { Ok(None) };
         match judged {
-            Err(Cause::Unset) => tally.unknown = Some(address.origin.cause()),
+            Ok(None) => tally.unknown = Some(address.origin.cause()),
             Err(cause) => {
                 tally.is_surely_misaligned = cause == Cause::Misaligned && doubt.is_none();
                 tally.unknown = Some(cause);
             }
-            Ok((cost, is_certain)) => {
+            Ok(Some((cost, is_certain))) => {
                 tally.surely_conflicts = cost.conflicts > 0 && is_certain && doubt.is_none();
                 if matches!(kind, Kind::Atomic { is_native: false, .. }) {
                     tally.doubt = Some(Cause::Retried);
                 } else if !is_certain {
                     tally.doubt = most_telling(tally.doubt, Some(address.origin.cause()));
                 }
-                let conflicts_at = |width_bytes: i64| {
-                    let other = Kind::Lanes(Instruction { width_bytes, ..instruction });
-                    let aligned = pattern.issued(other, |at| at - at % width_bytes);
-                    cost.conflicts == 0 && aligned.cost().conflicts > 0
-                };
-                let written = issue.written_bytes.filter(|&it| it != instruction.width_bytes);
-                tally.rests_on_merge = written.is_some_and(conflicts_at);
-                let mut narrower = [4, 8].into_iter().filter(|&it| it < instruction.width_bytes);
-                if issue.may_narrow && narrower.any(conflicts_at) {
-                    tally.unknown = Some(Cause::Narrowed);
-                }
                 (tally.cost, tally.worst) = (cost, Some((cost, pattern.clone(), issue.warp)));
+                if let Some(piece) = issue.piece {
+                    tally.weigh_other_widths(piece, instruction, &pattern);
+                }
                 tally.patterns.insert(pattern, 1);
             }
         }

@@ -34,11 +34,10 @@ pub(crate) use origin::Cause;
 pub(crate) use pattern::{ADDRESS_BITS, Pattern};
 pub(crate) use read::modules;
 
+use crate::hardware::MAX_BLOCK_THREADS;
 use launch::product;
 use layout::Layout;
 use ledger::Key;
-
-pub(crate) const MAX_BLOCK_THREADS: u64 = 1024;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Kernel<'a> {
@@ -109,7 +108,7 @@ impl<'a> Kernel<'a> {
         let (function, layout) = (&module.functions[number], Layout::new(module, number));
         let most_threads = function.largest_block.map(product);
         let is_allowed = |&block: &Extents| {
-            product(block) <= most_threads.unwrap_or(u64::MAX).min(MAX_BLOCK_THREADS)
+            product(block) <= most_threads.unwrap_or(u64::MAX).min(MAX_BLOCK_THREADS as u64)
         };
         let block = function.required_block.or(launch.block).filter(is_allowed);
         let Some(first) = layout.first_access else { return Trace { block, ..Trace::default() } };

@@ -81,6 +81,8 @@ pub(super) enum Op {
     Pure,
     /// Its result may differ by lane whatever the operands.
     Varying,
+    /// So may this one's, which is made of its operands and so may be a pointer, as `addc`'s is.
+    Derived,
     /// `mapa`.
     Remote,
     Exchange(Exchange),
@@ -406,9 +408,9 @@ fn other(name: &str, rest: &[&str]) -> Op {
         "mbarrier" | "tensormap" | "clusterlaunchcontrol" => Op::Engine(Engine::Barrier),
         "prefetch" | "prefetchu" | "setmaxnreg" | "pmevent" | "brkpt" | "applypriority"
         | "discard" | "sust" | "sured" | "stackrestore" => Op::Nothing,
-        "mma" | "wmma" | "movmatrix" | "tex" | "tld4" | "txq" | "suld" | "suq" | "match"
-        | "redux" | "shfl" | "vote" | "addc" | "subc" | "madc" | "multimem" | "alloca"
-        | "stacksave" => Op::Varying,
+        "mma" | "wmma" | "tex" | "tld4" | "txq" | "suld" | "suq" | "match" | "redux" | "vote"
+        | "multimem" | "alloca" | "stacksave" => Op::Varying,
+        "addc" | "subc" | "madc" | "shfl" | "movmatrix" => Op::Derived,
         _ if PURE.split(' ').any(|known| known == name) => Op::Pure,
         _ => Op::Unknown,
     }

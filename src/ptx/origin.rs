@@ -32,7 +32,7 @@ pub(crate) enum Cause {
     /// An atomic operation that is a loop, whose rounds depend on timing.
     Retried,
     Misaligned,
-    /// A wide load that has conflicts if ptxas drops a part of it, whose use is not proven.
+    /// A wide load that has other conflicts if ptxas drops a part of it, whose use is not proven.
     Narrowed,
     /// What is loaded from memory, the clock, and the like.
     Data,

@@ -65,8 +65,9 @@ impl Pattern {
         WarpInstruction { instruction: kind.instruction(), addresses: std::array::from_fn(address) }
     }
 
-    /// The highest cost that it may have, and whether it has that for certain.
-    pub(super) fn judged(&self, kind: Kind) -> Result<(Cost, bool), Cause> {
+    /// The highest cost that it may have, and whether it has that for certain. Nothing if too few
+    /// bits of its addresses are known.
+    pub(super) fn judged(&self, kind: Kind) -> Result<Option<(Cost, bool)>, Cause> {
         let width_bytes = kind.instruction().width_bytes;
         if self.is_whole() && self.addresses().any(|address| address % width_bytes != 0) {
             return Err(Cause::Misaligned);
@@ -75,13 +76,13 @@ impl Pattern {
         for shift in (0..WORD_BYTES).step_by(self.step_bytes.unwrap_or(u32::MAX) as usize) {
             let issued = self.issued(kind, |address| address + shift);
             if !self.is_whole() && !has_distinct_words(&issued, self.valid_bits) {
-                return Err(Cause::Unset);
+                return Ok(None);
             }
             let cost = kind.cost(&issued)?;
             is_certain &= worst.is_none_or(|worst| worst == cost);
             worst = worst.into_iter().chain([cost]).max_by_key(|it| it.conflicts);
         }
-        Ok((worst.unwrap_or_default(), is_certain))
+        Ok(Some((worst.unwrap_or_default(), is_certain)))
     }
 }
 

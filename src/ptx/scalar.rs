@@ -112,6 +112,12 @@ impl Test {
         Some(Test { holds, is_unsigned: matches!(name, "lo" | "ls" | "hi" | "hs"), flushes })
     }
 
+    /// As `x < 0` and `x >= 0` do.
+    pub fn with_zero_reads_only_sign(self, of: Type) -> bool {
+        let [less, equal, greater, _] = self.holds;
+        of.number == Number::Signed && !self.is_unsigned && less != equal && equal == greater
+    }
+
     pub fn of(self, left: u64, right: u64, of: Type) -> bool {
         let flushed = |it: f32| if self.flushes && it.is_subnormal() { 0.0 } else { it };
         let order = match (of.number, of.bits) {

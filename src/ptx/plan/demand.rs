@@ -2,6 +2,7 @@
 //!
 //! After `cvt.u32.u64 x, d` only the low word of `d` is needed, so a load of `d` takes 4 bytes.
 
+use super::idle::Idle;
 use super::uses::Uses;
 use crate::ptx::module::{Operand, Statement};
 use crate::ptx::opcode::{Op, Space};
@@ -15,23 +16,26 @@ const ALL: u64 = u64::MAX;
 pub(super) struct Demand {
     /// What ptxas is predicted to keep.
     pub kept: Vec<u64>,
-    /// What it keeps even if it sees through calls, selects and constants in registers.
+    /// What it keeps even if it sees through calls, selects and all that is [`Idle`].
     pub proven: Vec<u64>,
 }
 
 impl Demand {
     pub fn new(statements: &[Statement], uses: &Uses) -> Demand {
-        let [kept, mut proven] =
-            [false, true].map(|needs_proof| masks(statements, uses, needs_proof));
-        // Which of its values a use of a register reads is not known.
-        let loads =
-            statements.iter().filter(|it| it.opcode.op == Op::Load && it.opcode.source.bits == 64);
-        for result in loads.flat_map(Statement::results) {
-            result.each_register(|register| {
-                if uses.writers[register].len() > 1 {
-                    proven[register] = 0;
-                }
-            });
+        let idle = Idle::new(statements, uses);
+        let [kept, mut proven] = [None, Some(&idle)].map(|idle| masks(statements, uses, idle));
+        let loads = statements.iter().enumerate().filter(|(_, it)| it.opcode.op == Op::Load);
+        for (at, load) in loads {
+            for result in load.results() {
+                result.each_register(|register| {
+                    // Which of its values a use of one word of a register reads is not known.
+                    let is_reused =
+                        load.opcode.source.bits == 64 && uses.writers[register].len() > 1;
+                    if is_reused || idle.is_lost(at, register) {
+                        proven[register] = 0;
+                    }
+                });
+            }
         }
         Demand { kept, proven }
     }
@@ -47,20 +51,30 @@ fn has_effect(statement: &Statement) -> bool {
     }
 }
 
+fn is_dropped(statement: &Statement, at: usize, idle: &Idle) -> bool {
+    let is_lost =
+        matches!(*statement.results(), [Operand::Register(it)] if idle.is_lost(at, it as usize));
+    !idle.can_run(at) || is_lost && !has_effect(statement)
+}
+
 fn whole_words(bits: u64) -> u64 {
     [LOW_WORD, HIGH_WORD].into_iter().filter(|word| bits & word != 0).sum()
 }
 
-fn masks(statements: &[Statement], uses: &Uses, needs_proof: bool) -> Vec<u64> {
+/// With `idle`, only the uses that are proven count.
+fn masks(statements: &[Statement], uses: &Uses, idle: Option<&Idle>) -> Vec<u64> {
     let mut masks = vec![0; uses.writers.len()];
     let mut is_waiting: Vec<bool> = statements.iter().map(has_effect).collect();
     let mut waiting: Vec<usize> = (0..statements.len()).filter(|&at| is_waiting[at]).collect();
     while let Some(at) = waiting.pop() {
         is_waiting[at] = false;
         let statement = &statements[at];
+        if idle.is_some_and(|idle| is_dropped(statement, at, idle)) {
+            continue;
+        }
         let wanted = if has_effect(statement) { ALL } else { wanted(statement, &masks) };
         let mut need = |operand: &Operand, bits: u64| {
-            let bits = if needs_proof { bits } else { whole_words(bits) };
+            let bits = if idle.is_some() { bits } else { whole_words(bits) };
             operand.each_register(|register| {
                 if bits & !masks[register] != 0 {
                     masks[register] |= bits;
@@ -73,7 +87,7 @@ fn masks(statements: &[Statement], uses: &Uses, needs_proof: bool) -> Vec<u64> {
         };
         statement.guard.iter().for_each(|guard| need(guard, ALL));
         for (place, source) in statement.sources().iter().enumerate() {
-            let is_open = needs_proof && may_be_folded(statement, place);
+            let is_open = idle.is_some_and(|idle| may_be_folded(statement, place, idle));
             let bits = if is_open { 0 } else { needed(statement, place, wanted) };
             match halves(statement, source) {
                 Some([low, high]) => {
@@ -141,8 +155,8 @@ fn needed(statement: &Statement, place: usize, wanted: u64) -> u64 {
         }
         (Op::Binary(Binary::Add | Binary::Sub) | Op::Negate, ..) => up_to_highest,
         (Op::Product { half: Binary::Mul, .. }, ..) => up_to_highest,
-        (Op::Compare(..), 0, [_, Operand::Integer(0), ..])
-            if matches!(&*opcode.mnemonic, "setp.lt.s64" | "setp.ge.s64") =>
+        (Op::Compare(test, None), 0, [_, Operand::Integer(0), ..])
+            if test.with_zero_reads_only_sign(opcode.source) =>
         {
             1 << 63
         }
@@ -151,10 +165,14 @@ fn needed(statement: &Statement, place: usize, wanted: u64) -> u64 {
 }
 
 /// Whether ptxas may find out that less of a source is needed than [`needed`] says.
-fn may_be_folded(statement: &Statement, place: usize) -> bool {
+fn may_be_folded(statement: &Statement, place: usize, idle: &Idle) -> bool {
     let (opcode, sources) = (&statement.opcode, statement.sources());
     let has_constant = matches!(sources.get(1), Some(Operand::Integer(_)));
+    let is_times_zero = || place < 2 && idle.constant(&sources[1 - place]) == Some(0);
     match opcode.op {
+        // The parts of a vector register are not followed.
+        _ if statement.results() == [Operand::Opaque] => true,
+        Op::Binary(Binary::And) | Op::Product { .. } if is_times_zero() => true,
         Op::Select => place < 2,
         Op::Store => place > 0 && matches!(opcode.space, Space::Param | Space::Local),
         Op::Call => true,

@@ -26,6 +26,12 @@ pub(in crate::ptx) struct Piece {
     pub may_narrow: bool,
 }
 
+impl Piece {
+    pub fn as_written(width_bytes: u32) -> Piece {
+        Piece { offset: 0, width_bytes, written_bytes: width_bytes, may_narrow: false }
+    }
+}
+
 #[derive(Clone, Copy)]
 struct Element {
     statement: usize,
@@ -65,6 +71,17 @@ pub(super) fn pieces(
     merger.pieces
 }
 
+/// [`Element::only_word`] and [`Element::is_proven`], for a register that takes so many bytes.
+fn use_of(register: usize, bytes: u32, demand: &Demand) -> (Option<u32>, bool) {
+    let (kept, proven) = (demand.kept[register], demand.proven[register]);
+    match (bytes, kept) {
+        (8, LOW_WORD) => (Some(0), proven != 0),
+        (8, HIGH_WORD) => (Some(4), proven != 0),
+        (8, _) => (None, proven == kept),
+        _ => (None, proven != 0),
+    }
+}
+
 impl Merger {
     fn meet(
         &mut self,
@@ -96,7 +113,13 @@ impl Merger {
         let bytes = opcode.source.bytes() as u32;
         let width_bytes = bytes * opcode.length as u32;
         let is_plain = opcode.space != Space::Cluster && !opcode.is_ordered;
-        let addressed = addressed.filter(|_| is_plain && data.len() == opcode.length);
+        let is_listed = data.len() == opcode.length;
+        if opcode.op == Op::Load && is_plain && !is_listed {
+            // Which parts of a vector register are used is not followed.
+            self.pieces
+                .insert(at, vec![Piece { may_narrow: true, ..Piece::as_written(width_bytes) }]);
+        }
+        let addressed = addressed.filter(|_| is_plain && is_listed);
         if addressed.is_some() && !data.iter().any(is_used) {
             self.pieces.insert(at, Vec::new());
             return;
@@ -119,16 +142,7 @@ impl Merger {
         self.pieces.insert(at, Vec::new());
         let element = |member: &Operand| {
             let (only_word, is_proven) = match *member {
-                Operand::Register(it) if is_load => {
-                    let [kept, proven] =
-                        [&demand.kept, &demand.proven].map(|words| words[it as usize]);
-                    match (bytes, kept) {
-                        (8, LOW_WORD) => (Some(0), proven != 0),
-                        (8, HIGH_WORD) => (Some(4), proven != 0),
-                        (8, _) => (None, proven == kept),
-                        _ => (None, proven != 0),
-                    }
-                }
+                Operand::Register(it) if is_load => use_of(it as usize, bytes, demand),
                 _ => (None, true),
             };
             Element { statement: at, start: address.offset, width_bytes, only_word, is_proven }

@@ -3,6 +3,7 @@
 mod demand;
 pub(super) mod flow;
 mod forms;
+mod idle;
 pub(super) mod merge;
 mod spins;
 mod uses;

@@ -240,14 +240,17 @@ impl<'m> Warp<'_, 'm> {
                 let origin = read(1, source.bits).origin | Origin::REMOTE | Origin::DATA;
                 Value::unknown(source.bits, origin)
             }
-            Op::Pure => {
+            Op::Pure | Op::Derived => {
                 let mut operands = Vec::new();
                 for operand in statement.sources() {
                     operand.each_leaf(&mut |leaf| operands.push(self.read(frame, state, leaf, 64)));
                 }
                 let operands: Vec<_> = operands.iter().collect();
                 for (place, result) in results.iter().enumerate() {
-                    let value = opaque((&opcode.mnemonic, place), 64, lanes, &operands);
+                    let mut value = opaque((&opcode.mnemonic, place), 64, lanes, &operands);
+                    if opcode.op == Op::Derived {
+                        value = Value::unknown(64, value.origin | Origin::NOT_COMPUTED);
+                    }
                     Self::write(running, state, result, value);
                 }
                 return;

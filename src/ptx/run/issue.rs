@@ -13,6 +13,16 @@ use crate::ptx::origin::{Cause, Origin};
 use crate::ptx::plan::merge::Piece;
 use crate::ptx::scalar::Binary;
 use crate::ptx::value::{Lanes, Value};
+use crate::ptx::wmma::Fragment;
+
+/// One instruction that an access becomes.
+struct Part {
+    kind: Kind,
+    address: Value,
+    element_bytes: u64,
+    /// Only `ld` and `st` have one.
+    piece: Option<Piece>,
+}
 
 impl Warp<'_, '_> {
     /// Unless it `is_sure`, the address may lie in another memory.
@@ -26,105 +36,96 @@ impl Warp<'_, '_> {
     ) {
         let Running { frame, at, statement, .. } = *running;
         let (opcode, spot) = (&*statement.opcode, Spot { call: frame.call, statement: at });
+        if opcode.space == Space::Cluster || address.origin.has(Origin::REMOTE) {
+            return self.ledger.refuse(spot, address.origin, Cause::Remote);
+        }
+        let Some(parts) = self.parts(running, state, address, lanes) else {
+            let cause = Cause::Unmeasured(opcode.mnemonic.clone());
+            return self.ledger.refuse(spot, address.origin, cause);
+        };
         let doubts = [
             (lanes & (frame.elsewhere | self.exited) != 0, state.doubt),
             (lanes & running.guard.no != 0, running.doubt),
             (!is_sure, address.origin.causes()),
         ];
         let doubt = doubts.into_iter().filter(|it| it.0).map(|it| it.1).reduce(|a, b| a | b);
-        let written_bytes = opcode.source.bytes() * opcode.length as u64;
-        let of = |operation, bytes: u64| Instruction { operation, width_bytes: bytes as i64 };
-        let (mut issues, mut pieces) = (Vec::with_capacity(1), Vec::new());
-        let mut element_bytes = opcode.source.bytes();
-        let unmeasured = || Cause::Unmeasured(opcode.mnemonic.clone());
-        let refusal = match opcode.op {
-            _ if opcode.space == Space::Cluster || address.origin.has(Origin::REMOTE) => {
-                Some(Cause::Remote)
-            }
-            Op::Load | Op::Store if written_bytes <= 16 => {
-                let operation =
-                    if opcode.op == Op::Load { Operation::Load } else { Operation::Store };
-                let width_bytes = written_bytes as u32;
-                let whole = [Piece {
-                    offset: 0,
-                    width_bytes,
-                    written_bytes: width_bytes,
-                    may_narrow: false,
-                }];
-                for piece in frame.plan.pieces.get(&at).map_or(&whole[..], Vec::as_slice) {
-                    let kind = Kind::Lanes(of(operation, piece.width_bytes.into()));
-                    pieces.push(*piece);
-                    issues.push((kind, plus(address, piece.offset.into(), lanes)));
-                }
-                None
-            }
-            Op::Atomic { is_native, adds } if written_bytes <= 16 => {
-                let mut is_used = false;
-                statement
-                    .results()
-                    .iter()
-                    .for_each(|it| it.each_register(|it| is_used |= frame.plan.live[it]));
-                let is_of_one = statement.operands.last() == Some(&Operand::Integer(1));
-                let counts = is_native && adds && is_of_one && !is_used;
-                issues.push((
-                    Kind::Atomic { width_bytes: written_bytes as i64, is_native, counts },
-                    address.clone(),
-                ));
-                None
-            }
-            Op::Lanes(operation @ Operation::Matrix { .. }) => {
-                issues.push((Kind::Lanes(of(operation, 16)), address.clone()));
-                None
-            }
-            Op::Lanes(operation) => match statement.operands[2] {
-                Operand::Integer(bytes @ (4 | 8 | 16)) => {
-                    element_bytes = bytes;
-                    issues.push((Kind::Lanes(of(operation, bytes)), address.clone()));
-                    None
-                }
-                _ => Some(unmeasured()),
-            },
-            Op::Fragment(fragment) if statement.operands.len() == 3 => {
-                let (of, stride) =
-                    (Type::unsigned(32), self.read(frame, state, &statement.operands[2], 32));
-                element_bytes = fragment.element_bytes;
-                for &(line, element) in fragment.starts {
-                    let bytes = |pick: fn((u64, u64)) -> u64| {
-                        let own =
-                            |lane| pick(fragment.place_of(lane as u64)) + pick((line, element));
-                        Value::by_lane(32, lanes, |lane| Some(own(lane) * element_bytes))
-                    };
-                    let down = binary(Binary::Mul, of, lanes, &bytes(|it| it.0), &stride);
-                    let offset = binary(Binary::Add, of, lanes, &down, &bytes(|it| it.1));
-                    issues.push((
-                        Kind::Lanes(fragment.instruction),
-                        binary(Binary::Add, of, lanes, address, &offset),
-                    ));
-                }
-                None
-            }
-            _ => Some(unmeasured()),
-        };
-        if let Some(cause) = refusal {
-            self.ledger.refuse(spot, address.origin, cause);
-        }
-        for (number, (kind, address)) in issues.iter().enumerate() {
-            let written_bytes = pieces.get(number).map(|it| it.written_bytes.into());
-            let may_narrow = pieces.get(number).is_some_and(|it| it.may_narrow);
+        for Part { kind, ref address, element_bytes, piece } in parts {
             self.machine.steps += 4;
-            let (kind, warp) = (*kind, self.position.warp);
-            let issue = Issue {
-                spot,
-                kind,
-                address,
-                lanes,
-                warp,
-                doubt,
-                written_bytes,
-                may_narrow,
-                element_bytes,
-            };
+            let warp = self.position.warp;
+            let issue = Issue { spot, kind, address, lanes, warp, doubt, piece, element_bytes };
             self.ledger.record(&issue, self.machine.layout);
         }
     }
+
+    /// Nothing if its cost has not been measured.
+    fn parts(
+        &self,
+        running: &Running,
+        state: &State,
+        address: &Value,
+        lanes: Lanes,
+    ) -> Option<Vec<Part>> {
+        let Running { frame, at, statement, .. } = *running;
+        let (opcode, operands) = (&*statement.opcode, &statement.operands[..]);
+        let element_bytes = opcode.source.bytes();
+        let written_bytes = element_bytes * opcode.length as u64;
+        let kind = |operation, bytes: u64| {
+            Kind::Lanes(Instruction { operation, width_bytes: bytes as i64 })
+        };
+        let whole = |kind, element_bytes| {
+            vec![Part { kind, address: address.clone(), element_bytes, piece: None }]
+        };
+        Some(match (opcode.op, operands) {
+            (Op::Load | Op::Store, _) if written_bytes <= 16 => {
+                let operation =
+                    if opcode.op == Op::Load { Operation::Load } else { Operation::Store };
+                let part = |piece: &Piece| Part {
+                    kind: kind(operation, piece.width_bytes.into()),
+                    address: plus(address, piece.offset.into(), lanes),
+                    element_bytes,
+                    piece: Some(*piece),
+                };
+                match frame.plan.pieces.get(&at) {
+                    Some(pieces) => pieces.iter().map(part).collect(),
+                    None => vec![part(&Piece::as_written(written_bytes as u32))],
+                }
+            }
+            (Op::Atomic { is_native, adds }, _) if written_bytes <= 16 => {
+                let mut is_used = false;
+                for result in statement.results() {
+                    result.each_register(|register| is_used |= frame.plan.live[register]);
+                }
+                let is_of_one = operands.last() == Some(&Operand::Integer(1));
+                let counts = is_native && adds && is_of_one && !is_used;
+                let width_bytes = written_bytes as i64;
+                whole(Kind::Atomic { width_bytes, is_native, counts }, element_bytes)
+            }
+            (Op::Lanes(operation @ Operation::Matrix { .. }), _) => {
+                whole(kind(operation, 16), element_bytes)
+            }
+            (Op::Lanes(copy), &[_, _, Operand::Integer(bytes @ (4 | 8 | 16)), ..]) => {
+                whole(kind(copy, bytes), bytes)
+            }
+            (Op::Fragment(fragment), [_, _, stride]) => {
+                of_fragment(fragment, address, &self.read(frame, state, stride, 32), lanes)
+            }
+            _ => return None,
+        })
+    }
+}
+
+/// `stride` is in elements.
+fn of_fragment(fragment: Fragment, address: &Value, stride: &Value, lanes: Lanes) -> Vec<Part> {
+    let (of, element_bytes) = (Type::unsigned(32), fragment.element_bytes);
+    let part = |&start: &(u64, u64)| {
+        let bytes = |pick: fn((u64, u64)) -> u64| {
+            let own = |lane| pick(fragment.place_of(lane as u64)) + pick(start);
+            Value::by_lane(32, lanes, |lane| Some(own(lane) * element_bytes))
+        };
+        let down = binary(Binary::Mul, of, lanes, &bytes(|(line, _)| line), stride);
+        let offset = binary(Binary::Add, of, lanes, &down, &bytes(|(_, element)| element));
+        let address = binary(Binary::Add, of, lanes, address, &offset);
+        Part { kind: Kind::Lanes(fragment.instruction), address, element_bytes, piece: None }
+    };
+    fragment.starts.iter().map(part).collect()
 }

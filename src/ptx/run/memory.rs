@@ -59,6 +59,29 @@ fn shared_lanes(space: Space, address: &Value, lanes: Lanes) -> (Lanes, bool) {
     }
 }
 
+/// Where an access leads.
+struct Target {
+    address: Value,
+    space: Space,
+    /// The lanes that may be in shared memory.
+    shared: Lanes,
+    /// Whether it may be on the stack.
+    is_local: bool,
+}
+
+impl Target {
+    /// Whether it may be in another memory too.
+    fn is_mixed(&self) -> bool {
+        self.address.origin.has(Origin::MIXED)
+    }
+
+    /// The address of each element of a vector.
+    fn elements(&self, running: &Running) -> impl Iterator<Item = Value> {
+        let (bytes, lanes) = (running.statement.opcode.source.bytes(), running.guard.yes);
+        (0..).map(move |place| plus(&self.address, place * bytes, lanes))
+    }
+}
+
 impl Warp<'_, '_> {
     pub(super) fn address_of(&self, frame: &Frame, variable: usize, offset: u64) -> Value {
         let (start, origin) = match self.machine.module.variables[variable].home {
@@ -118,64 +141,77 @@ impl Warp<'_, '_> {
         let Some(operand @ Operand::Address(parts, _)) = statement.address() else { return };
         let mut address =
             self.read(frame, state, operand, if opcode.space == Space::Shared { 32 } else { 64 });
-        let mut space = opcode.space;
-        if matches!(parts[0], Operand::Variable(it, _) if self.machine.layout.array_of(it).is_some())
-        {
-            space = Space::Shared;
-        }
+        let names_array = matches!(parts[0], Operand::Variable(it, _) if self.machine.layout.array_of(it).is_some());
+        let space = if names_array { Space::Shared } else { opcode.space };
         let (shared, is_surely_shared) = shared_lanes(space, &address, lanes);
         if shared != 0 {
             self.issue(running, state, &address.cut(32, state.lanes), shared, is_surely_shared);
         }
         if space != Space::Generic {
-            let memories = Origin::SHARED | Origin::MIXED;
-            address.origin = address.origin.without(memories);
+            address.origin = address.origin.without(Origin::SHARED | Origin::MIXED);
         }
-        let origin = address.origin;
         let is_local = space == Space::Local
-            || matches!(space, Space::Param | Space::Generic) && origin.has(Origin::LOCAL);
-        let is_mixed = origin.has(Origin::MIXED);
-        let (bytes, bits) = (opcode.source.bytes(), 8 * opcode.source.bytes() as u32);
-        let elements = (0..).map(|place| plus(&address, place * bytes, lanes));
-
-        if opcode.op == Op::Store && bits <= 64 {
-            for (at, member) in elements.zip(statement.operands[1].members()) {
-                let value = self.read(frame, state, member, bits);
-                if is_local && !is_mixed {
-                    let sure = lanes & !running.guard.no;
-                    state.stack.store(&at, &value, [state.lanes, lanes, sure], running.doubt);
-                    continue;
-                } else if is_local {
-                    state.stack.forget(value.origin | Origin::DATA);
-                }
-                self.let_escape(value.origin);
-                if shared != 0 && frame.plan.follows_contents {
-                    self.tables.store(&at, &value, shared);
-                }
-            }
-            return;
+            || matches!(space, Space::Param | Space::Generic) && address.origin.has(Origin::LOCAL);
+        let target = Target { address, space, shared, is_local };
+        // The parts of a vector register are not followed.
+        let lists_elements = || statement.operands[1].members().len() == opcode.length;
+        if opcode.op == Op::Store && opcode.source.bits <= 64 && lists_elements() {
+            return self.store(running, state, &target);
         } else if !opcode.op.only_reads() {
-            for operand in
-                statement.sources().iter().filter(|it| !matches!(it, Operand::Address(..)))
-            {
-                operand
-                    .each_leaf(&mut |it| self.let_escape(self.read(frame, state, it, 64).origin));
+            self.store_anything(running, state, &target);
+        }
+        self.load(running, state, &target);
+    }
+
+    fn store(&mut self, running: &Running, state: &mut State, target: &Target) {
+        let Running { frame, statement, .. } = *running;
+        let (bits, lanes) = (8 * statement.opcode.source.bytes() as u32, running.guard.yes);
+        for (at, member) in target.elements(running).zip(statement.operands[1].members()) {
+            let value = self.read(frame, state, member, bits);
+            if target.is_local && !target.is_mixed() {
+                let sure = lanes & !running.guard.no;
+                state.stack.store(&at, &value, [state.lanes, lanes, sure], running.doubt);
+                continue;
+            } else if target.is_local {
+                state.stack.forget(value.origin | Origin::DATA);
             }
-            if shared != 0 {
-                self.tables.spoil(origin);
-            }
-            if is_local {
-                state.stack.forget(self.loaded());
+            self.let_escape(value.origin);
+            if target.shared != 0 && frame.plan.follows_contents {
+                self.tables.store(&at, &value, target.shared);
             }
         }
+    }
+
+    /// For a write whose values are not followed.
+    fn store_anything(&mut self, running: &Running, state: &mut State, target: &Target) {
+        let Running { frame, statement, .. } = *running;
+        for operand in statement.sources().iter().filter(|it| !matches!(it, Operand::Address(..))) {
+            operand.each_leaf(&mut |it| self.let_escape(self.read(frame, state, it, 64).origin));
+        }
+        if target.shared != 0 {
+            self.tables.spoil(target.address.origin);
+        }
+        if target.is_local {
+            state.stack.forget(self.loaded());
+        }
+    }
+
+    /// Writes the results of an access.
+    fn load(&mut self, running: &Running, state: &mut State, target: &Target) {
+        let Running { frame, statement, .. } = *running;
+        let (opcode, lanes) = (&*statement.opcode, running.guard.yes);
+        let Target { ref address, space, shared, is_local } = *target;
+        let bits = 8 * opcode.source.bytes() as u32;
+        let is_followed = opcode.op == Op::Load && bits <= 64;
         let results = statement.results().iter().flat_map(Operand::members);
-        for (at, result) in elements.zip(results).filter(|(_, it)| Self::is_wanted(frame, it)) {
-            let is_followed = opcode.op == Op::Load && bits <= 64;
+        for (at, result) in
+            target.elements(running).zip(results).filter(|(_, it)| Self::is_wanted(frame, it))
+        {
             let found = match space {
-                _ if !is_followed || is_mixed || space == Space::Cluster => None,
+                _ if !is_followed || target.is_mixed() || space == Space::Cluster => None,
                 _ if is_local => Some(state.stack.load(&at, bits, lanes)),
                 _ if shared == lanes => self.tables.load(&at, bits, lanes),
-                _ if origin.has(Origin::CONSTANT) => self.constant(&at, bits, lanes),
+                _ if address.origin.has(Origin::CONSTANT) => self.constant(&at, bits, lanes),
                 _ => None,
             };
             let value = found.unwrap_or_else(|| {

@@ -1,11 +1,10 @@
 //! Where a warp is in its launch, as the special registers tell it.
 
 use crate::hardware::WARP_LANES;
+use crate::ptx::Extents;
 use crate::ptx::module::Special;
 use crate::ptx::origin::Origin;
 use crate::ptx::value::{Lanes, Value, identity};
-
-type Extents = [u32; 3];
 
 #[derive(Clone, Copy)]
 pub(in crate::ptx) struct Position {

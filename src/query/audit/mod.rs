@@ -20,8 +20,9 @@ pub(crate) use parameters::Parameter;
 pub(crate) use site::{Site, Verdict};
 pub(crate) use source::{SourceRequest, Sweep};
 
+pub(crate) use crate::hardware::MAX_BLOCK_THREADS;
 pub(crate) use crate::host::toolkit::Compilation;
-pub(crate) use crate::ptx::{Extents, MAX_BLOCK_THREADS};
+pub(crate) use crate::ptx::Extents;
 
 use super::{Warning, WarningKind};
 use crate::analysis::faults::{Fault, FaultKind};

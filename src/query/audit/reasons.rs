@@ -40,6 +40,9 @@ pub(super) fn why(cause: &Cause, open: Open) -> String {
             "ptxas makes this atomic operation a loop, whose rounds depend on timing".to_owned()
         }
         Cause::Misaligned => "an address is not a multiple of the width".to_owned(),
+        Cause::Narrowed if open == Open::Count => {
+            depends("whether ptxas finds a part of this load unused")
+        }
         Cause::Narrowed => {
             "ptxas may find a part of this load unused, and the narrower load would conflict"
                 .to_owned()

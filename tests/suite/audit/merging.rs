@@ -150,3 +150,46 @@ fn a_load_that_would_conflict_if_part_of_it_is_unused_is_unknown() {
         mov.b128 {d, e}, q; st.global.b64 [g], d;";
     assert_eq!(sites(half_used, "")[0]["verdict"], "unknown");
 }
+
+#[test]
+fn a_use_that_ptxas_drops_does_not_keep_a_load_wide() {
+    let verdict = |rest: &str| {
+        let load = "mad.lo.s32 a, t, 8, a; ld.shared.v2.b32 {v0, v1}, [a]; st.global.b32 [g], v0;";
+        let body = format!("{load} {}", rest.replace("USE", "st.global.b32 [g+8], v1;"));
+        sites(&body, "")[0]["verdict"].clone()
+    };
+    for dropped in [
+        "mov.pred p, 0; @p USE",
+        "mov.pred p, -1; @!p USE",
+        "setp.ne.s32 p, n, n; @p USE",
+        "mov.b32 x, 3; shl.b32 v2, x, 1; setp.gt.s32 p, v2, 5; @p bra end; USE end:",
+        "bra end; USE end:",
+        "mov.b32 v1, 5; USE",
+        "mov.b32 x, v1; mov.b32 x, 5; st.global.b32 [g+8], x;",
+        "mov.b32 v2, 0; mul.lo.s32 x, v1, v2; st.global.b32 [g+8], x;",
+        ".reg .v2 .b32 q; mov.b32 q.x, v1;",
+    ] {
+        assert_eq!(verdict(dropped), "unknown", "{dropped}");
+    }
+    for kept in [
+        "mov.pred p, -1; @p USE",
+        "mov.pred p, 0; @p bra end; USE end:",
+        "setp.ne.s32 p, n, 0; @p USE",
+        "setp.ne.s32 p, n, 0; @p mov.b32 v1, 5; USE",
+        "setp.ne.s32 p, n, 0; @p bra on; mov.b32 v1, 5; on: USE",
+        "add.s32 v1, v1, 5; USE",
+    ] {
+        assert_eq!(verdict(kept), "conflict-free", "{kept}");
+    }
+    let into_vector = ".reg .v2 .b32 q; mad.lo.s32 a, t, 8, a; ld.shared.v2.b32 q, [a];
+        mov.b32 x, q.x; st.global.b32 [g], x;";
+    assert_eq!(sites(into_vector, "")[0]["verdict"], "unknown");
+}
+
+#[test]
+fn conflicts_that_narrowing_would_change_have_no_count() {
+    let body = "mad.lo.s32 a, t, 16, a; ld.shared.v2.b32 {v0, v1}, [a];
+        setp.eq.s32 p, n, n; selp.b32 x, v0, v1, p; st.global.b32 [g], x;";
+    let site = &sites(body, "")[0];
+    assert!(site["verdict"] == "conflicts" && site["conflicts"].is_null(), "{site}");
+}

@@ -88,6 +88,11 @@ fn a_table_counts_only_if_nothing_else_may_write_it() {
     assert_eq!(table("st.volatile.shared.b32 [a+8], 0;"), 1);
     assert_eq!(table("add.s32 v2, a, n; st.volatile.shared.b32 [v2], 0;"), 1);
     assert_eq!(table("cp.async.ca.shared.global [v1], [g], 4;"), 1);
+    let over_a_word =
+        "st.shared.b32 [a+4], 0; .reg .v2 .b32 q; mov.b32 q.y, n; st.shared.v2.b32 [a], q;";
+    let body =
+        format!("{over_a_word} bar.sync 0; ld.shared.b32 x, [a+4]; mul.lo.s32 x, x, t;\n{LOAD}");
+    assert_eq!(sites(&body, "")[0]["verdict"], "unknown");
 }
 
 #[test]
@@ -161,4 +166,16 @@ fn a_verdict_names_the_initialisers_that_it_trusts() {
         "conflict-free at 1 site: 1 wavefront, if the host does not overwrite `pitch`"
     );
     assert_eq!(report["kernels"][0]["assumed_constants"], serde_json::json!(["pitch"]));
+}
+
+#[test]
+fn a_pointer_stays_one_through_what_is_not_computed() {
+    for step in
+        ["add.cc.u32 x, n, n; addc.u64 d, d, 0;", "add.sat.s32 x, n, n; mad.wide.u32 d, x, 4, d;"]
+    {
+        let body = format!(
+            "cvt.u64.u32 d, a; cvta.shared.u64 d, d; {step} mad.wide.u32 d, t, 128, d; st.b32 [d], t;"
+        );
+        assert_eq!(audit(&kernel(&body), "--deny").status, 1, "{step}");
+    }
 }
