@@ -43,7 +43,7 @@ pub(super) struct Args {
     #[arg(long)]
     deny: bool,
     /// Exit with status 1 only for what is worse than in this saved --json report
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", conflicts_with = "deny")]
     baseline: Option<PathBuf>,
     /// Audit again whenever a file is saved
     #[arg(long)]

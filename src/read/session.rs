@@ -109,7 +109,8 @@ impl Session {
         self.reader().place_shared_variables();
         self.python.ask_for_survey();
         self.enter(scope)?;
-        if let Some(survey) = self.python.take_survey() {
+        if let Some(mut survey) = self.python.take_survey() {
+            survey.is_python = true;
             return Ok(survey);
         }
         self.reader().survey(&Span::whole(Source::new("<--in>", scope)))

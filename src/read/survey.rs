@@ -210,6 +210,7 @@ pub(crate) struct Survey {
     pub arrays: Vec<SharedArray>,
     /// The function's name, where it is defined.
     pub start: Option<Span>,
+    pub is_python: bool,
 }
 
 impl Survey {

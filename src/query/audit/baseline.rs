@@ -3,6 +3,7 @@
 //! Sites are compared among those of the same kernel, array and instruction. One whose source still
 //! reads the same is held against its old self, and each other against the worst that is left.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::fs::File;
 use std::path::Path;
@@ -25,6 +26,7 @@ struct OldKernel {
     name: String,
     block: Option<Extents>,
     grid: Option<Extents>,
+    parameters: Vec<String>,
     sites: Vec<OldSite>,
 }
 
@@ -36,20 +38,65 @@ struct OldSite {
     verdict: Verdict,
     worst_ways: Option<i64>,
     conflicts: Option<i64>,
-    #[serde(default)]
+    certain: Option<bool>,
     has_unknown_addresses: bool,
     source: Option<String>,
 }
 
+/// The block, the grid and the parameters.
+type Launch<'a> = (Option<Extents>, Option<Extents>, &'a [String]);
+
+fn in_words((block, grid, parameters): Launch) -> String {
+    let [block, grid] = [("block", block), ("grid", grid)].map(|(what, extents)| {
+        extents.map_or(format!("no {what}"), |it| format!("{what} {}", text::extents(it)))
+    });
+    let parameters = parameters.iter().map(|it| format!(" and --param {}", names::short(it)));
+    format!("{block} and {grid}{}", parameters.collect::<String>())
+}
+
 impl OldSite {
-    /// Conflicts or addresses that turn unknown are worse, since they may have grown to anything.
+    fn has_source_of(&self, site: &Site) -> bool {
+        self.source.is_some() && self.source == site.source
+    }
+
+    /// A count that turns unknown may have grown to anything. So may unknown addresses, unless they
+    /// were accepted for the very same source.
     fn covers(&self, site: &Site) -> bool {
         let has_more = self.conflicts.is_some_and(|old| site.conflicts.is_none_or(|new| new > old));
-        let was_unknown = self.has_unknown_addresses || self.verdict == Verdict::Unknown;
+        let accepts_unknown = self.has_unknown_addresses && self.source == site.source;
         self.verdict == site.verdict
             && site.worst_ways <= self.worst_ways
+            && site.certain <= self.certain
             && !has_more
-            && (was_unknown || !site.has_unknown_addresses)
+            && (accepts_unknown || !site.has_unknown_addresses)
+    }
+}
+
+/// Of sites with one kernel, array and instruction. Each old one covers at most one new one.
+fn mark_worse(mut olds: Vec<OldSite>, mut sites: Vec<&mut Site>) {
+    // The mildest old site that will do is used up, and the worst new one chooses first.
+    olds.sort_by_key(|it| {
+        (it.worst_ways, it.conflicts.unwrap_or(i64::MAX), it.has_unknown_addresses, it.certain)
+    });
+    sites.sort_by_key(|it| {
+        Reverse((
+            it.worst_ways,
+            it.conflicts.unwrap_or(i64::MAX),
+            it.has_unknown_addresses,
+            it.certain,
+        ))
+    });
+    let (kept, edited): (Vec<_>, Vec<_>) =
+        sites.into_iter().partition(|site| olds.iter().any(|old| old.has_source_of(site)));
+    for (sites, is_edited) in [(kept, false), (edited, true)] {
+        for site in sites {
+            let found = olds
+                .iter()
+                .position(|old| old.covers(site) && (is_edited || old.has_source_of(site)));
+            let is_covered = found.map(|at| olds.remove(at)).is_some();
+            let passes = is_covered || site.verdict == Verdict::ConflictFree;
+            site.worse = Some(!passes || site.tally.is_surely_misaligned);
+        }
     }
 }
 
@@ -69,25 +116,19 @@ impl Baseline {
 
     /// The counts of one launch say nothing of another's.
     fn require_same_launch(&self, kernels: &[Kernel]) -> Result<()> {
-        let mut launches = HashMap::<_, Vec<_>>::new();
+        let mut launches = HashMap::<_, Vec<Launch>>::new();
         for old in &self.kernels {
-            launches.entry(&old.name).or_default().push([old.block, old.grid]);
+            launches.entry(&old.name).or_default().push((old.block, old.grid, &old.parameters));
         }
         for kernel in kernels {
-            let launch = [kernel.block, kernel.grid];
+            let launch = (kernel.block, kernel.grid, &kernel.parameters[..]);
             if let Some(olds) = launches.get(&kernel.name).filter(|it| !it.contains(&launch)) {
-                let [old, new] = [olds[0], launch].map(|[block, grid]| {
-                    let [block, grid] = [("block", block), ("grid", grid)].map(|(what, it)| {
-                        it.map_or(format!("no {what}"), |it| {
-                            format!("{what} {}", text::extents(it))
-                        })
-                    });
-                    format!("{block} and {grid}")
-                });
-                let name = names::short(&kernel.name);
-                return Err(Diagnostic::new(format!("the baseline has `{name}` with {old}, but this audit has {new}"))
-                    .of_kind(ErrorKind::Usage)
-                    .help("pass the baseline's --block and --grid, or write a new one with `--json > FILE`"));
+                let (name, [old, new]) =
+                    (names::short(&kernel.name), [olds[0], launch].map(in_words));
+                let message =
+                    format!("the baseline has `{name}` with {old}, but this audit has {new}");
+                let help = "pass the baseline's launch, or write a new one with `--json > FILE`";
+                return Err(Diagnostic::new(message).of_kind(ErrorKind::Usage).help(help));
             }
         }
         Ok(())
@@ -108,35 +149,7 @@ impl Baseline {
                 groups.entry(key).or_default().1.push(site);
             }
         }
-        for (mut olds, mut sites) in groups.into_values() {
-            // The mildest old site that will do is used up, and the worst new one chooses first.
-            olds.sort_by_key(|old| {
-                (old.worst_ways, old.conflicts.unwrap_or(i64::MAX), old.has_unknown_addresses)
-            });
-            sites.sort_by_key(|site| {
-                std::cmp::Reverse((
-                    site.worst_ways,
-                    site.conflicts.unwrap_or(i64::MAX),
-                    site.has_unknown_addresses,
-                ))
-            });
-            let is_same =
-                |old: &OldSite, site: &Site| old.source.is_some() && old.source == site.source;
-            let (kept, edited): (Vec<_>, Vec<_>) =
-                sites.into_iter().partition(|site| olds.iter().any(|old| is_same(old, site)));
-            for (site, is_kept) in kept
-                .into_iter()
-                .map(|it| (it, true))
-                .chain(edited.into_iter().map(|it| (it, false)))
-            {
-                let found = olds
-                    .iter()
-                    .position(|old| old.covers(site) && (!is_kept || is_same(old, site)));
-                let is_clean = site.verdict == Verdict::ConflictFree;
-                let old = found.map(|at| olds.remove(at));
-                site.worse = Some(!is_clean && old.is_none() || site.tally.is_surely_misaligned);
-            }
-        }
+        groups.into_values().for_each(|(olds, sites)| mark_worse(olds, sites));
         Ok(())
     }
 }

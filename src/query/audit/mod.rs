@@ -80,6 +80,8 @@ pub(crate) struct Kernel {
     target: String,
     block: Option<Extents>,
     grid: Option<Extents>,
+    /// Those that were given, as `--param` takes their bytes.
+    parameters: Vec<String>,
     /// Each `__constant__` that is taken to hold its initialiser.
     assumed_constants: Vec<String>,
     /// Those with conflicts first, costliest first; then the unknown, then the clean.
@@ -97,6 +99,8 @@ struct FromSource {
     shared_bytes: Option<i64>,
     buffers: Vec<source::Buffer>,
     assumed_alignment: Option<i64>,
+    #[serde(skip)]
+    is_python: bool,
 }
 
 impl Kernel {
@@ -197,7 +201,8 @@ impl Auditor<'_> {
     ) -> Result<()> {
         let AuditRequest { block, grid, ref parameters, .. } = *self.request;
         let parameters = parameters::bytes(parameters, &kernel.parameters(), &name)?;
-        let mut trace = kernel.trace(&Launch { block, grid, parameters }, self.patience);
+        let launch = Launch { block, grid, parameters };
+        let mut trace = kernel.trace(&launch, self.patience);
         if let Some((given, own)) = block.zip(trace.block).filter(|(given, own)| given != own) {
             let [given, own] = [given, own].map(text::extents);
             let message = format!(
@@ -227,6 +232,7 @@ impl Auditor<'_> {
             target: target.to_owned(),
             block: trace.block,
             grid,
+            parameters: parameters::spelled(&launch.parameters),
             assumed_constants: trace.constants.iter().map(|it| names::of_array(it)).collect(),
             faults: sites.iter().filter_map(Site::fault).collect(),
             sites,

@@ -84,5 +84,19 @@ pub(super) fn bytes(
         };
         Ok((*index, bytes))
     };
-    given.iter().map(of_one).collect()
+    let mut all = BTreeMap::new();
+    for parameter in given {
+        let (index, bytes) = of_one(parameter)?;
+        if all.insert(index, bytes).is_some() {
+            let error = Diagnostic::new(format!("--param {index} is given twice"));
+            return Err(error.of_kind(ErrorKind::Usage).help("audit once for each value"));
+        }
+    }
+    Ok(all)
+}
+
+/// Each as `INDEX=hex:BYTES`.
+pub(super) fn spelled(parameters: &BTreeMap<usize, Vec<u8>>) -> Vec<String> {
+    let hex = |bytes: &[u8]| bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>();
+    parameters.iter().map(|(index, bytes)| format!("{index}=hex:{}", hex(bytes))).collect()
 }

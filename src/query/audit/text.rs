@@ -324,8 +324,9 @@ impl Kernel {
         else {
             return fix.advice();
         };
+        let is_python = self.source.as_ref().is_some_and(|it| it.is_python);
         let code = |form: &Form| {
-            if self.file.ends_with(".py") { form.python.clone() } else { form.cpp.clone() }
+            if is_python { form.python.clone() } else { form.cpp.clone() }
         };
         let left = if *worst_ways > 1 {
             format!("at worst {worst_ways}-way conflicts")

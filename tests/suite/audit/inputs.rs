@@ -99,9 +99,12 @@ fn parameters_are_integers_floats_or_bytes_that_fit() {
         assert_eq!(sites(body, &format!("--param {flags}"))[0]["wavefronts"], 4, "{flags}");
     }
     assert_eq!(sites(body, "--param 1=hex:10 --param 2=1")[0]["verdict"], "unknown");
-    for (flag, message) in
-        [("3=1", "has 3 parameters"), ("1=4294967296", "has 4 bytes"), ("1=hex:1", "expected")]
-    {
+    for (flag, message) in [
+        ("3=1", "has 3 parameters"),
+        ("1=4294967296", "has 4 bytes"),
+        ("1=hex:1", "expected"),
+        ("1=4 --param 1=8", "given twice"),
+    ] {
         assert!(
             audit(&kernel(body), &format!("--param {flag}")).error().contains(message),
             "{flag}"

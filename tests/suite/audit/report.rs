@@ -251,8 +251,32 @@ fn a_baseline_covers_only_its_own_launch_and_what_was_known() {
             );
         }
     }
-    for flags in ["--block 8", "--block 32 --grid 2"] {
+    for flags in ["--block 8", "--block 32 --grid 2", "--block 32 --param 1=2"] {
         let error = held(&ever_less_known[0], &ever_less_known[0], flags).error();
         assert!(error.contains("with block 32 and no grid, but"), "{error}");
     }
+    let certain = looped("n", "");
+    let possible = certain.replace("top:", "setp.eq.s32 p, n, 0; @p ret; top:");
+    assert_eq!(held(&possible, &certain, "--block 32").status, 1);
+    assert_eq!(held(&certain, &possible, "--block 32").status, 0);
+    assert!(held(&certain, &certain, "--block 32 --deny").error().contains("cannot be used with"));
+}
+
+#[test]
+fn a_baseline_accepts_unknown_addresses_until_their_line_is_edited() {
+    let folder = tempfile::tempdir().unwrap();
+    let [source, ptx, saved] = ["k.cu", "k.ptx", "saved.json"]
+        .map(|name| folder.path().join(name).to_str().unwrap().to_owned());
+    let body = ".loc 1 1 0\nmad.lo.s32 a, t, n, a; st.shared.b32 [a], t;";
+    fs::write(&ptx, kernel(body) + ".file 1 \"k.cu\"").unwrap();
+    fs::write(&source, "s[t * n] = t;").unwrap();
+    fs::write(&saved, run(&["audit", &ptx, "--json"]).output()).unwrap();
+    assert_eq!(run(&["audit", &ptx, "--baseline", &saved]).status, 0);
+    fs::write(&source, "s[t * n * 32] = t;").unwrap();
+    assert_eq!(run(&["audit", &ptx, "--baseline", &saved]).status, 1);
+
+    fs::write(&saved, run(&["audit", &ptx, "--json", "--param", "1=8"]).output()).unwrap();
+    let held = |value: &str| run(&["audit", &ptx, "--baseline", &saved, "--param", value]);
+    assert_eq!(held("1=0x8").status, 0);
+    assert!(held("1=4").error().contains("--param 1=hex:08000000"));
 }

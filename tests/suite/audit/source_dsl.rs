@@ -5,9 +5,9 @@ use super::source::{audit_of, summary};
 const READ: &str = "columns.get_slice(t).partition_S(s)";
 
 /// Line 2 has `before`, and `body` starts at line 12.
-fn found(before: &str, body: &str, flags: &[&str]) -> serde_json::Value {
+fn python(before: &str, body: &str) -> String {
     let body = body.replace('\n', "\n    ");
-    let text = format!(
+    format!(
         "import cutlass, cutlass.cute as cute, other
 {before}
 @cute.kernel
@@ -21,8 +21,11 @@ def k(data, n, PITCH: cutlass.Constexpr = 32):
     part = rows.get_slice(t).partition_D(s); r = cute.make_fragment_like(part)
     {body}
 "
-    );
-    audit_of("k.py", &text, &[&["--in", "k", "--json"], flags].concat()).json()
+    )
+}
+
+fn found(before: &str, body: &str, flags: &[&str]) -> serde_json::Value {
+    audit_of("k.py", &python(before, body), &[&["--in", "k", "--json"], flags].concat()).json()
 }
 
 #[track_caller]
@@ -151,4 +154,6 @@ fn a_sweep_gives_parameters_and_the_fix_is_python() {
     assert_eq!([summary(&rows[0]), summary(&rows[1])], ["11 st 1, 12 ld 32", "11 st 1, 12 ld 1"]);
     let fix = &found("", &body, &[])["kernels"][0]["fixes"][0]["layout"];
     assert!(fix["python"].as_str().unwrap().contains("cute.make_swizzle(5, 0, 5)"), "{fix}");
+    let text = audit_of("k.txt", &python("", &body), &["--in", "k", "--lang", "python"]).output();
+    assert!(text.contains("cute.make_swizzle(5, 0, 5)"), "{text}");
 }

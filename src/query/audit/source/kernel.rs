@@ -161,6 +161,7 @@ pub(super) fn audited(
         source.assumed_alignment = assumed.max();
         source.shared_bytes = (!map.is_empty()).then_some(bytes);
         source.buffers = map;
+        source.is_python = survey.is_python;
     }
     kernel
 }
