@@ -1,8 +1,8 @@
 //! How the command's heap grows.
 
 /// glibc grows a thread's heap a page or so at a time, with a system call for each, and maps every
-/// large block afresh. That is a tenth of a short command's time. Pages that are not touched cost
-/// nothing.
+/// large block afresh. For an audit of source that is a tenth of the time. Pages that are not
+/// touched cost nothing.
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 pub(super) fn grow_in_large_steps() {
     const STEP_BYTES: libc::c_int = 16 << 20;

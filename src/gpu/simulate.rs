@@ -68,7 +68,7 @@ fn reached(operation: Operation, lane: usize, byte: usize) -> (usize, usize) {
 fn for_each_box_byte(plan: &Plan, bulk: &Bulk, mut visit: impl FnMut(usize, usize)) {
     let (map, row_bytes) = (&bulk.map, bulk.map.row_bits() / 8);
     for Transfer { shared_bytes, coordinates } in &bulk.transfers {
-        for row in 0..bulk.box_bytes() / row_bytes {
+        for row in 0..map.box_bytes() / row_bytes {
             let (mut rest, mut source) = (row, coordinates[0] * map.format.bits / 8);
             for (dimension, stride) in (1..).zip(&map.strides_bytes) {
                 source += (coordinates[dimension] + rest % map.box_extents[dimension]) * stride;

@@ -11,7 +11,7 @@ pub(super) const POISON_BYTE: u8 = 0xff;
 
 /// What a place in memory or in a register holds after all passes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Content {
+pub(super) enum Content {
     /// The element of this 1-D index.
     Element(usize),
     /// Nothing wrote it.

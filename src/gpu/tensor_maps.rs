@@ -28,7 +28,7 @@ pub(crate) fn try_tensor_maps(device: &mut Device) -> Result<Option<MapTrial>> {
     // The largest box is known only for cards with as much shared memory as an H100.
     let unknown = device.card.shared_bytes as i64 + RESERVED_BYTES + 1..=MAX_BOX_BYTES;
     let mut trial = MapTrial { tried: 0, accepted: 0, disagreements: Vec::new() };
-    for map in samples().filter(|map| !unknown.contains(&box_bytes(map))) {
+    for map in samples().filter(|map| !unknown.contains(&map.box_bytes())) {
         let is_accepted = device.accepts(&map)?;
         trial.tried += 1;
         trial.accepted += usize::from(is_accepted);
@@ -45,10 +45,6 @@ pub(crate) fn try_tensor_maps(device: &mut Device) -> Result<Option<MapTrial>> {
         ));
     }
     Ok(Some(trial))
-}
-
-fn box_bytes(map: &TensorMap) -> i64 {
-    map.box_extents.iter().product::<i64>() * map.format.bits / 8
 }
 
 /// Each is a valid descriptor with one thing moved to a limit, or just past it.
@@ -109,6 +105,6 @@ mod tests {
         assert!(breaches.iter().flatten().count() > SAMPLES * 9 / 20);
         // All but the rules for Blackwell's narrow formats.
         assert_eq!(breaches.iter().flatten().map(discriminant).collect::<HashSet<_>>().len(), 7);
-        assert!(samples().any(|map| box_bytes(&map) == MAX_BOX_BYTES));
+        assert!(samples().any(|map| map.box_bytes() == MAX_BOX_BYTES));
     }
 }

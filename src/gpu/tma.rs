@@ -101,10 +101,6 @@ impl Bulk {
         Ok(Bulk { map: boxes.map, transfers, places, global_bytes, is_assumed })
     }
 
-    pub fn box_bytes(&self) -> i64 {
-        self.map.box_bits() / 8
-    }
-
     /// The transfers as the kernel reads them.
     pub fn table(&self) -> Vec<u8> {
         let words = self.transfers.iter().flat_map(|Transfer { shared_bytes, coordinates }| {

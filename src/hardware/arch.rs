@@ -77,9 +77,9 @@ impl FromStr for Arch {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Arch, Self::Err> {
-        let text = text.trim_start_matches("sm").trim_start_matches('_');
+        let text = text.strip_prefix("sm_").or(text.strip_prefix("sm")).unwrap_or(text);
         let suffix = text.chars().last().filter(|last| matches!(last, 'a' | 'f'));
-        match text.trim_end_matches(['a', 'f']).parse() {
+        match text.strip_suffix(['a', 'f']).unwrap_or(text).parse() {
             Ok(sm @ 30..300) => Ok(Arch { suffix, ..Arch::sm(sm) }),
             Ok(version @ 300..3000) if version % 10 == 0 => {
                 Ok(Arch { suffix, ..Arch::sm(version / 10) })

@@ -99,7 +99,7 @@ impl TensorMap {
             .or(beyond(&self.box_extents, MAX_BOX_EXTENT).map(Breach::BoxExtent))
             .or_else(|| self.row_breach())
             .or_else(|| {
-                Some(self.box_bits() / 8).filter(|&it| it > MAX_BOX_BYTES).map(Breach::BoxBytes)
+                Some(self.box_bytes()).filter(|&it| it > MAX_BOX_BYTES).map(Breach::BoxBytes)
             })
     }
 
@@ -123,6 +123,10 @@ impl TensorMap {
     /// Of one row of a box, in shared memory.
     pub fn row_bits(&self) -> i64 {
         self.box_extents[0] * self.format.shared_bits()
+    }
+
+    pub fn box_bytes(&self) -> i64 {
+        self.box_bits() / 8
     }
 
     /// Of a whole box, in shared memory.

@@ -10,18 +10,15 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::files::{self, Readers};
-use crate::source::{Diagnostic, ErrorKind, Result};
+use super::toolkit;
+use crate::source::{Diagnostic, ErrorKind, Result, unescaped};
 
-/// The variables by which a compiler finds other headers, or takes other flags.
-const ENVIRONMENT: &[&str] = &[
-    "CPATH",
-    "CPLUS_INCLUDE_PATH",
-    "GCC_EXEC_PREFIX",
-    "COMPILER_PATH",
-    "NVCC_CCBIN",
-    "NVCC_PREPEND_FLAGS",
-    "NVCC_APPEND_FLAGS",
-];
+/// The variables that list more folders of headers.
+const HEADER_PATHS: [&str; 2] = ["CPATH", "CPLUS_INCLUDE_PATH"];
+
+/// Those by which a compiler runs other programs, or takes other flags.
+const SETTINGS: [&str; 5] =
+    ["GCC_EXEC_PREFIX", "COMPILER_PATH", "NVCC_CCBIN", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"];
 
 const SHOWN_LINES: usize = 10;
 
@@ -30,6 +27,15 @@ enum Family {
     Gcc,
     Clang,
     Nvcc,
+}
+
+impl Family {
+    /// From what a compiler prints for `--version`.
+    fn of(version: &str) -> Option<Family> {
+        let signs =
+            [("nvcc", Family::Nvcc), ("clang", Family::Clang), ("Free Software", Family::Gcc)];
+        signs.into_iter().find(|(sign, _)| version.contains(sign)).map(|(_, family)| family)
+    }
 }
 
 /// One C++ file, which is not compiled further than its syntax.
@@ -72,30 +78,11 @@ impl Job<'_> {
     pub fn run<T>(&self, wait: impl FnOnce() -> T) -> Result<(String, Vec<PathBuf>)> {
         let version =
             String::from_utf8_lossy(&self.output(&["--version".into()])?.stdout).into_owned();
-        let family =
-            [("nvcc", Family::Nvcc), ("clang", Family::Clang), ("Free Software", Family::Gcc)]
-                .into_iter()
-                .find(|(sign, _)| version.contains(sign));
-        let (_, family) = family.ok_or_else(|| {
+        let family = Family::of(&version).ok_or_else(|| {
             failure(format!("{} is not g++, clang++ or nvcc", self.program.display()))
         })?;
         let flags = self.flags(family)?;
-        let environment = ENVIRONMENT.iter().map(env::var_os).collect::<Vec<_>>();
-        // A tail that is made in another way asks other questions.
-        let key = format!(
-            "{:?}",
-            (
-                self.program,
-                &version,
-                &flags,
-                environment,
-                self.head,
-                self.topic,
-                (self.tail)("using A = B;")
-            )
-        );
-        let place = cache_folder()
-            .map(|folder| folder.join(format!("{:032x}.json", xxh3_128(key.as_bytes()))));
+        let place = self.cache_file(&version, &flags);
         let kept =
             place.as_ref().and_then(|place| serde_json::from_slice(&fs::read(place).ok()?).ok());
         let entry = match kept.filter(Entry::is_current) {
@@ -120,6 +107,16 @@ impl Job<'_> {
         ))
     }
 
+    /// Its name holds all that decides the messages, apart from the files that are read.
+    fn cache_file(&self, version: &str, flags: &[OsString]) -> Option<PathBuf> {
+        let environment: Vec<_> = HEADER_PATHS.iter().chain(&SETTINGS).map(env::var_os).collect();
+        // A tail that is made in another way asks other questions.
+        let sample = (self.tail)("using A = B;");
+        let key = (self.program, version, flags, environment, self.head, self.topic, sample);
+        let hash = xxh3_128(format!("{key:?}").as_bytes());
+        Some(cache_folder()?.join(format!("{hash:032x}.json")))
+    }
+
     fn flags(&self, family: Family) -> Result<Vec<OsString>> {
         let mut flags: Vec<OsString> = vec!["-std=c++17".into(), "-w".into()];
         if family == Family::Nvcc {
@@ -127,14 +124,11 @@ impl Job<'_> {
                 .extend([format!("-arch={}", self.arch).into(), "--expt-relaxed-constexpr".into()]);
         }
         for folder in self.includes {
-            let folder = std::path::absolute(folder)
-                .map_err(|error| failure(format!("cannot use -I {}: {error}", folder.display())))?;
-            if family == Family::Nvcc {
-                // It also splits a list of folders at commas.
-                let help = "use a link to the folder that has a plain name";
-                super::toolkit::require_inert(&folder.to_string_lossy(), &['\'', ','], help)?;
-            }
-            flags.extend(["-I".into(), folder.into()]);
+            flags.extend(if family == Family::Nvcc {
+                toolkit::nvcc_include(folder, "use a link to the folder that has a plain name")?
+            } else {
+                ["-I".into(), toolkit::whole(folder)?.into()]
+            });
         }
         Ok(flags)
     }
@@ -212,7 +206,7 @@ impl Job<'_> {
         let read: BTreeSet<_> = marked
             .collect::<BTreeSet<_>>()
             .into_iter()
-            .map(unescaped)
+            .map(|quoted| PathBuf::from(unescaped(quoted)))
             .filter(|path| path != probe && path.is_file())
             .collect();
         let (mut paths, mut names) =
@@ -233,7 +227,7 @@ impl Job<'_> {
                 }
             }
         }
-        let from_environment = ENVIRONMENT[..2]
+        let from_environment = HEADER_PATHS
             .iter()
             .filter_map(env::var_os)
             .flat_map(|list| env::split_paths(&list).collect::<Vec<_>>());
@@ -248,18 +242,6 @@ impl Job<'_> {
         }
         paths.into_iter().map(|path| (path.clone(), hash_of(&path))).collect()
     }
-}
-
-/// A path in a line marker, where a backslash stands before another or before a byte in octal.
-fn unescaped(spelled: &str) -> PathBuf {
-    let (mut bytes, mut rest) = (Vec::new(), spelled);
-    while let Some((before, after)) = rest.split_once('\\') {
-        let octal = after.get(..3).and_then(|digits| u8::from_str_radix(digits, 8).ok());
-        bytes.extend(before.bytes().chain([octal.unwrap_or(b'\\')]));
-        rest = after.get(if octal.is_some() { 3 } else { 1 }..).unwrap_or_default();
-    }
-    bytes.extend(rest.bytes());
-    String::from_utf8_lossy(&bytes).into_owned().into()
 }
 
 fn cache_folder() -> Option<PathBuf> {

@@ -37,14 +37,11 @@ pub(crate) fn compile(
     let flags = ["-ptx", "-lineinfo", "--expt-relaxed-constexpr", "-arch", target];
     let mut arguments = Vec::from(flags.map(OsString::from));
     for folder in &compilation.includes {
-        let folder = whole(folder)?.to_string_lossy().into_owned();
-        // In a folder, and only there, nvcc also rewrites an apostrophe.
-        require_inert(&folder, &['\''], COMPILE_IT_YOURSELF)?;
-        // nvcc splits a value at its commas. A folder is saved by quotes, and a macro by backslashes.
-        arguments.extend(["-I".into(), format!("\"{folder}\"").into()]);
+        arguments.extend(nvcc_include(folder, COMPILE_IT_YOURSELF)?);
     }
     for define in &compilation.defines {
         require_inert(define, &[], COMPILE_IT_YOURSELF)?;
+        // nvcc splits a value at its commas.
         arguments.extend(["-D".into(), define.replace(',', "\\,").into()]);
     }
     let path = whole(source)?;
@@ -66,15 +63,24 @@ pub(crate) fn extract(binary: &Path) -> Result<Extracted> {
 }
 
 /// No whole path can be taken for a flag.
-fn whole(path: &Path) -> Result<PathBuf> {
+pub(super) fn whole(path: &Path) -> Result<PathBuf> {
     std::path::absolute(path).map_err(|error| files::unreadable(path.display(), &error))
 }
 
 const COMPILE_IT_YOURSELF: &str =
     "do without that character, or run `nvcc -ptx -lineinfo` yourself and audit its output";
 
+/// `-I` and its folder.
+pub(super) fn nvcc_include(folder: &Path, help: &str) -> Result<[OsString; 2]> {
+    let folder = whole(folder)?.to_string_lossy().into_owned();
+    // In a folder, and only there, nvcc also rewrites an apostrophe.
+    require_inert(&folder, &['\''], help)?;
+    // The quotes keep nvcc from splitting it at its commas.
+    Ok(["-I".into(), format!("\"{folder}\"").into()])
+}
+
 /// nvcc puts its arguments between double quotes, and hands them to a shell.
-pub(super) fn require_inert(argument: &str, also: &[char], help: &str) -> Result<()> {
+fn require_inert(argument: &str, also: &[char], help: &str) -> Result<()> {
     let is_active = |c: &char| {
         matches!(c, '$' | '`' | '"' | '\n') || also.contains(c) || cfg!(unix) && *c == '\\'
     };

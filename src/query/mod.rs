@@ -22,6 +22,7 @@ pub(crate) mod sectors;
 mod shorthand;
 pub(crate) mod solve;
 mod subscripts;
+mod table;
 mod tile;
 mod turn;
 pub(crate) mod verify;

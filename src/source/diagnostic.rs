@@ -7,7 +7,7 @@ use annotate_snippets::renderer::DEFAULT_TERM_WIDTH;
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use serde::{Serialize, Serializer};
 
-use super::Span;
+use super::{Span, shortened};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Severity {
@@ -198,8 +198,7 @@ fn first_chars(text: &str) -> &str {
 }
 
 fn clipped(text: &str) -> String {
-    let shown = first_chars(text);
-    printable(shown) + if shown.len() < text.len() { "..." } else { "" }
+    printable(&shortened(text, MAX_SHOWN_CHARS))
 }
 
 /// The lines around a span, made printable, and the span's place in them.

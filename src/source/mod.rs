@@ -5,6 +5,6 @@ mod text;
 
 pub use diagnostic::Diagnostic;
 pub(crate) use diagnostic::{ErrorKind, Severity, between_words, nearest, printable};
-pub(crate) use text::{MAX_INPUT_BYTES, Source, Span, check_size};
+pub(crate) use text::{MAX_INPUT_BYTES, Source, Span, check_size, shortened, unescaped};
 
 pub(crate) type Result<T> = std::result::Result<T, Diagnostic>;

@@ -59,7 +59,7 @@ impl Source {
     }
 }
 
-pub fn check_size(name: &str, bytes: usize) -> Result<()> {
+pub(crate) fn check_size(name: &str, bytes: usize) -> Result<()> {
     if bytes <= MAX_INPUT_BYTES {
         return Ok(());
     }
@@ -82,6 +82,31 @@ fn without_colour(text: &str) -> String {
         }
     }
     clean
+}
+
+/// At most so many characters, and dots if there are more.
+pub(crate) fn shortened(text: &str, max_chars: usize) -> String {
+    match text.char_indices().nth(max_chars) {
+        Some((end, _)) => format!("{}...", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
+/// A path as compilers quote it: a backslash stands before another, a quote, or a byte in octal.
+pub(crate) fn unescaped(quoted: &str) -> String {
+    let (mut rest, mut bytes) = (quoted.as_bytes(), Vec::new());
+    loop {
+        let (byte, length) = match *rest {
+            [] => return String::from_utf8_lossy(&bytes).into_owned(),
+            [b'\\', a @ b'0'..=b'3', b @ b'0'..=b'7', c @ b'0'..=b'7', ..] => {
+                ((a & 7) << 6 | (b & 7) << 3 | c & 7, 4)
+            }
+            [b'\\', byte @ (b'\\' | b'"'), ..] => (byte, 2),
+            [byte, ..] => (byte, 1),
+        };
+        bytes.push(byte);
+        rest = &rest[length..];
+    }
 }
 
 /// A source that finds its lines once, however many errors ask.

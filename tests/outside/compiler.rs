@@ -129,19 +129,34 @@ fn a_compilers_error_about_a_copy_gives_the_diagnosis_of_its_source() {
             "make_tensor(make_smem_ptr<half_t>(nullptr), Layout<Shape<_8,_2>, Stride<{stride}>>{{}})"
         )
     };
+    let wide = "Copy_Atom<UniversalCopy<uint128_t>, half_t>{}";
+    let mma = "make_tiled_mma(SM80_16x8x16_F32F16F16F32_TN{})";
+    let dynamic = "make_tensor(make_gmem_ptr<half_t>(nullptr), \
+                   make_layout(Shape<_8,_2>{}, make_stride(1, 8)))";
     for source in [
-        "make_tiled_copy_B(Copy_Atom<SM75_U32x4_LDSM_N, half_t>{}, make_tiled_mma(SM80_16x8x16_F32F16F16F32_TN{}))".to_owned(),
-        format!("copy(Copy_Atom<UniversalCopy<uint128_t>, half_t>{{}}, {}, {})", tensor("_2,_1"), tensor("_1,_8")),
-format!("copy(Copy_Atom<UniversalCopy<uint128_t>, half_t>{{}}, make_tensor(make_gmem_ptr<half_t>(nullptr), make_layout(Shape<_8,_2>{{}}, make_stride(1, 8))), {})", tensor("_1,_8")),
+        format!("make_tiled_copy_B(Copy_Atom<SM75_U32x4_LDSM_N, half_t>{{}}, {mma})"),
+        format!("copy({wide}, {}, {})", tensor("_2,_1"), tensor("_1,_8")),
+        format!("copy({wide}, {dynamic}, {})", tensor("_1,_8")),
     ] {
-        project.write("bad.cpp", &format!("#include <cute/tensor.hpp>\nusing namespace cute;\nvoid f() {{ {source}; }}"));
+        project.write(
+            "bad.cpp",
+            &format!("#include <cute/tensor.hpp>\nusing namespace cute;\nvoid f() {{ {source}; }}"),
+        );
         let first_line = |run: Run| run.error().lines().next().unwrap().to_owned();
         for compiler in COMPILERS {
             let mut compile = Command::new(compiler);
-            compile.args(["-std=c++17", "-w", "-fsyntax-only", "bad.cpp"]).args(Cute::includes()).current_dir(&project.0);
+            compile
+                .args(["-std=c++17", "-w", "-fsyntax-only", "bad.cpp"])
+                .args(Cute::includes())
+                .current_dir(&project.0);
             let messages = compile.output().unwrap().stderr;
             let explained = first_line(run_with_input(&["explain"], &messages));
-            assert_eq!(explained, first_line(run(&["explain", &source])), "{}", String::from_utf8_lossy(&messages));
+            assert_eq!(
+                explained,
+                first_line(run(&["explain", &source])),
+                "{}",
+                String::from_utf8_lossy(&messages)
+            );
         }
     }
 }

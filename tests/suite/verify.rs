@@ -29,7 +29,8 @@ fn a_right_copy_passes_and_says_that_it_was_simulated() {
     );
     let report = verify(SWIZZLED, &format!("{flags} --json")).json();
     assert_eq!([&report["backend"], &report["device"]], [&json!("cpu"), &Value::Null]);
-    for (access, name) in report["accesses"].as_array().unwrap().iter().zip(["ldmatrix", "st"]) {
+    for (number, name) in ["ldmatrix", "st"].into_iter().enumerate() {
+        let access = &report["accesses"][number];
         assert_eq!(access["instruction"], name);
         assert_eq!(access["wavefronts"], 64);
         assert_eq!(access["measured_wavefronts"], Value::Null);
@@ -37,15 +38,21 @@ fn a_right_copy_passes_and_says_that_it_was_simulated() {
 }
 
 #[test]
-fn the_suite_has_every_instruction_and_passes() {
+fn the_suite_has_every_instruction_and_passes_but_for_its_planted_mistakes() {
     let report = run(&["verify", "--suite", "--json"]).json();
-    assert_eq!(report["verdict"], "ok");
-    let accesses = report["cases"].as_array().unwrap().iter();
-    let accesses = accesses.flat_map(|case| case["report"]["accesses"].as_array().unwrap());
+    assert_eq!((&report["verdict"], &report["tensor_maps"]), (&json!("ok"), &Value::Null));
+    let cases = report["cases"].as_array().unwrap();
+    let accesses = cases.iter().flat_map(|case| case["report"]["accesses"].as_array().unwrap());
     let kinds: std::collections::BTreeSet<_> =
         accesses.map(|access| format!("{} {}", access["instruction"], access["width"])).collect();
     // Five widths each of ld and st, three of cp.async, four matrix instructions, TMA and wgmma.
     assert_eq!(kinds.len(), 19, "{kinds:?}");
+
+    let multiplied = cases.iter().filter(|it| it["group"].as_str().unwrap().contains(" into "));
+    let has_product = |case: &Value| case["report"]["accesses"][1]["tensor_core"].is_string();
+    assert_eq!(Vec::from_iter(multiplied.map(has_product)), [true; 59]);
+    let planted = cases.iter().filter(|it| it["must_fail"] == true);
+    assert_eq!(Vec::from_iter(planted.map(|it| it["report"]["verdict"].clone())), ["failed"; 6]);
 }
 
 #[test]
@@ -213,19 +220,6 @@ fn a_copy_for_an_mma_fails_where_its_tile_is_too_small_for_the_warps() {
     // Both warps load the first 16 rows, and the second multiplies them as the last 16.
     let report = failure("(_32,_16):(_16,_1)", &read(16));
     assert_eq!((kinds(&report), &report["mismatches"]), (vec!["product"], &json!(256)));
-}
-
-#[test]
-fn the_suite_multiplies_what_it_says_and_each_planted_mistake_fails() {
-    let report = run(&["verify", "--suite", "--json"]).json();
-    assert_eq!(report["tensor_maps"], Value::Null);
-    let cases = report["cases"].as_array().unwrap();
-    for case in cases.iter().filter(|it| it["group"].as_str().unwrap().contains(" into ")) {
-        assert!(case["report"]["accesses"][1]["tensor_core"].is_string(), "{case}");
-    }
-    let planted = cases.iter().filter(|it| it["must_fail"] == true);
-    let verdicts: Vec<_> = planted.map(|it| it["report"]["verdict"].clone()).collect();
-    assert_eq!(verdicts, ["failed"; 6]);
 }
 
 #[test]

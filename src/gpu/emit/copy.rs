@@ -130,7 +130,7 @@ impl Body {
         let (space, target) =
             if plan.sm >= 120 { ("cta", Target::TMA_TO_BLOCK) } else { ("cluster", Target::TMA) };
         let [ready, issued, arrived] = ["ready", "issued", "arrived"].map(|name| self.label(name));
-        let (count, box_bytes) = (bulk.transfers.len() as i64, bulk.box_bytes());
+        let (count, box_bytes) = (bulk.transfers.len() as i64, bulk.map.box_bytes());
         emit!(self, "// TMA copies {count} x {box_bytes} bytes, {}.", bulk.map.mode);
         let rank = bulk.map.extents.len();
         emit!(self, ".reg .b32 %barrier, %coordinate<{rank}>;");

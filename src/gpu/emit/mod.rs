@@ -203,9 +203,10 @@ fn shared_access(instruction: Instruction, at: &str, global: &str) -> String {
             let (trans, registers) =
                 (if transposed { ".trans" } else { "" }, operand(4 * matrices).1);
             let form = format!("matrix.sync.aligned.m8n8.x{matrices}{trans}.shared.b16");
-            match store {
-                true => format!("st{form} [{at}], {registers};"),
-                false => format!("ld{form} {registers}, [{at}];"),
+            if store {
+                format!("st{form} [{at}], {registers};")
+            } else {
+                format!("ld{form} {registers}, [{at}];")
             }
         }
     }

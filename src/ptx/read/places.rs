@@ -2,7 +2,7 @@
 
 use super::Reader;
 use crate::ptx::module::{FileName, Place};
-use crate::source::Result;
+use crate::source::{Result, unescaped};
 
 impl Reader<'_> {
     pub(super) fn file(&mut self) -> Result<()> {
@@ -20,24 +20,11 @@ impl Reader<'_> {
         Ok(())
     }
 
-    /// Bytes outside ASCII are written in octal, as in C.
     fn string(&mut self) -> Result<String> {
         let inner = self.tokens.next.strip_prefix('"').and_then(|it| it.strip_suffix('"'));
-        let mut rest = inner.ok_or_else(|| self.tokens.expected("a name in quotes"))?.as_bytes();
-        let mut bytes = Vec::new();
+        let inner = inner.ok_or_else(|| self.tokens.expected("a name in quotes"))?;
         self.tokens.take();
-        loop {
-            let (byte, length) = match *rest {
-                [] => return Ok(String::from_utf8_lossy(&bytes).into_owned()),
-                [b'\\', a @ b'0'..=b'3', b @ b'0'..=b'7', c @ b'0'..=b'7', ..] => {
-                    ((a & 7) << 6 | (b & 7) << 3 | c & 7, 4)
-                }
-                [b'\\', byte @ (b'\\' | b'"'), ..] => (byte, 2),
-                [byte, ..] => (byte, 1),
-            };
-            bytes.push(byte);
-            rest = &rest[length..];
-        }
+        Ok(unescaped(inner))
     }
 
     pub(super) fn location(&mut self) -> Result<()> {

@@ -34,7 +34,7 @@ pub(super) struct Fix {
 pub(super) struct Relayout {
     #[serde(flatten)]
     pub form: Form,
-    pub views: Vec<Reviewed>,
+    pub views: Vec<RelaidView>,
     pub bytes: i64,
     pub worst_ways: i64,
     #[serde(skip)]
@@ -45,7 +45,7 @@ pub(super) struct Relayout {
 }
 
 #[derive(Serialize)]
-pub(super) struct Reviewed {
+pub(super) struct RelaidView {
     pub name: String,
     #[serde(flatten)]
     pub form: Form,

@@ -7,6 +7,7 @@ use cpp_demangle::{DemangleOptions, Symbol};
 
 use crate::analysis::faults::Frame;
 use crate::host::files;
+use crate::source::shortened;
 
 /// Parts of the paths of CUTLASS, CCCL, CUDA's own headers, the C++ library, Triton and the DSL.
 const LIBRARIES: [&str; 16] = [
@@ -59,9 +60,7 @@ pub(super) fn of_array(symbol: &str) -> String {
 /// For a line of text.
 pub(super) fn short(text: &str) -> String {
     const MAX_CHARS: usize = 100;
-    text.char_indices()
-        .nth(MAX_CHARS)
-        .map_or(text.to_owned(), |(end, _)| format!("{}...", &text[..end]))
+    shortened(text, MAX_CHARS)
 }
 
 /// The innermost that is no library's, if there is one.

@@ -69,21 +69,48 @@ pub(super) fn write_line(out: &mut dyn Write, line: &str) -> io::Result<()> {
 
 impl AuditReport {
     pub(super) fn headline(&self) -> String {
-        let number = |is_it: &dyn Fn(&Site) -> bool| {
-            self.sites().filter(|(kernel, site)| kernel.compiles() && is_it(site)).count()
+        if !self.kernels.iter().any(Kernel::compiles) {
+            return "not ok: it does not compile".to_owned();
+        }
+        let line = self.findings() + &self.assumptions();
+        let line = match self.count_sites(|site| site.worse == Some(true)) {
+            _ if self.is_refuted() => {
+                format!("the card disagrees with the prediction, which is: {line}")
+            }
+            _ if !self.has_baseline => line,
+            0 => format!("no worse than the baseline; {line}"),
+            worse => format!("worse than the baseline at {}; {line}", sites(worse)),
         };
-        let [conflicting, unknown] =
-            [Verdict::Conflicts, Verdict::Unknown].map(|it| number(&|site| site.verdict == it));
-        let all = match self.kernels.len() {
-            1 => sites(number(&|_| true)),
-            _ if self.is_sweep => sites(number(&|_| true)),
-            kernels => format!("{} in {kernels} kernels", sites(number(&|_| true))),
-        };
-        let is_counted = number(&|site| site.conflicts.is_none()) == 0 && self.kernels.len() == 1;
-        let total = is_counted.then(|| self.sites().map(|(_, site)| site.tally.cost).sum::<Cost>());
-        let mut line = if conflicting > 0 {
-            let possible =
-                if number(&|site| site.certain == Some(true)) == 0 { "possible " } else { "" };
+        // From PTX, a fault shows as a site of which nothing can be told.
+        let faulty = self.kernels.iter().filter(|it| it.source.is_some() && !it.faults.is_empty());
+        match faulty.collect::<Vec<_>>()[..] {
+            [] => line,
+            [only] if !self.is_sweep => {
+                format!("not ok: {}; {line}", count(only.faults.len() as i64, "fault"))
+            }
+            ref faulty => {
+                let all = count(self.kernels.len() as i64, "configuration");
+                format!("not ok: faults in {} of {all}; {line}", faulty.len())
+            }
+        }
+    }
+
+    /// In the kernels that compile.
+    fn count_sites(&self, is_it: impl Fn(&Site) -> bool) -> usize {
+        self.sites().filter(|(kernel, site)| kernel.compiles() && is_it(site)).count()
+    }
+
+    /// How many sites have the worst verdict, and what a single kernel costs in all.
+    fn findings(&self) -> String {
+        let [conflicting, unknown] = [Verdict::Conflicts, Verdict::Unknown]
+            .map(|verdict| self.count_sites(|site| site.verdict == verdict));
+        let mut all = sites(self.count_sites(|_| true));
+        if self.kernels.len() > 1 && !self.is_sweep {
+            all += &format!(" in {} kernels", self.kernels.len());
+        }
+        let line = if conflicting > 0 {
+            let is_certain = self.count_sites(|site| site.certain == Some(true)) > 0;
+            let possible = if is_certain { "" } else { "possible " };
             format!("{possible}conflicts at {conflicting} of {all}")
         } else if unknown > 0 {
             format!("cannot tell at {unknown} of {all}")
@@ -92,62 +119,40 @@ impl AuditReport {
         } else {
             format!("conflict-free at {all}")
         };
-        match total {
+        let is_counted =
+            self.kernels.len() == 1 && self.count_sites(|it| it.conflicts.is_none()) == 0;
+        match is_counted.then(|| self.sites().map(|(_, site)| site.tally.cost).sum::<Cost>()) {
             Some(total) if total.conflicts > 0 => {
-                line += &format!(
-                    ": {} wavefronts where {} would do",
-                    total.wavefronts,
-                    total.ideal_wavefronts()
-                );
+                let (wavefronts, ideal) = (total.wavefronts, total.ideal_wavefronts());
+                format!("{line}: {wavefronts} wavefronts where {ideal} would do")
             }
             Some(total) if total.wavefronts > 0 => {
-                line += &format!(": {}", count(total.wavefronts, "wavefront"))
+                format!("{line}: {}", count(total.wavefronts, "wavefront"))
             }
-            _ if conflicting > 0 && unknown > 0 => {
-                line += &format!("; cannot tell at {unknown} more")
-            }
-            _ => {}
+            _ if conflicting > 0 && unknown > 0 => format!("{line}; cannot tell at {unknown} more"),
+            _ => line,
         }
-        let mut assumptions = Vec::new();
-        if conflicting + unknown == 0 && number(&|site| site.rests_on_merge) > 0 {
-            assumptions.push("ptxas merges accesses as predicted".to_owned());
+    }
+
+    /// What the findings rest on, as the end of their sentence.
+    fn assumptions(&self) -> String {
+        let mut conditions = Vec::new();
+        let is_clean = self.count_sites(|site| site.verdict != Verdict::ConflictFree) == 0;
+        if is_clean && self.count_sites(|site| site.rests_on_merge) > 0 {
+            conditions.push("ptxas merges accesses as predicted".to_owned());
         }
         let constants = self.kernels.iter().flat_map(|kernel| &kernel.assumed_constants);
         let constants = listed(constants.map(|name| format!("`{}`", names::short(name))));
         if !constants.is_empty() {
-            assumptions.push(format!("the host does not overwrite {constants}"));
+            conditions.push(format!("the host does not overwrite {constants}"));
         }
-        if !assumptions.is_empty() {
-            line += &format!(", if {}", assumptions.join(" and "));
+        let mut text = String::new();
+        if !conditions.is_empty() {
+            text += &format!(", if {}", conditions.join(" and "));
         }
-        let from_source = || self.kernels.iter().filter(|it| it.source.is_some());
-        if let Some(bytes) =
-            from_source().filter_map(|it| it.source.as_ref()?.assumed_alignment).max()
-        {
-            line += &format!("; assumes {bytes}-byte alignment");
-        }
-        let faulty: Vec<_> = from_source().filter(|it| !it.faults.is_empty()).collect();
-        let faults = match faulty[..] {
-            [] => String::new(),
-            _ if !self.kernels.iter().any(Kernel::compiles) => {
-                return "not ok: it does not compile".to_owned();
-            }
-            _ if self.is_sweep => format!(
-                "not ok: faults in {} of {}; ",
-                faulty.len(),
-                count(self.kernels.len() as i64, "configuration")
-            ),
-            [only, ..] => format!("not ok: {}; ", count(only.faults.len() as i64, "fault")),
-        };
-        faults
-            + &match number(&|site| site.worse == Some(true)) {
-                _ if self.is_refuted() => {
-                    format!("the card disagrees with the prediction, which is: {line}")
-                }
-                _ if !self.has_baseline => line,
-                0 => format!("no worse than the baseline; {line}"),
-                worse => format!("worse than the baseline at {}; {line}", sites(worse)),
-            }
+        let alignments = self.kernels.iter().filter_map(|it| it.source.as_ref()?.assumed_alignment);
+        text.extend(alignments.max().map(|bytes| format!("; assumes {bytes}-byte alignment")));
+        text
     }
 
     /// With a baseline, only what became worse is shown.

@@ -2,15 +2,15 @@
 
 use std::io::{self, Write};
 
-use unicode_width::UnicodeWidthStr;
-
 use super::VerifyReport;
 use crate::analysis::faults::FaultKind;
 use crate::analysis::verdict;
 use crate::gpu::{AccessOutcome, Verdict};
 use crate::library::Warning;
 use crate::query::report::{Report, write_headline, write_picture, write_wrapped};
+use crate::query::table;
 use crate::render::text::Screen;
+use crate::source::shortened;
 
 /// How many patterns that disagree with the bank rule are listed for one access.
 const MAX_LISTED_PATTERNS: usize = 3;
@@ -96,7 +96,7 @@ impl VerifyReport {
     }
 }
 
-/// After an empty line, with every column as wide as its widest entry.
+/// After an empty line.
 pub(super) fn write_table(
     out: &mut dyn Write,
     header: &[&str],
@@ -104,13 +104,8 @@ pub(super) fn write_table(
 ) -> io::Result<()> {
     let header: Vec<_> = header.iter().map(|&title| title.to_owned()).collect();
     let rows: Vec<_> = std::iter::once(header).chain(rows).collect();
-    let width = |column: usize| rows.iter().map(|row| row[column].width()).max().unwrap_or(0);
     writeln!(out)?;
-    rows.iter().try_for_each(|row| {
-        let padded =
-            |(at, text): (_, &String)| text.clone() + &" ".repeat(width(at) + 2 - text.width());
-        writeln!(out, "{}", row.iter().enumerate().map(padded).collect::<String>().trim_end())
-    })
+    table::aligned(&rows).iter().try_for_each(|line| writeln!(out, "{line}"))
 }
 
 fn row(AccessOutcome { access, cost, measured, .. }: &AccessOutcome) -> [String; 6] {
@@ -128,8 +123,5 @@ fn row(AccessOutcome { access, cost, measured, .. }: &AccessOutcome) -> [String;
 }
 
 fn short(label: &str) -> String {
-    match label.char_indices().nth(MAX_LABEL_CHARS) {
-        Some((end, _)) => format!("{}...", &label[..end]),
-        None => label.to_owned(),
-    }
+    shortened(label, MAX_LABEL_CHARS)
 }

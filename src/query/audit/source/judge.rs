@@ -24,12 +24,12 @@ pub(super) struct Judged {
 
 type Key = (Mover, Side, Tensor);
 
-type Verdict = Arc<OnceLock<Result<Arc<Judged>>>>;
+type Slot = Arc<OnceLock<Result<Arc<Judged>>>>;
 
 /// The threads of a sweep share one.
 #[derive(Default)]
 pub(super) struct Judge {
-    known: Mutex<Vec<(Key, Verdict)>>,
+    known: Mutex<Vec<(Key, Slot)>>,
 }
 
 impl Judge {
@@ -40,15 +40,15 @@ impl Judge {
             .clone()
     }
 
-    fn slot(&self, mover: &Mover, side: Side, tensor: &Tensor) -> Verdict {
-        let Ok(mut known) = self.known.lock() else { return Verdict::default() };
+    fn slot(&self, mover: &Mover, side: Side, tensor: &Tensor) -> Slot {
+        let Ok(mut known) = self.known.lock() else { return Slot::default() };
         let is_same = |(key, _): &&(Key, _)| (key.1, &key.2, &key.0) == (side, tensor, mover);
         if let Some((_, verdict)) = known.iter().find(is_same) {
             return verdict.clone();
         } else if known.len() == MAX_KNOWN {
             known.clear();
         }
-        let verdict = Verdict::default();
+        let verdict = Slot::default();
         known.push(((mover.clone(), side, tensor.clone()), verdict.clone()));
         verdict
     }

@@ -10,7 +10,7 @@ use crate::analysis::{GivenAccess, Tile, Via};
 use crate::host::stack;
 use crate::library::Marks;
 use crate::ptx::Kind;
-use crate::query::audit::fix::{Fix, Relayout, Reviewed};
+use crate::query::audit::fix::{Fix, RelaidView, Relayout};
 use crate::query::audit::{Kernel, Site, Verdict, names};
 use crate::query::solve::forms;
 use crate::query::{GivenTile, solve};
@@ -264,11 +264,9 @@ impl Findings<'_> {
         Some(Fix {
             array: buffer.name.clone(),
             views: buffer.views.clone(),
-            start: 0,
-            end: None,
-            swizzle: None,
             why: found.as_ref().err().map(|it| it.message().to_owned()),
             layout: found.ok(),
+            ..Fix::default()
         })
     }
 
@@ -303,7 +301,7 @@ impl Findings<'_> {
             ));
         }
         let form = forms::working(best, self.marks)?.remove(0);
-        let mut views = Vec::<Reviewed>::new();
+        let mut views = Vec::<RelaidView>::new();
         for (name, access) in viewers.into_iter().zip(&best.accessed.accesses) {
             if let Some(via) =
                 access.given.via.as_ref().filter(|_| views.iter().all(|it| it.name != name))
@@ -315,7 +313,7 @@ impl Findings<'_> {
                     via.tile.start(),
                     via.tile.domain().clone(),
                 )?;
-                views.push(Reviewed { name, form: forms::written(&view, self.marks)? });
+                views.push(RelaidView { name, form: forms::written(&view, self.marks)? });
             }
         }
         Ok(Relayout {

@@ -4,17 +4,10 @@ use std::io::{self, Write};
 
 use crate::query::audit::text::write_line;
 use crate::query::audit::{AuditReport, Kernel, Site, Verdict, names};
+use crate::query::table;
 
-/// Each column is as wide as its widest cell.
 fn write_table(out: &mut dyn Write, indent: usize, rows: &[Vec<String>]) -> io::Result<()> {
-    let width =
-        |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
-    let widths: Vec<_> = (0..rows.first().map_or(0, Vec::len)).map(width).collect();
-    rows.iter().try_for_each(|row| {
-        let cells: Vec<_> =
-            row.iter().zip(&widths).map(|(cell, width)| format!("{cell:width$}")).collect();
-        write_line(out, format!("{:indent$}{}", "", cells.join("  ")).trim_end())
-    })
+    table::aligned(rows).iter().try_for_each(|line| write_line(out, &(" ".repeat(indent) + line)))
 }
 
 pub(in crate::query::audit) fn write_map(out: &mut dyn Write, kernel: &Kernel) -> io::Result<()> {
