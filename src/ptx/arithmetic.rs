@@ -46,7 +46,7 @@ pub(super) fn binary(op: Binary, of: Type, lanes: Lanes, a: &Value, b: &Value) -
         let origin = a.origin | b.origin;
         let value = with_terms(op, of, live, [a, b], numbers);
         let value = value.unwrap_or_else(|| of_uniform(op, of, live, [a, b]));
-        Value::with_unknown(value, !live).from(origin)
+        Value::with_unknown(value, !live).with_origin(origin)
     };
     // Anything times 0 is 0, so a false predicate decides an `and`.
     let absorbing = match op {
@@ -60,7 +60,7 @@ pub(super) fn binary(op: Binary, of: Type, lanes: Lanes, a: &Value, b: &Value) -
         if decided == lanes || decided != 0 && value.term.is_none() {
             let (sides, constant) = ([decided, lanes & !decided], Value::constant(of.bits, number));
             let origin = value.origin;
-            value = constant.or(&value, sides, Choice::Apart, Origin::NONE).from(origin);
+            value = constant.or(&value, sides, Choice::Apart, Origin::NONE).with_origin(origin);
         }
     }
     if op == Binary::Sub && a.origin.has(Origin::SHARED) && b.origin.has(Origin::SHARED) {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::layout::Layout;
+use super::footprint::Footprint;
 use super::ledger::{Calls, Ledger};
 use super::module::Module;
 use super::origin::{Cause, Origin};
@@ -36,7 +36,7 @@ pub(super) fn product(extents: Extents) -> u64 {
 pub(super) fn run(
     module: &Module,
     kernel: usize,
-    layout: &Layout,
+    footprint: &Footprint,
     launch: &Launch,
     block: Extents,
     patience: u64,
@@ -44,7 +44,7 @@ pub(super) fn run(
     let mut machine = Machine {
         module,
         kernel,
-        layout,
+        footprint,
         parameters: &launch.parameters,
         calls: Calls::of(kernel),
         plans: HashMap::new(),
@@ -131,7 +131,7 @@ impl Machine<'_> {
                 continue;
             }
             let may_learn = runs < MAX_RUNS && !ledger.is_exact() && self.steps < self.patience / 2;
-            match may_learn.then(|| tables.learnt(self.layout)).flatten() {
+            match may_learn.then(|| tables.learnt(self.footprint)).flatten() {
                 Some(learnt) => tables = learnt,
                 None => return Ok(ledger),
             }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use super::layout::Layout;
+use super::footprint::Footprint;
 use super::opcode::Engine;
 use super::origin::{Cause, Origin};
 use super::pattern::Pattern;
@@ -221,16 +221,16 @@ impl Ledger {
         );
     }
 
-    pub fn record(&mut self, issue: &Issue, layout: &Layout) {
+    pub fn record(&mut self, issue: &Issue, footprint: &Footprint) {
         let Issue { spot, kind, address, doubt, .. } = *issue;
         let instruction = kind.instruction();
         let lanes = issue.lanes & ones(instruction.addressing_lanes() as u32) as Lanes;
         let by_address = || {
-            let mut arrays = each(lanes).map(|lane| layout.array_at(address.number(lane)));
+            let mut arrays = each(lanes).map(|lane| footprint.array_at(address.number(lane)));
             let first = arrays.next()?;
             first.filter(|_| address.known(lanes) == lanes && arrays.all(|array| array == first))
         };
-        let only = (layout.arrays.len() == 1).then_some(0);
+        let only = (footprint.arrays.len() == 1).then_some(0);
         let array = address.origin.only_array().or(only).or_else(by_address);
         self.strays.extend(array.is_none().then(|| address.origin.targets()));
         let mut tally = Tally { element_bytes: Some(issue.element_bytes), ..Tally::default() };
@@ -244,7 +244,7 @@ impl Ledger {
         } else {
             address
         };
-        let start = array.map_or(0, |array| layout.arrays[array].start as u32);
+        let start = array.map_or(0, |array| footprint.arrays[array].start as u32);
         let pattern = Pattern::new(address, lanes, instruction.width_bytes as u32, start);
         let judged = if address.unknown & lanes == 0 { pattern.judged(kind) } else { Ok(None) };
         match judged {

@@ -8,8 +8,8 @@
 //! and a count that is given is the hardware's. All that is not understood makes a [`Cause`].
 
 mod arithmetic;
+mod footprint;
 mod launch;
-mod layout;
 mod ledger;
 mod module;
 mod opcode;
@@ -25,8 +25,8 @@ mod wmma;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
+pub(crate) use footprint::Array;
 pub(crate) use launch::{Extents, Launch, PATIENCE_STEPS};
-pub(crate) use layout::Array;
 pub(crate) use ledger::{Kind, Tally};
 pub(crate) use module::Module;
 pub(crate) use opcode::Engine;
@@ -35,8 +35,8 @@ pub(crate) use pattern::{ADDRESS_BITS, Pattern};
 pub(crate) use read::modules;
 
 use crate::hardware::MAX_BLOCK_THREADS;
+use footprint::Footprint;
 use launch::product;
-use layout::Layout;
 use ledger::Key;
 
 #[derive(Clone, Copy)]
@@ -105,20 +105,23 @@ impl<'a> Kernel<'a> {
     /// steps.
     pub fn trace(self, launch: &Launch, patience: u64) -> Trace {
         let Kernel { module, number } = self;
-        let (function, layout) = (&module.functions[number], Layout::new(module, number));
+        let (function, footprint) = (&module.functions[number], Footprint::new(module, number));
         let most_threads = function.largest_block.map(product);
         let is_allowed = |&block: &Extents| {
             product(block) <= most_threads.unwrap_or(u64::MAX).min(MAX_BLOCK_THREADS as u64)
         };
         let block = function.required_block.or(launch.block).filter(is_allowed);
-        let Some(first) = layout.first_access else { return Trace { block, ..Trace::default() } };
+        let Some(first) = footprint.first_access else {
+            return Trace { block, ..Trace::default() };
+        };
         let refusal = |cause| {
             let tally = Tally { unknown: Some(cause), ..Tally::default() };
             let accesses = vec![self.access(std::iter::once(first), None, None, tally)];
             Trace { block, accesses, ..Trace::default() }
         };
         let Some(threads) = block else { return refusal(Cause::Block { most_threads }) };
-        let (Ok(ledger), calls) = launch::run(module, number, &layout, launch, threads, patience)
+        let (Ok(ledger), calls) =
+            launch::run(module, number, &footprint, launch, threads, patience)
         else {
             return refusal(Cause::Limit);
         };
@@ -146,14 +149,14 @@ impl<'a> Kernel<'a> {
         };
         Trace {
             block,
-            arrays: layout.arrays.iter().enumerate().map(used).collect(),
+            arrays: footprint.arrays.iter().enumerate().map(used).collect(),
             accesses,
             constants: ledger
                 .constants
                 .iter()
                 .map(|&it| module.variables[it].name.clone())
                 .collect(),
-            thread_axes: layout
+            thread_axes: footprint
                 .thread_axes
                 .map(|is_read| is_read && function.required_block.is_none()),
         }

@@ -117,10 +117,10 @@ impl Value {
             Value::by_lane(bits, !unknown, at)
         };
         let is_open = value.unknown != unknown;
-        value.from(if is_open { origin | Origin::NOT_COMPUTED } else { origin })
+        value.with_origin(if is_open { origin | Origin::NOT_COMPUTED } else { origin })
     }
 
-    pub fn from(self, origin: Origin) -> Value {
+    pub fn with_origin(self, origin: Origin) -> Value {
         Value { origin, ..self }
     }
 
@@ -243,6 +243,6 @@ impl Value {
             _ if self.term.is_none() => blend(own & !others, 0),
             _ => Value { term: other.term, ..blend(others & !own, 0) },
         }
-        .from(origin | why)
+        .with_origin(origin | why)
     }
 }

@@ -6,7 +6,7 @@ use std::hash::Hash;
 
 use super::flow::Flow;
 use super::uses::Uses;
-use crate::ptx::layout::Layout;
+use crate::ptx::footprint::Footprint;
 use crate::ptx::module::{Function, Operand, Statement};
 use crate::ptx::opcode::{Op, Space, Type};
 use crate::ptx::scalar::Binary;
@@ -94,7 +94,7 @@ pub(super) struct Addressed {
 
 struct Walk<'a> {
     uses: &'a Uses<'a>,
-    layout: &'a Layout,
+    footprint: &'a Footprint,
     /// With the block that wrote it.
     forms: Vec<Option<(Form, usize)>>,
     /// The zeros that all values of a register have.
@@ -108,11 +108,11 @@ pub(super) fn addresses(
     function: &Function,
     flow: &Flow,
     uses: &Uses,
-    layout: &Layout,
+    footprint: &Footprint,
     is_step: &[bool],
 ) -> HashMap<usize, Addressed> {
     let registers = function.registers;
-    let mut walk = Walk { uses, layout, forms: vec![], zeros: vec![32; registers], block: 0 };
+    let mut walk = Walk { uses, footprint, forms: vec![], zeros: vec![32; registers], block: 0 };
     for pass in 1.. {
         let (before, mut addresses) = (walk.zeros.clone(), HashMap::new());
         walk.forms = vec![None; registers];
@@ -145,7 +145,7 @@ impl Walk<'_> {
         match *operand {
             Operand::Integer(number) => Form::constant(number),
             Operand::Special(special) => Form::unknown(special, 0),
-            Operand::Variable(number, offset) => match self.layout.array_of(number) {
+            Operand::Variable(number, offset) => match self.footprint.array_of(number) {
                 Some((number, array)) => Form::unknown((number, ()), array.start.trailing_zeros())
                     .plus(Form::constant(offset)),
                 None => Form::unknown(number, 0).plus(Form::constant(offset)),

@@ -106,7 +106,7 @@ fn overwritten(statements: &[Statement], uses: &Uses) -> HashSet<(usize, usize)>
             });
         }
         for source in statement.sources().iter().chain(&statement.guard) {
-            source.each_register(|register| drop(doomed.remove(&register)));
+            source.each_register(|register| _ = doomed.remove(&register));
         }
     }
     found

@@ -10,7 +10,7 @@ mod uses;
 
 use std::collections::{HashMap, HashSet};
 
-use super::layout::Layout;
+use super::footprint::Footprint;
 use super::module::{Function, Module, Operand};
 use super::opcode::Op;
 use demand::Demand;
@@ -35,7 +35,7 @@ pub(super) struct Plan {
 
 impl Plan {
     /// Nothing if its loops nest too deep.
-    pub fn new(module: &Module, function: &Function, layout: &Layout) -> Option<Plan> {
+    pub fn new(module: &Module, function: &Function, footprint: &Footprint) -> Option<Plan> {
         let (flow, uses) = (Flow::new(function)?, Uses::new(function));
         let statements = &function.statements;
         let writes_any = |results: &[Operand], marked: &[bool]| {
@@ -43,18 +43,18 @@ impl Plan {
             results.iter().for_each(|it| it.each_register(|register| any |= marked[register]));
             any
         };
-        let mut relevant = uses.relevant(layout, false);
+        let mut relevant = uses.relevant(footprint, false);
         let follows_contents = !function.is_kernel
             || statements.iter().any(|it| match it.opcode.op {
                 Op::Load => it.opcode.space.may_be_shared() && writes_any(it.results(), &relevant),
                 op => op == Op::Call,
             });
         if follows_contents {
-            relevant = uses.relevant(layout, true);
+            relevant = uses.relevant(footprint, true);
         }
         let is_step: Vec<bool> = statements
             .iter()
-            .map(|it| uses::is_followed(it, layout) || writes_any(it.results(), &relevant))
+            .map(|it| uses::is_followed(it, footprint) || writes_any(it.results(), &relevant))
             .collect();
         let steps_of = |stop: &flow::Stop| match stop {
             flow::Stop::Block { statements, .. } => {
@@ -70,7 +70,7 @@ impl Plan {
         let pieces = if module.is_debug {
             HashMap::new()
         } else {
-            let addresses = forms::addresses(function, &flow, &uses, layout, &is_step);
+            let addresses = forms::addresses(function, &flow, &uses, footprint, &is_step);
             merge::pieces(function, &flow, &addresses, &demand)
         };
         let slot_count = numbers.start as usize;

@@ -1,6 +1,6 @@
 //! Which registers matter to the shared addresses of a program.
 
-use crate::ptx::layout::Layout;
+use crate::ptx::footprint::Footprint;
 use crate::ptx::module::{Function, Operand, Statement};
 use crate::ptx::opcode::{Op, Space};
 use crate::ptx::scalar::Binary;
@@ -14,13 +14,13 @@ pub(super) struct Uses<'a> {
 }
 
 /// Whether it has to run even if its results do not matter.
-pub(super) fn is_followed(statement: &Statement, layout: &Layout) -> bool {
+pub(super) fn is_followed(statement: &Statement, footprint: &Footprint) -> bool {
     let opcode = &statement.opcode;
     match opcode.op {
         // A pointer to shared memory may be left there, whole or in pieces.
         op if op.is_access() && opcode.space == Space::Global => {
             let is_whole = opcode.source.bits >= 64 && opcode.source.is_integer();
-            !op.only_reads() && (is_whole || layout.makes_generic_pointer)
+            !op.only_reads() && (is_whole || footprint.makes_generic_pointer)
         }
         op if op.is_access() => opcode.space.may_be_shared() || !op.only_reads(),
         op => op.ends_block() || matches!(op, Op::Call | Op::Unknown | Op::Engine(_)),
@@ -56,7 +56,7 @@ impl<'a> Uses<'a> {
 
     /// The registers that branches and shared addresses depend on. What is stored in shared memory
     /// counts only `with_contents`.
-    pub fn relevant(&self, layout: &Layout, with_contents: bool) -> Vec<bool> {
+    pub fn relevant(&self, footprint: &Footprint, with_contents: bool) -> Vec<bool> {
         let needed = |statement: &'a Statement| {
             let Statement { opcode, operands, guard, .. } = statement;
             let operands: &[Operand] = match opcode.op {
@@ -68,7 +68,7 @@ impl<'a> Uses<'a> {
             let is_needed = move |it: &&Operand| takes_lists || !matches!(it, Operand::List(_));
             operands.iter().filter(is_needed).chain(guard)
         };
-        let roots = self.statements.iter().filter(|it| is_followed(it, layout)).flat_map(needed);
+        let roots = self.statements.iter().filter(|it| is_followed(it, footprint)).flat_map(needed);
         self.closure(roots)
     }
 

@@ -3,7 +3,7 @@
 use super::state::{Registers, State};
 use super::{Frame, GaveUp, Warp};
 use crate::ptx::arithmetic::Split;
-use crate::ptx::layout::{FAILED_ASSERTION, SYSTEM_CALLS};
+use crate::ptx::footprint::{FAILED_ASSERTION, SYSTEM_CALLS};
 use crate::ptx::module::Operand;
 use crate::ptx::origin::{Cause, Origin};
 use crate::ptx::value::Lanes;

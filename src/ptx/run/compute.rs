@@ -195,7 +195,7 @@ impl<'m> Warp<'_, 'm> {
                 let holds = exact((test, source), 1, lanes, [&a, &b], |[a, b]| {
                     Some(test.of(a, b, source).into())
                 });
-                let holds = holds.clone().from(holds.origin.causes());
+                let holds = holds.clone().with_origin(holds.origin.causes());
                 let combined = |outcome: Value| match with {
                     Some(op) => binary(op, PREDICATE, lanes, &outcome, &read(3, 1)),
                     None => outcome,
@@ -258,7 +258,8 @@ impl<'m> Warp<'_, 'm> {
             Op::Wait if frame.plan.spins.contains(&running.at) => Value::constant(1, 1),
             Op::Wait => {
                 let barrier = read(1, 64);
-                opaque((self.machine.steps, running.at), 1, lanes, &[&barrier]).from(Origin::DATA)
+                opaque((self.machine.steps, running.at), 1, lanes, &[&barrier])
+                    .with_origin(Origin::DATA)
             }
             Op::BlockVote => Value::common(result.bits, self.machine.new_name(), Origin::DATA),
             _ => {

@@ -40,7 +40,7 @@ impl Warp<'_, '_> {
                 let origin = doubt | members.origin | given.origin;
                 if is_whole && given.known(lanes) == lanes && members.known(lanes) == lanes {
                     let of_lane = |lane| compute(members.number(lane) as Lanes & lanes, &given);
-                    Value::by_lane(bits, lanes, of_lane).from(origin)
+                    Value::by_lane(bits, lanes, of_lane).with_origin(origin)
                 } else if members.uniform(lanes).is_some() {
                     Value::common(bits, name, origin)
                 } else {
@@ -74,7 +74,8 @@ impl Warp<'_, '_> {
                 let lowest = |members, _: &Value| Some(each(members).next()? as u64);
                 let leader = over_members(read(1, 32), read(1, 32), 32, &lowest);
                 let is_leader = |lane| Some((leader.number(lane) == lane as u64).into());
-                let elected = Value::by_lane(1, leader.known(lanes), is_leader).from(leader.origin);
+                let elected =
+                    Value::by_lane(1, leader.known(lanes), is_leader).with_origin(leader.origin);
                 vec![leader, elected]
             }
             _ => shuffle(exchange, lanes, name, [read(1, 32), read(2, 32), read(3, 32)]).into(),
@@ -94,7 +95,7 @@ fn shuffle(
     let (routed, why) =
         (distance.known(lanes) & limits.known(lanes), (distance.origin | limits.origin).causes());
     let route = |lane| shuffled(exchange, lane, distance.number(lane), limits.number(lane));
-    let is_in_range = Value::by_lane(1, routed, |lane| Some(route(lane).1.into())).from(why);
+    let is_in_range = Value::by_lane(1, routed, |lane| Some(route(lane).1.into())).with_origin(why);
     let first = each(lanes).next().map(|lane| route(lane).0);
     let is_broadcast = if routed == lanes {
         each(lanes).all(|lane| Some(route(lane).0) == first)
@@ -115,5 +116,5 @@ fn shuffle(
     } else if is_broadcast && value.uniform(lanes).is_none() {
         value = Value::common(32, name, origin);
     }
-    [value.from(origin), is_in_range]
+    [value.with_origin(origin), is_in_range]
 }

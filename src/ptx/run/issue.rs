@@ -53,7 +53,7 @@ impl Warp<'_, '_> {
             self.machine.steps += 4;
             let warp = self.position.warp;
             let issue = Issue { spot, kind, address, lanes, warp, doubt, piece, element_bytes };
-            self.ledger.record(&issue, self.machine.layout);
+            self.ledger.record(&issue, self.machine.footprint);
         }
     }
 

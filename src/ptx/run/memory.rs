@@ -35,13 +35,12 @@ pub(super) fn recast(opcode: &Opcode, lanes: Lanes, pointer: Value) -> Value {
         (Op::ToGeneric, Space::Shared | Space::Cluster) => {
             let remote = if opcode.space == Space::Cluster { Origin::REMOTE } else { Origin::NONE };
             plus(&pointer, SHARED_WINDOW, lanes)
-                .from(origin.without(Origin::MIXED) | Origin::SHARED | remote)
+                .with_origin(origin.without(Origin::MIXED) | Origin::SHARED | remote)
         }
-        (_, Space::Shared | Space::Cluster) => {
-            plus(&pointer, SHARED_WINDOW.wrapping_neg(), lanes).from(origin.without(Origin::SHARED))
-        }
-        (Op::ToGeneric, Space::Local) => pointer.from(origin | Origin::LOCAL),
-        (_, Space::Global) => pointer.from(origin.causes()),
+        (_, Space::Shared | Space::Cluster) => plus(&pointer, SHARED_WINDOW.wrapping_neg(), lanes)
+            .with_origin(origin.without(Origin::SHARED)),
+        (Op::ToGeneric, Space::Local) => pointer.with_origin(origin | Origin::LOCAL),
+        (_, Space::Global) => pointer.with_origin(origin.causes()),
         _ => pointer,
     }
 }
@@ -93,12 +92,12 @@ impl Warp<'_, '_> {
             Home::In(Space::Const) => {
                 (CONSTANTS_START + variable as u64 * STRIDE, Origin::CONSTANT)
             }
-            Home::In(_) => match self.machine.layout.array_of(variable) {
+            Home::In(_) => match self.machine.footprint.array_of(variable) {
                 Some((number, array)) => (array.start, Origin::array(number)),
                 None => return Value::common(64, identity((variable, offset)), Origin::DATA),
             },
         };
-        Value::constant(64, start.wrapping_add(offset)).from(origin)
+        Value::constant(64, start.wrapping_add(offset)).with_origin(origin)
     }
 
     /// The origin of what comes out of memory that is not followed.
@@ -141,7 +140,7 @@ impl Warp<'_, '_> {
         let Some(operand @ Operand::Address(parts, _)) = statement.address() else { return };
         let mut address =
             self.read(frame, state, operand, if opcode.space == Space::Shared { 32 } else { 64 });
-        let names_array = matches!(parts[0], Operand::Variable(it, _) if self.machine.layout.array_of(it).is_some());
+        let names_array = matches!(parts[0], Operand::Variable(it, _) if self.machine.footprint.array_of(it).is_some());
         let space = if names_array { Space::Shared } else { opcode.space };
         let (shared, is_surely_shared) = shared_lanes(space, &address, lanes);
         if shared != 0 {
@@ -261,7 +260,7 @@ impl Warp<'_, '_> {
         let read = each(address.known(lanes)).filter_map(|lane| initialised(address.number(lane)));
         self.ledger.constants.extend(read.map(|(number, _)| number));
         if value.unknown & lanes == 0 {
-            return Some(value.from(Origin::NONE));
+            return Some(value.with_origin(Origin::NONE));
         }
         let at = address.as_constant(lanes);
         let missing = at.and_then(parameter).map(Origin::parameter);

@@ -17,7 +17,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
 use super::arithmetic::Split;
-use super::layout::Layout;
+use super::footprint::Footprint;
 use super::ledger::{Calls, Ledger};
 use super::module::{Function, Module, Statement};
 use super::opcode::Op;
@@ -36,7 +36,7 @@ const PLAIN_ROUNDS: [u32; 2] = [4, 2];
 pub(super) struct Machine<'a> {
     pub module: &'a Module,
     pub kernel: usize,
-    pub layout: &'a Layout,
+    pub footprint: &'a Footprint,
     pub parameters: &'a BTreeMap<usize, Vec<u8>>,
     pub calls: Calls,
     pub plans: HashMap<usize, Option<Rc<Plan>>>,
@@ -95,8 +95,9 @@ struct Waiting {
 
 impl Machine<'_> {
     fn plan(&mut self, function: usize) -> Result<Rc<Plan>, GaveUp> {
-        let plan =
-            || Plan::new(self.module, &self.module.functions[function], self.layout).map(Rc::new);
+        let plan = || {
+            Plan::new(self.module, &self.module.functions[function], self.footprint).map(Rc::new)
+        };
         self.plans.entry(function).or_insert_with(plan).clone().ok_or(GaveUp)
     }
 

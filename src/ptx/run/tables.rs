@@ -5,7 +5,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::ptx::layout::Layout;
+use crate::ptx::footprint::Footprint;
 use crate::ptx::origin::Origin;
 use crate::ptx::value::{Lanes, Value, each};
 
@@ -57,9 +57,9 @@ impl Tables {
     }
 
     /// Those to run the block with again, if they hold something that this run missed.
-    pub fn learnt(&self, layout: &Layout) -> Option<Tables> {
+    pub fn learnt(&self, footprint: &Footprint) -> Option<Tables> {
         let is_safe = |at: u32| {
-            let array = layout.array_at(at.into());
+            let array = footprint.array_at(at.into());
             array.is_some_and(|array| !self.spoilt.iter().any(|it| it.may_be_in(array)))
         };
         let fixed = self.stored.iter().filter_map(|(&at, &byte)| Some((at, byte?)));

@@ -23,7 +23,7 @@ pub(crate) struct Array {
 }
 
 #[derive(Default)]
-pub(super) struct Layout {
+pub(super) struct Footprint {
     /// By rising address. All the names of the dynamic array are one.
     pub arrays: Vec<Array>,
     by_variable: HashMap<usize, usize>,
@@ -35,10 +35,10 @@ pub(super) struct Layout {
     pub thread_axes: [bool; 3],
 }
 
-impl Layout {
-    pub fn new(module: &Module, kernel: usize) -> Layout {
+impl Footprint {
+    pub fn new(module: &Module, kernel: usize) -> Footprint {
         let (mut functions, mut waiting) = (BTreeSet::from([kernel]), vec![kernel]);
-        let (mut variables, mut layout) = (BTreeSet::new(), Layout::default());
+        let (mut variables, mut footprint) = (BTreeSet::new(), Footprint::default());
         let mut first_generic = None;
         while let Some(function) = waiting.pop() {
             for (at, statement) in module.functions[function].statements.iter().enumerate() {
@@ -49,7 +49,9 @@ impl Layout {
                         Operand::Function(callee) if functions.insert(callee) => {
                             waiting.push(callee)
                         }
-                        Operand::Special(Special::Thread(axis)) => layout.thread_axes[axis] = true,
+                        Operand::Special(Special::Thread(axis)) => {
+                            footprint.thread_axes[axis] = true
+                        }
                         _ => {}
                     });
                 }
@@ -63,18 +65,18 @@ impl Layout {
                     op => op == Op::Unknown || op.is_access() && is_shared,
                 };
                 if is_access {
-                    layout.first_access.get_or_insert((function, at));
+                    footprint.first_access.get_or_insert((function, at));
                 } else if opcode.op.is_access() && opcode.space == Space::Generic {
                     first_generic.get_or_insert((function, at));
                 }
-                layout.makes_generic_pointer |= opcode.op == Op::ToGeneric && is_shared;
+                footprint.makes_generic_pointer |= opcode.op == Op::ToGeneric && is_shared;
             }
         }
         variables.retain(|&number| module.variables[number].home == Home::In(Space::Shared));
-        let has_pointer = layout.makes_generic_pointer || !variables.is_empty();
-        layout.first_access = layout.first_access.or(first_generic.filter(|_| has_pointer));
-        layout.place(module, variables);
-        layout
+        let has_pointer = footprint.makes_generic_pointer || !variables.is_empty();
+        footprint.first_access = footprint.first_access.or(first_generic.filter(|_| has_pointer));
+        footprint.place(module, variables);
+        footprint
     }
 
     fn place(&mut self, module: &Module, variables: BTreeSet<usize>) {
