@@ -38,7 +38,15 @@ impl CheckedCopy {
         }
         let sides = vec![(Side::Source, source.clone()), (Side::Destination, destination.clone())];
         let operands = atom.operands(sides)?;
+        // A lane of ldmatrix.x1 names a row of eight elements, and gets two.
+        let calls = |side, it: &Tensor| -> Result<_> {
+            let (size, each) = (it.layout.size()?.value(), atom.value_count(side)?.value());
+            Ok((size % each == 0).then_some(size / each))
+        };
+        let (reads, writes) =
+            (calls(Side::Source, source)?, calls(Side::Destination, destination)?);
         let mut hazards = size_hazard(source, destination)?;
+        hazards.retain(|_| reads.is_none() || reads != writes);
         if atom.op.as_tmem().is_some() {
             // The sides differ in size: in tensor memory, a thread names the whole warp's data.
             hazards.clear();
@@ -46,9 +54,7 @@ impl CheckedCopy {
             require_addressable(source, destination)?;
         }
         for (side, values) in &operands {
-            hazards.extend(overrun_hazard(atom, *side, values)?);
-            hazards.extend(space_hazard(atom, *side, values)?);
-            hazards.extend(vector_hazards(*side, values, atom.op.port(*side).unit_bits)?);
+            hazards.extend(atom.hazards(*side, values)?);
         }
         let is_store = matches!(atom.op.as_tmem(), Some(TmemCopy::Transfer(it)) if it.memory == Side::Destination);
         let (whole, (side, one)) =
@@ -130,6 +136,22 @@ impl CheckedCopy {
         }
         let count = destination.layout.size()?.value() / (width.bits / element_bits);
         Ok(CheckedCopy { ptx: "ld, st".into(), count, width, hazards })
+    }
+}
+
+impl CopyAtom {
+    /// Of the values of one instruction.
+    fn hazards(&self, side: Side, values: &Tensor) -> Result<Vec<String>> {
+        let own = overrun_hazard(self, side, values)?
+            .into_iter()
+            .chain(space_hazard(self, side, values)?);
+        Ok(own.chain(vector_hazards(side, values, self.op.port(side).unit_bits)?).collect())
+    }
+
+    /// Whether one side of a copy compiles, and has no fault that CuTe misses.
+    pub fn is_sound_on(&self, side: Side, partition: &Tensor) -> bool {
+        let operands = self.operands(vec![(side, partition.clone())]);
+        operands.and_then(|it| self.hazards(side, &it[0].1)).is_ok_and(|found| found.is_empty())
     }
 }
 
