@@ -41,10 +41,15 @@ impl Demand {
     }
 }
 
-/// Whether it does more than write its results.
+/// Who reads the parts of one is not followed.
+fn writes_vector_register(statement: &Statement) -> bool {
+    statement.results().iter().flat_map(Operand::members).any(|it| *it == Operand::Opaque)
+}
+
+/// Whether it does more than write results whose readers are known.
 fn has_effect(statement: &Statement) -> bool {
     match statement.opcode.op {
-        _ if statement.opcode.sets_carry => true,
+        _ if statement.opcode.sets_carry || writes_vector_register(statement) => true,
         Op::Load => statement.opcode.is_ordered,
         Op::Call | Op::Unknown | Op::Engine(_) | Op::Wait | Op::BlockVote => true,
         op => op.is_access() || statement.results().is_empty(),
@@ -170,8 +175,7 @@ fn may_be_folded(statement: &Statement, place: usize, idle: &Idle) -> bool {
     let has_constant = matches!(sources.get(1), Some(Operand::Integer(_)));
     let is_times_zero = || place < 2 && idle.constant(&sources[1 - place]) == Some(0);
     match opcode.op {
-        // The parts of a vector register are not followed.
-        _ if statement.results() == [Operand::Opaque] => true,
+        _ if writes_vector_register(statement) && !opcode.op.is_access() => true,
         Op::Binary(Binary::And) | Op::Product { .. } if is_times_zero() => true,
         Op::Select => place < 2,
         Op::Store => place > 0 && matches!(opcode.space, Space::Param | Space::Local),

@@ -94,7 +94,7 @@ fn the_block_size_is_asked_for_and_never_guessed() {
 fn parameters_are_integers_floats_or_bytes_that_fit() {
     let body =
         "ld.param.f32 x, [scale]; cvt.rzi.s32.f32 x, x; mul.lo.s32 x, x, n; mul.lo.s32 x, x, t;
-        add.s32 a, a, x; st.shared.b32 [a+8192], t;";
+        add.s32 a, a, x; st.shared.b32 [a+2048], t;";
     for flags in ["1=8 --param 2=2", "1=-16 --param 2=1.5", "1=0x10 --param 2=hex:0000803f"] {
         assert_eq!(sites(body, &format!("--param {flags}"))[0]["wavefronts"], 4, "{flags}");
     }

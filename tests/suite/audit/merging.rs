@@ -95,10 +95,14 @@ fn a_pause_parts_all_accesses_and_a_release_parts_stores() {
 }
 
 #[test]
-fn a_load_that_feeds_only_a_carry_stays() {
-    let body = "mad.lo.s32 a, t, 128, a; ld.shared.b32 v0, [a];
-        add.cc.u32 v1, v0, n; addc.u32 v2, 0, 0; st.global.b32 [g], v2;";
-    assert_eq!(sites(body, "")[0]["worst_ways"], 32);
+fn a_load_that_feeds_only_a_carry_or_a_vector_register_stays() {
+    for sink in [
+        "add.cc.u32 v1, v0, n; addc.u32 v2, 0, 0; st.global.b32 [g], v2;",
+        ".reg .v2 .b32 q; mov.b32 q.x, v0; st.global.v2.b32 [g], q;",
+    ] {
+        let body = format!("mad.lo.s32 a, t, 128, a; ld.shared.b32 v0, [a]; {sink}");
+        assert_eq!(sites(&body, "")[0]["worst_ways"], 32, "{sink}");
+    }
 }
 
 #[test]

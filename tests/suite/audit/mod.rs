@@ -18,7 +18,7 @@ fn kernel(body: &str) -> String {
         ".version 8.8\n.target sm_90\n.address_size 64
 .extern .func elsewhere();
 .entry k(.param .u64 data, .param .u32 number, .param .f32 scale) .reqntid 32 {{
-.shared .align 16 .b8 s[16384]; .reg .b32 t, a, n, x, v<8>; .reg .b64 g, d; .reg .pred p;
+.shared .align 16 .b8 s[4096]; .reg .b32 t, a, n, x, v<8>; .reg .b64 g, d; .reg .pred p;
 mov.u32 t, %tid.x; mov.u32 a, s; ld.param.u32 n, [number]; ld.param.u64 g, [data];
 {body}
 }}\n"

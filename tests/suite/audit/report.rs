@@ -88,7 +88,7 @@ fn a_fix_leaves_what_it_says() {
 
 #[test]
 fn each_tile_of_the_dynamic_array_gets_a_fix_of_its_own() {
-    let pool = kernel(&(transposed(0, "") + &transposed(4112, ""))).replace("s[16384]", "s[]");
+    let pool = kernel(&(transposed(0, "") + &transposed(4112, ""))).replace("s[4096]", "s[]");
     let fixes = fixes(&pool);
     let parts: Vec<_> =
         fixes.as_array().unwrap().iter().map(|it| [&it["start"], &it["end"]]).collect();
@@ -107,7 +107,7 @@ fn a_fix_keeps_a_written_vector_whole_even_if_ptxas_narrows_it() {
 #[test]
 fn no_fix_is_offered_for_an_array_that_is_also_used_in_unknown_ways() {
     let cases = [
-        ("cp.async.bulk.shared::cluster.global [a], [g], 64, [a+8192];", "TMA"),
+        ("cp.async.bulk.shared::cluster.global [a], [g], 64, [a+2048];", "TMA"),
         (
             "cvt.u64.u32 d, a; shr.u64 d, d, 4; wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {v0, v1, v2, v3}, d, d, 1, 1, 1, 0, 0;",
             "tensor cores",
