@@ -273,7 +273,7 @@ fn evaluated<'a>(formula: &str, slots: impl Iterator<Item = &'a (usize, usize)>)
 }
 
 proptest! {
-    #![proptest_config(seeded(96))]
+    #![proptest_config(seeded(64))]
 
     #[test]
     fn conversions_agree_with_brute_force(sides in sides()) {

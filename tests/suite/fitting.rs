@@ -55,6 +55,8 @@ fn an_atom_that_an_mma_does_not_fill_gets_a_list_for_each_major() {
     }
     let old = run(&["eval", "--arch=80", &copy('C', "SM90_U32x4_STSM_N")]);
     assert_eq!(offered(&old, "along N: "), LOADS[8..]);
+    let part = copy('C', "SM90_U32x4_STSM_N").replace("_C(", "_C_atom(");
+    assert_eq!(offered(&run(&["eval", &part]), "along N: ")[0], "SM90_U32x2_STSM_N");
 }
 
 /// The narrow ldmatrix forms name more elements than they deliver, which is no fault.

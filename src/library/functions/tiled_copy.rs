@@ -5,8 +5,8 @@ use super::with_layout;
 use crate::algebra::{Layout, Tiler};
 use crate::analysis::other_atoms;
 use crate::atoms::{
-    AtomError, CheckedCopy, CopyAtom, CopyInstruction, CopyOp, Share, Side, Tensor, ThrCopy,
-    TiledCopy, TmemCopy,
+    AtomError, CheckedCopy, CopyAtom, CopyInstruction, CopyOp, Operand, Share, Side, Tensor,
+    ThrCopy, TiledCopy, TmemCopy,
 };
 use crate::library::call::Call;
 use crate::library::registry::Function;
@@ -71,7 +71,12 @@ pub(super) const FUNCTIONS: &[Function] = &[
         "The same for just as much of C as one instruction of each thread moves.",
         "make_tiled_copy_C_atom(Copy_Atom<SM90_U32x1_STSM_N, half_t>{}, \
          make_tiled_mma(SM80_16x8x16_F32F16F16F32_TN{})).Tiler_MN",
-        |call| Ok(TiledCopy::for_one_instruction(call.arg(0)?, &call.arg(1)?)?.into()),
+        |call| {
+            let (atom, mma): (CopyAtom, _) = (call.arg(0)?, call.arg(1)?);
+            let copy = TiledCopy::for_one_instruction(atom.clone(), &mma);
+            let whole = |atom| TiledCopy::for_operand(atom, &mma, Operand::C);
+            Ok(copy.map_err(|error| with_other_atoms(call, error, atom, whole))?.into())
+        },
     ),
     Function::new(
         "make_tiled_copy_S(atom, tiled_copy)",
@@ -149,23 +154,29 @@ fn side(call: &Call) -> Side {
     if call.name.contains('S') { Side::Source } else { Side::Destination }
 }
 
-/// The copy of the first argument's atom. If that is not filled, the refusal lists those that are.
+/// The copy of the first argument's atom.
 fn filled(
     call: &Call,
     make: impl Fn(CopyAtom) -> crate::atoms::Result<TiledCopy>,
 ) -> Result<Value> {
     let atom: CopyAtom = call.arg(0)?;
-    match make(atom.clone()) {
-        Err(error @ (AtomError::TooFewThreads { .. } | AtomError::TooFewValues { .. })) => {
-            // Any threads and values fill an atom of one element.
-            let single =
-                CopyAtom::new(CopyOp::automatic(8), atom.value_type.clone()).and_then(make);
-            let others =
-                single.map(|copy| other_atoms::for_tiling(&TiledCopy { atom, ..copy }, call.arch));
-            Err(others.into_iter().flatten().fold(error.into(), Diagnostic::help))
-        }
-        made => Ok(made?.into()),
+    Ok(make(atom.clone()).map_err(|error| with_other_atoms(call, error, atom, make))?.into())
+}
+
+/// If the threads and values of `make` do not fill `atom`, the refusal lists the atoms that they do.
+fn with_other_atoms(
+    call: &Call,
+    error: AtomError,
+    atom: CopyAtom,
+    make: impl Fn(CopyAtom) -> crate::atoms::Result<TiledCopy>,
+) -> Diagnostic {
+    if !matches!(error, AtomError::TooFewThreads { .. } | AtomError::TooFewValues { .. }) {
+        return error.into();
     }
+    // Any threads and values fill an atom of one element.
+    let single = CopyAtom::new(CopyOp::automatic(8), atom.value_type.clone()).and_then(make);
+    let others = single.map(|copy| other_atoms::for_tiling(&TiledCopy { atom, ..copy }, call.arch));
+    others.into_iter().flatten().fold(error.into(), Diagnostic::help)
 }
 
 fn copy(call: &Call) -> Result<Value> {

@@ -41,8 +41,8 @@ pub(in crate::query) fn share_of(value: &Value, side: Side) -> Option<Share> {
         return Share::of(layout).cloned();
     }
     if let Ok(copy) = value.to::<TiledCopy>() {
-        let op = &copy.atom.op;
-        let side = if op.has_registers_on(side) { side } else { op.reference };
+        let other = if side == Side::Source { Side::Destination } else { Side::Source };
+        let side = if copy.atom.op.has_registers_on(side) { side } else { other };
         return Some(Share::Side(Box::new(copy), side));
     }
     let mma = value.to().ok().or_else(|| TiledMma::single(value.to::<MmaAtom>().ok()?).ok())?;
