@@ -192,7 +192,7 @@ def test_audit_takes_a_kernel_of_triton() -> None:
 
 
 def test_convert_takes_live_mmas_and_copies() -> None:
-    kinds = []
+    kinds: list[str] = []
 
     def body() -> None:
         op = warp.MmaF16BF16Op(cutlass.Float16, cutlass.Float32, (16, 8, 16))
