@@ -59,3 +59,13 @@ press 'offsets asked for' 3
 photograph explorer-steps
 
 "$CUTE_VIZ" svg 'Sw<3,3,3> o (64,64):(64,1)' --dtype f16 --read ldmatrix.x1 --before-after | save heatmap --zoom 1.5
+
+# NAME ARGUMENT...
+figure() {
+    "$CUTE_VIZ" svg "${@:2}" | save "$1" --zoom 1.5
+}
+
+figure divide --operands 'logical_divide((9,(4,8)):(59,(13,1)), <3:3,(2,4):(1,8)>)'
+figure raked --operands 'raked_product((2,5):(5,1), (3,4):(1,3))'
+figure memory 'Sw<3,3,3> o (8,64):(64,1)' --dtype f16 --view memory --before-after
+figure access 'Sw<2,3,3> o (16,64):(64,1)' --dtype f16 --read ldmatrix.x2 --view memory

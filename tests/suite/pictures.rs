@@ -182,7 +182,8 @@ proptest! {
         for (style, headings, margin) in [("cute", 2, 1), ("grid", 2, 1), ("tensor", 1, 0)] {
             let picture = print(&[&layout, "--style", style]).replace(['|', '│'], " ");
             let lines = picture.lines().skip(headings).filter(|line| line.contains(char::is_numeric));
-            let shown: Vec<Vec<_>> = lines.map(|line| line.split_whitespace().skip(margin).collect()).collect();
+            let cells = |line| str::split_whitespace(line).filter(|word| !word.starts_with("(_,"));
+            let shown: Vec<Vec<_>> = lines.map(|line| cells(line).skip(margin).collect()).collect();
             let expected: Vec<Vec<_>> =
                 (0..rows).map(|row| listed[row..].iter().step_by(rows).copied().collect()).collect();
             prop_assert_eq!(shown, expected, "{}", style);
