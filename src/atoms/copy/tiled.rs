@@ -3,9 +3,8 @@
 use std::fmt;
 
 use crate::algebra::{
-    self, AnyLayout, Cast, Coord, Int, Layout, Mode, Shape, Tiler, Tree, by_profile, coalesce,
-    composition, filter, left_inverse, logical_product, make_layout, raked_product, right_inverse,
-    zipped_divide,
+    self, AnyLayout, Cast, Coord, Int, Layout, Mode, Shape, Tiler, Tree, coalesce, composition,
+    filter, left_inverse, logical_divide, make_layout, raked_product, right_inverse, zipped_divide,
 };
 use crate::atoms::{
     AtomError, CopyAtom, Operand, Result, Side, Tensor, TiledMma, compose_first, mode_size,
@@ -133,14 +132,25 @@ impl TiledCopy {
     }
 
     /// From (thread, (value in an instruction, instruction)) to the index in one tile.
+    ///
+    /// An instruction takes a group of consecutive threads, and consecutive values of each. Within
+    /// it the atom says which of those places a side has; between instructions the sides agree.
     fn ownership(&self, side: Side) -> Result<Layout> {
         let reference = self.atom.reference();
-        let one_call = Tiler::from_shape(&reference.shape().product_each()?);
-        let calls = zipped_divide(&self.thread_values, &one_call)?;
-        let to_side = right_inverse(reference)?.compose(self.atom.values(side))?;
-        let regrouped = Layout(compose_first(&calls, to_side)?.0.zip()?);
-        let profile = Tree::pair(Tree::Leaf(Int::ONE), Shape::fixed(&[1, 1]));
-        Ok(by_profile("coalesce", &regrouped, &profile, &|mode, _| coalesce(mode))?)
+        let in_instructions = |mode: usize| -> Result<_> {
+            let taken = Tiler::from(mode_size(reference, mode)?);
+            Ok(halves(&logical_divide(&self.thread_values.get(&[mode])?, &taken)?)?)
+        };
+        let ([lanes, groups], [vector, instructions]) = (in_instructions(0)?, in_instructions(1)?);
+        // (lane, value) of the reference side
+        let first_instruction = Layout::from_modes([lanes, vector]);
+        // (lane, value) of this side, to where the reference side has that element
+        let counterpart = right_inverse(reference)?.compose(self.atom.values(side))?;
+        let [lanes, vector] = halves(&first_instruction.compose(&counterpart)?)?;
+        // ((lane, group), (value, instruction))
+        let threads = coalesce(&Layout::from_modes([lanes, groups]))?;
+        let values = Layout::from_modes([coalesce(&vector)?, coalesce(&instructions)?]);
+        Ok(Layout::from_modes([threads, values]))
     }
 
     /// `tidfrg_S` or `tidfrg_D`: `layout` as (thread, (value, instruction), (which tile...)).
@@ -176,26 +186,46 @@ impl TiledCopy {
     }
 
     /// Regroups a fragment that something else partitioned into the modes of [`Self::partition`].
+    ///
+    /// The fragment is (value in a block, block along mode 0, block along mode 1, ...), where a
+    /// block is what all threads hold in their first mode. This copy's tile spans several blocks,
+    /// and takes them in an order of its own.
     pub fn retile(&self, fragment: &AnyLayout) -> Result<AnyLayout> {
-        let first = mode_size(fragment.domain()?, 0)?;
-        let all_firsts = (self.thread_count()? * first)?.require_static("retile")?;
+        let block = mode_size(fragment.domain()?, 0)?;
+        let turns = self.turns_of_blocks(block)?;
+        let spanned = turns.shape().product_each()?;
+        // (value in a block, turn), to the index among a thread's values of one tile
+        let starts = right_inverse(&turns)?.0.try_map(|mode: &Mode| {
+            mode.stride.times(block).map(|stride| Mode { stride, ..*mode })
+        })?;
+        let as_taken = Layout::from_modes([make_layout(&Tree::Leaf(block))?, Layout(starts)]);
+        // (value in an instruction, instruction)
+        let as_issued = logical_divide(&as_taken, &mode_size(self.atom.reference(), 1)?.into())?;
+
+        let extents = [block].into_iter().chain(spanned.leaves().into_iter().copied());
+        let one_tile = Tiler::by_mode(extents.map(Tiler::from));
+        let regrouped = fragment.lift(|fragment| {
+            // (value of one tile, (1, tile along mode 0, tile along mode 1, ...))
+            let [values, tiles] = halves(&zipped_divide(fragment, &one_tile)?)?;
+            Ok(Layout::from_modes([values.compose(&as_issued)?, tiles]))
+        })?;
+        // ((value in an instruction, instruction), tile along mode 0, tile along mode 1, ...)
+        let tiles = Coord::at(Int::ZERO).append(fragment.rank()?, &Coord::ALL)?;
+        Ok(regrouped.slice_and_offset(&Coord::pair(Coord::ALL, tiles))?.0)
+    }
+
+    /// From a block's place along each mode of the tile to its turn: a thread's values come
+    /// `block` at a time, and each turn is of one block.
+    fn turns_of_blocks(&self, block: Int) -> Result<Layout> {
+        // From the tile's coordinates to thread + threads * value.
         let owners =
             right_inverse(&self.thread_values)?.compose(&make_layout(&self.tiler.shape())?)?;
-        // Where in the tile each further group of `first` values lies.
-        let groups = owners.upcast(all_firsts)?;
-        let in_order =
-            logical_product(&make_layout(&Tree::Leaf(first))?, &right_inverse(&groups)?.into())?;
-        let by_instruction =
-            zipped_divide(&in_order, &mode_size(self.atom.reference(), 1)?.into())?;
-
-        let per_tile = groups.shape().product_each()?;
-        let tiler = Tiler::from_shape(&per_tile.prepend(per_tile.rank() + 1, &Tree::Leaf(first))?);
-        let tiles = fragment.lift(|fragment| {
-            compose_first(&zipped_divide(fragment, &tiler)?, by_instruction.clone())
-        })?;
-        let rest = Coord::at(Int::ZERO).append(fragment.rank()?, &Coord::ALL)?;
-        Ok(tiles.slice_and_offset(&Coord::pair(Coord::ALL, rest))?.0)
+        Ok(owners.upcast((self.thread_count()? * block)?.require_static("retile")?)?)
     }
+}
+
+fn halves(pair: &Layout) -> algebra::Result<[Layout; 2]> {
+    Ok([pair.get(&[0])?, pair.get(&[1])?])
 }
 
 /// Turns (index in a tile, which tile) into (thread, values, which tile).
