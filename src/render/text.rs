@@ -5,7 +5,7 @@
 
 use std::fmt::Write as _;
 use std::io::{self, Write};
-use std::iter::{once, repeat_n};
+use std::iter::{once, repeat_n, repeat_with};
 
 use anstyle::Style;
 use unicode_width::UnicodeWidthStr;
@@ -122,13 +122,21 @@ fn shelves<'a>(blocks: &'a [Block<'a>], width: usize) -> Vec<Vec<(usize, &'a Blo
 }
 
 fn write_side_by_side(out: &mut dyn Write, shelf: &[(usize, &Block)]) -> io::Result<()> {
-    let mut columns: Vec<_> = shelf.iter().map(|(start, block)| (*start, block.lines())).collect();
+    // The first rows of cells are level.
+    let tallest = shelf.iter().map(|(_, block)| block.head().count()).max().unwrap_or(0);
+    let lowered = |block: &Block| repeat_with(Line::default).take(tallest - block.head().count());
+    let mut columns: Vec<_> =
+        shelf.iter().map(|(start, block)| (*start, lowered(block).chain(block.lines()))).collect();
     loop {
         let (mut written, mut is_over) = (0, true);
         for (start, lines) in &mut columns {
             let Some(line) = lines.next() else { continue };
+            is_over = false;
+            if line.width == 0 {
+                continue;
+            }
             write!(out, "{:1$}{2}", "", start.saturating_sub(written), line.text)?;
-            (written, is_over) = (written.max(*start) + line.width, false);
+            written = written.max(*start) + line.width;
         }
         if is_over {
             return Ok(());
@@ -236,7 +244,12 @@ impl<'a> Block<'a> {
         // only labels that may be two words need more than a space.
         let is_roomy = label_width > if screen.colors == Colors::None { 4 } else { 1 };
         let roomy = label_width + 1 + usize::from(is_roomy);
-        let cell_width = if width(roomy) <= screen.width { roomy } else { label_width + 1 };
+        let of_groups = columns.groups.as_ref().map_or(0, |groups| {
+            groups.label_width(&columns.window).div_ceil(groups.length as usize)
+        });
+        let fitting =
+            [roomy.max(of_groups), roomy].into_iter().find(|&it| width(it) <= screen.width);
+        let cell_width = fitting.unwrap_or(label_width + 1);
         Block { grid, screen, margin, label_width, cell_width, cells_width: width(cell_width) }
     }
 
@@ -260,24 +273,27 @@ impl<'a> Block<'a> {
         end
     }
 
-    fn lines(&self) -> impl Iterator<Item = Line> {
-        let Grid { title, rows, columns, .. } = self.grid;
+    /// The lines above the cells.
+    fn head(&self) -> impl Iterator<Item = Line> {
         let heading = |style, indent, text: &str| {
             let mut line = Line::default();
             line.pad_to(Style::new(), indent);
             line.push(style, &one_line(text));
             (!text.is_empty()).then_some(line)
         };
+        (heading(self.screen.bold(), 0, &self.grid.title).into_iter())
+            .chain(heading(self.screen.grey(), self.margin + 1, &self.grid.columns.name))
+            .chain(self.group_header())
+            .chain(once(self.header()))
+    }
+
+    fn lines(&self) -> impl Iterator<Item = Line> {
+        let rows = &self.grid.rows;
         let body = rows.window.clone().flat_map(move |row| {
             let rule = rows.boundary_before(row).map(|boundary| self.rule(boundary));
             rule.into_iter().chain(once(self.row(row)))
         });
-        (heading(self.screen.bold(), 0, title).into_iter())
-            .chain(heading(self.screen.grey(), self.margin + 1, &columns.name))
-            .chain(self.group_header())
-            .chain(once(self.header()))
-            .chain(body)
-            .map(Line::finished)
+        self.head().chain(body).map(Line::finished)
     }
 
     /// The label of each group of columns above its first, unless the one before is in the way.
