@@ -4,6 +4,7 @@ mod accesses;
 mod atoms;
 mod audit;
 mod banks;
+mod convert;
 mod early;
 mod equal;
 mod eval;
@@ -79,6 +80,8 @@ enum Command {
     Explain(explain::Args),
     /// Say whether two layouts are the same function, and where they first differ
     Equal(equal::Args),
+    /// Say what it takes to turn one layout of registers into another
+    Convert(convert::Args),
     /// List the copy and MMA atoms, with their instructions
     Atoms(atoms::Args),
     /// Count the shared-memory bank conflicts of each access, and draw the worst
@@ -108,6 +111,9 @@ enum Status {
     Success,
     /// The verdict is not ok, and the command or `--deny` makes that count.
     CheckFailed,
+    /// Ctrl-C, which in the explorer is a key and no signal.
+    #[cfg(feature = "tui")]
+    Interrupted,
 }
 
 impl Status {
@@ -139,12 +145,14 @@ pub fn run() -> ExitCode {
     early.colour.write_global();
     let cli = match Cli::try_parse_from(&arguments) {
         Ok(cli) => cli,
-        Err(error) => return early.end_with(&error),
+        Err(error) => return early.end_with(error),
     };
     let outcome = stack::with_room(|| dispatch(cli.command));
     let Failure { error, warnings } = match outcome.unwrap_or_else(|error| Err(error.into())) {
         Ok(Status::Success) => return ExitCode::SUCCESS,
         Ok(Status::CheckFailed) => return ExitCode::from(1),
+        #[cfg(feature = "tui")]
+        Ok(Status::Interrupted) => return ExitCode::from(130),
         Err(failure) => failure,
     };
     output::complain(Severity::Error, &error);
@@ -169,6 +177,7 @@ fn dispatch(command: Option<Command>) -> Outcome {
         Some(Command::Verify(args)) => verify::run(&args),
         Some(Command::Info(args)) => info::run(&args),
         Some(Command::Equal(args)) => equal::run(&args),
+        Some(Command::Convert(args)) => convert::run(&args),
         Some(Command::Banks(args)) => banks::run(&args),
         Some(Command::Audit(args)) => audit::run(&args),
         Some(Command::Sectors(args)) => sectors::run(&args),
