@@ -182,12 +182,21 @@ proptest! {
         for (style, headings, margin) in [("cute", 2, 1), ("grid", 2, 1), ("tensor", 1, 0)] {
             let picture = print(&[&layout, "--style", style]).replace(['|', '│'], " ");
             let lines = picture.lines().skip(headings).filter(|line| line.contains(char::is_numeric));
-            let shown: Vec<Vec<_>> = lines.map(|line| line.split_whitespace().skip(margin).collect()).collect();
+            let cells = |line| str::split_whitespace(line).filter(|word| !word.starts_with("(_,"));
+            let shown: Vec<Vec<_>> = lines.map(|line| cells(line).skip(margin).collect()).collect();
             let expected: Vec<Vec<_>> =
                 (0..rows).map(|row| listed[row..].iter().step_by(rows).copied().collect()).collect();
             prop_assert_eq!(shown, expected, "{}", style);
         }
     }
+}
+
+#[test]
+fn an_expression_or_a_file_with_no_command_is_pointed_to_print() {
+    assert!(run(&["(4,4):(1,4)"]).error().contains("cute-viz print '(4,4):(1,4)'"));
+    assert!(run(&["1'024:1"]).error().contains(r"cute-viz print '1'\''024:1'"));
+    assert!(run(&["examples/layouts/tiling.cute"]).error().contains("print -f 'examples/"));
+    assert!(run(&["bank"]).error().contains("'banks'"));
 }
 
 #[test]
