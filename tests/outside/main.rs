@@ -6,6 +6,9 @@ mod support;
 
 #[path = "../suite/counts.rs"]
 mod counts;
+#[allow(dead_code)] // CPython knows every value.
+#[path = "../suite/package_cases.rs"]
+mod package_cases;
 
 mod c_answers;
 mod compiler;
@@ -18,6 +21,7 @@ mod dsl_text;
 mod explorer;
 mod figures;
 mod oracle;
+mod packages;
 mod pdf;
 mod ptxas;
 mod reference;

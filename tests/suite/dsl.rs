@@ -8,13 +8,14 @@ fn imports_are_found_beside_the_file_its_package_and_in_given_folders() {
     let main = "import near\nfrom . import sizes\nfrom pack.sizes import ROWS\nimport far.deep.tiles as tiles\n\
                 from circle import *\nR = (near.N, sizes.ROWS, ROWS, tiles.double(3), LAST)";
     let files = folder(&[
-        ("pack/__init__.py", "raise ImportError"),
+        ("pack/__init__.py", "import numpy"),
         ("pack/main.py", main),
         ("pack/sizes.py", "ROWS = 4\nif __name__ == '__main__': ROWS = 5"),
         ("pack/near.py", "N = 2"),
         ("pack/circle.py", "FIRST = 7\nimport back\nLAST = back.SEEN + 1"),
         ("pack/back.py", "import circle\nSEEN = circle.FIRST"),
         ("site-packages/far/__init__.py", "N = 0"),
+        ("site-packages/other/__init__.py", "N = 0"),
         (
             "site-packages/far/deep/tiles.py",
             "import cutlass, far\ndef double(n): return n + n + far.N",
@@ -23,7 +24,8 @@ fn imports_are_found_beside_the_file_its_package_and_in_given_folders() {
     ]);
     let eval = |args: &[&str]| run_in(&files, &[&["eval", "-f", "%/pack/main.py"], args].concat());
     assert_eq!(eval(&["-I", "%/site", "R"]).output(), "(2,4,4,6,8)\n");
-    let installed = eval(&["-I", "%/site-packages", "R"]).error();
+    assert_eq!(eval(&["-I", "%/site-packages", "R"]).output(), "(2,4,4,6,8)\n");
+    let installed = eval(&["-I", "%/site-packages", "import other; other.N"]).error();
     assert!(installed.contains("__init__.py, an installed module"), "{installed}");
     assert!(eval(&["R"]).error().contains("`far.deep.tiles`, whose file it has not found"));
 }

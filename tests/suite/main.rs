@@ -18,6 +18,8 @@ mod limits;
 mod naive;
 mod operations;
 mod output;
+mod package_cases;
+mod packages;
 mod pasted;
 mod pictures;
 mod printed;

@@ -234,12 +234,10 @@ impl Interpreter<'_> {
             (owner, self.python.content(owner))
         {
             let frame = module.frame;
-            if self.run_module(id).is_ok() {
-                if let Some(why) = self.python.heap[id].escaped.clone() {
-                    self.escape(&object, &why);
-                }
-                return self.within(frame, |it| it.bind(name, object));
+            if let Some(why) = self.python.heap[id].escaped.clone() {
+                self.escape(&object, &why);
             }
+            return self.within(frame, |it| it.bind(name, object));
         }
         let is_approached = |it: &Approach| matches!(*owner, Object::Cell(id) if id == it.instance);
         if self.python.approach.as_ref().is_some_and(is_approached)

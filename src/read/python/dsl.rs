@@ -4,11 +4,10 @@ use ruff_python_ast::{Stmt, StmtClassDef};
 
 use super::Interpreter;
 use super::call::Arguments;
-use super::forget::ANY_ATTRIBUTE;
 use super::libraries::Library;
 use super::object::Object;
+use crate::library::Value;
 use crate::library::dsl::{self, Argument, Caller, Entry, Thing};
-use crate::library::{Site, Value};
 use crate::source::{Diagnostic, Result, Span};
 
 impl Interpreter<'_> {
@@ -19,28 +18,18 @@ impl Interpreter<'_> {
         arguments: &Arguments,
         span: &Span,
     ) -> Object {
-        if let Some(why) = self.python.patched.get(ANY_ATTRIBUTE) {
-            return Object::Unknown(why.clone());
-        }
-        let ints = self.ints();
-        let positional = arguments.positional.iter().map(|object| (None, object));
-        let named = arguments.named.iter().map(|(name, object)| (Some(name.clone()), object));
-        let argument = |(keyword, object): (_, &Object)| {
-            let value = match object {
-                Object::Text(text) => Ok(Thing::Text(text.to_string()).into()),
-                _ => self.python.to_value(object, ints, 0, self.work),
+        self.call_with_values(arguments, Library::Dsl, span, |it, listed, site| {
+            let argument = |(keyword, object): (_, &Object)| {
+                let value = match object {
+                    Object::Text(text) => Ok(Thing::Text(text.to_string()).into()),
+                    _ => it.python.to_value(object, site.ints, 0, it.work),
+                };
+                Argument { keyword, value }
             };
-            Argument { keyword, value }
-        };
-        let given: Vec<_> = positional.chain(named).map(argument).collect();
-        let arch = self.settings.arch;
-        let value = self.advising(|work| {
-            Caller { work, site: Site { span, ints }, arch }.call(forms, receiver, &given)
-        });
-        value.map_or_else(
-            |error| Object::Unknown(error.at(span).into()),
-            |value| Object::of_value(value, Library::Dsl, ints),
-        )
+            let given: Vec<_> = listed.into_iter().map(argument).collect();
+            let arch = it.settings.arch;
+            it.advising(|work| Caller { work, site, arch }.call(forms, receiver, &given))
+        })
     }
 
     /// The DSL's method or attribute of a value. A value of notation, such as a `-D` gives, has them

@@ -54,13 +54,25 @@ pub(super) struct Facts {
     pub yields: bool,
     pub calls: bool,
     pub imports_star: bool,
-    /// Each word that may name a module in an import of it or of a function in it.
-    pub imported: BTreeSet<String>,
+    /// Whether it sets or deletes an item.
+    pub sets_items: bool,
+    /// Its imports, and those of the functions in it.
+    pub imported: BTreeSet<Import>,
     /// Whether it may put a folder before the others in `sys.path`.
     pub moves_imports: bool,
     functions: usize,
     loops: usize,
     is_in_constructor: bool,
+}
+
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Import {
+    /// The dots before the path.
+    pub level: u32,
+    /// After `from`, it ends in the name that is taken, which may be a module too.
+    pub path: String,
+    /// Whether the name that is bound is the path's first, as in `import a.b`.
+    pub binds_root: bool,
 }
 
 /// The names of `a.b.c`.
@@ -183,10 +195,13 @@ impl<'a> Visitor<'a> for Facts {
             }
             Stmt::Import(ruff_python_ast::StmtImport { names, .. })
             | Stmt::ImportFrom(ruff_python_ast::StmtImportFrom { names, .. }) => {
-                let origin = stmt.as_import_from_stmt().and_then(|it| it.module.as_ref());
-                let words = origin.into_iter().chain(names.iter().map(|it| &it.name));
-                self.imported.extend(words.flat_map(|it| it.split('.')).map(str::to_owned));
+                let from = stmt.as_import_from_stmt();
+                let (level, origin) = from.map_or((0, None), |it| (it.level, it.module.as_ref()));
                 for alias in names {
+                    let path =
+                        origin.map_or(alias.name.to_string(), |it| format!("{it}.{}", alias.name));
+                    let binds_root = from.is_none() && alias.asname.is_none();
+                    self.imported.insert(Import { level, path, binds_root });
                     self.imports_star |= alias.name.as_str() == "*";
                     self.store(
                         alias
@@ -253,6 +268,7 @@ impl<'a> Visitor<'a> for Facts {
                     self.reassigned.insert(it.attr.to_string());
                 }
             }
+            Expr::Subscript(it) => self.sets_items |= it.ctx != ExprContext::Load,
             Expr::Lambda(_) => return self.inside_function(|it| walk_expr(it, expr)),
             // A generator runs when it is asked to, as a function does.
             Expr::Generator(_) => self.inside_function(|it| walk_expr(it, expr)),

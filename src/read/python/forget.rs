@@ -159,7 +159,7 @@ impl Interpreter<'_> {
         for attribute in &facts.foreign {
             self.python.doubtful_globals.entry(attribute.clone()).or_insert_with(|| why.clone());
         }
-        reached.extend(self.imported_by(facts, why));
+        reached.extend(self.imported_by(frame, facts, why));
         let outer = facts
             .globals
             .iter()

@@ -261,30 +261,35 @@ impl Interpreter<'_> {
         library: Library,
         span: &Span,
     ) -> Object {
+        self.call_with_values(arguments, library, span, |it, listed, site| {
+            // `stride=None` is the default.
+            let given = listed.into_iter().filter(|it| !matches!(it, (Some(_), Object::None)));
+            let operand = |(keyword, object)| {
+                let value = it.python.to_value(object, site.ints, 0, it.work)?;
+                Ok(Operand { keyword, ..Operand::new(value, span) })
+            };
+            let receiver = receiver.map(|value| Ok(Operand::new(value.clone(), span)));
+            let operands = receiver.into_iter().chain(given.map(operand)).collect::<Result<_>>()?;
+            it.advising(|work| work.operator(name, operands, site))
+        })
+    }
+
+    /// The result of a library's function, unless the sources have changed what layouts do. `run`
+    /// gets each argument after its keyword.
+    pub(super) fn call_with_values(
+        &mut self,
+        arguments: &Arguments,
+        library: Library,
+        span: &Span,
+        run: impl FnOnce(&mut Self, Vec<(Option<String>, &Object)>, Site) -> Result<Value>,
+    ) -> Object {
         if let Some(why) = self.python.patched.get(ANY_ATTRIBUTE) {
             return Object::Unknown(why.clone());
         }
-        let ints = self.ints();
         let positional = arguments.positional.iter().map(|object| (None, object));
-        // `stride=None` is the default.
-        let named = arguments
-            .named
-            .iter()
-            .filter(|(_, it)| !matches!(it, Object::None))
-            .map(|(keyword, object)| (Some(keyword.clone()), object));
-        let operand = |(keyword, object)| {
-            Ok(Operand {
-                keyword,
-                ..Operand::new(self.python.to_value(object, ints, 0, self.work)?, span)
-            })
-        };
-        let receiver = receiver.map(|value| Ok(Operand::new(value.clone(), span)));
-        let operands = receiver
-            .into_iter()
-            .chain(positional.chain(named).map(operand))
-            .collect::<Result<Vec<_>>>();
-        let value = self.advising(|work| work.operator(name, operands?, Site { span, ints }));
-        value.map_or_else(
+        let named = arguments.named.iter().map(|(keyword, object)| (Some(keyword.clone()), object));
+        let ints = self.ints();
+        run(self, positional.chain(named).collect(), Site { span, ints }).map_or_else(
             |error| Object::Unknown(error.at(span).into()),
             |value| Object::of_value(value, library, ints),
         )

@@ -17,10 +17,12 @@ mod libraries;
 mod modules;
 mod object;
 mod operators;
+mod packages;
 mod statement;
 mod survey;
 pub(super) mod syntax;
 mod traced;
+mod unrun_imports;
 
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
@@ -71,12 +73,18 @@ pub(super) struct Python {
     /// The file that is run, whose folder Python searches first unless `moves_imports`.
     script: Option<PathBuf>,
     moves_imports: bool,
-    /// The names of the modules that code which was not run may import, and so change.
-    unrun_imports: HashMap<String, Why>,
+    /// The files of the modules that code which was not run may import, and so change.
+    unrun_imports: HashMap<PathBuf, Why>,
+    /// The files that such code may have been the first to import.
+    perhaps_run: HashMap<PathBuf, Why>,
     /// The classes that code which was not run was given as an argument.
     handed_classes: HashMap<usize, Why>,
     /// The members of libraries that the sources set, and `ANY_ATTRIBUTE` if any layout may differ.
     patched: HashMap<String, Why>,
+    /// Whether a package is being run that may yet be put off.
+    is_trying_package: bool,
+    /// One for each that is. Any result may rest on them.
+    put_off: Vec<Warning>,
     imports_dsl: bool,
     /// The places of the calls whose results are dynamic in a kernel, such as a thread's index.
     dynamic_calls: HashSet<String>,
@@ -191,13 +199,17 @@ impl Python {
         work: &mut Work,
         settings: &Settings,
     ) {
-        self.note_assignments(&Facts::of(&module.body));
+        let facts = Facts::of(&module.body);
+        self.note_assignments(&facts);
         if self.script.is_none() || module.whole.source.has_extension(&["py"]) {
             self.script = Some(PathBuf::from(&module.whole.source.name));
         }
         let mut interpreter = self.interpreter(&module.whole, ints, work, settings);
         interpreter.python.last = None;
-        interpreter.run_top(&module.body);
+        match interpreter.on_trail(|it| it.enter_own_package(&facts)) {
+            Ok(()) => interpreter.run_top(&module.body),
+            Err(error) => interpreter.cut_short(&module.body, error.into()),
+        }
         let frame = interpreter.frame;
         if !matches!(module.body.last(), Some(Stmt::Expr(_) | Stmt::Assign(_) | Stmt::AnnAssign(_)))
         {
@@ -349,6 +361,9 @@ impl Python {
 
     /// Gives the warnings and the steps of a statement, and of those that it has used.
     fn replay(&self, trail: usize, seen: &mut HashSet<usize>, work: &mut Work) {
+        if seen.is_empty() {
+            work.warnings.extend(self.put_off.iter().cloned());
+        }
         let (mut pending, mut used) = (vec![trail], Vec::new());
         while let Some(trail) = pending.pop() {
             if seen.insert(trail) {

@@ -15,9 +15,11 @@ use crate::source::{Diagnostic, Result, Span};
 pub(super) struct Module {
     pub frame: FrameId,
     /// Where a package's modules are.
-    folder: Option<PathBuf>,
-    /// A package's `__init__.py` waits until a name is wanted of it: it often imports everything.
-    waiting: Option<Rc<(syntax::Module, Facts)>>,
+    pub folder: Option<PathBuf>,
+    /// Its text, until that is run. One that is foreign or put off may never be.
+    pub waiting: Option<Rc<(syntax::Module, Facts)>>,
+    /// Whether it is a package that runs only once a name is wanted of it.
+    pub is_put_off: bool,
 }
 
 /// What `from` names: so many dots, then a path.
@@ -28,50 +30,53 @@ pub(super) struct Origin<'a> {
 }
 
 /// Whether a file is part of an installed library that has nothing to do with layouts, such as PyTorch.
-fn is_foreign(whole: &Span) -> bool {
+pub(super) fn is_foreign(whole: &Span) -> bool {
     let mut folders = Path::new(&whole.source.name).iter();
     folders.any(|it| it == "site-packages" || it == "dist-packages")
         && !["import cutlass", "from cutlass"].iter().any(|it| whole.text().contains(it))
 }
 
-fn name_of(file: &Path) -> Option<&str> {
+pub(super) fn name_of(file: &Path) -> Option<&str> {
     let named = if file.ends_with("__init__.py") { file.parent()? } else { file };
     named.file_stem()?.to_str()
 }
 
-/// Whether a package's `__init__.py` calls or changes what it takes from the package's own modules.
-fn configures(package: &str, body: &[Stmt]) -> bool {
-    let is_own = |level: u32, path: &str| level > 0 || path.split('.').next() == Some(package);
-    let imports = body.iter().filter(|stmt| match stmt {
-        Stmt::ImportFrom(it) => is_own(it.level, it.module.as_deref().unwrap_or_default()),
-        Stmt::Import(it) => it.names.iter().any(|it| is_own(0, &it.name)),
-        _ => false,
-    });
-    let taken: Vec<_> = imports.flat_map(|it| Facts::of(std::slice::from_ref(it)).stored).collect();
-    let binds_only = |stmt: &Stmt| match stmt {
-        Stmt::Assign(it) => {
-            it.targets.iter().all(|it| it.is_name_expr()) && !it.value.is_call_expr()
-        }
-        other => other.is_function_def_stmt() || other.is_class_def_stmt(),
-    };
-    let mut effects =
-        body.iter().filter(|it| !binds_only(it)).map(std::slice::from_ref).map(Facts::of);
-    effects.any(|facts| facts.loaded().any(|name| taken.contains(name)))
+fn is_package(path: &Path) -> bool {
+    path.extension().is_none_or(|it| it != "py")
+}
+
+/// The code of a module's file or a package's folder.
+pub(super) fn file_of(path: &Path) -> PathBuf {
+    if is_package(path) { path.join("__init__.py") } else { path.to_owned() }
 }
 
 impl Interpreter<'_> {
     /// `import a.b.c`, with or without `as`.
     pub(super) fn import(&mut self, stmt: &Stmt, alias: &Alias) -> Result<()> {
-        let root = alias.name.split('.').next().unwrap_or_default();
+        let mut names = alias.name.split('.');
+        let root = names.next().unwrap_or_default();
         let whole = self.resolve(stmt, Origin { level: 0, path: &alias.name })?;
-        match &alias.asname {
-            Some(name) => self.bind_import(name, whole),
-            None => {
-                let first = self.resolve(stmt, Origin { level: 0, path: root })?;
-                self.bind_import(root, first);
+        let first = self.resolve(stmt, Origin { level: 0, path: root })?;
+        match (&alias.asname, &whole) {
+            (None, _) => self.bind_import(root, first),
+            // It is read as `a.b.c` would be, so a package's variable may hide the module.
+            (Some(name), Object::Cell(_)) => {
+                let span = self.span(alias);
+                let object = names.try_fold(first, |it, name| self.attribute(&it, name, &span))?;
+                self.bind_import(name, object);
             }
+            (Some(name), _) => self.bind_import(name, whole),
         }
         Ok(())
+    }
+
+    /// A file with relative imports can only be run as part of its package, which then runs first.
+    pub(super) fn enter_own_package(&mut self, facts: &Facts) -> Result<()> {
+        let file = self.identity(Path::new(&self.python.frames[self.frame].whole.source.name));
+        match file.parent().filter(|_| facts.imported.iter().any(|it| it.level > 0)) {
+            Some(folder) if !file.ends_with("__init__.py") => self.package(folder).map(drop),
+            _ => Ok(()),
+        }
     }
 
     pub(super) fn import_from(&mut self, stmt: &Stmt, origin: Origin, alias: &Alias) -> Result<()> {
@@ -85,7 +90,7 @@ impl Interpreter<'_> {
             return Ok(());
         }
         let names = match &module {
-            Object::Cell(id) => self.public_names(*id)?,
+            Object::Cell(id) => self.resume(*id, None).map(|()| self.public_names(*id))?,
             _ => None,
         };
         let names = names.unwrap_or_else(|| {
@@ -115,7 +120,7 @@ impl Interpreter<'_> {
         self.python.frames[self.frame].imports.insert(name.to_owned());
     }
 
-    fn module(&self, id: usize) -> Option<Module> {
+    pub(super) fn module(&self, id: usize) -> Option<Module> {
         if let Content::Module(module) = &self.python.heap[id].content {
             Some(module.clone())
         } else {
@@ -124,15 +129,12 @@ impl Interpreter<'_> {
     }
 
     /// What `import *` takes, if that is known.
-    fn public_names(&mut self, id: usize) -> Result<Option<Vec<String>>> {
-        self.run_module(id)?;
-        let Some(frame) = self.module(id).map(|it| &self.python.frames[it.frame]) else {
-            return Ok(None);
-        };
+    fn public_names(&self, id: usize) -> Option<Vec<String>> {
+        let frame = &self.python.frames[self.module(id)?.frame];
         let text = |item: &Object| {
             if let Object::Text(text) = item { Some(text.to_string()) } else { None }
         };
-        Ok(match frame.variables.get("__all__") {
+        match frame.variables.get("__all__") {
             _ if frame.starred.is_some() || frame.wiped.is_some() || !frame.volatile.is_empty() => {
                 None
             }
@@ -142,32 +144,49 @@ impl Interpreter<'_> {
             None => {
                 Some(frame.order.iter().filter(|name| !name.starts_with('_')).cloned().collect())
             }
-        })
+        }
     }
 
-    fn resolve(&mut self, stmt: &Stmt, Origin { level, path }: Origin) -> Result<Object> {
+    pub(super) fn identity(&self, file: &Path) -> PathBuf {
+        self.settings.host.as_ref().map_or(file.to_owned(), |host| host.identity(file))
+    }
+
+    /// Where an import in `file` starts, and the names that lead on from there.
+    pub(super) fn locate_root<'o>(
+        &self,
+        file: &Path,
+        Origin { level, path }: Origin<'o>,
+    ) -> (Option<PathBuf>, impl Iterator<Item = &'o str> + use<'o>) {
+        let (file, mut names) = (self.identity(file), path.split('.').filter(|it| !it.is_empty()));
+        if level > 0 {
+            return (file.ancestors().nth(level as usize).map(Path::to_owned), names);
+        }
+        let first = names.next().unwrap_or_default();
+        if libraries::is_known(path)
+            || matches!(first, "sys" | "builtins" | "os" | "time" | "itertools")
+        {
+            return (None, names);
+        }
+        let script = self.python.script.as_deref().filter(|_| !self.python.moves_imports);
+        let script = script.map(|it| self.identity(it));
+        // Beside the file that is run, or else beside a package that holds the importing one.
+        let packages =
+            file.ancestors().skip(1).filter(|it| it.file_name().is_some_and(|it| it == first));
+        let beside = script.as_deref().into_iter().chain(packages).filter_map(Path::parent);
+        (self.locate_in(&beside.map(Some).chain([None]).collect::<Vec<_>>(), first), names)
+    }
+
+    /// Runs each package on the way, and then the module, unless they have been run.
+    fn resolve(&mut self, stmt: &Stmt, origin: Origin) -> Result<Object> {
+        let Origin { level, path } = origin;
         if level == 0 && libraries::is_known(path) {
             return Ok(self.library_object(path));
         }
-        let host = self.settings.host.as_ref();
-        let identity = |file: &Path| host.map_or(file.to_owned(), |host| host.identity(file));
-        let file = identity(Path::new(&self.python.frames[self.frame].whole.source.name));
-        let script =
-            self.python.script.as_deref().filter(|_| !self.python.moves_imports).map(identity);
-        let mut names = path.split('.').filter(|name| !name.is_empty());
-        let mut module = if level > 0 {
-            let folder = file.ancestors().nth(level as usize);
-            folder.map_or(Ok(None), |folder| self.package(folder).map(Some))?
-        } else {
-            let first = names.next().unwrap_or_default();
-            let is_built_in = matches!(first, "sys" | "builtins" | "os" | "time" | "itertools");
-            // Beside the file that is run, or else beside a package that holds the importing one.
-            let packages =
-                file.ancestors().skip(1).filter(|it| it.file_name().is_some_and(|it| it == first));
-            let beside = script.as_deref().into_iter().chain(packages).filter_map(Path::parent);
-            let found = self.locate_in(&beside.map(Some).chain([None]).collect::<Vec<_>>(), first);
-            found.filter(|_| !is_built_in).map(|path| self.load_module(&path)).transpose()?
-        };
+        let file = Path::new(&self.python.frames[self.frame].whole.source.name);
+        let (root, names) = self.locate_root(file, origin);
+        let load =
+            |root: PathBuf| if level > 0 { self.package(&root) } else { self.load_module(&root) };
+        let mut module = root.map(load).transpose()?;
         for name in names {
             module = match module {
                 Some(Object::Cell(id)) => self.submodule(id, name)?,
@@ -201,36 +220,36 @@ impl Interpreter<'_> {
     }
 
     /// The same, or else a folder that has no `__init__.py`.
-    fn locate_in(&self, folders: &[Option<&Path>], name: &str) -> Option<PathBuf> {
+    pub(super) fn locate_in(&self, folders: &[Option<&Path>], name: &str) -> Option<PathBuf> {
         let host = self.settings.host.as_ref()?;
         let bare = || folders.iter().find_map(|&folder| host.find_folder(name, folder));
         folders.iter().find_map(|&folder| self.locate(folder, name)).or_else(bare)
     }
 
-    fn load_module(&mut self, path: &Path) -> Result<Object> {
-        if path.extension().is_none_or(|it| it != "py") {
-            return self.package(path);
-        }
-        let module = self.open_module(path, None)?;
+    pub(super) fn load_module(&mut self, path: &Path) -> Result<Object> {
+        let module = self.open_module(path)?;
         if let Object::Cell(id) = module {
-            self.run_module(id)?;
+            self.start_module(id)?;
         }
         Ok(module)
     }
 
+    /// The package in this folder, after those that hold it.
     fn package(&mut self, folder: &Path) -> Result<Object> {
-        let package = self.open_module(&folder.join("__init__.py"), Some(folder.to_owned()))?;
-        if let Object::Cell(id) = package
-            && let Some(waiting) = self.module(id).and_then(|it| it.waiting)
-            && configures(name_of(folder).unwrap_or_default(), &waiting.0.body)
+        let name_in = |above: &Path| self.locate(Some(above), "__init__").and(name_of(folder));
+        if let Some((above, name)) = folder.parent().and_then(|it| Some((it, name_in(it)?)))
+            && !self.python.modules.contains_key(&self.identity(&file_of(folder)))
+            && let Object::Cell(id) = self.package(above)?
+            && let Some(package) = self.submodule(id, name)?
         {
-            self.run_module(id)?;
+            return Ok(package);
         }
-        Ok(package)
+        self.load_module(folder)
     }
 
     /// Each file is opened once, so that imports may go in a circle.
-    fn open_module(&mut self, file: &Path, folder: Option<PathBuf>) -> Result<Object> {
+    pub(super) fn open_module(&mut self, path: &Path) -> Result<Object> {
+        let (file, folder) = (&file_of(path), is_package(path).then(|| path.to_owned()));
         let Some(host) = self.settings.host.clone() else {
             return Ok(Object::Unknown(
                 Diagnostic::new("cute-viz reads no other module here").into(),
@@ -242,7 +261,7 @@ impl Interpreter<'_> {
         }
         let is_absent = folder
             .as_ref()
-            .is_some_and(|it| host.find_header("__init__.py", Some(it)).as_deref() != Some(file));
+            .is_some_and(|it| host.find_header("__init__.py", Some(it)).as_ref() != Some(file));
         let parsed =
             (!is_absent).then(|| syntax::module(&Span::whole(host.read(file)?))).transpose();
         let module = match parsed {
@@ -268,105 +287,14 @@ impl Interpreter<'_> {
                     frame: self.python.frames.len() - 1,
                     folder,
                     waiting,
+                    is_put_off: false,
                 }))
             }
         };
-        if let Some(why) =
-            name_of(&identity).and_then(|it| self.python.unrun_imports.get(it)).cloned()
-        {
+        if let Some(why) = self.python.unrun_imports.get(&identity).cloned() {
             self.escape(&module, &why);
         }
         self.python.modules.insert(identity, module.clone());
-        Ok(module)
-    }
-
-    /// The modules that code which is not run imports for itself, as far as they are open yet.
-    pub(super) fn imported_by(&mut self, facts: &Facts, why: &Why) -> Vec<Object> {
-        let beyond = self.reached_by_importing(facts, why);
-        if facts.imported.is_empty()
-            || (!facts.calls && facts.set_paths.is_empty() && facts.captured.is_empty())
-        {
-            return beyond;
-        }
-        self.python.unrun_imports.extend(facts.imported.iter().map(|it| (it.clone(), why.clone())));
-        let is_named = |file: &Path| name_of(file).is_some_and(|it| facts.imported.contains(it));
-        self.python
-            .modules
-            .iter()
-            .filter(|(file, _)| is_named(file))
-            .map(|(_, it)| it.clone())
-            .chain(beyond)
-            .collect()
-    }
-
-    /// An import that is not run would run its module, which may set the variables of others.
-    fn reached_by_importing(&mut self, facts: &Facts, why: &Why) -> Vec<Object> {
-        let script = self.python.script.clone();
-        let folders = [script.as_deref().and_then(Path::parent), None];
-        let mut reached = Vec::new();
-        for name in &facts.imported {
-            let file = self.locate_in(&folders, name).filter(|it| it.extension().is_some());
-            let source =
-                file.zip(self.settings.host.as_ref()).and_then(|(it, host)| host.read(&it).ok());
-            let Some(parsed) = source.and_then(|it| syntax::module(&Span::whole(it)).ok()) else {
-                continue;
-            };
-            let own = Facts::of(&parsed.body);
-            if own.foreign.is_empty()
-                || self.python.unrun_imports.insert(name.clone(), why.clone()).is_some()
-            {
-                continue;
-            }
-            for attribute in &own.foreign {
-                self.python
-                    .doubtful_globals
-                    .entry(attribute.clone())
-                    .or_insert_with(|| why.clone());
-            }
-            reached.extend(self.imported_by(&own, why));
-        }
-        reached
-    }
-
-    pub(super) fn run_module(&mut self, id: usize) -> Result<()> {
-        let Content::Module(module) = &mut self.python.heap[id].content else { return Ok(()) };
-        let (frame, Some(waiting)) = (module.frame, module.waiting.take()) else { return Ok(()) };
-        let (parsed, facts) = &*waiting;
-        if is_foreign(&parsed.whole) {
-            let name = &parsed.whole.source.name;
-            let why = Rc::new(Diagnostic::new(format!(
-                "cute-viz does not run {name}, an installed module that does not import cutlass"
-            )));
-            let unknown = Object::Unknown(why.clone());
-            self.within(frame, |it| {
-                facts.stored.iter().for_each(|name| it.bind(name, unknown.clone()))
-            });
-            self.python.frames[frame].starred = Some(why);
-            return Ok(());
-        }
-        self.python.note_assignments(facts);
-        self.calls += 1;
-        let flow = self.within(frame, |it| {
-            // Its own name matters only in that it is not `__main__`.
-            let name = Path::new(&parsed.whole.source.name).file_stem().unwrap_or_default();
-            it.bind("__name__", Object::Text(name.to_string_lossy().into()));
-            it.block(&parsed.body)
-        });
-        self.calls -= 1;
-        if let Some(why) = self.python.heap[id].escaped.take() {
-            self.escape(&Object::Cell(id), &why);
-        }
-        flow.map(drop)
-    }
-
-    fn submodule(&mut self, id: usize, name: &str) -> Result<Option<Object>> {
-        let folder = self.module(id).and_then(|it| it.folder);
-        let path = folder.and_then(|folder| self.locate_in(&[Some(&folder)], name));
-        let module = path.map(|path| self.load_module(&path)).transpose()?;
-        if let (Some(module), Some(why)) = (&module, self.python.heap[id].escaped.clone()) {
-            self.escape(module, &why);
-        }
-        self.python.submodules.extend(module.clone().map(|module| ((id, name.to_owned()), module)));
         Ok(module)
     }
 
@@ -377,17 +305,17 @@ impl Interpreter<'_> {
         name: &str,
         span: &Span,
     ) -> Result<Option<Object>> {
-        let Some(Module { frame, waiting, .. }) = self.module(id) else { return Ok(None) };
-        if waiting.is_some_and(|it| it.1.imports_star || it.1.stored.contains(name)) {
-            self.run_module(id)?;
-        }
-        let is_bound = self.python.frames[frame].variables.contains_key(name);
-        match if is_bound { None } else { self.submodule(id, name)? } {
-            None if self.home(frame, name).is_some() => {
-                Ok(Some(self.within(frame, |it| it.load(name, span))))
+        let Some(Module { frame, .. }) = self.module(id) else { return Ok(None) };
+        self.resume(id, Some(name))?;
+        let variables = &self.python.frames[frame].variables;
+        if !variables.contains_key(name) && !variables.contains_key("__getattr__") {
+            let below = self.submodule(id, name)?;
+            // While it runs, it is not bound yet.
+            if below.is_some() && !self.python.frames[frame].variables.contains_key(name) {
+                return Ok(below);
             }
-            found => Ok(found),
         }
+        Ok(self.home(frame, name).map(|_| self.within(frame, |it| it.load(name, span))))
     }
 
     /// All that a module leads to.
@@ -400,8 +328,18 @@ impl Interpreter<'_> {
 
     /// Why a module's variable may have been set from outside, by code that is not run.
     pub(super) fn outside_doubt(&self, frame: FrameId, name: &str) -> Option<Why> {
-        self.python.heap[self.python.frames[frame].module?].escaped.as_ref()?;
-        let doubtful = &self.python.doubtful_globals;
-        doubtful.get(name).or(doubtful.get(super::forget::ANY_ATTRIBUTE)).cloned()
+        let (id, variables) =
+            (self.python.frames[frame].module?, &self.python.frames[frame].variables);
+        let cell = |object: &Object| if let Object::Cell(id) = object { Some(*id) } else { None };
+        let below = self.python.submodules.get(&(id, name.to_owned())).and_then(cell);
+        let is_submodule =
+            below.is_some() && below == variables.get(name).and_then(|it| cell(&it.object));
+        let folder = self.module(id)?.folder.filter(|_| !is_submodule);
+        folder.and_then(|folder| self.shadowing_doubt(&folder, name)).or_else(|| {
+            self.python.heap[id].escaped.as_ref()?;
+            let doubtful = &self.python.doubtful_globals;
+            let any = doubtful.get(super::forget::ANY_ATTRIBUTE).filter(|_| !is_submodule);
+            doubtful.get(name).or(any).cloned()
+        })
     }
 }

@@ -35,18 +35,22 @@ impl Interpreter<'_> {
                 Ok(_) => return,
                 Err(error) => error.at(&self.span(stmt)).into(),
             };
-            // What was cut short may have held any object.
-            (0..self.python.heap.len()).for_each(|id| self.escape(&Object::Cell(id), &why));
-            self.forget(&Facts::of(&body[position..]), &why);
-            let span = self.span(&body[body.len() - 1]);
-            self.python.last = Some(Outcome {
-                object: Object::Unknown(why),
-                trail: self.trail,
-                span,
-                is_expression: true,
-            });
-            return;
+            return self.cut_short(&body[position..], why);
         }
+    }
+
+    /// Gives up on the `rest` of the top level, which has a statement.
+    pub(super) fn cut_short(&mut self, rest: &[Stmt], why: Why) {
+        // What was cut short may have held any object.
+        (0..self.python.heap.len()).for_each(|id| self.escape(&Object::Cell(id), &why));
+        self.forget(&Facts::of(rest), &why);
+        let span = self.span(&rest[rest.len() - 1]);
+        self.python.last = Some(Outcome {
+            object: Object::Unknown(why),
+            trail: self.trail,
+            span,
+            is_expression: true,
+        });
     }
 
     pub(super) fn block(&mut self, body: &[Stmt]) -> Result<Flow> {

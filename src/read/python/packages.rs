@@ -1,0 +1,182 @@
+//! When a module is run: as in Python, at its first import, after the packages that hold it.
+//!
+//! Two kinds are not. An installed module that has nothing to do with layouts is foreign. A package
+//! that patches CuTe's own classes would leave no layout known, so it is put off, with a warning.
+
+use std::path::Path;
+use std::rc::Rc;
+
+use ruff_python_ast::Stmt;
+
+use super::Interpreter;
+use super::facts::Facts;
+use super::forget::ANY_ATTRIBUTE;
+use super::frame::Slot;
+use super::modules::{Module, is_foreign, name_of};
+use super::object::{Content, Object};
+use crate::library::{Warning, WarningKind};
+use crate::source::{Diagnostic, Result};
+
+/// Whether a package's `__init__.py` calls or changes what it takes from the package's own modules.
+fn configures(package: &str, body: &[Stmt]) -> bool {
+    let is_own = |level: u32, path: &str| level > 0 || path.split('.').next() == Some(package);
+    let imports = body.iter().filter(|stmt| match stmt {
+        Stmt::ImportFrom(it) => is_own(it.level, it.module.as_deref().unwrap_or_default()),
+        Stmt::Import(it) => it.names.iter().any(|it| is_own(0, &it.name)),
+        _ => false,
+    });
+    let taken: Vec<_> = imports.flat_map(|it| Facts::of(std::slice::from_ref(it)).stored).collect();
+    let binds_only = |stmt: &Stmt| match stmt {
+        Stmt::Assign(it) => {
+            it.targets.iter().all(|it| it.is_name_expr()) && !it.value.is_call_expr()
+        }
+        other => other.is_function_def_stmt() || other.is_class_def_stmt(),
+    };
+    let mut effects =
+        body.iter().filter(|it| !binds_only(it)).map(std::slice::from_ref).map(Facts::of);
+    effects.any(|facts| facts.loaded().any(|name| taken.contains(name)))
+}
+
+impl Interpreter<'_> {
+    /// For an import of a module that is open. Of a foreign one, all is unknown.
+    pub(super) fn start_module(&mut self, id: usize) -> Result<()> {
+        let Some(Module { frame, waiting: Some(waiting), .. }) = self.module(id) else {
+            return Ok(());
+        };
+        let (parsed, facts) = &*waiting;
+        if !is_foreign(&parsed.whole) {
+            return self.run_or_put_off(id);
+        }
+        if self.python.frames[frame].starred.is_none() {
+            let name = &parsed.whole.source.name;
+            let why = Rc::new(Diagnostic::new(format!(
+                "cute-viz does not run {name}, an installed module that does not import cutlass"
+            )));
+            let unknown = Object::Unknown(why.clone());
+            self.within(frame, |it| {
+                facts.stored.iter().for_each(|name| it.bind(name, unknown.clone()))
+            });
+            self.python.frames[frame].starred = Some(why);
+        }
+        Ok(())
+    }
+
+    fn run_or_put_off(&mut self, id: usize) -> Result<()> {
+        let Some(Module { folder, waiting: Some(text), is_put_off: false, .. }) = self.module(id)
+        else {
+            return Ok(());
+        };
+        let may_wait = |folder: &Path| {
+            !text.1.imported.is_empty()
+                && !configures(name_of(folder).unwrap_or_default(), &text.0.body)
+        };
+        if self.python.is_trying_package
+            || self.python.patched.contains_key(ANY_ATTRIBUTE)
+            || !folder.as_deref().is_some_and(may_wait)
+        {
+            return self.run_module(id);
+        }
+        let (before, warnings, raised) =
+            (self.python.clone(), self.work.warnings.len(), self.raised.clone());
+        self.python.is_trying_package = true;
+        let outcome = self.run_module(id);
+        self.python.is_trying_package = false;
+        let Some(patch) = self.python.patched.get(ANY_ATTRIBUTE).cloned() else { return outcome };
+        (*self.python, self.raised) = (before, raised);
+        self.work.warnings.truncate(warnings);
+        if let Content::Module(module) = &mut self.python.heap[id].content {
+            module.is_put_off = true;
+        }
+        let message = format!(
+            "{} is not run, and is taken to change nothing that is asked for",
+            text.0.whole.source.name
+        );
+        let diagnostic =
+            Diagnostic::new(message).note(format!("it may patch CuTe itself: {}", patch.message()));
+        self.python.put_off.push(Warning { kind: WarningKind::Surprise, diagnostic });
+        Ok(())
+    }
+
+    /// Runs a package that was put off, if it may bind this name, or with none any.
+    pub(super) fn resume(&mut self, id: usize, name: Option<&str>) -> Result<()> {
+        match self.module(id) {
+            Some(Module { waiting: Some(text), is_put_off: true, .. })
+                if name.is_none_or(|name| text.1.imports_star || text.1.stored.contains(name)) =>
+            {
+                self.run_module(id)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn run_module(&mut self, id: usize) -> Result<()> {
+        let Content::Module(module) = &mut self.python.heap[id].content else { return Ok(()) };
+        let (frame, Some(waiting)) = (module.frame, module.waiting.take()) else { return Ok(()) };
+        let (parsed, facts) = &*waiting;
+        // A package that runs late must not undo what has been set on it since.
+        let own = &mut self.python.frames[frame];
+        let skipped = own.starred.take();
+        let is_set = |slot: &Slot| {
+            slot.object.why().zip(skipped.as_ref()).is_none_or(|(why, it)| !Rc::ptr_eq(&why, it))
+        };
+        own.variables.retain(|_, slot| is_set(slot));
+        own.order.retain(|name| own.variables.contains_key(name));
+        let set_since = own.variables.clone();
+        self.python.note_assignments(facts);
+        self.calls += 1;
+        let flow = self.within(frame, |it| {
+            // Its own name matters only in that it is not `__main__`.
+            let name = Path::new(&parsed.whole.source.name).file_stem().unwrap_or_default();
+            it.bind("__name__", Object::Text(name.to_string_lossy().into()));
+            it.block(&parsed.body)
+        });
+        self.calls -= 1;
+        self.python.frames[frame].variables.extend(set_since);
+        if let Some(why) = self.python.heap[id].escaped.take() {
+            self.escape(&Object::Cell(id), &why);
+        }
+        flow.map(drop)
+    }
+
+    /// A package is not foreign after all if one of its modules is not, nor are those above it.
+    fn run_package(&mut self, id: usize) -> Result<()> {
+        let is_it = |module: &Object| matches!(module, Object::Cell(own) if *own == id);
+        let above = self.python.submodules.iter().find(|((above, _), it)| is_it(it) && *above < id);
+        if let Some((&(above, _), _)) = above {
+            self.run_package(above)?;
+        }
+        self.run_or_put_off(id)
+    }
+
+    /// Its first import runs it, and then binds its name in the package, over any other value.
+    pub(super) fn submodule(&mut self, id: usize, name: &str) -> Result<Option<Object>> {
+        let key = (id, name.to_owned());
+        if let Some(known) = self.python.submodules.get(&key) {
+            return Ok(Some(known.clone()));
+        }
+        let Some(Module { frame, folder: Some(folder), .. }) = self.module(id) else {
+            return Ok(None);
+        };
+        let Some(path) = self.locate_in(&[Some(&folder)], name) else { return Ok(None) };
+        self.resume(id, Some(name))?;
+        let module = self.open_module(&path)?;
+        if let Some(Content::Module(Module { waiting: Some(text), .. })) =
+            self.python.content(&module)
+            && !is_foreign(&text.0.whole)
+        {
+            self.run_package(id)?;
+        }
+        if self.python.submodules.insert(key, module.clone()).is_some() {
+            return Ok(Some(module));
+        }
+        self.load_module(&path)?;
+        if let Some(why) = self.python.heap[id].escaped.clone() {
+            self.escape(&module, &why);
+        }
+        // If code that is not run was the first to import it, this import binds nothing.
+        let is_bound = self.python.frames[frame].variables.contains_key(name);
+        let doubt = self.shadowing_doubt(&folder, name).filter(|_| is_bound);
+        self.within(frame, |it| it.bind(name, doubt.map_or(module.clone(), Object::Unknown)));
+        Ok(Some(module))
+    }
+}

@@ -1,0 +1,42 @@
+//! Python's packages: what runs when, and which name an import binds.
+
+use crate::package_cases::cases;
+use crate::readers::{folder, run_in};
+
+#[test]
+fn a_value_is_pythons_or_else_unknown() {
+    for case in cases() {
+        let answer = run_in(&folder(&case.files), &["eval", "-f", "%/main.py", "R"]);
+        let wanted = if case.is_known { (0, case.value) } else { (2, "") };
+        assert_eq!((answer.status, answer.stdout.trim_end()), wanted, "{}: {answer:?}", case.title);
+    }
+}
+
+#[test]
+fn a_file_with_relative_imports_runs_after_its_packages() {
+    let files = folder(&[
+        ("lib/sizes.py", "N = 1"),
+        ("p/__init__.py", "import sizes\nsizes.N += 1"),
+        ("p/q/__init__.py", "import sizes\nsizes.N *= 3"),
+        ("p/q/c.py", ""),
+        ("p/q/main.py", "import sizes\nR = sizes.N\nfrom . import c"),
+    ]);
+    assert_eq!(
+        run_in(&files, &["eval", "-I", "%/lib", "-f", "%/p/q/main.py", "R"]).output(),
+        "6\n"
+    );
+}
+
+#[test]
+fn a_package_that_patches_cute_is_put_off_with_a_warning() {
+    let files = folder(&[
+        ("p/__init__.py", "from . import sugar\nROWS = 2"),
+        ("p/sugar.py", "import cutlass.cute as cute\ncute.Tensor.clone = lambda it: it"),
+        ("p/c.py", "import cutlass.cute as cute\ndef tile(n): return cute.make_layout(n)"),
+        ("main.py", "import p.c"),
+    ]);
+    let eval = |text| run_in(&files, &["eval", "-f", "%/main.py", text]);
+    let read = eval("p.c.tile(4)");
+    assert!(read.stderr.contains("__init__.py is not run") && read.stdout == "4:1\n", "{read:?}");
+    assert!(eval("p.c.tile(p.ROWS)").error().contains("setting `clone`"));
+}
