@@ -68,7 +68,8 @@ pub(super) fn wrapped(
     width: u16,
 ) -> Vec<Line<'static>> {
     let indent = " ".repeat(if lead.content.is_empty() { 0 } else { lead.width() + 1 });
-    let options = textwrap::Options::new(usize::from(width).max(indent.len() + 1));
+    let options = textwrap::Options::new(usize::from(width).max(indent.len() + 1))
+        .word_splitter(textwrap::WordSplitter::NoHyphenation);
     let text = span(text, style).content;
     let lines = textwrap::wrap(&text, options.initial_indent(&indent).subsequent_indent("  "));
     let line = |(number, text): (usize, &std::borrow::Cow<str>)| match number {

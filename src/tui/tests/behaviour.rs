@@ -111,7 +111,7 @@ fn the_grid_and_the_heatmap_follow_each_other() {
 #[test]
 fn the_mouse_selects_cells_panes_and_lanes() {
     let mut driver = Driver::new(TRANSPOSE);
-    driver.click(15, 8).shows("coordinate (3,2)");
+    driver.press("+").click(15, 8).shows("coordinate (3,2)");
     driver.send(mouse(MouseEventKind::ScrollDown, 0, 0)).shows("coordinate (6,2)");
     driver.click(10, 0).click(30, 7).shows("lane 1: cell (1,2)");
     driver.click(5, 1).write(" o 4:1").holds("(32,32):(32,1) o 4:1");
@@ -204,11 +204,16 @@ fn export_writes_what_is_shown_and_never_overwrites() {
     for (pane, name, expected) in [
         ("1", "a.svg", ">1023<"),
         ("1", "a.tex", "tikzpicture"),
+        ("1", "a.png", "PNG\r\n"),
+        ("1", "a.pdf", "%PDF-"),
         ("2", "a.txt", "collide in bank 0"),
     ] {
         let path = folder.path().join(name);
         driver.press(pane).enter("w", path.to_str().unwrap()).shows("wrote");
-        assert!(std::fs::read_to_string(&path).unwrap().contains(expected), "{name}");
+        assert!(
+            String::from_utf8_lossy(&std::fs::read(&path).unwrap()).contains(expected),
+            "{name}"
+        );
         driver.enter("w", path.to_str().unwrap()).shows("exists already").press("Esc");
     }
     driver.enter("w", folder.path().join("missing/a.svg").to_str().unwrap()).shows("cannot write");
