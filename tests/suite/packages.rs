@@ -40,3 +40,16 @@ fn a_package_that_patches_cute_is_put_off_with_a_warning() {
     assert!(read.stderr.contains("__init__.py is not run") && read.stdout == "4:1\n", "{read:?}");
     assert!(eval("p.c.tile(p.ROWS)").error().contains("setting `clone`"));
 }
+
+#[test]
+fn a_package_that_hands_reflection_to_other_code_is_put_off() {
+    let hooks = "import torch\nfrom . import c\n@torch.compile\ndef run(it): setattr(it, 'x', c)";
+    let files = folder(&[
+        ("p/__init__.py", "from .hooks import run"),
+        ("p/hooks.py", hooks),
+        ("p/c.py", "N = 4"),
+        ("main.py", "from p.c import N"),
+    ]);
+    let read = run_in(&files, &["eval", "-f", "%/main.py", "N"]);
+    assert!(read.stderr.contains("__init__.py is not run") && read.stdout == "4\n", "{read:?}");
+}

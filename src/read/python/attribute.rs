@@ -234,6 +234,7 @@ impl Interpreter<'_> {
             (owner, self.python.content(owner))
         {
             let frame = module.frame;
+            self.python.changes_modules = true;
             if let Some(why) = self.python.heap[id].escaped.clone() {
                 self.escape(&object, &why);
             }

@@ -83,7 +83,9 @@ pub(super) struct Python {
     patched: HashMap<String, Why>,
     /// Whether a package is being run that may yet be put off.
     is_trying_package: bool,
-    /// One for each that is. Any result may rest on them.
+    /// Whether it has set a variable of another module, or used reflection that may have.
+    changes_modules: bool,
+    /// One for each package that is put off. Any result may rest on them.
     put_off: Vec<Warning>,
     imports_dsl: bool,
     /// The places of the calls whose results are dynamic in a kernel, such as a thread's index.

@@ -1,19 +1,20 @@
 //! When a module is run: as in Python, at its first import, after the packages that hold it.
 //!
 //! Two kinds are not. An installed module that has nothing to do with layouts is foreign. A package
-//! that patches CuTe's own classes would leave no layout known, so it is put off, with a warning.
+//! whose run would leave nothing known, without being seen to change another module, is put off
+//! with a warning: it patches CuTe's classes, or hands functions that use `setattr` to other code.
 
 use std::path::Path;
 use std::rc::Rc;
 
 use ruff_python_ast::Stmt;
 
-use super::Interpreter;
 use super::facts::Facts;
 use super::forget::ANY_ATTRIBUTE;
 use super::frame::Slot;
 use super::modules::{Module, is_foreign, name_of};
-use super::object::{Content, Object};
+use super::object::{Content, Object, Why};
+use super::{Interpreter, Python};
 use crate::library::{Warning, WarningKind};
 use crate::source::{Diagnostic, Result};
 
@@ -35,6 +36,19 @@ fn configures(package: &str, body: &[Stmt]) -> bool {
     let mut effects =
         body.iter().filter(|it| !binds_only(it)).map(std::slice::from_ref).map(Facts::of);
     effects.any(|facts| facts.loaded().any(|name| taken.contains(name)))
+}
+
+impl Python {
+    /// Why all layouts, or all variables of more modules than `before`, are now in doubt.
+    fn loss_since(&self, before: &Python) -> Option<Why> {
+        let exposed = |python: &Python| {
+            let escaped = python.heap.iter().filter(|cell| cell.escaped.is_some());
+            escaped.filter(|cell| matches!(cell.content, Content::Module(_))).count()
+        };
+        let is_only_feared = !self.changes_modules && exposed(self) > exposed(before);
+        let any_global = self.doubtful_globals.get(ANY_ATTRIBUTE).filter(|_| is_only_feared);
+        self.patched.get(ANY_ATTRIBUTE).or(any_global).cloned()
+    }
 }
 
 impl Interpreter<'_> {
@@ -78,10 +92,10 @@ impl Interpreter<'_> {
         }
         let (before, warnings, raised) =
             (self.python.clone(), self.work.warnings.len(), self.raised.clone());
-        self.python.is_trying_package = true;
+        (self.python.is_trying_package, self.python.changes_modules) = (true, false);
         let outcome = self.run_module(id);
         self.python.is_trying_package = false;
-        let Some(patch) = self.python.patched.get(ANY_ATTRIBUTE).cloned() else { return outcome };
+        let Some(cause) = self.python.loss_since(&before) else { return outcome };
         (*self.python, self.raised) = (before, raised);
         self.work.warnings.truncate(warnings);
         if let Content::Module(module) = &mut self.python.heap[id].content {
@@ -91,8 +105,8 @@ impl Interpreter<'_> {
             "{} is not run, and is taken to change nothing that is asked for",
             text.0.whole.source.name
         );
-        let diagnostic =
-            Diagnostic::new(message).note(format!("it may patch CuTe itself: {}", patch.message()));
+        let diagnostic = Diagnostic::new(message)
+            .note(format!("running it would leave little known: {}", cause.message()));
         self.python.put_off.push(Warning { kind: WarningKind::Surprise, diagnostic });
         Ok(())
     }
