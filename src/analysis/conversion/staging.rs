@@ -24,6 +24,9 @@ pub(crate) fn staged(
         let accessed = AccessedTile { accesses: made.collect::<Result<_>>()?, tile };
         Ok(solver::solve(&accessed, conditions)?.solutions.swap_remove(0))
     };
+    if extents.len() == 1 {
+        return solved(Order::ColumnMajor);
+    }
     let rank = |it: &Solution| {
         let widths = it.accessed.accesses.iter().map(Access::width_bytes);
         (it.faults.len(), it.cost.conflicts, it.cost.wavefronts, -widths.sum::<i64>())
