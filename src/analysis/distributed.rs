@@ -3,6 +3,7 @@
 //! It takes `ldmatrix` or `stmatrix` where the rows of their matrices are whole in memory, and else
 //! the widest vector that a thread's registers make.
 
+use super::bits::Subspace;
 use super::pattern::{Modes, vector_length};
 use super::{AccessError, Lanes, Result, Tile};
 use crate::atoms::{CopyAtom, CopyOp, Distributed, Side, dimensions};
@@ -53,10 +54,10 @@ impl Lanes {
                 (self.with_atom(&CopyAtom::new(op, tile.element.clone())?)?, addressing)
             }
             None => {
-                let vector = placed.widest_vector();
+                let vector = placed.widest_vector()?;
                 let lanes = self.with_width(tile.element.bits() << vector.len());
                 let lanes = match tensor.contiguity {
-                    Some(adjacent) => placed.asynchronous(lanes, adjacent)?,
+                    Some(adjacent) => placed.asynchronous(lanes, &vector, adjacent)?,
                     None => lanes,
                 };
                 (lanes, Addressing { threads: placed.threads.to_vec(), vector })
@@ -106,13 +107,30 @@ impl Placed<'_> {
             && others.all(|&step| self.moved(step) % (1 << vector.len()) == 0)
     }
 
-    /// Triton does not ask whether a padding leaves it aligned.
-    fn widest_vector(&self) -> Vec<i64> {
+    /// Under a padding Triton keeps the registers in their order, and does not ask whether the
+    /// vector is aligned.
+    fn widest_vector(&self) -> Result<Vec<i64>> {
         let mut vector = self.adjacent_registers(128);
-        while !self.is_padded && !self.is_vector(&vector) {
+        while !if self.is_padded {
+            self.registers.starts_with(&vector)
+        } else {
+            self.is_vector(&vector)
+        } {
             vector.pop();
         }
-        vector
+        // LLVM joins some of the accesses that lie in one block which is aligned for every thread.
+        let block = self
+            .threads
+            .iter()
+            .fold(128 / self.tile.element.bits(), |all, &it| all | self.moved(it));
+        let apart: Subspace =
+            self.other_registers(&vector).iter().map(|&it| self.moved(it).abs()).collect();
+        if apart.basis().first().is_some_and(|&nearest| nearest < block & -block) {
+            return Err(AccessError::Unforeseen(
+                "which of a thread's neighbouring accesses LLVM joins",
+            ));
+        }
+        Ok(vector)
     }
 
     fn matrices(&self, side: Side, target: Arch) -> Result<Option<(CopyOp, Addressing)>> {
@@ -162,10 +180,9 @@ impl Placed<'_> {
     }
 
     /// The same vectors as a `cp.async`, if so many elements are adjacent in global memory.
-    fn asynchronous(&self, lanes: Lanes, adjacent: i64) -> Result<Lanes> {
+    fn asynchronous(&self, lanes: Lanes, vector: &[i64], adjacent: i64) -> Result<Lanes> {
         let bytes = lanes.instruction.width_bytes;
-        let vector = self.widest_vector();
-        if adjacent < 1 << vector.len() || bytes < 4 || !self.registers.starts_with(&vector) {
+        if adjacent < 1 << vector.len() || bytes < 4 || !self.registers.starts_with(vector) {
             return Err(AccessError::Unforeseen(
                 "the width of this copy, which its global addresses decide",
             ));

@@ -184,6 +184,9 @@ fn nvmma(encoding: &mut Encoding, bits: &[usize], element: &ElementType) -> Resu
     if encoding.optional("fp4Padded").map(|it| it.boolean()).transpose()? == Some(true) {
         return Err(encoding.refusal("with fp4Padded is not modelled"));
     }
+    if is_transposed && rank > 2 {
+        return Err(encoding.refusal("is modelled as transposed only for a matrix"));
+    }
     let mut in_box: Vec<_> = (0..rank).rev().map(|it| (it, bits[it].min(BOX_BITS))).collect();
     in_box.rotate_right(usize::from(is_transposed));
     let of_bytes = match line_bytes {
