@@ -25,4 +25,5 @@ mod solutions;
 mod source_audit;
 mod tma;
 mod toolkit;
+mod triton;
 mod tuples_and_sparse;
