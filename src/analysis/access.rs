@@ -47,6 +47,9 @@ impl GivenAccess {
     /// Checked against the layout, the place and the kind of memory.
     pub fn on(&self, tile: &Arc<Tile>, memory: Memory) -> Result<Access> {
         let tile = self.via.as_ref().map_or(tile, |via| &via.tile).clone();
+        if memory == Memory::Global && matches!(self.pattern, Pattern::Distributed { .. }) {
+            return Err(AccessError::GlobalTensor);
+        }
         let kind = self.pattern.on(self.side, &tile)?;
         match &kind {
             AccessKind::Lanes(lanes) => lanes.require_memory(memory)?,

@@ -5,7 +5,7 @@
 
 use super::bits::Subspace;
 use super::pattern::{Modes, vector_length};
-use super::{AccessError, Lanes, Result, Tile};
+use super::{Access, AccessError, Lanes, Pattern, Result, Tile};
 use crate::atoms::{CopyAtom, CopyOp, Distributed, Side, dimensions};
 use crate::hardware::banks::phase_cost;
 use crate::hardware::{Arch, Instruction, Operation};
@@ -72,6 +72,23 @@ impl Lanes {
     }
 }
 
+impl Access {
+    /// Changes its indices to those of a transposing instruction that pairs a thread's first two
+    /// registers. Triton pairs others only to avoid conflicts, so a solver should start from these.
+    pub(super) fn paired_in_order(&self) -> impl Fn(i64) -> i64 + use<> {
+        let exchanged = match (&self.given.pattern, self.lanes()) {
+            (Pattern::Distributed { tensor, .. }, Some(lanes))
+                if lanes.instruction.is_transposing() =>
+            {
+                let first = tensor.register_steps.iter().find(|&&step| step != 0);
+                first.zip(lanes.addressed.index()(1)).map_or(0, |(first, chosen)| first ^ chosen)
+            }
+            _ => 0,
+        };
+        move |index| if (index & exchanged).count_ones() == 1 { index ^ exchanged } else { index }
+    }
+}
+
 /// Whether each bit of an index XORs the offset with a number of its own, as all but padding does.
 fn is_linear(offsets: &[i64]) -> bool {
     (1..offsets.len()).all(|index| {
@@ -111,11 +128,10 @@ impl Placed<'_> {
     /// vector is aligned.
     fn widest_vector(&self) -> Result<Vec<i64>> {
         let mut vector = self.adjacent_registers(128);
-        while !if self.is_padded {
-            self.registers.starts_with(&vector)
-        } else {
-            self.is_vector(&vector)
-        } {
+        let holds = |it: &[i64]| {
+            if self.is_padded { self.registers.starts_with(it) } else { self.is_vector(it) }
+        };
+        while !holds(&vector) {
             vector.pop();
         }
         // LLVM joins some of the accesses that lie in one block which is aligned for every thread.

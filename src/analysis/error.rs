@@ -52,6 +52,8 @@ pub(crate) enum AccessError {
     OutsideTile { thread: usize, index: i64, size: i64 },
     #[error("the tensor is {tensor}, but the tile is {tile}")]
     OtherShape { tensor: String, tile: String },
+    #[error("a tensor's type does not say how Triton vectorizes it in global memory")]
+    GlobalTensor,
     #[error("cute-viz cannot know {0}")]
     Unforeseen(&'static str),
     #[error("the tile takes a subscript for each mode, {rank} in all, and the access has {given}")]
@@ -176,6 +178,9 @@ impl AccessError {
             }
             OtherShape { .. } => {
                 "for a slice of the tile, or a transposed one, write TENSOR via MEMDESC"
+            }
+            GlobalTensor => {
+                "for the widest vectors, give the (thread, value) layout that `cute-viz eval` prints"
             }
             Unforeseen(_) => "`cute-viz audit` counts the instructions in the kernel's .ptx",
             NoThread => "check the subscripts, --block and the loops",

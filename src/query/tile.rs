@@ -55,7 +55,8 @@ impl Input {
                 let element = element.map_err(|error| Diagnostic::from(error).at(span))?;
                 types.push((format!("the copy `{}`", span.excerpt()), element.clone()));
             } else if let Pattern::Distributed { tensor, .. } = pattern {
-                types.push((format!("`{}`", span.excerpt()), tensor.element.clone()));
+                let who = format!("`{}`, a tensor of {},", span.excerpt(), tensor.element);
+                types.push((who, tensor.element.clone()));
             } else if let Pattern::Tma(BulkRequest { printed: Some((_, element)), .. }) = pattern
                 && !matches!(tile.value, Value::Tensor(_))
             {
@@ -79,7 +80,8 @@ impl Input {
                 let name = read.name(text);
                 let mut pattern = read.pattern.clone();
                 if let Pattern::Distributed { is_padded, .. } = &mut pattern {
-                    *is_padded = memdesc.is_some_and(|it| it.is_padded);
+                    let seen = read.view.as_ref().and_then(|view| input.session.memdesc(view));
+                    *is_padded = seen.or(memdesc).is_some_and(|it| it.is_padded);
                 }
                 Ok((GivenAccess { name, side: *side, pattern, via }, read.span.clone()))
             };

@@ -207,6 +207,7 @@ impl Session {
         if let Some(before) = before {
             self.python = before;
         }
+        let evaluated = evaluated.map_err(|error| self.triton.with_sigil(error));
         evaluated.inspect(|evaluated| self.warn_past_int(evaluated))
     }
 

@@ -55,7 +55,8 @@ fn random_types_are_tritons_linear_layouts() {
         for step in list(case, "steps") {
             wanted.extend(wanted.clone().iter().map(|it| it ^ step.as_u64().unwrap()));
         }
-        let values: Vec<_> = list(&report, "values").iter().map(|it| it.as_u64().unwrap()).collect();
+        let values: Vec<_> =
+            list(&report, "values").iter().map(|it| it.as_u64().unwrap()).collect();
         assert_eq!(values.len(), wanted.len(), "{case}");
         // Triton gives a memdesc's index at each offset, and cute-viz the offset of each index.
         let agrees = if case["is_shared"] == true {
@@ -76,7 +77,9 @@ fn totals<'a>(accesses: impl IntoIterator<Item = &'a Value>) -> Totals {
     let mut totals = Totals::new();
     for access in accesses {
         let kind = format!("{} of {}", text(access, "instruction"), access["width"]);
-        for (total, field) in totals.entry(kind).or_default().iter_mut().zip(["wavefronts", "conflicts"]) {
+        for (total, field) in
+            totals.entry(kind).or_default().iter_mut().zip(["wavefronts", "conflicts"])
+        {
             *total += access[field].as_i64().unwrap_or_else(|| panic!("{access}"));
         }
     }
@@ -104,11 +107,16 @@ fn banks(case: &Value, tile: &str, written: &str, read: &str) -> Value {
 fn random_accesses_cost_what_tritons_ptx_does() {
     let (cases, mut compared) = (random_cases("accesses"), 0);
     for case in &cases {
-        let (report, kernel) = (banks(case, "%tile", text(case, "written"), "%read"), audited(case));
+        let (report, kernel) =
+            (banks(case, "%tile", text(case, "written"), "%read"), audited(case));
         let (source, is_faulty) = (text(case, "ttgir"), !list(&kernel, "faults").is_empty());
         if report["error"].is_null() {
             assert!(!is_faulty, "{source}");
-            assert_eq!(totals(list(&report, "accesses")), totals(list(&kernel, "sites")), "{source}");
+            assert_eq!(
+                totals(list(&report, "accesses")),
+                totals(list(&kernel, "sites")),
+                "{source}"
+            );
             compared += 1;
         } else if report["error"]["kind"] == "misaligned" {
             assert!(is_faulty, "{source}");
@@ -135,7 +143,8 @@ fn banks_on_a_kernels_types_agrees_with_audit_on_its_ptx() {
             banks(case, tile, written, read)
         });
         let (reports, kernel) = (Vec::from_iter(reports), audited(case));
-        let is_typed = |site: &&Value| !list(case, "converting_lines").contains(&site["frames"][0]["line"]);
+        let is_typed =
+            |site: &&Value| !list(case, "converting_lines").contains(&site["frames"][0]["line"]);
         let found = totals(reports.iter().flat_map(|it| list(it, "accesses")));
         assert_eq!(found, totals(list(&kernel, "sites").iter().filter(is_typed)));
         format!("{found:?}")

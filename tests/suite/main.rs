@@ -30,6 +30,7 @@ mod subscripts;
 mod support;
 mod tma;
 mod tmem;
+mod triton;
 mod verdicts;
 mod verify;
 mod versions;

@@ -18,7 +18,8 @@ pub(super) struct Phases<T = i64> {
 /// an address nor, therefore, where the phases are cut.
 pub(super) fn indices(access: &Access) -> Vec<Vec<i64>> {
     let mut phases: Vec<Vec<i64>> = Vec::new();
-    let in_tile = |index: &Option<i64>| Some(access.element((*index)?)? as i64);
+    let paired = access.paired_in_order();
+    let in_tile = |index: &Option<i64>| Some(access.element(paired((*index)?))? as i64);
     for issued in access.lanes().into_iter().flat_map(|lanes| lanes.issued(&access.tile)) {
         let active =
             |lanes: Range<usize>| issued.indices[lanes].iter().filter_map(in_tile).collect();

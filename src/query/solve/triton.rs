@@ -2,9 +2,10 @@
 
 use crate::analysis::{Access, AccessedTile, Pattern, Tile, bits};
 use crate::atoms::dimensions;
-use crate::library::Value;
+use crate::hardware::Memory;
 use crate::query::tile::with_stages_last;
 use crate::read::triton;
+use crate::source::Result;
 
 /// The first attribute that, when it is read back, gives the tile's addresses and instructions. The
 /// tile's first `rank` modes are its dimensions, and one more may count stages.
@@ -13,30 +14,29 @@ pub(super) fn attribute(accessed: &AccessedTile, rank: usize) -> Option<String> 
     let (shape, stages) = tile.extents.split_at_checked(rank)?;
     let size = Some(tile.size_before(rank)).filter(|it| it.count_ones() == 1)?;
     let steps: Vec<i64> = (0..size.ilog2()).map(|bit| 1 << bit).collect();
-    let has_matrices = |it: &Access| {
-        matches!(it.given.pattern, Pattern::Distributed { .. })
-            && it.lanes().is_some_and(|lanes| lanes.instruction.matrices().is_some())
-    };
-    let mut candidates = Vec::new();
     // TMA and the tensor cores take only NVMMA's layouts.
-    if accesses.iter().all(|it| it.lanes().is_some()) {
-        candidates.extend(swizzled(tile, shape));
-        // Triton has no matrix instruction on a padded layout.
-        candidates
-            .extend(padded(tile, shape, &steps).filter(|_| !accesses.iter().any(has_matrices)));
-        candidates.extend(nvmma(tile, rank));
-        candidates.extend(linear(tile, shape, &steps));
-    } else {
-        candidates.extend(nvmma(tile, rank));
-    }
+    let is_free = accesses.iter().all(|it| it.lanes().is_some());
+    let simple = [swizzled(tile, shape), padded(tile, shape, &steps)].into_iter().flatten();
+    let general = linear(tile, shape, &steps).filter(|_| is_free);
     let start = format!("{}xi{}", dimensions(&[stages, shape].concat()), tile.element.bits());
-    candidates.into_iter().find(|attribute| {
-        let read = triton::standalone(&format!("!ttg.memdesc<{start}, {attribute}>"));
-        let read =
-            read.and_then(|it| if stages.is_empty() { Ok(it) } else { with_stages_last(&it) });
-        let Ok(Value::Tensor(tensor)) = read.map(|it| it.value) else { return false };
-        Tile::of_tensor(*tensor).is_ok_and(|it| it.has_addresses_of(tile))
+    simple.filter(|_| is_free).chain(nvmma(tile, rank)).chain(general).find(|attribute| {
+        reads_back(&format!("!ttg.memdesc<{start}, {attribute}>"), accessed).unwrap_or(false)
     })
+}
+
+fn reads_back(text: &str, AccessedTile { tile, accesses }: &AccessedTile) -> Result<bool> {
+    let (read, memdesc) = triton::memdesc(text)?;
+    let read = if memdesc.has_stages { with_stages_last(&read)? } else { read };
+    let keeps_instruction = |access: &Access| {
+        let mut given = access.given.clone();
+        if let Pattern::Distributed { is_padded, .. } = &mut given.pattern {
+            *is_padded = memdesc.is_padded;
+        }
+        let instruction = |it: &Access| it.lanes().map(|lanes| lanes.instruction);
+        given.on(tile, Memory::Shared).is_ok_and(|it| instruction(&it) == instruction(access))
+    };
+    Ok(Tile::of_tensor(read.value.to()?)?.has_addresses_of(tile)
+        && accesses.iter().all(keeps_instruction))
 }
 
 /// The dimensions, fastest first.

@@ -47,13 +47,12 @@ pub(super) struct Triton {
     pub has_picked: bool,
 }
 
-/// A memdesc's type that needs no alias, as a value.
-pub(crate) fn standalone(text: &str) -> Result<Evaluated> {
-    Triton::default().evaluate(
-        &Span::whole(Source::new("<type>", text)),
-        &Settings::default(),
-        false,
-    )
+/// The value of a memdesc's type that needs no alias.
+pub(crate) fn memdesc(text: &str) -> Result<(Evaluated, Memdesc)> {
+    let (mut triton, whole) = (Triton::default(), Span::whole(Source::new("<type>", text)));
+    let evaluated = triton.evaluate(&whole, &Settings::default(), false)?;
+    let memdesc = triton.memdesc_at(&evaluated.span).unwrap_or_default();
+    Ok((evaluated, memdesc))
 }
 
 impl Triton {
@@ -212,6 +211,16 @@ impl Triton {
         self.values.iter().map(|it| it.name.clone()).collect()
     }
 
+    /// Adds the name that is meant, if an unknown one lacks its `%`.
+    pub fn with_sigil(&self, error: Diagnostic) -> Diagnostic {
+        let unknown = error.span().filter(|_| error.kind() == ErrorKind::UnknownName);
+        let meant =
+            unknown.and_then(|name| self.values.iter().find(|it| it.name[1..] == *name.text()));
+        let help =
+            meant.map(|it| format!("Triton's value is `{}`, which must stand alone", it.name));
+        help.into_iter().fold(error, Diagnostic::help)
+    }
+
     pub fn memdesc_at(&self, span: &Span) -> Option<Memdesc> {
         self.memdescs.iter().find(|(own, _)| own == span).map(|(_, memdesc)| *memdesc)
     }
@@ -258,7 +267,7 @@ fn element(own: &Type, role: &Role) -> Result<ElementType> {
     let name = match (role, &own.pointee) {
         (Role::Compared, _) => "i1",
         (Role::Loaded | Role::Copied(_), Some(pointee)) => pointee,
-        (_, Some(_)) => "u64",
+        (_, Some(_)) => return Ok(ElementType::opaque("pointers", 64)),
         _ => &own.element,
     };
     // Of the other floats of 8 bits only the width matters.

@@ -15,7 +15,7 @@ use crate::source::{Diagnostic, ErrorKind, Result, Span};
 /// No layout of Triton's comes near this.
 const MAX_NESTING: usize = 32;
 /// A bound on the attributes of one type, since aliases can multiply them.
-const MAX_ATTRIBUTES: usize = 1 << 12;
+const MAX_ATTRIBUTES: usize = 1 << 10;
 
 /// Where each alias's attribute starts.
 pub(super) type Aliases = HashMap<String, Result<Cursor>>;
