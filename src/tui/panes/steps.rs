@@ -8,7 +8,10 @@ use ratatui::widgets::{Paragraph, Widget};
 
 use super::list::List;
 use super::{operands, style};
-use crate::query::{Marks, Step, StepOutcome as Outcome};
+use crate::query::{AnyLayout, Marks, Step, StepOutcome as Outcome};
+use crate::render::Scene;
+use crate::render::operands::of_step;
+use crate::render::palette::Colors;
 use crate::tui::state::{Pane, State, Tone};
 use crate::tui::view::take_top;
 
@@ -30,10 +33,17 @@ fn selected_call(state: &State) -> Option<&Step> {
     }
 }
 
-/// The layout that the selected step gives, as the user would type it.
-pub(in crate::tui) fn selected_result(state: &State) -> Option<String> {
+/// The layout that the selected step gives.
+pub(in crate::tui) fn selected_result(state: &State) -> Option<&AnyLayout> {
     let Outcome::Done { layout, .. } = &selected_call(state)?.outcome else { return None };
-    Some(state.answer.as_ref()?.marks.spell(layout.as_ref()?))
+    layout.as_ref()
+}
+
+/// The selected step's picture. With `is_tagged`, its labels say what its colours do.
+pub(in crate::tui) fn scene(state: &State, is_tagged: bool) -> Option<Scene> {
+    let (call, marks) = (selected_call(state)?, state.answer.as_ref()?.marks);
+    let scene = Scene { title: marks.spell(&call.text), ..of_step(call, marks, is_tagged) };
+    (!scene.grids.is_empty()).then_some(scene)
 }
 
 /// The list, and the rest.
@@ -67,12 +77,7 @@ pub(in crate::tui) fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
     };
     let ([list, mut rest], selected) = (areas(state, area), state.selected[Pane::Steps as usize]);
     let line = |number: usize| line(state, &answer.steps[number], answer.marks);
-    List { title: "Steps", selected, length: answer.steps.len() }.draw(
-        state.colors,
-        line,
-        list,
-        buffer,
-    );
+    List::new("Steps", selected, answer.steps.len()).draw(state.colors, line, list, buffer);
     if line(selected).width() + 2 > area.width.into() {
         let whole = line(selected).to_string();
         let lines = style::wrapped(
@@ -85,7 +90,7 @@ pub(in crate::tui) fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
         let area = take_top(&mut rest, lines.len());
         Paragraph::new(lines).render(area, buffer);
     }
-    if let Some(call) = selected_call(state) {
-        operands::draw(state.colors, call, answer.marks, rest, buffer);
+    if let Some(scene) = scene(state, state.colors == Colors::None) {
+        operands::draw(state.colors, &scene, rest, buffer);
     }
 }
