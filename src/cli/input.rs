@@ -21,7 +21,7 @@ use crate::source::{Diagnostic, ErrorKind, Result, Source};
 #[derive(clap::Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Input")]
 pub(super) struct InputArgs {
-    /// Load the declarations of a .cute, C++ or Python file (repeatable)
+    /// Load the declarations of a .cute, C++, Python or .ttgir file (repeatable)
     #[arg(short, long = "file", value_name = "FILE")]
     pub files: Vec<PathBuf>,
     /// Look names up inside a struct or a function: 'Traits<128,64>', 'gemm', 'gemm#2'

@@ -64,6 +64,12 @@ impl Input {
             }
         }
         require_nvidia(&self.session)?;
+        let is_bare_core =
+            |it: &&ReadAccess| matches!(it.pattern, Pattern::Descriptor(_)) && it.view.is_none();
+        if let Some(core) = read.iter().find(is_bare_core).filter(|_| memdesc.is_some()) {
+            let error = Diagnostic::new("a memdesc does not say which of its dimensions is K");
+            return Err(error.at(&core.span).help("add `via LAYOUT`, with the modes (M or N, K)"));
+        }
         self.check_names(array.as_ref(), &read, request)?;
         let placed = |input: &Input, reading| -> Result<GivenTile> {
             let element = agreed(&types).ok();

@@ -174,6 +174,7 @@ fn a_pipelines_copy_and_slice_are_judged_and_verified() {
         (["banks", "%stage", "--read", "%a"], "the tensor is 32x16, but the tile is 32x32"),
         (["banks", "%stage", "--read", "%pointers"], "a tensor of pointers"),
         (["banks", "%a", "--read", "rows"], "is in registers"),
+        (["banks", "%stage", "--read", "wgmma"], "which of its dimensions is K"),
         (["sectors", "(32,32):(32,1)", "--read", "%loaded"], "global memory"),
     ] {
         assert!(in_pipeline(&args).error().contains(cause), "{args:?}");
