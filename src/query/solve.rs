@@ -9,6 +9,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::GivenTile;
+use crate::algebra::Layout;
 use crate::analysis::faults::Fault;
 use crate::analysis::solver::padding::compacted;
 use crate::analysis::solver::{self, Kind, Solution, Solved};
@@ -89,10 +90,12 @@ pub(crate) fn of_tile(given: &GivenTile) -> Result<SolveReport> {
     }
     let (accessed, repair) = workable(given)?;
     let (marks, mut warnings) = (given.marks, given.warnings(&accessed));
-    let Solved { solutions, repacked, obstacles } =
-        solver::solve(&accessed, &given.conditions).map_err(|error| given.refusal(error))?;
     let costs: Vec<Cost> = accessed.accesses.iter().map(|it| Conflicts::of(it).cost).collect();
     let total: Cost = costs.iter().copied().sum();
+    let unpadded =
+        without_padding(given).filter(|it| it.solutions[0].cost.conflicts <= total.conflicts);
+    let solved = unpadded.map_or_else(|| solver::solve(&accessed, &given.conditions), Ok);
+    let Solved { solutions, repacked, obstacles } = solved.map_err(|error| given.refusal(error))?;
     let was_ok = matches!(repair, Repair::None)
         && total.conflicts == 0
         && given.conditions.faults_of(&accessed, Memory::Shared).is_empty();
@@ -143,22 +146,28 @@ fn workable(given: &GivenTile) -> Result<(AccessedTile, Repair)> {
         Ok(accessed) => return Ok((accessed, Repair::None)),
         Err(error) => error,
     };
-    let on = |domain| {
-        let tile = Arc::new(given.tile.relaid(&[], false, given.tile.start(), domain).ok()?);
-        let again = given
-            .accesses
-            .iter()
-            .map(|(it, _)| it.following(&tile)?.on(&tile, Memory::Shared).ok());
-        Some(AccessedTile { accesses: again.collect::<Option<_>>()?, tile })
-    };
     let domain = given.tile.domain();
-    if let Some(accessed) = on(domain.clone()) {
+    if let Some(accessed) = relaid(given, domain.clone()) {
         return Ok((accessed, Repair::Unswizzled(error)));
     }
-    match compacted(domain).and_then(on) {
+    match compacted(domain).and_then(|it| relaid(given, it)) {
         Some(accessed) => Ok((accessed, Repair::Compacted(error))),
         None => Err(error),
     }
+}
+
+/// The accesses on other strides, with no swizzle.
+fn relaid(given: &GivenTile, domain: Layout) -> Option<AccessedTile> {
+    let tile = Arc::new(given.tile.relaid(&[], false, given.tile.start(), domain).ok()?);
+    let again =
+        given.accesses.iter().map(|(it, _)| it.following(&tile)?.on(&tile, Memory::Shared).ok());
+    Some(AccessedTile { accesses: again.collect::<Option<_>>()?, tile })
+}
+
+/// The gaps of a whole memdesc hold nothing, and Triton has no swizzle over a padding.
+fn without_padding(given: &GivenTile) -> Option<Solved> {
+    given.memdesc.filter(|it| it.is_padded && !it.is_slice)?;
+    solver::solve(&relaid(given, compacted(given.tile.domain())?)?, &given.conditions).ok()
 }
 
 impl SolveReport {
@@ -173,14 +182,15 @@ impl Offer {
         let AccessedTile { tile, accesses } = &solution.accessed;
         let view =
             |access: &Access| Some(given.marks.spell(access.given.via.as_ref()?.tile.spelled()));
-        let is_part = given.tile.start() != 0 || !given.tile.is_gap_free();
+        let may_be_part = || given.tile.start() != 0 || !given.tile.is_gap_free();
+        let is_part = given.memdesc.map_or_else(may_be_part, |it| it.is_slice);
         let displaced = if is_part { tile.count_outside(&given.tile) } else { 0 };
         let is_moved_part = tile.start() != 0 && !tile.has_addresses_of(&given.tile);
         // Other strides for the whole buffer would change the offset too.
         let is_alone = tile.start() != 0 && solution.swizzles.is_empty();
         Ok(Offer {
             c: forms::in_c(&solution, given.array.as_ref())?,
-            triton: given.triton_rank.and_then(|rank| triton::attribute(&solution.accessed, rank)),
+            triton: triton::attribute(&solution.accessed, given.memdesc),
             layout: given.marks.spell(tile.spelled()),
             ok: solution.is_ok(),
             kind: solution.kind,

@@ -17,6 +17,7 @@ use crate::atoms::{Engine, Place, Pointer, Side, Space, Tensor, dimensions};
 use crate::hardware::ValueType;
 use crate::hardware::{ElementType, Memory};
 use crate::library::{Marks, Value, Warning, WarningKind};
+use crate::read::triton::Memdesc;
 use crate::read::{CArray, Evaluated, Session};
 use crate::source::{Diagnostic, Result, Source, Span};
 
@@ -31,8 +32,8 @@ pub(crate) struct GivenTile {
     read_layout: Option<Via>,
     /// How the user declared it, if as a C array.
     pub(super) array: Option<CArray>,
-    /// If Triton's types are in use, how many of the tile's modes its attribute has.
-    pub(super) triton_rank: Option<usize>,
+    /// If it is one of Triton's.
+    pub(super) memdesc: Option<Memdesc>,
 }
 
 /// Who says what the elements are, and what they say.
@@ -92,16 +93,8 @@ impl Input {
                 }
                 Ok((GivenAccess { name, side: *side, pattern, via }, read.span.clone()))
             };
-            let of_tensor = |it: &ReadAccess| match (&it.pattern, &it.view) {
-                (Pattern::Distributed { tensor, .. }, None) => Some(tensor.shape.len()),
-                _ => None,
-            };
-            let triton_rank = match memdesc {
-                Some(it) => (!it.is_slice).then(|| own.extents.len() - usize::from(it.has_stages)),
-                None => read.iter().find_map(of_tensor),
-            };
             Ok(GivenTile {
-                triton_rank,
+                memdesc,
                 accesses: request.accesses.iter().zip(&read).map(given).collect::<Result<_>>()?,
                 tile: Arc::new(own),
                 conditions: Conditions {
@@ -239,7 +232,7 @@ impl GivenTile {
             marks,
             read_layout: None,
             array: None,
-            triton_rank: None,
+            memdesc: None,
         }
     }
 

@@ -223,6 +223,17 @@ fn the_usual_swizzles_are_written_as_triton_writes_them() {
     );
 }
 
+#[test]
+fn a_padded_memdesc_is_solved_without_its_padding() {
+    let tile =
+        "!ttg.memdesc<32x64xf16, #ttg.padded_shared<[256:+8] {order = [1, 0], shape = [32, 64]}>>";
+    let report = run(&["solve", "--json", tile, "--read", &operand("32x64xf16", 0)]).json();
+    let best = &report["solutions"][0];
+    assert_eq!((&report["before"]["worst_ways"], &best["conflicts"]), (&json!(4), &json!(0)));
+    assert_eq!((&best["bytes"], &best["whole_buffer"]), (&json!(4096), &json!(false)));
+    assert!(best["triton"].as_str().unwrap().starts_with("#ttg.swizzled_shared"));
+}
+
 /// A tensor of 32 x 32 whose five lanes and five registers take these bits of the index.
 fn spread_over(bits: &[usize]) -> String {
     let bases: Vec<_> = bits.iter().map(|bit| [(1 << bit) % 32, (1 << bit) / 32]).collect();

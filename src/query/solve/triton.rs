@@ -4,13 +4,21 @@ use crate::analysis::{Access, AccessedTile, Pattern, Tile, bits};
 use crate::atoms::dimensions;
 use crate::hardware::Memory;
 use crate::query::tile::with_stages_last;
-use crate::read::triton;
+use crate::read::triton::{self, Memdesc};
 use crate::source::Result;
 
-/// The first attribute that, when it is read back, gives the tile's addresses and instructions. The
-/// tile's first `rank` modes are its dimensions, and one more may count stages.
-pub(super) fn attribute(accessed: &AccessedTile, rank: usize) -> Option<String> {
+/// The first attribute that, when it is read back, gives the tile's addresses and instructions.
+/// Nothing unless the tile or an access was given as Triton's.
+pub(super) fn attribute(accessed: &AccessedTile, given: Option<Memdesc>) -> Option<String> {
     let AccessedTile { tile, accesses } = accessed;
+    let of_tensor = |it: &Access| match (&it.given.pattern, &it.given.via) {
+        (Pattern::Distributed { tensor, .. }, None) => Some(tensor.shape.len()),
+        _ => None,
+    };
+    let rank = match given {
+        Some(it) => (!it.is_slice).then(|| tile.extents.len() - usize::from(it.has_stages))?,
+        None => accesses.iter().find_map(of_tensor)?,
+    };
     let (shape, stages) = tile.extents.split_at_checked(rank)?;
     let size = Some(tile.size_before(rank)).filter(|it| it.count_ones() == 1)?;
     let steps: Vec<i64> = (0..size.ilog2()).map(|bit| 1 << bit).collect();
