@@ -3,8 +3,9 @@
 //! It takes `ldmatrix` or `stmatrix` where the rows of their matrices are whole in memory, and else
 //! the widest vector that a thread's registers make.
 
+use super::bits::Subspace;
 use super::pattern::{Modes, vector_length};
-use super::{AccessError, Lanes, Result, Tile};
+use super::{Access, AccessError, Lanes, Pattern, Result, Tile};
 use crate::atoms::{CopyAtom, CopyOp, Distributed, Side, dimensions};
 use crate::hardware::banks::phase_cost;
 use crate::hardware::{Arch, Instruction, Operation};
@@ -53,10 +54,10 @@ impl Lanes {
                 (self.with_atom(&CopyAtom::new(op, tile.element.clone())?)?, addressing)
             }
             None => {
-                let vector = placed.widest_vector();
+                let vector = placed.widest_vector()?;
                 let lanes = self.with_width(tile.element.bits() << vector.len());
                 let lanes = match tensor.contiguity {
-                    Some(adjacent) => placed.asynchronous(lanes, adjacent)?,
+                    Some(adjacent) => placed.asynchronous(lanes, &vector, adjacent)?,
                     None => lanes,
                 };
                 (lanes, Addressing { threads: placed.threads.to_vec(), vector })
@@ -68,6 +69,23 @@ impl Lanes {
         steps.push((tile.map.size() / size, size));
         let lanes = lanes.with_slots(&as_modes(&threads), &steps, &as_modes(&vector));
         lanes.check(tile).map(|()| lanes)
+    }
+}
+
+impl Access {
+    /// Changes its indices to those of a transposing instruction that pairs a thread's first two
+    /// registers. Triton pairs others only to avoid conflicts, so a solver should start from these.
+    pub(super) fn paired_in_order(&self) -> impl Fn(i64) -> i64 + use<> {
+        let exchanged = match (&self.given.pattern, self.lanes()) {
+            (Pattern::Distributed { tensor, .. }, Some(lanes))
+                if lanes.instruction.is_transposing() =>
+            {
+                let first = tensor.register_steps.iter().find(|&&step| step != 0);
+                first.zip(lanes.addressed.index()(1)).map_or(0, |(first, chosen)| first ^ chosen)
+            }
+            _ => 0,
+        };
+        move |index| if (index & exchanged).count_ones() == 1 { index ^ exchanged } else { index }
     }
 }
 
@@ -106,13 +124,29 @@ impl Placed<'_> {
             && others.all(|&step| self.moved(step) % (1 << vector.len()) == 0)
     }
 
-    /// Triton does not ask whether a padding leaves it aligned.
-    fn widest_vector(&self) -> Vec<i64> {
+    /// Under a padding Triton keeps the registers in their order, and does not ask whether the
+    /// vector is aligned.
+    fn widest_vector(&self) -> Result<Vec<i64>> {
         let mut vector = self.adjacent_registers(128);
-        while !self.is_padded && !self.is_vector(&vector) {
+        let holds = |it: &[i64]| {
+            if self.is_padded { self.registers.starts_with(it) } else { self.is_vector(it) }
+        };
+        while !holds(&vector) {
             vector.pop();
         }
-        vector
+        // LLVM joins some of the accesses that lie in one block which is aligned for every thread.
+        let block = self
+            .threads
+            .iter()
+            .fold(128 / self.tile.element.bits(), |all, &it| all | self.moved(it));
+        let apart: Subspace =
+            self.other_registers(&vector).iter().map(|&it| self.moved(it).abs()).collect();
+        if apart.basis().first().is_some_and(|&nearest| nearest < block & -block) {
+            return Err(AccessError::Unforeseen(
+                "which of a thread's neighbouring accesses LLVM joins",
+            ));
+        }
+        Ok(vector)
     }
 
     fn matrices(&self, side: Side, target: Arch) -> Result<Option<(CopyOp, Addressing)>> {
@@ -162,10 +196,9 @@ impl Placed<'_> {
     }
 
     /// The same vectors as a `cp.async`, if so many elements are adjacent in global memory.
-    fn asynchronous(&self, lanes: Lanes, adjacent: i64) -> Result<Lanes> {
+    fn asynchronous(&self, lanes: Lanes, vector: &[i64], adjacent: i64) -> Result<Lanes> {
         let bytes = lanes.instruction.width_bytes;
-        let vector = self.widest_vector();
-        if adjacent < 1 << vector.len() || bytes < 4 || !self.registers.starts_with(&vector) {
+        if adjacent < 1 << vector.len() || bytes < 4 || !self.registers.starts_with(vector) {
             return Err(AccessError::Unforeseen(
                 "the width of this copy, which its global addresses decide",
             ));

@@ -17,6 +17,7 @@ use crate::atoms::{Engine, Place, Pointer, Side, Space, Tensor, dimensions};
 use crate::hardware::ValueType;
 use crate::hardware::{ElementType, Memory};
 use crate::library::{Marks, Value, Warning, WarningKind};
+use crate::read::triton::Memdesc;
 use crate::read::{CArray, Evaluated, Session};
 use crate::source::{Diagnostic, Result, Source, Span};
 
@@ -31,8 +32,8 @@ pub(crate) struct GivenTile {
     read_layout: Option<Via>,
     /// How the user declared it, if as a C array.
     pub(super) array: Option<CArray>,
-    /// If Triton's types are in use, how many of the tile's modes its attribute has.
-    pub(super) triton_rank: Option<usize>,
+    /// If it is one of Triton's.
+    pub(super) memdesc: Option<Memdesc>,
 }
 
 /// Who says what the elements are, and what they say.
@@ -55,7 +56,8 @@ impl Input {
                 let element = element.map_err(|error| Diagnostic::from(error).at(span))?;
                 types.push((format!("the copy `{}`", span.excerpt()), element.clone()));
             } else if let Pattern::Distributed { tensor, .. } = pattern {
-                types.push((format!("`{}`", span.excerpt()), tensor.element.clone()));
+                let who = format!("`{}`, a tensor of {},", span.excerpt(), tensor.element);
+                types.push((who, tensor.element.clone()));
             } else if let Pattern::Tma(BulkRequest { printed: Some((_, element)), .. }) = pattern
                 && !matches!(tile.value, Value::Tensor(_))
             {
@@ -63,6 +65,12 @@ impl Input {
             }
         }
         require_nvidia(&self.session)?;
+        let is_bare_core =
+            |it: &&ReadAccess| matches!(it.pattern, Pattern::Descriptor(_)) && it.view.is_none();
+        if let Some(core) = read.iter().find(is_bare_core).filter(|_| memdesc.is_some()) {
+            let error = Diagnostic::new("a memdesc does not say which of its dimensions is K");
+            return Err(error.at(&core.span).help("add `via LAYOUT`, with the modes (M or N, K)"));
+        }
         self.check_names(array.as_ref(), &read, request)?;
         let placed = |input: &Input, reading| -> Result<GivenTile> {
             let element = agreed(&types).ok();
@@ -80,20 +88,13 @@ impl Input {
                 let name = read.name(text);
                 let mut pattern = read.pattern.clone();
                 if let Pattern::Distributed { is_padded, .. } = &mut pattern {
-                    *is_padded = memdesc.is_some_and(|it| it.is_padded);
+                    let seen = read.view.as_ref().and_then(|view| input.session.memdesc(view));
+                    *is_padded = seen.or(memdesc).is_some_and(|it| it.is_padded);
                 }
                 Ok((GivenAccess { name, side: *side, pattern, via }, read.span.clone()))
             };
-            let of_tensor = |it: &ReadAccess| match (&it.pattern, &it.view) {
-                (Pattern::Distributed { tensor, .. }, None) => Some(tensor.shape.len()),
-                _ => None,
-            };
-            let triton_rank = match memdesc {
-                Some(it) => (!it.is_slice).then(|| own.extents.len() - usize::from(it.has_stages)),
-                None => read.iter().find_map(of_tensor),
-            };
             Ok(GivenTile {
-                triton_rank,
+                memdesc,
                 accesses: request.accesses.iter().zip(&read).map(given).collect::<Result<_>>()?,
                 tile: Arc::new(own),
                 conditions: Conditions {
@@ -231,7 +232,7 @@ impl GivenTile {
             marks,
             read_layout: None,
             array: None,
-            triton_rank: None,
+            memdesc: None,
         }
     }
 
