@@ -195,7 +195,7 @@ impl<'m> Warp<'_, 'm> {
                 let holds = exact((test, source), 1, lanes, [&a, &b], |[a, b]| {
                     Some(test.of(a, b, source).into())
                 });
-                let holds = holds.clone().from(holds.origin.causes());
+                let holds = holds.clone().with_origin(holds.origin.causes());
                 let combined = |outcome: Value| match with {
                     Some(op) => binary(op, PREDICATE, lanes, &outcome, &read(3, 1)),
                     None => outcome,
@@ -240,14 +240,17 @@ impl<'m> Warp<'_, 'm> {
                 let origin = read(1, source.bits).origin | Origin::REMOTE | Origin::DATA;
                 Value::unknown(source.bits, origin)
             }
-            Op::Pure => {
+            Op::Pure | Op::Derived => {
                 let mut operands = Vec::new();
                 for operand in statement.sources() {
                     operand.each_leaf(&mut |leaf| operands.push(self.read(frame, state, leaf, 64)));
                 }
                 let operands: Vec<_> = operands.iter().collect();
                 for (place, result) in results.iter().enumerate() {
-                    let value = opaque((&opcode.mnemonic, place), 64, lanes, &operands);
+                    let mut value = opaque((&opcode.mnemonic, place), 64, lanes, &operands);
+                    if opcode.op == Op::Derived {
+                        value = Value::unknown(64, value.origin | Origin::NOT_COMPUTED);
+                    }
                     Self::write(running, state, result, value);
                 }
                 return;
@@ -255,7 +258,8 @@ impl<'m> Warp<'_, 'm> {
             Op::Wait if frame.plan.spins.contains(&running.at) => Value::constant(1, 1),
             Op::Wait => {
                 let barrier = read(1, 64);
-                opaque((self.machine.steps, running.at), 1, lanes, &[&barrier]).from(Origin::DATA)
+                opaque((self.machine.steps, running.at), 1, lanes, &[&barrier])
+                    .with_origin(Origin::DATA)
             }
             Op::BlockVote => Value::common(result.bits, self.machine.new_name(), Origin::DATA),
             _ => {

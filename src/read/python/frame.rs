@@ -256,6 +256,7 @@ impl Interpreter<'_> {
             let why =
                 Diagnostic::new(format!("`{name}`, at {}, may change any variable", span.place()))
                     .at(span);
+            self.python.changes_modules = true;
             self.wipe(self.frame, &why.into());
         }
         // Lines that were cut out of a method have a `self` of which nothing is known.

@@ -95,10 +95,14 @@ fn a_pause_parts_all_accesses_and_a_release_parts_stores() {
 }
 
 #[test]
-fn a_load_that_feeds_only_a_carry_stays() {
-    let body = "mad.lo.s32 a, t, 128, a; ld.shared.b32 v0, [a];
-        add.cc.u32 v1, v0, n; addc.u32 v2, 0, 0; st.global.b32 [g], v2;";
-    assert_eq!(sites(body, "")[0]["worst_ways"], 32);
+fn a_load_that_feeds_only_a_carry_or_a_vector_register_stays() {
+    for sink in [
+        "add.cc.u32 v1, v0, n; addc.u32 v2, 0, 0; st.global.b32 [g], v2;",
+        ".reg .v2 .b32 q; mov.b32 q.x, v0; st.global.v2.b32 [g], q;",
+    ] {
+        let body = format!("mad.lo.s32 a, t, 128, a; ld.shared.b32 v0, [a]; {sink}");
+        assert_eq!(sites(&body, "")[0]["worst_ways"], 32, "{sink}");
+    }
 }
 
 #[test]
@@ -149,4 +153,47 @@ fn a_load_that_would_conflict_if_part_of_it_is_unused_is_unknown() {
     let half_used = ".reg .b128 q; .reg .b64 e; mad.lo.s32 a, t, 16, a; ld.shared.b128 q, [a];
         mov.b128 {d, e}, q; st.global.b64 [g], d;";
     assert_eq!(sites(half_used, "")[0]["verdict"], "unknown");
+}
+
+#[test]
+fn a_use_that_ptxas_drops_does_not_keep_a_load_wide() {
+    let verdict = |rest: &str| {
+        let load = "mad.lo.s32 a, t, 8, a; ld.shared.v2.b32 {v0, v1}, [a]; st.global.b32 [g], v0;";
+        let body = format!("{load} {}", rest.replace("USE", "st.global.b32 [g+8], v1;"));
+        sites(&body, "")[0]["verdict"].clone()
+    };
+    for dropped in [
+        "mov.pred p, 0; @p USE",
+        "mov.pred p, -1; @!p USE",
+        "setp.ne.s32 p, n, n; @p USE",
+        "mov.b32 x, 3; shl.b32 v2, x, 1; setp.gt.s32 p, v2, 5; @p bra end; USE end:",
+        "bra end; USE end:",
+        "mov.b32 v1, 5; USE",
+        "mov.b32 x, v1; mov.b32 x, 5; st.global.b32 [g+8], x;",
+        "mov.b32 v2, 0; mul.lo.s32 x, v1, v2; st.global.b32 [g+8], x;",
+        ".reg .v2 .b32 q; mov.b32 q.x, v1;",
+    ] {
+        assert_eq!(verdict(dropped), "unknown", "{dropped}");
+    }
+    for kept in [
+        "mov.pred p, -1; @p USE",
+        "mov.pred p, 0; @p bra end; USE end:",
+        "setp.ne.s32 p, n, 0; @p USE",
+        "setp.ne.s32 p, n, 0; @p mov.b32 v1, 5; USE",
+        "setp.ne.s32 p, n, 0; @p bra on; mov.b32 v1, 5; on: USE",
+        "add.s32 v1, v1, 5; USE",
+    ] {
+        assert_eq!(verdict(kept), "conflict-free", "{kept}");
+    }
+    let into_vector = ".reg .v2 .b32 q; mad.lo.s32 a, t, 8, a; ld.shared.v2.b32 q, [a];
+        mov.b32 x, q.x; st.global.b32 [g], x;";
+    assert_eq!(sites(into_vector, "")[0]["verdict"], "unknown");
+}
+
+#[test]
+fn conflicts_that_narrowing_would_change_have_no_count() {
+    let body = "mad.lo.s32 a, t, 16, a; ld.shared.v2.b32 {v0, v1}, [a];
+        setp.eq.s32 p, n, n; selp.b32 x, v0, v1, p; st.global.b32 [g], x;";
+    let site = &sites(body, "")[0];
+    assert!(site["verdict"] == "conflicts" && site["conflicts"].is_null(), "{site}");
 }

@@ -88,7 +88,7 @@ fn a_fix_leaves_what_it_says() {
 
 #[test]
 fn each_tile_of_the_dynamic_array_gets_a_fix_of_its_own() {
-    let pool = kernel(&(transposed(0, "") + &transposed(4112, ""))).replace("s[16384]", "s[]");
+    let pool = kernel(&(transposed(0, "") + &transposed(4112, ""))).replace("s[4096]", "s[]");
     let fixes = fixes(&pool);
     let parts: Vec<_> =
         fixes.as_array().unwrap().iter().map(|it| [&it["start"], &it["end"]]).collect();
@@ -107,7 +107,7 @@ fn a_fix_keeps_a_written_vector_whole_even_if_ptxas_narrows_it() {
 #[test]
 fn no_fix_is_offered_for_an_array_that_is_also_used_in_unknown_ways() {
     let cases = [
-        ("cp.async.bulk.shared::cluster.global [a], [g], 64, [a+8192];", "TMA"),
+        ("cp.async.bulk.shared::cluster.global [a], [g], 64, [a+2048];", "TMA"),
         (
             "cvt.u64.u32 d, a; shr.u64 d, d, 4; wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {v0, v1, v2, v3}, d, d, 1, 1, 1, 0, 0;",
             "tensor cores",
@@ -251,8 +251,32 @@ fn a_baseline_covers_only_its_own_launch_and_what_was_known() {
             );
         }
     }
-    for flags in ["--block 8", "--block 32 --grid 2"] {
+    for flags in ["--block 8", "--block 32 --grid 2", "--block 32 --param 1=2"] {
         let error = held(&ever_less_known[0], &ever_less_known[0], flags).error();
         assert!(error.contains("with block 32 and no grid, but"), "{error}");
     }
+    let certain = looped("n", "");
+    let possible = certain.replace("top:", "setp.eq.s32 p, n, 0; @p ret; top:");
+    assert_eq!(held(&possible, &certain, "--block 32").status, 1);
+    assert_eq!(held(&certain, &possible, "--block 32").status, 0);
+    assert!(held(&certain, &certain, "--block 32 --deny").error().contains("cannot be used with"));
+}
+
+#[test]
+fn a_baseline_accepts_unknown_addresses_until_their_line_is_edited() {
+    let folder = tempfile::tempdir().unwrap();
+    let [source, ptx, saved] = ["k.cu", "k.ptx", "saved.json"]
+        .map(|name| folder.path().join(name).to_str().unwrap().to_owned());
+    let body = ".loc 1 1 0\nmad.lo.s32 a, t, n, a; st.shared.b32 [a], t;";
+    fs::write(&ptx, kernel(body) + ".file 1 \"k.cu\"").unwrap();
+    fs::write(&source, "s[t * n] = t;").unwrap();
+    fs::write(&saved, run(&["audit", &ptx, "--json"]).output()).unwrap();
+    assert_eq!(run(&["audit", &ptx, "--baseline", &saved]).status, 0);
+    fs::write(&source, "s[t * n * 32] = t;").unwrap();
+    assert_eq!(run(&["audit", &ptx, "--baseline", &saved]).status, 1);
+
+    fs::write(&saved, run(&["audit", &ptx, "--json", "--param", "1=8"]).output()).unwrap();
+    let held = |value: &str| run(&["audit", &ptx, "--baseline", &saved, "--param", value]);
+    assert_eq!(held("1=0x8").status, 0);
+    assert!(held("1=4").error().contains("--param 1=hex:08000000"));
 }
