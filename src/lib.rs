@@ -53,7 +53,7 @@ fn evaluate_program(text: &str) -> Result<(Evaluated, Marks), Diagnostic> {
         let marks = session.marks();
         Ok((evaluated.map_err(|error| error.map_text(|text| marks.spell(text)))?, marks))
     };
-    host::stack::with_room(evaluation)?
+    host::stack::with_room(evaluation)
 }
 
 /// What `cute-viz eval` prints for `text`, without its warnings.
@@ -80,7 +80,7 @@ pub fn read_file(name: &str, text: &str) -> String {
         ))
     };
     let both = || read(None).and_then(|(shown, scope)| Ok(shown + &read(scope)?.0));
-    host::stack::with_room(both).flatten().unwrap_or_else(|error| error.to_string())
+    host::stack::with_room(both).unwrap_or_else(|error| error.to_string())
 }
 
 /// For the fuzzer: the report that `cute-viz audit` gives on some PTX.

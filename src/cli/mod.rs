@@ -147,8 +147,7 @@ pub fn run() -> ExitCode {
         Ok(cli) => cli,
         Err(error) => return early.end_with(error),
     };
-    let outcome = stack::with_room(|| dispatch(cli.command));
-    let Failure { error, warnings } = match outcome.unwrap_or_else(|error| Err(error.into())) {
+    let Failure { error, warnings } = match stack::with_room(|| dispatch(cli.command)) {
         Ok(Status::Success) => return ExitCode::SUCCESS,
         Ok(Status::CheckFailed) => return ExitCode::from(1),
         #[cfg(feature = "tui")]

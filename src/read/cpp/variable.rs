@@ -23,7 +23,7 @@ impl Reader<'_> {
         if let (Kind::Enumerator(_), Ok(Object::Number(number))) = (&found.item.kind, &value)
             && env.scope != found.scope
         {
-            let ty = self.underlying(found.scope)?.unwrap_or(IntType::INT);
+            let ty = self.promoted(found.scope)?;
             return Ok(Object::Number(Number { ty, ..*number }));
         }
         let is_declared = matches!(found.item.kind, Kind::Variable { .. })
@@ -347,6 +347,21 @@ impl Reader<'_> {
             Form::Int(ty) => Ok(Some(ty)),
             _ => Err(not_followed("this enumeration's type", &tokens.span())),
         }
+    }
+
+    /// What a finished enumeration is in arithmetic. With no type of its own, that is `int` only if
+    /// all its enumerators are known to fit.
+    fn promoted(&mut self, id: ScopeId) -> Result<IntType> {
+        if let Some(ty) = self.underlying(id)? {
+            return Ok(ty);
+        }
+        let block = self.cpp.block(id);
+        self.work.spend(block.items.len() / 16)?;
+        for item in block.items.iter().filter(|it| matches!(it.kind, Kind::Enumerator(Some(_)))) {
+            let note = "the type of an enumerator depends on all the others";
+            self.force(id, item).map_err(|error| error.note(note))?;
+        }
+        Ok(IntType::INT)
     }
 
     fn enumerator(&mut self, scope: ScopeId, item: &Rc<Item>) -> Result<Object> {
