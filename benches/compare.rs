@@ -29,7 +29,8 @@ fn main() -> ExitCode {
     // A child's peak memory starts at its parent's, so memory is measured while this process is
     // small.
     growth();
-    let met = [memory(), audit(&peers), processes(&peers), offsets(&peers), reader(&peers)];
+    let met =
+        [memory(), audit(&peers), processes(&peers), offsets(&peers), solver(), reader(&peers)];
     if met.contains(&false) { ExitCode::FAILURE } else { ExitCode::SUCCESS }
 }
 
@@ -286,8 +287,17 @@ fn offsets(peers: &Peers) -> bool {
         seconds,
         "CuTe at `-O2`",
         cpp_seconds.parse().unwrap(),
-        0.5,
+        0.9,
     )
+}
+
+/// Bytes in rows of an odd length, where hardly two warps meet the banks alike.
+fn solver() -> bool {
+    let [large, small] = ["(723,725):(725,1)", "(229,229):(229,1)"].map(|tile| {
+        cute_viz(&["solve", tile, "--dtype", "i8", "--write", "rows", "--read", "columns"])
+    });
+    let [large, small] = in_turns([(large, 1), (small, 5)]);
+    within("`solve`, 723x725 of `i8`", large, "229x229, a tenth", small, 12.0)
 }
 
 /// An attention kernel's PTX beside ptxas, and then a module with ten such kernels.

@@ -5,8 +5,9 @@ use super::{AlgebraError, AnyLayout, Int, Kind, Layout, Result, Swizzle};
 /// Offsets stay this far inside `i64`, so that callers can scale them to bits without checks.
 const MAX_OFFSET: i64 = 1 << 54;
 
-/// Offsets are listed in blocks of about this many, which stay in the first-level cache.
-const BLOCK: i64 = 2048;
+/// Offsets are listed in blocks of at most this many. A block is then made while the processor is
+/// still storing the one before.
+const BLOCK: i64 = 128;
 
 /// One step from the offset of the innermost layout towards the final one.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -23,6 +24,15 @@ impl Stage {
             Stage::Add(start) => offset + start,
             Stage::Swizzle(swizzle) => swizzle.apply(offset),
             Stage::Layout(modes) => strided(modes, offset),
+        }
+    }
+
+    /// The kind of stage is decided outside the loop, so that the loop vectorizes.
+    fn apply_to_all(&self, offsets: &mut [i64]) {
+        match *self {
+            Stage::Add(start) => offsets.iter_mut().for_each(|at| *at += start),
+            Stage::Swizzle(swizzle) => offsets.iter_mut().for_each(|at| *at = swizzle.apply(*at)),
+            Stage::Layout(_) => offsets.iter_mut().for_each(|at| *at = self.apply(*at)),
         }
     }
 
@@ -161,25 +171,30 @@ impl OffsetMap {
     /// Hands `visit` every offset in order of index, a block at a time. Much faster than
     /// [`Self::at`].
     pub fn for_each_block(&self, mut visit: impl FnMut(&[i64])) {
-        let length = self.block_length();
+        let (length, run) = self.block_and_run();
         let pattern = self.first_offsets(length as usize);
+        let step = if length < run { self.before_stages(length) } else { 0 };
+        // A sum in which nothing carries is an XOR, and a swizzle of an XOR is the XOR of the
+        // swizzles. So the usual tile swizzles its first block once, and then only each start.
+        let is_linear = self.stages.iter().all(|stage| matches!(stage, Stage::Swizzle(_)));
+        let used_bits = pattern.iter().fold(0, |bits, offset| bits | offset);
+        let swizzled: Option<Vec<i64>> =
+            is_linear.then(|| pattern.iter().map(|&offset| self.finish(offset)).collect());
         let mut block = pattern.clone();
-        for first in (0..self.size).step_by(length as usize) {
-            let start = self.before_stages(first);
-            let block = &mut block[..length.min(self.size - first) as usize];
-            match self.stages[..] {
-                // The usual tile gets one fused loop, with the direction of the shift decided
-                // outside it.
-                [Stage::Swizzle(swizzle)] if swizzle.shift() >= 0 => {
-                    let (mask, shift) = (swizzle.source_mask(), swizzle.shift());
-                    fill(block, &pattern, |offset| {
-                        (start + offset) ^ (((start + offset) & mask) as u64 >> shift) as i64
-                    });
+        for first in (0..self.size).step_by(run as usize) {
+            let (mut start, mut left) = (self.before_stages(first), run.min(self.size - first));
+            while left > 0 {
+                let block = &mut block[..length.min(left) as usize];
+                if let Some(swizzled) = swizzled.as_ref().filter(|_| start & used_bits == 0) {
+                    let start = self.finish(start);
+                    fill(block, swizzled, |offset| start ^ offset);
+                } else {
+                    fill(block, &pattern, |offset| start + offset);
+                    self.stages.iter().for_each(|stage| stage.apply_to_all(block));
                 }
-                [] => fill(block, &pattern, |offset| start + offset),
-                _ => fill(block, &pattern, |offset| self.finish(start + offset)),
+                visit(block);
+                (start, left) = (start + step, left - length);
             }
-            visit(block);
         }
     }
 
@@ -197,21 +212,19 @@ impl OffsetMap {
         offsets
     }
 
-    /// A length at which every block is the first one plus a constant.
-    fn block_length(&self) -> i64 {
-        let mut length = 1;
-        for (position, &(extent, _)) in self.modes.iter().enumerate() {
-            let room = BLOCK / length;
-            if position + 1 == self.modes.len() {
-                return (length * room).min(self.size).max(1);
-            } else if extent > room {
-                return (length * (1..=room).rfind(|part| extent % part == 0).unwrap_or(1))
-                    .min(self.size)
-                    .max(1);
+    /// The lengths of a block and of a run of blocks. A block has some modes whole and part of the
+    /// next, and a run ends with that mode. So every block is the first one plus a constant, though
+    /// the last of a run may be short.
+    fn block_and_run(&self) -> (i64, i64) {
+        let (mut whole, mut run) = (1, self.size.max(1));
+        for &(extent, _) in self.modes.iter().rev().skip(1).rev() {
+            if extent > BLOCK / whole {
+                run = run.min(whole.saturating_mul(extent));
+                break;
             }
-            length *= extent;
+            whole *= extent;
         }
-        length
+        ((BLOCK / whole * whole).min(run), run)
     }
 }
 

@@ -103,6 +103,11 @@ impl Swizzle {
         offset ^ self.moved(offset)
     }
 
+    /// The offset after a chain as a layout prints it: the last swizzle applies first.
+    pub(crate) fn apply_chain(chain: &[Swizzle], offset: i64) -> i64 {
+        chain.iter().rfold(offset, |offset, swizzle| swizzle.apply(offset))
+    }
+
     pub(crate) fn apply_marked(self, offset: Int) -> Int {
         Int::marked(self.apply(offset.value()), offset.is_static())
     }

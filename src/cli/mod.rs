@@ -20,6 +20,7 @@ mod manual;
 mod output;
 mod picture;
 mod print;
+mod progress;
 mod raw;
 mod sectors;
 mod solve;

@@ -1,8 +1,10 @@
 //! `cute-viz solve`.
 
-use super::Outcome;
+use std::time::Duration;
+
 use super::accesses::{ACCESS_HELP, AccessArgs};
 use super::input::InputArgs;
+use super::{Outcome, progress};
 use crate::query::solve;
 
 #[derive(clap::Args)]
@@ -30,6 +32,7 @@ pub(super) struct Args {
 pub(super) fn run(args: &Args) -> Outcome {
     args.input.run(|run| {
         let given = run.tile(args.tile.as_deref(), &args.accesses)?;
-        run.judge(&solve::of_tile(&given)?, args.json, args.deny)
+        let report = progress::shown(Duration::from_secs(1), |it| solve::with_progress(&given, it));
+        run.judge(&report?, args.json, args.deny)
     })
 }

@@ -2,12 +2,11 @@
 
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
-
-use indicatif::{ProgressBar, ProgressStyle};
+use std::time::Duration;
 
 use super::accesses::{ACCESS_HELP, AccessArgs};
 use super::input::{Expression, InputArgs, source};
-use super::{Outcome, Status, output};
+use super::{Outcome, Status, output, progress};
 use crate::host::files;
 use crate::query::verify::{self, Backend, Operand, Options, suite};
 use crate::query::{Report, Warning, WarningKind};
@@ -115,16 +114,7 @@ pub(super) fn run(args: &Args) -> Outcome {
 
 fn run_suite(backend: Backend, json: bool, warnings: &[Warning]) -> Outcome {
     output::warn(warnings);
-    let style =
-        ProgressStyle::with_template("{bar:30} {pos}/{len} {msg}").expect("a valid template");
-    let progress = ProgressBar::no_length().with_style(style);
-    let report = suite::run(backend, |done, count, group| {
-        progress.set_length(count as u64);
-        progress.set_position(done as u64);
-        progress.set_message(group);
-    });
-    progress.finish_and_clear();
-    let report = report?;
+    let report = progress::shown(Duration::ZERO, |progress| suite::run(backend, progress))?;
     output::report(&report, json, warnings)?;
     Ok(Status::of_check(report.is_ok()))
 }

@@ -62,16 +62,27 @@ impl Sum for Cost {
 pub(crate) fn phase_cost(addresses: impl Iterator<Item = i64>) -> Cost {
     // Aligned vectors share all their banks or none, so the first word stands for each.
     let (mut words, mut count, mut depths) = ([0; WARP_LANES], 0, [0_u8; BANKS]);
+    // Each word marks one bit of its bank, by a hash, so most new words need no search.
+    let mut marks = [0_u64; BANKS];
     for address in addresses {
-        let (word, depth) = (address.div_euclid(WORD_BYTES), &mut depths[bank_of(address)]);
-        if *depth == 0 || !words[..count].contains(&word) {
+        let (word, bank) = (address.div_euclid(WORD_BYTES), bank_of(address));
+        let mark = 1 << ((word as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 58);
+        if marks[bank] & mark == 0 || !words[..count].contains(&word) {
             words[count] = word;
             count += 1;
-            *depth += 1;
+            depths[bank] += 1;
+            marks[bank] |= mark;
         }
     }
-    let ways = i64::from(depths.into_iter().max().unwrap_or(0));
+    let ways = i64::from(depths.into_iter().fold(0, u8::max));
     Cost { conflicts: (ways - 1).max(0), wavefronts: ways, worst_ways: ways }
+}
+
+/// The wavefronts of a phase whose lanes all ask for different words. Quicker than [`phase_cost`].
+pub(crate) fn ways_of_distinct(addresses: impl Iterator<Item = i64>) -> i64 {
+    let mut depths = [0_u8; BANKS];
+    addresses.for_each(|address| depths[bank_of(address)] += 1);
+    depths.into_iter().fold(0, u8::max).into()
 }
 
 /// One 4-byte word of shared memory, and the lanes of a phase that ask for it.

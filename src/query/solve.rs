@@ -11,7 +11,7 @@ use serde::Serialize;
 use super::GivenTile;
 use crate::analysis::faults::Fault;
 use crate::analysis::solver::padding::compacted;
-use crate::analysis::solver::{self, Kind, Solution, Solved};
+use crate::analysis::solver::{self, Kind, Progress, Solution, Solved};
 use crate::analysis::{Access, AccessedTile, Boxes, Conflicts, Tile};
 use crate::hardware::Memory;
 use crate::hardware::banks::Cost;
@@ -83,6 +83,10 @@ pub(crate) struct Offer {
 }
 
 pub(crate) fn of_tile(given: &GivenTile) -> Result<SolveReport> {
+    with_progress(given, &|_, _, _| {})
+}
+
+pub(crate) fn with_progress(given: &GivenTile, progress: Progress) -> Result<SolveReport> {
     if !given.has_accesses() {
         let help = "say how threads use the tile, as in --write rows:16 --read ldmatrix";
         return Err(Diagnostic::new("no access is given to solve for").help(help));
@@ -90,7 +94,8 @@ pub(crate) fn of_tile(given: &GivenTile) -> Result<SolveReport> {
     let (accessed, repair) = workable(given)?;
     let (marks, mut warnings) = (given.marks, given.warnings(&accessed));
     let Solved { solutions, repacked, obstacles } =
-        solver::solve(&accessed, &given.conditions).map_err(|error| given.refusal(error))?;
+        solver::solve(&accessed, &given.conditions, progress)
+            .map_err(|error| given.refusal(error))?;
     let costs: Vec<Cost> = accessed.accesses.iter().map(|it| Conflicts::of(it).cost).collect();
     let total: Cost = costs.iter().copied().sum();
     let was_ok = matches!(repair, Repair::None)

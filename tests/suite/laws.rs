@@ -61,6 +61,18 @@ proptest! {
         prop_assert!(listed == offsets(&text), "{}", text);
     }
 
+    /// Modes on separate bits take the XOR path, and the others carry in some blocks or in all.
+    #[test]
+    fn every_block_of_a_chain_agrees_with_at(modes in nested_modes(&[2, 3, 4, 8], &[1, 1, 2]), long in prop::sample::select(&[1, 64, 131, 256][..]), stride in prop::sample::select(&[1, 1 << 16, -(1 << 16)][..]), place in 0..4_usize, chain in prop::collection::vec(swizzles(), 0..3)) {
+        let mut modes = modes;
+        modes.insert(place.min(modes.len()), (long, stride));
+        let text = [chain, vec![spell(&modes)]].concat().join(" o ");
+        let map = OffsetMap::new(&any_layout(&text).unwrap()).unwrap();
+        let mut listed = Vec::new();
+        map.for_each_block(|block| listed.extend_from_slice(block));
+        prop_assert!(listed.into_iter().eq((0..map.size()).map(|index| map.at(index))), "{}", text);
+    }
+
     #[test]
     fn coalesce_keeps_the_function(modes in any_modes()) {
         let (before, after) = (parsed(&modes), coalesce(&parsed(&modes)).unwrap());

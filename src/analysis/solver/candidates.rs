@@ -1,11 +1,13 @@
 //! Every swizzle and padding that is worth trying, ranked on a digest of the accesses.
 
+use std::cell::LazyCell;
 use std::ops::Range;
 
 use super::phases::Phases;
-use super::{Kind, Search, chain, padding};
+use super::reach::Reach;
+use super::{Kind, Search, chain, padding, singles};
 use crate::algebra::{Layout, Swizzle};
-use crate::analysis::{BulkRequest, Result, Tile};
+use crate::analysis::{BulkRequest, Result};
 use crate::hardware::SwizzleMode;
 use crate::hardware::banks::WAVEFRONT_BYTES;
 
@@ -83,10 +85,16 @@ impl Search<'_> {
         let free = self.vector_length.ilog2()..(own_bits + u32::from(straddles)).min(32);
         let unswizzled = phases.swizzled(&[]);
         let has_boxes = |mode| base.boxes_in(mode, &BulkRequest::default(), None).is_ok();
+        let reach = LazyCell::new(|| Reach::new(base.offsets()));
         let candidate = |swizzles: Vec<Swizzle>, conflicts: i64| {
-            let (least, greatest) = range_under(&swizzles, &base, start..start + cosize);
             let mode = SwizzleMode::of_chain(&swizzles, base.element.bits());
-            let footprint = greatest - least + 1;
+            let stays_inside =
+                |it: &Swizzle| (start | (start + cosize)) % (2 << it.target_mask().ilog2()) == 0;
+            let footprint = if swizzles.iter().all(stays_inside) {
+                cosize
+            } else {
+                footprint(&swizzles, &reach, start..start + cosize)
+            };
             Candidate {
                 conflicts,
                 spills: is_gap_free && footprint > cosize,
@@ -95,8 +103,9 @@ impl Search<'_> {
                 ..Candidate::new(Kind::of(&swizzles), swizzles, layout.clone())
             }
         };
-        let mut singles: Vec<_> =
-            all_swizzles(free.clone()).map(|it| (phases.swizzled(&[it]), it)).collect();
+        let swizzles: Vec<Swizzle> = all_swizzles(free.clone()).collect();
+        let conflicts = singles::conflicts(&phases, &swizzles, self.progress);
+        let mut singles: Vec<_> = conflicts.into_iter().zip(swizzles).collect();
         singles.sort_by_key(|&(conflicts, swizzle)| (conflicts, intricacy(&[swizzle])));
         let best = singles.first().map_or(unswizzled, |single| single.0.min(unswizzled));
 
@@ -125,7 +134,8 @@ impl Search<'_> {
         let base = self.given.tile.relaid(&[], false, 0, compact.clone())?;
         let (mut candidates, step) = (Vec::new(), self.vector_length);
         let pitches = padding::pitches(compact);
-        for (pitch, splits) in pitches.into_iter().filter(|(pitch, _)| pitch % step == 0) {
+        let pitches = self.counting("trying paddings", pitches);
+        for (pitch, splits) in pitches.filter(|(pitch, _)| pitch % step == 0) {
             let phases = Phases::for_padding(&self.indices, &base, pitch);
             let unpadded = phases.with_pitch(pitch);
             for gap in (step..8 * WAVEFRONT_BYTES / base.element.bits()).step_by(step as usize) {
@@ -146,16 +156,12 @@ impl Search<'_> {
     }
 }
 
-/// The least and the greatest offset of `own` and of `base` under `swizzles`.
-fn range_under(swizzles: &[Swizzle], base: &Tile, own: Range<i64>) -> (i64, i64) {
-    let stays_inside = |it: &Swizzle| (own.start | own.end) % (2 << it.target_mask().ilog2()) == 0;
-    let offsets = if swizzles.iter().all(stays_inside) { &[] } else { base.offsets() };
+/// The length of `own`, and of what `swizzles` reach beyond either end.
+fn footprint(swizzles: &[Swizzle], reach: &Reach, own: Range<i64>) -> i64 {
     // Negative strides lead below the start with no swizzle too, which is no fault of it.
-    let floor = offsets.iter().fold(own.start, |least, &offset| least.min(offset));
-    let swizzled = offsets.iter().map(|&at| swizzles.iter().rfold(at, |at, it| it.apply(at)));
-    let (least, greatest) =
-        swizzled.fold((floor, own.end - 1), |(low, high), at| (low.min(at), high.max(at)));
-    (own.start - (floor - least), greatest)
+    let floor = reach.least().min(own.start);
+    let (least, greatest) = reach.widened(swizzles, (floor, own.end - 1));
+    (floor - least) + (greatest + 1 - own.start)
 }
 
 /// Every `Swizzle<B,M,S>` that reads and changes only these bits.

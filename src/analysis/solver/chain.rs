@@ -10,10 +10,10 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::candidates::intricacy;
-use super::phases::Phases;
+use super::phases::{Phases, elements_in};
 use crate::algebra::Swizzle;
 use crate::analysis::bits::Subspace;
-use crate::hardware::banks::WAVEFRONT_BYTES;
+use crate::hardware::banks::{WAVEFRONT_BYTES, WORD_BYTES};
 
 /// How many kinds of phase steer the construction. Only irregular tiles have more.
 const MAX_SPANS: usize = 64;
@@ -33,8 +33,8 @@ pub(super) fn best_pair(phases: &Phases, singles: &[Swizzle]) -> Option<Vec<Swiz
 
 /// A chain, last swizzle first, that changes only the `free` bits of an offset.
 pub(super) fn construct(phases: &Phases, free: Range<u32>) -> Vec<Swizzle> {
-    let word_bit = phases.elements_per_word().ilog2();
-    let line_bit = (8 * WAVEFRONT_BYTES / phases.element_bits).ilog2();
+    let word_bit = elements_in(WORD_BYTES, phases.element_bits).ilog2();
+    let line_bit = elements_in(WAVEFRONT_BYTES, phases.element_bits).ilog2();
     let (bank_bits, line_bits) = (free.start.max(word_bit)..line_bit, line_bit..free.end);
 
     let mut weights = BTreeMap::new();

@@ -11,6 +11,8 @@ pub(crate) mod offsets;
 pub(crate) mod padding;
 mod paging;
 mod phases;
+mod reach;
+mod singles;
 
 use serde::Serialize;
 
@@ -91,7 +93,11 @@ pub(crate) struct Solved {
     pub obstacles: Vec<String>,
 }
 
+/// Is told how many parts of a step are done, of how many, and the step's name.
+pub(crate) type Progress<'a> = &'a dyn Fn(usize, usize, &str);
+
 struct Search<'a> {
+    progress: Progress<'a>,
     given: &'a AccessedTile,
     conditions: &'a Conditions,
     /// The tile's indices in each phase of every access.
@@ -101,27 +107,14 @@ struct Search<'a> {
 }
 
 /// Any swizzle that the tile has is replaced. Its buffer and its offset in that stay.
-pub(crate) fn solve(given: &AccessedTile, conditions: &Conditions) -> Result<Solved> {
-    let AccessedTile { tile, accesses } = given;
-    let bytes = tile.map.size() * tile.element.bits() / 8;
-    if bytes > MAX_SOLVED_BYTES {
-        return Err(AccessError::TooLargeToSolve { bytes });
-    }
-    let leaves_tile =
-        |it: &Access| (0..it.tile.map.size()).any(|index| it.element(index).is_none());
-    if let Some(position) = accesses.iter().position(leaves_tile) {
-        return Err(AccessError::ViewOutside { number: position + 1 });
-    }
-    let widest = accesses.iter().map(Access::width_bytes).max().unwrap_or(0);
-    let search = Search {
-        given,
-        conditions,
-        indices: accesses.iter().flat_map(phases::indices).collect(),
-        vector_length: (8 * widest / tile.element.bits()).max(1),
-    };
+pub(crate) fn solve(
+    given: &AccessedTile,
+    conditions: &Conditions,
+    progress: Progress,
+) -> Result<Solved> {
+    let search = Search::new(given, conditions, progress)?;
     let [on_strides, repacked] = search.candidates()?;
     let (mut solutions, others) = (search.offered(&on_strides), search.offered(&repacked));
-    let least = |list: &[Solution]| list.first().map_or(i64::MAX, |best| best.cost.conflicts);
     // A tile's gaps may hold other data, so they are closed only where that removes conflicts.
     let (candidates, repacked) = if least(&others) < least(&solutions) {
         solutions = others;
@@ -137,20 +130,8 @@ pub(crate) fn solve(given: &AccessedTile, conditions: &Conditions) -> Result<Sol
         solutions.extend(pitched);
         (on_strides, smaller)
     };
-    // The tile's own swizzle may be one that the search does not reach, or that a descriptor states.
-    let (best, swizzles) = (least(&solutions), tile.map.swizzles());
-    let is_stated = search.has_descriptors();
-    let own = || {
-        let in_bytes =
-            is_stated.then(|| tile.relaid(&swizzles, true, tile.start(), tile.domain().clone()));
-        let same = in_bytes.and_then(Result::ok).filter(|it| it.has_addresses_of(tile));
-        search
-            .judged(Kind::of(&swizzles), &swizzles, same.unwrap_or_else(|| Tile::clone(tile)))
-            .ok()
-    };
-    let wins = |own: &Solution| own.cost.conflicts < best || (is_stated && own.is_ok());
-    if let Some(own) = (best > 0 || is_stated).then(own).flatten().filter(wins) {
-        solutions.retain(|other| !other.accessed.tile.has_addresses_of(tile));
+    if let Some(own) = search.own_if_better(least(&solutions)) {
+        solutions.retain(|other| !other.accessed.tile.has_addresses_of(&given.tile));
         solutions.insert(0, own);
     }
     // Other code may rely on the order of elements, so it too changes only for a gain.
@@ -166,6 +147,11 @@ pub(crate) fn solve(given: &AccessedTile, conditions: &Conditions) -> Result<Sol
     Ok(Solved { obstacles: obstacles::of(&search, best, refused), solutions, repacked })
 }
 
+/// The conflicts of the first.
+fn least(solutions: &[Solution]) -> i64 {
+    solutions.first().map_or(i64::MAX, |best| best.cost.conflicts)
+}
+
 impl Kind {
     fn of(swizzles: &[Swizzle]) -> Kind {
         match swizzles.len() {
@@ -176,11 +162,45 @@ impl Kind {
     }
 }
 
-impl Search<'_> {
+impl<'a> Search<'a> {
+    fn new(
+        given: &'a AccessedTile,
+        conditions: &'a Conditions,
+        progress: Progress<'a>,
+    ) -> Result<Self> {
+        let AccessedTile { tile, accesses } = given;
+        let bytes = tile.map.size() * tile.element.bits() / 8;
+        if bytes > MAX_SOLVED_BYTES {
+            return Err(AccessError::TooLargeToSolve { bytes });
+        }
+        let leaves_tile =
+            |it: &Access| (0..it.tile.map.size()).any(|index| it.element(index).is_none());
+        if let Some(position) = accesses.iter().position(leaves_tile) {
+            return Err(AccessError::ViewOutside { number: position + 1 });
+        }
+        let widest = accesses.iter().map(Access::width_bytes).max().unwrap_or(0);
+        Ok(Search {
+            progress,
+            given,
+            conditions,
+            indices: accesses.iter().flat_map(phases::indices).collect(),
+            vector_length: phases::elements_in(widest, tile.element.bits()),
+        })
+    }
+
+    /// The parts of a step, each reported as it is taken.
+    fn counting<T>(&self, step: &str, parts: Vec<T>) -> impl Iterator<Item = T> {
+        let count = parts.len();
+        parts.into_iter().enumerate().map(move |(done, part)| {
+            (self.progress)(done, count, step);
+            part
+        })
+    }
+
     /// The best candidates of each kind that hold on a real tile.
     fn offered(&self, candidates: &[Candidate]) -> Vec<Solution> {
         let mut solutions: Vec<Solution> = Vec::new();
-        for candidate in candidates {
+        for candidate in self.counting("checking the best", candidates.iter().collect()) {
             let of_kind = solutions.iter().filter(|it| it.kind == candidate.kind).count();
             let ties =
                 solutions.first().is_none_or(|best| best.cost.conflicts == candidate.conflicts);
@@ -201,6 +221,22 @@ impl Search<'_> {
         // The digest leaves out where in a word the tile starts.
         solutions.sort_by_key(Solution::rank);
         solutions
+    }
+
+    /// The tile as it is, if it has fewer conflicts than `best`, since the search does not reach
+    /// every swizzle; or if it is ok and a descriptor states its swizzle.
+    fn own_if_better(&self, best: i64) -> Option<Solution> {
+        let is_stated = self.has_descriptors();
+        if best == 0 && !is_stated {
+            return None;
+        }
+        let (tile, swizzles) = (&self.given.tile, self.given.tile.map.swizzles());
+        let in_bytes =
+            is_stated.then(|| tile.relaid(&swizzles, true, tile.start(), tile.domain().clone()));
+        let same = in_bytes.and_then(Result::ok).filter(|it| it.has_addresses_of(tile));
+        let tile = same.unwrap_or_else(|| Tile::clone(tile));
+        let own = self.judged(Kind::of(&swizzles), &swizzles, tile).ok()?;
+        (own.cost.conflicts < best || (is_stated && own.is_ok())).then_some(own)
     }
 
     /// Why there is no solution at all.

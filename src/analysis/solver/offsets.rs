@@ -1,6 +1,5 @@
 //! The swizzle for an array of which only the offsets that lanes use are known, and no layout.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::candidates::{all_swizzles, intricacy};
@@ -20,18 +19,9 @@ pub(crate) fn best_swizzles(
     free: Range<u32>,
     length: i64,
 ) -> Vec<Swizzle> {
-    let mut counts = BTreeMap::new();
-    for (phase, count) in phases {
-        // Swizzles are linear over bits, so XORing a whole phase with a constant changes no cost.
-        let mut relative: Vec<i64> = phase.iter().map(|offset| offset ^ phase[0]).collect();
-        relative.sort_unstable();
-        relative.dedup();
-        *counts.entry(relative).or_insert(0) += count;
-    }
-    let mut counted: Vec<_> = counts.into_iter().collect();
-    counted.sort_by_key(|(_, count)| -count);
-    counted.truncate(MAX_PHASES);
-    let phases = Phases { counted, element_bits };
+    let mut phases = Phases::of_offsets(phases, element_bits);
+    phases.counted.sort_unstable_by(|a, b| (-a.1, &a.0).cmp(&(-b.1, &b.0)));
+    phases.counted.truncate(MAX_PHASES);
     let rank =
         |chain: &[Swizzle]| (phases.swizzled(chain), length_under(chain, length), intricacy(chain));
     let mut singles: Vec<Swizzle> = all_swizzles(free.clone()).collect();

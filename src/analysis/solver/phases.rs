@@ -1,8 +1,10 @@
 //! The phases of all accesses, each kind once, so that a candidate layout is judged in
 //! microseconds.
 
-use std::collections::BTreeMap;
+use std::hash::Hash;
 use std::ops::Range;
+
+use foldhash::HashMap;
 
 use crate::algebra::Swizzle;
 use crate::analysis::{Access, Tile};
@@ -12,6 +14,11 @@ use crate::hardware::banks::{WORD_BYTES, phase_cost};
 pub(super) struct Phases<T = i64> {
     pub counted: Vec<(Vec<T>, i64)>,
     pub element_bits: i64,
+}
+
+/// How many elements fill `bytes`, or one if it is wider.
+pub(super) fn elements_in(bytes: i64, element_bits: i64) -> i64 {
+    (8 * bytes / element_bits).max(1)
 }
 
 /// The tile's indices in each phase that has two or more. A new layout changes neither who shares
@@ -28,13 +35,13 @@ pub(super) fn indices(access: &Access) -> Vec<Vec<i64>> {
     phases
 }
 
-impl<T: Ord + Copy> Phases<T> {
-    fn new(phases: impl Iterator<Item = Vec<T>>, element_bits: i64) -> Phases<T> {
-        let mut counts = BTreeMap::new();
-        for mut phase in phases {
+impl<T: Ord + Hash + Copy> Phases<T> {
+    fn new(phases: impl Iterator<Item = (Vec<T>, i64)>, element_bits: i64) -> Phases<T> {
+        let mut counts = HashMap::default();
+        for (mut phase, count) in phases {
             phase.sort_unstable();
             phase.dedup();
-            *counts.entry(phase).or_insert(0) += 1;
+            *counts.entry(phase).or_insert(0) += count;
         }
         Phases { counted: counts.into_iter().collect(), element_bits }
     }
@@ -46,24 +53,28 @@ impl<T: Ord + Copy> Phases<T> {
         };
         self.counted.iter().map(of_phase).sum()
     }
-
-    pub fn elements_per_word(&self) -> i64 {
-        (8 * WORD_BYTES / self.element_bits).max(1)
-    }
 }
 
 impl Phases {
     /// Swizzles are linear over bits, so XORing a whole phase with a constant changes no cost.
+    pub fn of_offsets(phases: impl Iterator<Item = (Vec<i64>, i64)>, element_bits: i64) -> Phases {
+        let relative = |(mut phase, count): (Vec<i64>, i64)| {
+            let first = phase.first().copied().unwrap_or(0);
+            phase.iter_mut().for_each(|offset| *offset ^= first);
+            (phase, count)
+        };
+        Phases::new(phases.map(relative), element_bits)
+    }
+
     pub fn for_swizzles(indices: &[Vec<i64>], base: &Tile) -> Phases {
         let offset = |&index: &i64| base.offsets()[index as usize];
-        let relative =
-            |phase: &Vec<i64>| phase.iter().map(|at| offset(at) ^ offset(&phase[0])).collect();
-        Phases::new(indices.iter().map(relative), base.element.bits())
+        let phases = indices.iter().map(|phase| (phase.iter().map(offset).collect(), 1));
+        Phases::of_offsets(phases, base.element.bits())
     }
 
     /// The conflicts after `swizzles`, which apply from the last to the first.
     pub fn swizzled(&self, swizzles: &[Swizzle]) -> i64 {
-        self.conflicts(|offset| swizzles.iter().rfold(offset, |offset, it| it.apply(offset)))
+        self.conflicts(|offset| Swizzle::apply_chain(swizzles, offset))
     }
 }
 
@@ -71,7 +82,7 @@ impl Phases<(i64, i64)> {
     /// Offsets as (line, place in it) for lines of `pitch` elements. Moving a whole phase by whole
     /// words changes no cost.
     pub fn for_padding(indices: &[Vec<i64>], base: &Tile, pitch: i64) -> Phases<(i64, i64)> {
-        let per_word = (8 * WORD_BYTES / base.element.bits()).max(1);
+        let per_word = elements_in(WORD_BYTES, base.element.bits());
         let split = |&index: &i64| {
             let offset = base.offsets()[index as usize];
             (offset / pitch, offset % pitch)
@@ -81,7 +92,7 @@ impl Phases<(i64, i64)> {
             let start = (line - line % per_word, place - place % per_word);
             phase.iter().map(split).map(|(line, place)| (line - start.0, place - start.1)).collect()
         };
-        Phases::new(indices.iter().map(relative), base.element.bits())
+        Phases::new(indices.iter().map(|phase| (relative(phase), 1)), base.element.bits())
     }
 
     pub fn with_pitch(&self, pitch: i64) -> i64 {

@@ -131,7 +131,7 @@ impl Search<'_> {
         let cost = |it: &Placed| {
             let moved = |at: i64| {
                 self.part.addresses.start
-                    + applied(chain, (at + it.shift) / element_bytes) * element_bytes
+                    + Swizzle::apply_chain(chain, (at + it.shift) / element_bytes) * element_bytes
             };
             let weight = if self.is_counted { it.count } else { it.count.clamp(1, MAX_WEIGHT) };
             it.kind.cost(&it.pattern.issued(it.kind, moved)).unwrap_or_default().times(weight)
@@ -176,15 +176,11 @@ impl Search<'_> {
     }
 }
 
-fn applied(chain: &[Swizzle], index: i64) -> i64 {
-    chain.iter().rfold(index, |index, swizzle| swizzle.apply(index))
-}
-
 /// A chain is linear over bits, so it is one XOR for each distance that it moves bits by.
 fn as_index(chain: &[Swizzle]) -> String {
     let mut masks = BTreeMap::<i32, i64>::new();
     for from in 0..ADDRESS_BITS as i32 {
-        let changed = applied(chain, 1 << from) ^ 1 << from;
+        let changed = Swizzle::apply_chain(chain, 1 << from) ^ 1 << from;
         for to in (0..ADDRESS_BITS as i32).filter(|to| changed >> to & 1 == 1) {
             *masks.entry(from - to).or_default() |= 1 << to;
         }
