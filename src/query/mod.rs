@@ -5,6 +5,7 @@ mod accesses;
 pub(crate) mod atoms;
 pub(crate) mod audit;
 pub(crate) mod banks;
+pub(crate) mod convert;
 mod descriptors;
 pub(crate) mod equal;
 pub(crate) mod eval;
@@ -34,10 +35,11 @@ pub(crate) use tile::GivenTile;
 pub(crate) use turn::Turn;
 
 // The plain data that requests and reports are made of.
+pub(crate) use crate::algebra::AnyLayout;
 pub(crate) use crate::algebra::trace::{Outcome as StepOutcome, Step};
 pub(crate) use crate::analysis::indexed::{Focus, IndexedAccesses};
 pub(crate) use crate::atoms::{Side, Version};
-pub(crate) use crate::hardware::{Arch, Memory};
+pub(crate) use crate::hardware::{Arch, Memory, WARP_LANES};
 pub(crate) use crate::library::Ints;
 pub(crate) use crate::library::registry::Function;
 pub(crate) use crate::library::{Language, Marks, Warning, WarningKind};

@@ -4,6 +4,7 @@
 //! What is handed out past an extent repeats elements, and what is left goes to more registers.
 
 use super::syntax::{Attribute, Encoding};
+use crate::atoms::Operand;
 use crate::hardware::{MAX_BLOCK_THREADS, WARP_LANES};
 use crate::source::{Diagnostic, Result};
 
@@ -16,6 +17,7 @@ pub(super) struct Steps {
     pub registers: Vec<i64>,
     pub lanes: Vec<i64>,
     pub warps: Vec<i64>,
+    pub operand: Option<Operand>,
 }
 
 impl Steps {
@@ -68,7 +70,7 @@ fn steps(mut encoding: Encoding, bits: &[usize]) -> Result<Steps> {
         "blocked" => blocked(&mut encoding, bits, None)?.without_repeated_registers(),
         "nvidia_mma" | "mma" => accumulator(&Mma::of(&mut encoding, bits.len())?, bits),
         "dot_op" => operand(&mut encoding, bits)?,
-        "slice" => slice(&mut encoding, bits)?,
+        "slice" => Steps { operand: None, ..slice(&mut encoding, bits)? },
         "linear" => linear(&mut encoding, bits)?,
         _ => {
             return Err(encoding.refusal("is no layout of registers that cute-viz models").help(
@@ -92,7 +94,7 @@ fn blocked(encoding: &mut Encoding, bits: &[usize], depth: Option<usize>) -> Res
     let [mut registers, lanes, warps] =
         [own, lanes, warps].map(|counts| supply.take(order.iter().map(|&it| (it, counts[it]))));
     registers.extend(supply.rest(order));
-    Ok(Steps { registers, lanes, warps })
+    Ok(Steps { registers, lanes, warps, operand: None })
 }
 
 /// The last two dimensions are a matrix, and one before them is a batch.
@@ -139,7 +141,12 @@ fn accumulator(mma: &Mma, bits: &[usize]) -> Steps {
     let lanes = supply.take([(n, 2), (m, 3)]);
     let blocks = supply.take([(m, 1), (n, mma.block_bits)]);
     let warps = supply.take(mma.warps.iter().copied());
-    Steps { registers: [pair, blocks, supply.rest((0..rank).rev())].concat(), lanes, warps }
+    Steps {
+        registers: [pair, blocks, supply.rest((0..rank).rev())].concat(),
+        lanes,
+        warps,
+        operand: None,
+    }
 }
 
 /// Operand 0 is M x K, and operand 1 is K x N.
@@ -162,11 +169,17 @@ fn operand(encoding: &mut Encoding, bits: &[usize]) -> Result<Steps> {
             // With K all handed out, the warps that the accumulator has along it repeat the operand.
             let warps = supply.take(mma.warps);
             let others = supply.rest((0..rank).rev());
-            Steps { registers: [run, halves, rest_of_k, others].concat(), lanes, warps }
+            Steps {
+                registers: [run, halves, rest_of_k, others].concat(),
+                lanes,
+                warps,
+                operand: None,
+            }
         }
         _ => return Err(parent.refusal("is no parent of an operand that cute-viz models")),
     };
-    parent.finish(rank).map(|()| steps)
+    let operand = Some(if is_a { Operand::A } else { Operand::B });
+    parent.finish(rank).map(|()| Steps { operand, ..steps })
 }
 
 /// A dimension of extent 1 changes no column-major index.
@@ -203,7 +216,12 @@ fn linear(encoding: &mut Encoding, bits: &[usize]) -> Result<Steps> {
     let kept = all[0].iter().filter(|it| it.is_none() || step(it) != 0);
     let mut order: Vec<usize> = all[0].iter().flatten().map(|&(dimension, _)| dimension).collect();
     order.extend((0..rank).rev());
-    Ok(Steps { registers: kept.map(step).chain(supply.rest(order)).collect(), lanes, warps })
+    Ok(Steps {
+        registers: kept.map(step).chain(supply.rest(order)).collect(),
+        lanes,
+        warps,
+        operand: None,
+    })
 }
 
 /// The dimension and the bit that a basis has, unless it is zero.
