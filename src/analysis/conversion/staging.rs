@@ -22,7 +22,7 @@ pub(crate) fn staged(
             Arc::new(Tile::new(Pointer::new(Space::Shared, element.clone()), layout.into())?);
         let made = accesses.iter().map(|access| access.on(&tile, Memory::Shared));
         let accessed = AccessedTile { accesses: made.collect::<Result<_>>()?, tile };
-        Ok(solver::solve(&accessed, conditions)?.solutions.swap_remove(0))
+        Ok(solver::solve(&accessed, conditions, &|_, _, _| {})?.solutions.swap_remove(0))
     };
     let rank = |it: &Solution| {
         let widths = it.accessed.accesses.iter().map(Access::width_bytes);
