@@ -63,7 +63,7 @@ proptest! {
 
     /// Modes on separate bits take the XOR path, and the others carry in some blocks or in all.
     #[test]
-    fn every_block_of_a_chain_agrees_with_at(modes in nested_modes(&[2, 3, 4, 8], &[1, 1, 2]), long in prop::sample::select(&[1, 64, 131, 256][..]), stride in prop::sample::select(&[1, 1 << 16, -(1 << 16)][..]), place in 0..4_usize, chain in prop::collection::vec(swizzles(), 0..3)) {
+    fn every_block_of_a_chain_agrees_with_at(modes in nested_modes(&[2, 3, 4, 8], &[1, 1, 2]), long in prop::sample::select(&[1, 64, 263, 512][..]), stride in prop::sample::select(&[1, 1 << 16, -(1 << 16)][..]), place in 0..4_usize, chain in prop::collection::vec(swizzles(), 0..3)) {
         let mut modes = modes;
         modes.insert(place.min(modes.len()), (long, stride));
         let text = [chain, vec![spell(&modes)]].concat().join(" o ");
