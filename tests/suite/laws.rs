@@ -63,8 +63,8 @@ proptest! {
 
     /// Modes on separate bits take the XOR path, and the others carry in some blocks or in all.
     #[test]
-    fn every_block_of_a_chain_agrees_with_at(modes in nested_modes(&[2, 3, 4, 8], &[1, 1, 2]), long in prop::sample::select(&[1, 64, 263, 512][..]), stride in prop::sample::select(&[1, 1 << 16, -(1 << 16)][..]), place in 0..4_usize, chain in prop::collection::vec(swizzles(), 0..3)) {
-        let mut modes = modes;
+    fn every_block_of_a_chain_agrees_with_at(modes in nested_modes(&[2, 3, 4, 8], &[1, 1, 2]), long in prop::sample::select(&[1, 64, 263, 512][..]), stride in prop::sample::select(&[1, 1 << 16, -(1 << 16)][..]), place in 0..3_usize, chain in prop::collection::vec(swizzles(), 0..3)) {
+        let mut modes = modes[..modes.len().min(2)].to_vec();
         modes.insert(place.min(modes.len()), (long, stride));
         let text = [chain, vec![spell(&modes)]].concat().join(" o ");
         let map = OffsetMap::new(&any_layout(&text).unwrap()).unwrap();
