@@ -19,11 +19,10 @@ use crate::source::{Diagnostic, ErrorKind, Result, Severity, printable};
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  cute-viz audit transpose.cu --block 32,8
-  cute-viz audit ~/.triton/cache --deny
-  cute-viz audit flash_fwd.ptx --block 128
-  cute-viz audit libkernels.so --block 256 --baseline audit.json
-  cute-viz audit -f gemm.cu --in 'gemm<Traits<K>>' --sweep K=32,64,128")]
+  cute-viz audit examples/kernels/transpose.cu --block 32,8
+  cute-viz audit examples/kernels/scan.ptx --block 256 --json > audit.json
+  cute-viz audit examples/kernels/scan.ptx --block 256 --baseline audit.json
+  cute-viz audit -f examples/kernels/staging.cu --in 'staging<K,3>' --sweep K=64,128")]
 #[command(mut_arg("files", |it| it.conflicts_with_all(PTX_FLAGS).conflicts_with("gpu").help("Audit this C++ or Python source, with no compiler (repeatable)")))]
 #[command(mut_arg("scope", |it| it.help("The function to audit: 'gemm<128,64>', 'Gemm.kernel'")))]
 #[command(mut_arg("arch", |it| it.help("The GPU of the source or of nvcc [default: 90], or which of a binary's PTX is read [default: all]")))]

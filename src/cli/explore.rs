@@ -18,8 +18,8 @@ Press ? inside for the keys. q prints the final expression, or its error; Ctrl-C
 Examples:
   cute-viz explore '(32,32):(32,1)' --dtype f32 --write rows --read columns
   cute-viz explore 'make_tiled_mma(SM80_16x8x16_F32F16F16F32_TN{{}})'
-  cute-viz explore --audit transpose.cu --block 32,8
-  cute-viz explore -f kernel_traits.h --in 'Flash_fwd_kernel_traits<128,128,64,4>'"))]
+  cute-viz explore --audit examples/kernels/transpose.ptx --block 32,8
+  cute-viz explore -f examples/kernels/traits.h --in 'Traits<128,64>'"))]
 pub(super) struct Args {
     /// Statements, then one expression; `-` reads standard input; with none, a gallery opens
     #[arg(value_name = "EXPR")]

@@ -8,7 +8,7 @@ use crate::query::info::{self, listing};
 #[command(after_help = "\
 Examples:
   cute-viz info 'Sw<3,3,3> o (8,64):(64,1)' --dtype f16
-  cute-viz info -f kernel_traits.h --in 'Flash_fwd_kernel_traits<128,128,64,4>'")]
+  cute-viz info -f examples/kernels/traits.h --in 'Traits<128,64>'")]
 pub(super) struct Args {
     /// Statements, then one expression; `-` reads standard input
     #[arg(value_name = "EXPR")]

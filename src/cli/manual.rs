@@ -5,8 +5,7 @@ use clap::CommandFactory;
 use super::{Cli, Outcome, output};
 
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  cute-viz completions bash > \
-                        ~/.local/share/bash-completion/completions/cute-viz")]
+#[command(after_help = "Example:\n  cute-viz completions bash > cute-viz.bash")]
 pub(super) struct CompletionsArgs {
     shell: clap_complete::Shell,
 }

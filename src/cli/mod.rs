@@ -44,8 +44,8 @@ Examples:
   cute-viz eval 'logical_divide((8,6):(1,8), (4,2))'
   cute-viz banks '(64,64):(64,1)' --dtype f16 --write rows:16 --read ldmatrix
   cute-viz solve '(32,32):(32,1)' --dtype f32 --write rows --read columns
-  cute-viz audit transpose.cu --block 32,8
-  cute-viz print -f kernel_traits.h --in 'Flash_fwd_kernel_traits<128,128,64,4>' SmemLayoutQ
+  cute-viz audit examples/kernels/transpose.ptx --block 32,8
+  cute-viz print -f examples/kernels/traits.h --in 'Traits<128,64>' Smem
 
 Exit status: 0 success, 1 a check failed, 2 bad input or an operation that CuTe refuses, 3 no \
                         usable GPU.";
