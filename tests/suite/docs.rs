@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 
 use crate::support::run;
 
@@ -15,8 +14,28 @@ fn files_in(folder: &str, extension: &str) -> Vec<PathBuf> {
     paths.filter(|path| path.extension().is_some_and(|own| own == extension)).collect()
 }
 
-fn pages() -> Vec<PathBuf> {
-    [vec![root().join("README.md")], files_in("docs", "md")].concat()
+pub fn pages() -> Vec<PathBuf> {
+    [files_in(".", "md"), files_in("docs", "md")].concat()
+}
+
+/// Each command's name, with its line in the overview.
+pub fn commands() -> Vec<(String, String)> {
+    let overview = run(&["--help"]).output();
+    let rows = overview.lines().skip_while(|line| *line != "Commands:").skip(1);
+    let rows = rows.map_while(|line| line.trim().split_once(' '));
+    let commands: Vec<_> = rows.map(|(name, line)| (name.into(), line.trim().into())).collect();
+    assert!(commands.len() > 10, "{overview}");
+    commands
+}
+
+/// A shell in the repository's root, with `cute-viz` on its path.
+#[cfg(unix)]
+pub fn shell(script: &str) -> std::process::Command {
+    let binaries = Path::new(env!("CARGO_BIN_EXE_cute-viz")).parent().unwrap();
+    let path = format!("{}:{}", binaries.display(), std::env::var("PATH").unwrap());
+    let mut shell = std::process::Command::new("sh");
+    shell.args(["-c", script]).current_dir(root()).env("PATH", path).env("NO_COLOR", "1");
+    shell
 }
 
 /// Each `$ command` of the `console` blocks, with the lines shown after it.
@@ -54,17 +73,10 @@ fn matches(shown: &[&str], printed: &[&str]) -> bool {
 #[test]
 #[cfg(unix)]
 fn console_examples_print_what_they_show() {
-    let binaries = Path::new(env!("CARGO_BIN_EXE_cute-viz")).parent().unwrap();
-    let path = format!("{}:{}", binaries.display(), std::env::var("PATH").unwrap());
     let mut count = 0;
     for page in pages() {
         for (command, shown) in examples(&fs::read_to_string(&page).unwrap()) {
-            let mut shell = Command::new("sh");
-            shell
-                .args(["-c", &format!("exec 2>&1\n{command}")])
-                .current_dir(root())
-                .stdin(Stdio::null());
-            let printed = shell.env("PATH", &path).env("NO_COLOR", "1").output().unwrap().stdout;
+            let printed = shell(&format!("exec 2>&1\n{command}")).output().unwrap().stdout;
             let printed = String::from_utf8(printed).unwrap();
             let lines: Vec<_> = printed.lines().map(str::trim_end).collect();
             assert!(matches(&shown, &lines), "{}: {command}\nprints\n{printed}", page.display());
@@ -74,16 +86,34 @@ fn console_examples_print_what_they_show() {
     assert!(count > 20, "only {count} examples were found");
 }
 
+/// The anchor that GitHub gives each heading.
+fn anchors(page: &str) -> Vec<String> {
+    let prose = page.split("```").step_by(2).flat_map(str::lines);
+    let headings = prose.filter_map(|line| line.strip_prefix('#')?.split_once(' '));
+    let kept = |character: char| character.is_alphanumeric() || " -_".contains(character);
+    let anchor = |title: &str| title.to_lowercase().replace(|it| !kept(it), "").replace(' ', "-");
+    headings.map(|(_, title)| anchor(title)).collect()
+}
+
 #[test]
-fn links_lead_to_files_that_exist() {
+fn links_lead_to_files_and_headings_that_exist() {
+    let mut anchored = 0;
     for page in pages() {
         let text = fs::read_to_string(&page).unwrap();
         let prose: String = text.split('`').step_by(2).collect();
-        for target in prose.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next()) {
-            let exists = target.starts_with("https://") || page.with_file_name(target).exists();
-            assert!(exists || target.is_empty(), "{} links to {target}", page.display());
+        let links = prose.split("](").skip(1).filter_map(|rest| rest.split(')').next());
+        for link in links.filter(|link| !link.starts_with("https://")) {
+            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            assert!(target.exists(), "{} links to {link}", page.display());
+            if !anchor.is_empty() {
+                let anchors = anchors(&fs::read_to_string(target).unwrap());
+                assert!(anchors.iter().any(|it| it == anchor), "{}: {link}", page.display());
+                anchored += 1;
+            }
         }
     }
+    assert!(anchored > 40, "only {anchored} links to headings were found");
 }
 
 /// Writing the page evaluates the example of every function.
@@ -98,12 +128,8 @@ fn the_reference_page_is_the_registry() {
 
 #[test]
 fn each_commands_help_opens_with_its_line_in_the_overview() {
-    let overview = run(&["--help"]).output();
-    let rows = overview.lines().skip_while(|line| *line != "Commands:").skip(1);
-    let rows: Vec<_> = rows.map_while(|line| line.trim().split_once(' ')).collect();
-    assert!(rows.len() > 10, "{overview}");
-    for (command, summary) in rows {
-        assert_eq!(run(&[command, "--help"]).output().lines().next(), Some(summary.trim()));
+    for (command, summary) in commands() {
+        assert_eq!(run(&[&command, "--help"]).output().lines().next(), Some(summary.as_str()));
     }
 }
 
