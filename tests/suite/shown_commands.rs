@@ -48,9 +48,10 @@ fn run_lines(script: &str, scratch: &Path) -> usize {
         let only_flags = if needs_more(&words) { " --help" } else { "" };
         let ran = shell(&format!("{variables}{line}{only_flags}")).current_dir(scratch).output();
         let ran = ran.unwrap();
-        let check_failed = ran.status.code() == Some(1) && !ran.stdout.is_empty();
+        // An example may show a check or a step that fails. Bad input has no report.
+        let reported = matches!(ran.status.code(), Some(1 | 2)) && !ran.stdout.is_empty();
         let errors = String::from_utf8_lossy(&ran.stderr);
-        assert!(ran.status.success() || check_failed, "{line}\n{errors}");
+        assert!(ran.status.success() || reported, "{line}\n{errors}");
         count += usize::from(only_flags.is_empty());
     }
     count
