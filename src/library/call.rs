@@ -88,6 +88,16 @@ impl Call<'_> {
         self.templates.iter().map(convert).collect()
     }
 
+    /// `name` with the template arguments of this call, if it has any.
+    pub fn with_templates(&self, name: &str) -> String {
+        let templates: Vec<_> = self.templates.iter().map(|it| it.value.to_string()).collect();
+        if templates.is_empty() {
+            name.to_owned()
+        } else {
+            format!("{name}<{}>", templates.join(","))
+        }
+    }
+
     /// What C++ gives as a plain `int`, such as a `sizeof`.
     pub fn plain_int(&self, value: i64) -> Value {
         self.ints.literal(value).into()

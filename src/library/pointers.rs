@@ -60,9 +60,12 @@ pub(super) const TYPES: &[Function] = &[
         "smem_ptr<pointer>",
         "A pointer to shared memory, or with the other names to global memory or registers.",
         "smem_ptr<half_t*>",
-        |call| wrapped(call, 0, |pointer| Pointer { space: space(call.name), ..pointer }),
+        |call| in_space(call, Space::Shared),
     )
-    .aliases(&["gmem_ptr", "rmem_ptr"]),
+    .siblings(&[
+        ("gmem_ptr", |call| in_space(call, Space::Global)),
+        ("rmem_ptr", |call| in_space(call, Space::Register)),
+    ]),
     Function::new(
         "swizzle_ptr<swizzle, pointer>",
         "A pointer whose byte addresses are swizzled.",
@@ -79,13 +82,11 @@ pub(super) const TYPES: &[Function] = &[
         "GMMA::DescriptorIterator<address?>",
         "The iterator of a wgmma or UMMA operand, which steps 16 bytes at a time.",
         "GMMA::DescriptorIterator o (1,4):(0,2)",
-        |call| {
-            let is_its = |core: &TensorCore| call.name.starts_with(core.namespace());
-            let core = TensorCore::ALL.into_iter().find(is_its).unwrap_or(TensorCore::Wgmma);
-            Ok(Engine::Descriptor(core, None).into())
-        },
+        |_| Ok(Engine::Descriptor(TensorCore::Wgmma, None).into()),
     )
-    .aliases(&["UMMA::DescriptorIterator"]),
+    .siblings(&[("UMMA::DescriptorIterator", |_| {
+        Ok(Engine::Descriptor(TensorCore::Tcgen05, None).into())
+    })]),
     Function::of_cpp(
         "void",
         "The type behind a pointer to anything.",
@@ -100,6 +101,10 @@ fn space(name: &str) -> Space {
         Some("rmem") => Space::Register,
         _ => Space::Generic,
     }
+}
+
+fn in_space(call: &Call, space: Space) -> Result<Value> {
+    wrapped(call, 0, |pointer| Pointer { space, ..pointer })
 }
 
 fn wrapped(call: &Call, position: usize, wrap: impl Fn(Pointer) -> Pointer) -> Result<Value> {

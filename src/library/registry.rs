@@ -17,14 +17,17 @@ pub(crate) struct Function {
     /// this is a type, such as `Swizzle<B, M, S>`, whose arguments may come in either kind of
     /// bracket.
     pub usage: &'static str,
-    pub aliases: &'static [&'static str],
+    /// Other names of the same function.
+    aliases: &'static [&'static str],
+    /// Other functions that the entry describes, as that of `partition_S` does `partition_D`.
+    siblings: &'static [(&'static str, Run)],
     pub summary: &'static str,
     pub law: Option<&'static str>,
     /// A program that uses the function. The reference page shows its value.
     pub example: &'static str,
     /// For one of C++'s traits, which go by types alone: what its `::value` is.
     pub answer: Option<Trait>,
-    pub(super) run: Run,
+    run: Run,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,7 +55,16 @@ impl Function {
         example: &'static str,
         run: Run,
     ) -> Function {
-        Function { usage, aliases: &[], summary, law: None, example, answer: None, run }
+        Function {
+            usage,
+            aliases: &[],
+            siblings: &[],
+            summary,
+            law: None,
+            example,
+            answer: None,
+            run,
+        }
     }
 
     /// A construct that the C++ reader works out itself, since it needs C++'s types.
@@ -76,6 +88,20 @@ impl Function {
 
     pub(super) const fn aliases(self, aliases: &'static [&'static str]) -> Function {
         Function { aliases, ..self }
+    }
+
+    pub(super) const fn siblings(self, siblings: &'static [(&'static str, Run)]) -> Function {
+        Function { siblings, ..self }
+    }
+
+    /// The usual name and the code of the function that a call of `name` means.
+    pub(super) fn meant_by(&self, name: &str) -> (&'static str, Run) {
+        let sibling = self.siblings.iter().find(|(own, _)| *own == name);
+        sibling.copied().unwrap_or((self.name(), self.run))
+    }
+
+    pub fn other_names(&self) -> impl Iterator<Item = &'static str> + use<> {
+        self.aliases.iter().copied().chain(self.siblings.iter().map(|(name, _)| *name))
     }
 
     pub fn name(&self) -> &'static str {
@@ -131,10 +157,7 @@ pub(super) fn find_with_topic(name: &str) -> Option<(&'static Function, &'static
         let functions =
             TOPICS.iter().flat_map(|topic| topic.functions.iter().map(move |it| (it, topic)));
         let named = |entry: (&'static Function, _)| {
-            [entry.0.name()]
-                .into_iter()
-                .chain(entry.0.aliases.iter().copied())
-                .map(move |name| (name, entry))
+            [entry.0.name()].into_iter().chain(entry.0.other_names()).map(move |name| (name, entry))
         };
         functions.rev().flat_map(named).collect()
     });
@@ -144,9 +167,8 @@ pub(super) fn find_with_topic(name: &str) -> Option<(&'static Function, &'static
 /// Every name that is built in.
 pub(crate) fn names() -> Vec<String> {
     let functions = TOPICS.iter().flat_map(|topic| topic.functions);
-    let listed = functions.flat_map(|function| {
-        std::iter::once(function.name()).chain(function.aliases.iter().copied())
-    });
+    let listed = functions
+        .flat_map(|function| std::iter::once(function.name()).chain(function.other_names()));
     listed.map(str::to_owned).chain(FAMILIES.iter().flat_map(|family| (family.names)())).collect()
 }
 

@@ -12,17 +12,6 @@ use crate::analysis::laws::{self, Lawfulness};
 const MAX_INTEGERS: usize = 48;
 const MAX_ATTEMPTS: usize = 400;
 
-/// The function's name with its template arguments.
-pub(super) fn callee(function: &Function, call: &Call) -> String {
-    let templates: Vec<_> =
-        call.templates.iter().map(|operand| operand.value.to_string()).collect();
-    if templates.is_empty() {
-        function.name().to_owned()
-    } else {
-        format!("{}<{}>", function.name(), templates.join(","))
-    }
-}
-
 /// A sentence that offers a call which succeeds and keeps its law.
 pub(super) fn nearby(function: &Function, call: &Call) -> Option<String> {
     let (mut integers, mut owners) = (Vec::new(), Vec::new());
@@ -117,7 +106,8 @@ fn attempt(function: &Function, call: &Call, integers: &[Int]) -> Option<String>
     let (templates, arguments) =
         (call.templates.clone(), call.arguments.iter().map(rewritten).collect());
     let changed = Call { templates, arguments, warnings: RefCell::default(), ..*call };
-    let (result, claims) = trace::unrecorded(|| claim::collect(|| (function.run)(&changed)));
+    let (usual_name, run) = function.meant_by(call.name);
+    let (result, claims) = trace::unrecorded(|| claim::collect(|| run(&changed)));
     result.ok()?;
     claims
         .iter()
@@ -125,9 +115,11 @@ fn attempt(function: &Function, call: &Call, integers: &[Int]) -> Option<String>
         .then_some(())?;
     let arguments: Vec<_> =
         changed.arguments.iter().map(|argument| as_input(&argument.value)).collect();
-    let (open, close) = if function.is_type() { ('<', '>') } else { ('(', ')') };
+    // The name stays as it was written, since `compose` reads three arguments in its own way.
+    let (name, open, close) =
+        if function.is_type() { (usual_name, '<', '>') } else { (call.name, '(', ')') };
     // Values that print on several lines, such as atoms, cannot be pasted back.
-    Some(format!("{}{open}{}{close}", callee(function, call), arguments.join(", ")))
+    Some(format!("{}{open}{}{close}", call.with_templates(name), arguments.join(", ")))
         .filter(|text| !text.contains('\n'))
 }
 

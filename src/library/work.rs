@@ -196,15 +196,14 @@ impl Work {
 
     fn run(&mut self, function: &Function, explained: bool, call: &mut Call) -> Result<Value> {
         call.fit(function)?;
-        let (result, claims) = claim::collect(|| match explained {
-            true => {
-                let arguments: Vec<&dyn Shown> =
-                    call.arguments.iter().map(|argument| &argument.value as _).collect();
-                trace::operation(&suggest::callee(function, call), &arguments, || {
-                    (function.run)(call)
-                })
+        let (name, run) = function.meant_by(call.name);
+        let (result, claims) = claim::collect(|| {
+            if !explained {
+                return run(call);
             }
-            false => (function.run)(call),
+            let arguments: Vec<&dyn Shown> =
+                call.arguments.iter().map(|argument| &argument.value as _).collect();
+            trace::operation(&call.with_templates(name), &arguments, || run(call))
         });
         // TMA takes any swizzle for one of bytes, so its stage may be a slice that lost the flag.
         if let [op, _, stage, ..] = &call.arguments[..]
@@ -222,11 +221,17 @@ impl Work {
                 None => error,
             }
         })?;
-        self.check_laws(function, &claims, call.span)?;
+        self.check_laws(name, function.law, &claims, call.span)?;
         Ok(value)
     }
 
-    fn check_laws(&mut self, function: &Function, claims: &[Claim], span: &Span) -> Result<()> {
+    fn check_laws(
+        &mut self,
+        name: &str,
+        law: Option<&str>,
+        claims: &[Claim],
+        span: &Span,
+    ) -> Result<()> {
         for claim in claims {
             self.spend(CHECK_COST)?;
             match trace::unrecorded(|| laws::check(claim)) {
@@ -235,16 +240,14 @@ impl Work {
                     self.laws_sampled = true;
                     trace::remark(|| {
                         format!(
-                            "{} is too large to check at every index; a sample agrees with its law",
-                            function.name()
+                            "{name} is too large to check at every index; a sample agrees with its law"
                         )
                     });
                 }
                 Lawfulness::Broken(counterexample) => {
-                    let message =
-                        format!("CuTe's {} breaks its law here: {counterexample}", function.name());
+                    let message = format!("CuTe's {name} breaks its law here: {counterexample}");
                     let mut diagnostic = Diagnostic::new(message).at(span);
-                    if let Some(law) = function.law {
+                    if let Some(law) = law {
                         diagnostic = diagnostic.note(format!("the law: {law}"));
                     }
                     let diagnostic = diagnostic

@@ -22,8 +22,9 @@ fn example_value(function: &Function) -> Result<String> {
 pub(crate) fn describe(function: &Function) -> Result<String> {
     let mut page = format!("{}\n\n{}\n", function.usage, function.summary);
     page.extend(function.law.map(|law| format!("\nLaw: {law}.\n")));
-    if !function.aliases.is_empty() {
-        page += &format!("\nAlso: {}\n", function.aliases.join(", "));
+    let others: Vec<_> = function.other_names().collect();
+    if !others.is_empty() {
+        page += &format!("\nAlso: {}\n", others.join(", "));
     }
     Ok(page
         + &format!(
@@ -47,7 +48,7 @@ pub(crate) fn page() -> Result<String> {
         );
         for function in topic.functions {
             let aliases: String =
-                function.aliases.iter().map(|alias| format!(", `{alias}`")).collect();
+                function.other_names().map(|alias| format!(", `{alias}`")).collect();
             let law = function.law.map(|law| format!(" Law: {law}.")).unwrap_or_default();
             // Atoms print as a block, of which the first line says enough.
             let value = example_value(function)?;

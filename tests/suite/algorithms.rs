@@ -99,3 +99,12 @@ fn the_chain_that_is_offered_applies_both_swizzles() {
     // 8 becomes 10 by the right one, and 11 by the left.
     assert_eq!(eval(&format!("({chain})(8)")).output(), "11\n");
 }
+
+#[test]
+fn a_step_and_a_warning_name_the_function_that_was_called() {
+    let steps = run(&["explain", "elem_geq((1,2), (3,4))"]).output();
+    assert!(steps.contains("elem_geq((1,2), (3,4))") && !steps.contains("elem_less"), "{steps}");
+    let mma = "make_tiled_mma(SM80_16x8x8_F32F16F16F32_TN{})";
+    let warning = eval(&format!("{mma}.thrfrg_C(((3,16),_8):((_16,_1),_48))")).stderr;
+    assert!(warning.contains("CuTe's thrfrg_C breaks its law"), "{warning}");
+}

@@ -35,6 +35,7 @@ fn a_refusal_names_the_numbers_and_offers_a_working_neighbour() {
             "does not divide",
         ),
         ("upcast<4>((8,8):(1,10))", "neither it nor the stride 10", "Divisibility condition"),
+        ("(((4,6),2):((1,5),64)).compose(3:6, 2:1)", "a stride of 6", "Stride Divisibility"),
         ("Sw<3,0,2>", "3 bits moved by 2 overlap", "abs(SShift)"),
     ] {
         let error = run(&["eval", expression]).error();

@@ -51,12 +51,12 @@ pub(super) const FUNCTIONS: &[Function] = &[
         "GMMA::ss_op_selector<A, B, C, tile, major_a?, major_b?>()",
         "The widest wgmma whose N divides the tile's. With `rs`, A comes from registers.",
         "GMMA::ss_op_selector<half_t, half_t, float, Shape<_128,_80,_64>>().Shape_MNK",
-        select_wgmma,
+        |call| select_wgmma(call, InputA::Shared),
     )
-    .aliases(&[
-        "GMMA::rs_op_selector",
-        "GMMA::ss_op_selector_sparse",
-        "GMMA::rs_op_selector_sparse",
+    .siblings(&[
+        ("GMMA::rs_op_selector", |call| select_wgmma(call, InputA::Registers)),
+        ("GMMA::ss_op_selector_sparse", |call| select_wgmma(call, InputA::SparseShared)),
+        ("GMMA::rs_op_selector_sparse", |call| select_wgmma(call, InputA::SparseRegisters)),
     ]),
     Function::new(
         "UMMA::tile_to_mma_shape(atom, shape, order?)",
@@ -115,14 +115,22 @@ fn warn_of(call: &Call, atom: &MmaAtom) {
     }
 }
 
-fn select_wgmma(call: &Call) -> Result<Value> {
+/// Where the A of a wgmma is, and whether it is sparse.
+enum InputA {
+    Shared,
+    Registers,
+    SparseShared,
+    SparseRegisters,
+}
+
+fn select_wgmma(call: &Call, a: InputA) -> Result<Value> {
     let tile = call.template::<crate::algebra::Shape>(3)?;
     let size =
         |axis| Ok::<_, Diagnostic>(tile.mode(axis)?.size()?.require_static("a wgmma selector")?);
     let major = |position| call.optional_template(position).map(|major| major.unwrap_or(Major::K));
     let request = WgmmaRequest {
-        a_in_registers: call.name.contains("rs_op"),
-        sparse: call.name.ends_with("sparse"),
+        a_in_registers: matches!(a, InputA::Registers | InputA::SparseRegisters),
+        sparse: matches!(a, InputA::SparseShared | InputA::SparseRegisters),
         types: [call.template(0)?, call.template(1)?, call.template(2)?],
         tile_mnk: [size(0)?, size(1)?, size(2)?],
         majors: [major(4)?, major(5)?],

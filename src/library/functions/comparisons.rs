@@ -12,23 +12,35 @@ pub(super) const FUNCTIONS: &[Function] = &[
         "Whether each leaf of a is below b's: the test that a coordinate lies in a shape. \
          `elem_gtr` swaps them, `elem_geq` is its negation and `elem_leq` does both.",
         "elem_less((49,22), (50,20))",
-        |call| compare(call, Order::Elementwise),
+        |call| below(call, Order::Elementwise),
     )
-    .aliases(&["elem_leq", "elem_gtr", "elem_geq"]),
+    .siblings(&[
+        ("elem_leq", |call| not(above(call, Order::Elementwise)?)),
+        ("elem_gtr", |call| above(call, Order::Elementwise)),
+        ("elem_geq", |call| not(below(call, Order::Elementwise)?)),
+    ]),
     Function::new(
         "lex_less(a, b)",
         "The order in which the first mode counts most.",
         "lex_less((1,9), (2,0))",
-        |call| compare(call, Order::FirstCountsMost),
+        |call| below(call, Order::FirstCountsMost),
     )
-    .aliases(&["lex_leq", "lex_gtr", "lex_geq"]),
+    .siblings(&[
+        ("lex_leq", |call| not(above(call, Order::FirstCountsMost)?)),
+        ("lex_gtr", |call| above(call, Order::FirstCountsMost)),
+        ("lex_geq", |call| not(below(call, Order::FirstCountsMost)?)),
+    ]),
     Function::new(
         "colex_less(a, b)",
         "The order in which the last mode counts most, as it does in an index.",
         "colex_less((1,9), (2,0))",
-        |call| compare(call, Order::LastCountsMost),
+        |call| below(call, Order::LastCountsMost),
     )
-    .aliases(&["colex_leq", "colex_gtr", "colex_geq"]),
+    .siblings(&[
+        ("colex_leq", |call| not(above(call, Order::LastCountsMost)?)),
+        ("colex_gtr", |call| above(call, Order::LastCountsMost)),
+        ("colex_geq", |call| not(below(call, Order::LastCountsMost)?)),
+    ]),
     Function::new("signum(a)", "-1, 0 or 1.", "signum(-3)", |call| {
         Ok(call.arg::<Int>(0)?.signum().into())
     }),
@@ -96,14 +108,16 @@ enum Order {
     LastCountsMost,
 }
 
-fn compare(call: &Call, order: Order) -> Result<Value> {
-    let (a, b) = (call.arg(0)?, call.arg(1)?);
-    match call.name.rsplit('_').next() {
-        Some("gtr") => less(&b, &a, order),
-        Some("geq") => operators::unary("!", &less(&a, &b, order)?),
-        Some("leq") => operators::unary("!", &less(&b, &a, order)?),
-        _ => less(&a, &b, order),
-    }
+fn below(call: &Call, order: Order) -> Result<Value> {
+    less(&call.arg(0)?, &call.arg(1)?, order)
+}
+
+fn above(call: &Call, order: Order) -> Result<Value> {
+    less(&call.arg(1)?, &call.arg(0)?, order)
+}
+
+fn not(truth: Value) -> Result<Value> {
+    operators::unary("!", &truth)
 }
 
 /// The answer is static as soon as static comparisons decide it.

@@ -21,22 +21,12 @@ pub(super) const POINTERS: &[Function] = &[
         "A pointer to shared memory, or with the other names to global memory or registers. A \
          swizzle acts on its bytes.",
         "make_smem_ptr<half_t>(nullptr) + 8",
-        |call| {
-            let space = match call.name {
-                "make_gmem_ptr" => Space::Global,
-                "make_rmem_ptr" => Space::Register,
-                _ => Space::Shared,
-            };
-            let (engine, pointer) = typed_pointer(call)?;
-            if pointer.space == Space::Tmem {
-                return Err(AtomError::from(TmemError::NotAddressable).into());
-            }
-            let pointer = Pointer { space, ..pointer };
-            let pointer = call.optional(1)?.into_iter().fold(pointer, Pointer::swizzled);
-            Ok(engine.with_stored(pointer).into())
-        },
+        |call| pointer_in(call, Space::Shared),
     )
-    .aliases(&["make_gmem_ptr", "make_rmem_ptr"]),
+    .siblings(&[
+        ("make_gmem_ptr", |call| pointer_in(call, Space::Global)),
+        ("make_rmem_ptr", |call| pointer_in(call, Space::Register)),
+    ]),
     Function::new(
         "recast_ptr<type>(pointer)",
         "The same address as another type.",
@@ -192,6 +182,16 @@ pub(super) const FUNCTIONS: &[Function] = &[
         },
     ),
 ];
+
+fn pointer_in(call: &Call, space: Space) -> Result<Value> {
+    let (engine, pointer) = typed_pointer(call)?;
+    if pointer.space == Space::Tmem {
+        return Err(AtomError::from(TmemError::NotAddressable).into());
+    }
+    let pointer = Pointer { space, ..pointer };
+    let pointer = call.optional(1)?.into_iter().fold(pointer, Pointer::swizzled);
+    Ok(engine.with_stored(pointer).into())
+}
 
 /// The first argument, as a pointer to the template argument's type if there is one; and its
 /// address.

@@ -1,6 +1,6 @@
 //! Building a tiled copy, and asking what each thread moves.
 
-use super::tiled_mma::{operand, warn_if_ragged};
+use super::tiled_mma::warn_if_ragged;
 use super::with_layout;
 use crate::algebra::{Layout, Tiler};
 use crate::analysis::other_atoms;
@@ -60,12 +60,12 @@ pub(super) const FUNCTIONS: &[Function] = &[
         "Gives each thread the elements of A, B or C that the MMA wants in its registers.",
         "make_tiled_copy_A(Copy_Atom<SM75_U32x4_LDSM_N, half_t>{}, \
          make_tiled_mma(SM80_16x8x16_F32F16F16F32_TN{})).get_layoutS_TV()",
-        |call| {
-            let mma = call.arg(1)?;
-            filled(call, |atom| TiledCopy::for_operand(atom, &mma, operand(call)))
-        },
+        |call| for_operand(call, Operand::A),
     )
-    .aliases(&["make_tiled_copy_B", "make_tiled_copy_C"]),
+    .siblings(&[
+        ("make_tiled_copy_B", |call| for_operand(call, Operand::B)),
+        ("make_tiled_copy_C", |call| for_operand(call, Operand::C)),
+    ]),
     Function::new(
         "make_tiled_copy_C_atom(atom, mma)",
         "The same for just as much of C as one instruction of each thread moves.",
@@ -82,12 +82,9 @@ pub(super) const FUNCTIONS: &[Function] = &[
         "make_tiled_copy_S(atom, tiled_copy)",
         "Gives each thread what it has in the source, or the destination, of another copy.",
         with_copy!("make_tiled_copy_S(Copy_Atom<DefaultCopy, float>{}, tc).TiledLayout_TV"),
-        |call| {
-            let other = call.arg(1)?;
-            filled(call, |atom| TiledCopy::matching(atom, &other, side(call)))
-        },
+        |call| matching(call, Side::Source),
     )
-    .aliases(&["make_tiled_copy_D"]),
+    .siblings(&[("make_tiled_copy_D", |call| matching(call, Side::Destination))]),
     Function::new(
         "make_cotiled_copy(atom, atom_layout_tv, data_layout)",
         "Gives the threads these offsets of a tensor with that layout.",
@@ -100,35 +97,23 @@ pub(super) const FUNCTIONS: &[Function] = &[
         "From (thread, value) to the column-major index in a tile of the source or the \
          destination.",
         with_copy!("tc.get_layoutS_TV()"),
-        |call| Ok(Share::Side(Box::new(call.arg(0)?), side(call)).layout_tv()?.into()),
+        |call| layout_tv(call, Side::Source),
     )
-    .aliases(&["get_layoutD_TV"]),
+    .siblings(&[("get_layoutD_TV", |call| layout_tv(call, Side::Destination))]),
     Function::new(
         "tidfrg_S(tiled_copy, layout)",
         "A layout as (thread, values, which tile).",
         with_copy!("tc.tidfrg_S((_8,_8):(_8,_1))"),
-        |call| {
-            let copy: TiledCopy = call.arg(0)?;
-            with_layout(call, 1, |layout| Ok(copy.thread_fragments(side(call), layout)?))
-        },
+        |call| thread_fragments(call, Side::Source),
     )
-    .aliases(&["tidfrg_D"]),
+    .siblings(&[("tidfrg_D", |call| thread_fragments(call, Side::Destination))]),
     Function::new(
         "partition_S(thr_copy, tensor)",
         "One thread's part of the source or the destination: (values, which tile...).",
         with_copy!("tc.get_slice(3).partition_S(make_identity_tensor((_8,_8)))"),
-        |call| {
-            let ThrCopy { copy, thread } = call.arg(0)?;
-            // tcgen05.cp's tile counts each copy that it makes of a row, and its source does not.
-            let is_utccp = matches!(copy.atom.op.as_tmem(), Some(TmemCopy::FromShared(_)));
-            if !is_utccp || side(call) == Side::Destination {
-                warn_if_ragged(call, &copy.tiler)?;
-            }
-            let whole = call.arg(1)?;
-            Ok(copy.partition(side(call), &whole, thread)?.part_of(whole).into())
-        },
+        |call| partition(call, Side::Source),
     )
-    .aliases(&["partition_D"]),
+    .siblings(&[("partition_D", |call| partition(call, Side::Destination))]),
     Function::new(
         "retile(tiled_copy, fragment)",
         "Regroups a thread's registers into the modes that this copy's partitions have.",
@@ -144,14 +129,39 @@ pub(super) const FUNCTIONS: &[Function] = &[
         "Checks a copy as CuTe does, and says what it compiles to. With no atom, the layouts \
          decide the width.",
         "copy(make_tensor<half_t>((_4,_4):(_1,_4)), make_tensor<half_t>((_4,_4):(_1,_8)))",
-        copy,
+        |call| copy(call, None),
     )
-    .aliases(&["copy_aligned"]),
+    .siblings(&[("copy_aligned", |call| copy(call, Some(128)))]),
 ];
 
-/// The side that the function's name mentions.
-fn side(call: &Call) -> Side {
-    if call.name.contains('S') { Side::Source } else { Side::Destination }
+fn for_operand(call: &Call, operand: Operand) -> Result<Value> {
+    let mma = call.arg(1)?;
+    filled(call, |atom| TiledCopy::for_operand(atom, &mma, operand))
+}
+
+fn matching(call: &Call, side: Side) -> Result<Value> {
+    let other = call.arg(1)?;
+    filled(call, |atom| TiledCopy::matching(atom, &other, side))
+}
+
+fn layout_tv(call: &Call, side: Side) -> Result<Value> {
+    Ok(Share::Side(Box::new(call.arg(0)?), side).layout_tv()?.into())
+}
+
+fn thread_fragments(call: &Call, side: Side) -> Result<Value> {
+    let copy: TiledCopy = call.arg(0)?;
+    with_layout(call, 1, |layout| Ok(copy.thread_fragments(side, layout)?))
+}
+
+fn partition(call: &Call, side: Side) -> Result<Value> {
+    let ThrCopy { copy, thread } = call.arg(0)?;
+    // tcgen05.cp's tile counts each copy that it makes of a row, and its source does not.
+    let is_utccp = matches!(copy.atom.op.as_tmem(), Some(TmemCopy::FromShared(_)));
+    if !is_utccp || side == Side::Destination {
+        warn_if_ragged(call, &copy.tiler)?;
+    }
+    let whole = call.arg(1)?;
+    Ok(copy.partition(side, &whole, thread)?.part_of(whole).into())
 }
 
 /// The copy of the first argument's atom.
@@ -179,15 +189,12 @@ fn with_other_atoms(
     others.into_iter().flatten().fold(error.into(), Diagnostic::help)
 }
 
-fn copy(call: &Call) -> Result<Value> {
+/// `assumed_bits` is the alignment that a copy with no atom takes for granted.
+fn copy(call: &Call, assumed_bits: Option<i64>) -> Result<Value> {
     let first = call.arguments.len() - 2;
     let (source, destination): (Tensor, Tensor) = (call.arg(first)?, call.arg(first + 1)?);
     let checked = match call.arg(0)? {
-        _ if first == 0 => CheckedCopy::automatic(
-            &source,
-            &destination,
-            (call.name == "copy_aligned").then_some(128),
-        ),
+        _ if first == 0 => CheckedCopy::automatic(&source, &destination, assumed_bits),
         Value::CopyOp(op) => match op.instruction {
             CopyInstruction::AutoVectorizing { assumed_alignment_bits } => {
                 CheckedCopy::automatic(&source, &destination, Some(assumed_alignment_bits))

@@ -81,82 +81,101 @@ pub(super) const FUNCTIONS: &[Function] = &[
         "From (thread, value) to the column-major index in the tile of A (M,K), B (N,K) or C \
          (M,N).",
         with_mma!("mma.get_layoutA_TV()"),
-        |call| Ok(Share::Operand(Box::new(call.arg(0)?), operand(call)).layout_tv()?.into()),
+        |call| layout_tv(call, Operand::A),
     )
-    .aliases(&["get_layoutB_TV", "get_layoutC_TV"]),
+    .siblings(&[
+        ("get_layoutB_TV", |call| layout_tv(call, Operand::B)),
+        ("get_layoutC_TV", |call| layout_tv(call, Operand::C)),
+    ]),
     Function::new(
         "thrfrg_A(mma, layout)",
         "A layout as (threads, (values, repeats)).",
         with_mma!("mma.thrfrg_A((_32,_8):(_8,_1))"),
-        |call| {
-            let mma: TiledMma = call.arg(0)?;
-            with_layout(call, 1, |layout| Ok(mma.thread_fragments(operand(call), layout)?))
-        },
+        |call| thread_fragments(call, Operand::A),
     )
-    .aliases(&["thrfrg_B", "thrfrg_C"]),
+    .siblings(&[
+        ("thrfrg_B", |call| thread_fragments(call, Operand::B)),
+        ("thrfrg_C", |call| thread_fragments(call, Operand::C)),
+    ]),
     Function::new(
         "partition_A(thr_mma, tensor)",
         "One thread's part of an operand: (values, repeats down, repeats across, ...).",
         with_mma!("mma.get_slice(5).partition_A(make_identity_tensor((_64,_16)))"),
-        |call| {
-            let (slice, operand): (ThrMma, _) = (call.arg(0)?, operand(call));
-            warn_if_ragged(call, &Tiler::from_shape(&slice.mma.tile_shape(operand)?))?;
-            Ok(slice.partition(operand, &call.arg(1)?)?.into())
-        },
+        |call| partition(call, Operand::A),
     )
-    .aliases(&["partition_B", "partition_C"]),
+    .siblings(&[
+        ("partition_B", |call| partition(call, Operand::B)),
+        ("partition_C", |call| partition(call, Operand::C)),
+    ]),
     Function::new(
         "partition_shape_A(mma, shape)",
         "The shape of that part.",
         with_mma!("partition_shape_A(mma, (_64,_16))"),
-        |call| {
-            Ok(call.arg::<TiledMma>(0)?.partition_shape(operand(call), &shape_of(call, 1)?)?.into())
-        },
+        |call| partition_shape(call, Operand::A),
     )
-    .aliases(&["partition_shape_B", "partition_shape_C"]),
+    .siblings(&[
+        ("partition_shape_B", |call| partition_shape(call, Operand::B)),
+        ("partition_shape_C", |call| partition_shape(call, Operand::C)),
+    ]),
     Function::new(
         "make_fragment_A(mma, partition)",
         "The registers for a partition, or the descriptors if the MMA reads shared memory itself.",
         with_mma!("mma.make_fragment_A(mma.get_slice(0).partition_A((_64,_16):(_16,_1))).layout()"),
-        |call| {
-            let atom: MmaAtom = call.arg(0)?;
-            Ok(match (operand(call), call.arg::<Shape>(1)) {
-                (operand, Ok(shape))
-                    if operand == Operand::C || atom.tmem_fragment(operand).is_some() =>
-                {
-                    atom.shaped(operand, &shape)?
-                }
-                (operand, _) => atom.fragment(operand, &call.arg(1)?)?,
-            }
-            .into())
-        },
+        |call| fragment(call, Operand::A),
     )
-    .aliases(&["make_fragment_B", "make_fragment_C"]),
+    .siblings(&[
+        ("make_fragment_B", |call| fragment(call, Operand::B)),
+        ("make_fragment_C", |call| fragment(call, Operand::C)),
+    ]),
     Function::new(
         "partition_fragment_A(thr_mma, tensor)",
         "Both steps at once. For C, a tiled MMA and a shape will do.",
         with_mma!("partition_fragment_C(mma, (_64,_64)).layout()"),
-        |call| {
-            let (mma, operand): (TiledMma, _) = (call.arg(0)?, operand(call));
-            Ok(match (operand, call.arg::<Shape>(1)) {
-                (Operand::C, Ok(shape)) => {
-                    mma.atom.accumulators(&mma.partition_shape(operand, &shape)?)?
-                }
-                _ => mma.atom.fragment(
-                    operand,
-                    &call.arg::<ThrMma>(0)?.partition(operand, &call.arg(1)?)?,
-                )?,
-            }
-            .into())
-        },
+        |call| partitioned_fragment(call, Operand::A),
     )
-    .aliases(&["partition_fragment_B", "partition_fragment_C"]),
+    .siblings(&[
+        ("partition_fragment_B", |call| partitioned_fragment(call, Operand::B)),
+        ("partition_fragment_C", |call| partitioned_fragment(call, Operand::C)),
+    ]),
 ];
 
-/// The operand that the function's name mentions.
-pub(super) fn operand(call: &Call) -> Operand {
-    let named = |operand: &Operand| call.name.contains(&operand.to_string());
-    Operand::ALL.into_iter().find(named).unwrap_or(Operand::C)
+fn layout_tv(call: &Call, operand: Operand) -> Result<Value> {
+    Ok(Share::Operand(Box::new(call.arg(0)?), operand).layout_tv()?.into())
+}
+
+fn thread_fragments(call: &Call, operand: Operand) -> Result<Value> {
+    let mma: TiledMma = call.arg(0)?;
+    with_layout(call, 1, |layout| Ok(mma.thread_fragments(operand, layout)?))
+}
+
+fn partition(call: &Call, operand: Operand) -> Result<Value> {
+    let slice: ThrMma = call.arg(0)?;
+    warn_if_ragged(call, &Tiler::from_shape(&slice.mma.tile_shape(operand)?))?;
+    Ok(slice.partition(operand, &call.arg(1)?)?.into())
+}
+
+fn partition_shape(call: &Call, operand: Operand) -> Result<Value> {
+    Ok(call.arg::<TiledMma>(0)?.partition_shape(operand, &shape_of(call, 1)?)?.into())
+}
+
+/// A shape does for C, and for an operand in tensor memory.
+fn fragment(call: &Call, operand: Operand) -> Result<Value> {
+    let atom: MmaAtom = call.arg(0)?;
+    if let Ok(shape) = call.arg::<Shape>(1)
+        && (operand == Operand::C || atom.tmem_fragment(operand).is_some())
+    {
+        return Ok(atom.shaped(operand, &shape)?.into());
+    }
+    Ok(atom.fragment(operand, &call.arg(1)?)?.into())
+}
+
+fn partitioned_fragment(call: &Call, operand: Operand) -> Result<Value> {
+    let mma: TiledMma = call.arg(0)?;
+    if let (Operand::C, Ok(shape)) = (operand, call.arg::<Shape>(1)) {
+        return Ok(mma.atom.accumulators(&mma.partition_shape(operand, &shape)?)?.into());
+    }
+    let partition = call.arg::<ThrMma>(0)?.partition(operand, &call.arg(1)?)?;
+    Ok(mma.atom.fragment(operand, &partition)?.into())
 }
 
 /// CuTe rounds the number of tiles up without a word.

@@ -1,6 +1,5 @@
 //! Making TMA atoms, and cutting tensors into their instructions.
 
-use super::tiled_mma::operand;
 use crate::algebra::{
     AnyLayout, Coord, Int, Layout, Mode, Shape, Tiler, Tree, coalesce, make_layout,
 };
@@ -74,16 +73,22 @@ pub(super) const FUNCTIONS: &[Function] = &[
             "make_tma_copy_A_sm90(SM90_TMA_LOAD_MULTICAST{}, m, s, Shape<_32,_64,_8>{}, \
              Shape<_1,_2,_1>{}).TiledLayout_TV"
         ),
-        |call| copy_sm90(call, operand(call)),
+        |call| copy_sm90(call, Operand::A),
     )
-    .aliases(&["make_tma_copy_B_sm90", "make_tma_copy_C_sm90"]),
+    .siblings(&[
+        ("make_tma_copy_B_sm90", |call| copy_sm90(call, Operand::B)),
+        ("make_tma_copy_C_sm90", |call| copy_sm90(call, Operand::C)),
+    ]),
     Function::new(
         "make_tma_copy_A_sm100<internal_type?>(op, gtensor, slayout, tiler_mnk, mma)",
         "The same for one block's share of an SM100 MMA.",
         with_mma!("make_tma_copy_A_sm100(SM90_TMA_LOAD{}, m, s, Shape<_64,_64,_16>{}, mma).Tiler_MN"),
-        |call| copy_sm100(call, operand(call)),
+        |call| copy_sm100(call, Operand::A),
     )
-    .aliases(&["make_tma_copy_B_sm100", "make_tma_copy_C_sm100"]),
+    .siblings(&[
+        ("make_tma_copy_B_sm100", |call| copy_sm100(call, Operand::B)),
+        ("make_tma_copy_C_sm100", |call| copy_sm100(call, Operand::C)),
+    ]),
     Function::new(
         "make_tma_atom_A_sm100<internal_type?>(op, gtensor, slayout, tiler_mnk, mma, cluster_vmnk)",
         "Just the atom.",
@@ -91,9 +96,9 @@ pub(super) const FUNCTIONS: &[Function] = &[
             "make_tma_atom_A_sm100(SM90_TMA_LOAD{}, m, s, Shape<_64,_64,_16>{}, mma, \
              Layout<Shape<_1,_1,_1,_1>>{}).ValLayoutSrc"
         ),
-        |call| atom_sm100(call, operand(call)),
+        |call| atom_sm100(call, Operand::A),
     )
-    .aliases(&["make_tma_atom_B_sm100"]),
+    .siblings(&[("make_tma_atom_B_sm100", |call| atom_sm100(call, Operand::B))]),
     Function::new(
         "get_tma_tensor(tma, shape)",
         "The global tensor as the coordinates that the descriptor takes.",
