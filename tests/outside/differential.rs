@@ -211,6 +211,7 @@ pub fn assert_all_agree(header: &str, expressions: &[String]) {
         cases.chunks(CASES_PER_FILE).flat_map(|it| cute.disagreements(it)).collect();
     let refusals = cases.iter().filter(|case| case.printed.is_none()).count();
     eprintln!("compared {} cases, {refusals} of them refusals", cases.len());
+    assert!(refusals < cases.len(), "no result was compared");
     assert!(found.is_empty(), "{}", found.join("\n"));
 }
 
@@ -220,6 +221,7 @@ fn random_expressions_print_as_in_cute() {
     let (cute, seed) = (Cute::new(), setting("CUTE_VIZ_SEED", 1));
     let (mut generator, mut exports) = (Generator(seed), HashMap::new());
     let (mut left, mut failures) = (setting("CUTE_VIZ_CASES", DEFAULT_CASES) as usize, 0);
+    assert!(left > 0, "CUTE_VIZ_CASES leaves nothing to compare");
     while left > 0 {
         let mut cases = Vec::new();
         while cases.len() < left.min(CASES_PER_FILE) {

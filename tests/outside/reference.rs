@@ -158,6 +158,7 @@ fn every_example_gives_what_compiled_cute_gives() {
             ours,
         ));
     }
+    assert!(cases.len() > 200, "only {} examples were found", cases.len());
     let folder = tempfile::tempdir().unwrap();
     let lines: String =
         cases.iter().map(|(_, cpp, ..)| format!("{{ {cpp} }} putchar(30);\n")).collect();

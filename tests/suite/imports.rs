@@ -1,6 +1,6 @@
-//! Each folder of `src` imports only what the table in `docs/architecture.md` allows it.
+//! Each folder of `src` imports just what the table in `docs/architecture.md` says.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -28,35 +28,57 @@ fn sources(folder: &Path) -> Vec<PathBuf> {
     paths.flat_map(|path| if path.is_dir() { sources(&path) } else { vec![path] }).collect()
 }
 
+/// Without an inline module of tests, which ends at the first brace in the margin.
+fn without_tests(text: &str) -> String {
+    let Some((before, rest)) = text.split_once("#[cfg(test)]\nmod tests {") else {
+        return text.to_owned();
+    };
+    before.to_owned() + rest.split_once("\n}").unwrap().1
+}
+
 /// The word after each `crate::`, and after each run of `super::` that reaches the crate's root.
-/// The module that holds `text` is `depth` below that root.
-fn imports(text: &str, depth: usize) -> Vec<&str> {
-    let text = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
-    let climb = "super::".repeat(depth);
-    let rests: Vec<_> = text.split("crate::").skip(1).chain(text.split(&climb).skip(1)).collect();
-    rests
-        .into_iter()
-        .map(|rest| rest.split(|c: char| !c.is_alphanumeric()).next().unwrap())
-        .collect()
+/// The module that holds `text` is `depth` below that root. A group or a glob there gives an empty
+/// word, which no row has.
+fn imports(text: &str, depth: usize) -> Vec<String> {
+    let (text, climb) = (without_tests(text), "super::".repeat(depth));
+    let rests = text.split("crate::").skip(1).chain(text.split(&climb).skip(1));
+    rests.map(|rest| rest.chars().take_while(|c| c.is_alphanumeric()).collect()).collect()
+}
+
+#[test]
+fn every_module_has_a_row() {
+    let entries = fs::read_dir(root().join("src")).unwrap();
+    let found = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    let listed = table().into_keys().chain(["lib.rs", "main.rs"].map(String::from));
+    assert_eq!(BTreeSet::from_iter(found), BTreeSet::from_iter(listed));
 }
 
 #[test]
 fn imports_follow_the_table() {
-    let (table, src) = (table(), root().join("src"));
-    let folders = fs::read_dir(&src).unwrap().map(|entry| entry.unwrap().path());
-    let mut folders: Vec<_> = folders.filter(|path| path.is_dir()).collect();
-    folders.sort();
-    assert_eq!(folders, table.keys().map(|name| src.join(name)).collect::<Vec<_>>());
-    for (name, allowed) in &table {
-        for path in sources(&src.join(name)) {
+    let src = root().join("src");
+    let mut used = BTreeSet::new();
+    for (name, allowed) in table() {
+        for path in sources(&src.join(&name)) {
             let parts = path.strip_prefix(&src).unwrap().components().count();
             let text = fs::read_to_string(&path).unwrap();
-            for used in imports(&text, parts - usize::from(path.ends_with("mod.rs"))) {
-                let is_allowed = used == name || allowed.iter().any(|it| it == used);
-                assert!(is_allowed, "{} imports `{used}`", path.display());
+            for other in imports(&text, parts - usize::from(path.ends_with("mod.rs"))) {
+                assert!(
+                    other == name || allowed.contains(&other),
+                    "{} imports `{other}`",
+                    path.display()
+                );
+                used.insert((name.clone(), other));
             }
         }
+        // A scan that finds nothing fails here, and so does a row that allows too much.
+        for other in allowed {
+            assert!(
+                used.contains(&(name.clone(), other.clone())),
+                "`{name}` never imports `{other}`"
+            );
+        }
     }
+    assert!(!used.is_empty());
 }
 
 #[test]
@@ -75,4 +97,6 @@ fn no_folder_imports_one_that_imports_it() {
 fn every_way_to_name_another_folder_is_seen() {
     let text = "use crate::gpu::Card; super::sibling(); super::super::tui::x(); use crate::{cli};";
     assert_eq!(imports(text, 2), ["gpu", "", "tui"]);
+    let text = "#[cfg(test)]\nmod tests {\n    use crate::read;\n}\nuse crate::host;";
+    assert_eq!(imports(text, 2), ["host"]);
 }

@@ -156,9 +156,10 @@ proptest! {
     #[test]
     fn a_composition_warns_exactly_when_it_is_wrong(outer in any_modes(), inner in prop::collection::vec((1..=4_i64, 0..=6_i64), 1..=3), runtime in 0..3_usize) {
         let (outer, inner) = (spell(&outer).replacen('_', "", runtime), spell(&inner));
-        if let Some((result, warned)) = evaluated(&format!("composition({outer}, {inner})")) {
-            prop_assert_eq!(warned, !is_composition(&outer, &inner, &result), "{} o {} = {}", outer, inner, result);
-        }
+        let accepted = evaluated(&format!("composition({outer}, {inner})"));
+        prop_assume!(accepted.is_some());
+        let (result, warned) = accepted.unwrap();
+        prop_assert_eq!(warned, !is_composition(&outer, &inner, &result), "{} o {} = {}", outer, inner, result);
     }
 
     #[test]
