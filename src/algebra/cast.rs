@@ -51,9 +51,12 @@ impl Cast for Layout {
             return Err(AlgebraError::NoUnitStride { layout: self.to_string() });
         }
         let parts = Int::fixed(factor);
-        let downcast_mode = |&Mode { extent, stride }: &Mode| match stride.is(1) || stride.is(-1) {
-            true => Ok(Mode::new((extent * parts)?, stride)),
-            false => Ok(Mode::new(extent, stride.times(parts)?)),
+        let downcast_mode = |&Mode { extent, stride }: &Mode| {
+            if stride.is(1) || stride.is(-1) {
+                Ok(Mode::new((extent * parts)?, stride))
+            } else {
+                Ok(Mode::new(extent, stride.times(parts)?))
+            }
         };
         self.0.try_map(downcast_mode).map(Layout)
     }

@@ -60,15 +60,13 @@ fn follow_all(outer: &Layout, inner: &Layout) -> Result<Layout> {
             });
             return Ok(Tree::Leaf(mode));
         }
-        let result = match mode.stride.as_int() {
-            Some(step) => follow(&whole, mode.extent, step)?,
-            None => follow(
-                &open_ended(&outer.get(&mode.stride.basis.path())?)?,
-                mode.extent,
-                mode.stride.scale,
-            )?,
-        };
-        Ok(result)
+        match mode.stride.as_int() {
+            Some(step) => follow(&whole, mode.extent, step),
+            None => {
+                let along = open_ended(&outer.get(&mode.stride.basis.path())?)?;
+                follow(&along, mode.extent, mode.stride.scale)
+            }
+        }
     };
     let result = Layout(inner.0.try_graft(&mut follow_mode)?);
     claim::make(|| Claim::Composition {

@@ -1,8 +1,7 @@
 //! Compact layouts: a shape packed without gaps, in some order of its modes.
 
 use super::{
-    AlgebraError, Basis, Int, Layout, Mode, Result, Shape, Stride, Tiler, Tree, filter_zeros,
-    tiled_product,
+    Basis, Int, Layout, Mode, Result, Shape, Stride, Tiler, Tree, filter_zeros, tiled_product,
 };
 
 /// Which modes are fastest.
@@ -54,7 +53,7 @@ pub(crate) fn make_ordered_layout(shape: &Shape, order: &Order) -> Result<Layout
 }
 
 fn ranked(shape: &Shape, ranks: &Shape) -> Result<Layout> {
-    let parts = shape.split_like(ranks).ok_or_else(|| AlgebraError::mismatched(shape, ranks))?;
+    let parts = shape.parts_under(ranks)?;
     let parts = parts.leaves();
     let key = |position: usize| match *parts[position].1 {
         rank if rank.is_static() => (false, rank.value()),

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::tree::Leaf;
-use super::{AlgebraError, Int, Result, Shape, Tree};
+use super::{Int, Result, Shape, Tree};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Index {
@@ -67,7 +67,7 @@ impl Tree<Index> {
         if self.as_leaf().is_some_and(|&index| wanted(index)) {
             return Ok(tree.clone());
         }
-        let parts = tree.split_like(self).ok_or_else(|| AlgebraError::mismatched(self, tree))?;
+        let parts = tree.parts_under(self)?;
         let kept = parts.leaves().into_iter().filter(|(_, index)| wanted(**index));
         Ok(kept.map(|(part, _)| (*part).clone()).collect())
     }

@@ -148,6 +148,11 @@ impl Layout {
         coord.dice(&self.0).map(Layout)
     }
 
+    /// Every offset times `factor`.
+    pub(crate) fn scaled(&self, factor: Int) -> Result<Layout> {
+        self.0.try_map(|mode| Ok(Mode::new(mode.extent, mode.stride.times(factor)?))).map(Layout)
+    }
+
     /// Pads with `_1:_0` modes at the back.
     pub(crate) fn padded_to(&self, rank: usize) -> Result<Layout> {
         self.0.append(rank, &Layout::unit().0).map(Layout)
@@ -155,9 +160,11 @@ impl Layout {
 
     /// The coordinate that maps to `offset`, for a compact layout.
     pub(crate) fn coord_of(&self, offset: Int) -> Result<Shape> {
-        self.0.try_map(|mode| match mode.extent.is(1) {
-            true => Ok(Int::ZERO),
-            false => (offset / mode.stride.require_int("idx2crd")?)? % mode.extent,
+        self.0.try_map(|mode| {
+            if mode.extent.is(1) {
+                return Ok(Int::ZERO);
+            }
+            (offset / mode.stride.require_int("idx2crd")?)? % mode.extent
         })
     }
 

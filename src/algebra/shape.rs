@@ -125,13 +125,13 @@ pub(crate) fn index_to_coord(index: Int, shape: &Shape) -> Result<Shape> {
 
 /// Refines a coordinate until it nests as `shape` does.
 pub(crate) fn idx2crd(coord: &Shape, shape: &Shape) -> Result<Shape> {
-    let parts = shape.split_like(coord).ok_or_else(|| AlgebraError::mismatched(coord, shape))?;
+    let parts = shape.parts_under(coord)?;
     parts.try_graft(&mut |(part, index)| index_to_coord(**index, part))
 }
 
 /// The 1-D index of a coordinate.
 pub(crate) fn crd2idx(coord: &Shape, shape: &Shape) -> Result<Int> {
-    let parts = shape.split_like(coord).ok_or_else(|| AlgebraError::mismatched(coord, shape))?;
+    let parts = shape.parts_under(coord)?;
     let mut from_slowest = parts.leaves().into_iter().rev();
     from_slowest.try_fold(Int::ZERO, |slower, (part, index)| **index + (part.size()? * slower)?)
 }

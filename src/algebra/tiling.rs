@@ -2,8 +2,8 @@
 
 use super::coalesce::tidy;
 use super::{
-    AlgebraError, Claim, Coord, Int, Layout, Mode, Order, Result, Shape, Tiler, TilerMode, Tree,
-    by_profile, claim, make_layout, make_ordered_layout, shape, trace, unchecked_complement,
+    AlgebraError, Claim, Coord, Int, Layout, Mode, Order, Result, Shape, Tiler, Tree, by_profile,
+    claim, make_layout, make_ordered_layout, shape, trace, unchecked_complement,
 };
 
 /// Runs a divide or a product on each mode that the tiler names.
@@ -69,29 +69,6 @@ pub(super) fn places(block: &Layout, pattern: &Layout) -> Result<Layout> {
     unchecked_complement(block, &Shape::Leaf((block.size()? * pattern.cosize()?)?))
 }
 
-/// Gathers the (tile, rest) pairs of a by-mode result into (all tiles, all rests).
-fn gather(paired: &Tree<Mode>, tiler: &Tree<TilerMode>) -> Result<[Tree<Mode>; 2]> {
-    match (paired, tiler) {
-        (Tree::Tuple(pair), Tree::Leaf(_)) if pair.len() == 2 => {
-            Ok([pair[0].clone(), pair[1].clone()])
-        }
-        (Tree::Tuple(modes), Tree::Tuple(tilers)) if tilers.len() <= modes.len() => {
-            let (mut tiles, mut rests) = (Vec::new(), Vec::new());
-            for (mode, tiler) in modes.iter().zip(tilers) {
-                let [tile, rest] = gather(mode, tiler)?;
-                tiles.push(tile);
-                rests.push(rest);
-            }
-            rests.extend_from_slice(&modes[tilers.len()..]);
-            Ok([Tree::Tuple(tiles), Tree::Tuple(rests)])
-        }
-        _ => Err(AlgebraError::mismatched(
-            paired,
-            format!("a (tile, rest) pair for the tiler {tiler}"),
-        )),
-    }
-}
-
 /// Which of (tiles, rests) have their modes lifted to the top level.
 #[derive(Clone, Copy, PartialEq)]
 enum Unpack {
@@ -101,7 +78,7 @@ enum Unpack {
 }
 
 fn regroup(paired: &Layout, tiler: &Tiler, unpack: Unpack) -> Result<Layout> {
-    let [tiles, rests] = gather(&paired.0, &tiler.0)?;
+    let [tiles, rests] = paired.0.gather_pairs(&tiler.0)?;
     let pick = |part: &Tree<Mode>, unpacked: bool| {
         if unpacked { Coord::all_of(part.rank()) } else { Coord::ALL }
     };

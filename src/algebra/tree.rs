@@ -166,6 +166,38 @@ impl<T: Leaf> Tree<T> {
         path.iter().try_fold(self, |tree, &index| tree.mode(index))
     }
 
+    /// [`Self::split_like`], for a `guide` that must fit.
+    pub fn parts_under<'a, G: Leaf>(
+        &'a self,
+        guide: &'a Tree<G>,
+    ) -> Result<Tree<(&'a Self, &'a G)>> {
+        self.split_like(guide).ok_or_else(|| AlgebraError::mismatched(guide, self))
+    }
+
+    /// Gathers the (tile, rest) pair under each leaf of `tiler` into (all tiles, all rests). Modes
+    /// that the tiler lacks go with the rests.
+    pub fn gather_pairs<G: Leaf>(&self, tiler: &Tree<G>) -> Result<[Self; 2]> {
+        match (self, tiler) {
+            (Tree::Tuple(pair), Tree::Leaf(_)) if pair.len() == 2 => {
+                Ok([pair[0].clone(), pair[1].clone()])
+            }
+            (Tree::Tuple(modes), Tree::Tuple(tilers)) if tilers.len() <= modes.len() => {
+                let (mut tiles, mut rests) = (Vec::new(), Vec::new());
+                for (mode, tiler) in modes.iter().zip(tilers) {
+                    let [tile, rest] = mode.gather_pairs(tiler)?;
+                    tiles.push(tile);
+                    rests.push(rest);
+                }
+                rests.extend_from_slice(&modes[tilers.len()..]);
+                Ok([Tree::Tuple(tiles), Tree::Tuple(rests)])
+            }
+            _ => Err(AlgebraError::mismatched(
+                self,
+                format!("a (tile, rest) pair for the tiler {tiler}"),
+            )),
+        }
+    }
+
     pub fn flatten(&self) -> Self {
         match self {
             Tree::Leaf(_) => self.clone(),

@@ -105,10 +105,10 @@ impl OpName {
 impl fmt::Display for OpName {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{}{}", self.namespace, self.name)?;
-        match self.args.is_empty() {
-            true => Ok(()),
-            false => write!(f, "<{}>", self.spelled_arguments().join(", ")),
+        if self.args.is_empty() {
+            return Ok(());
         }
+        write!(f, "<{}>", self.spelled_arguments().join(", "))
     }
 }
 

@@ -68,15 +68,16 @@ fn every_mma_holds_each_element_of_its_operands_equally_often() {
         !listing.name.contains("_64x")
             || ["_64x8x", "_64x48x"].iter().any(|n| listing.name.contains(n))
     };
-    for listing in MmaAtom::listings().into_iter().filter(sampled) {
+    let listings: Vec<_> = MmaAtom::listings().into_iter().filter(sampled).collect();
+    assert!(listings.len() > 300);
+    for listing in listings {
         let atom = instance(&listing);
         for operand in Operand::ALL {
             let own = atom.operand(operand);
             assert_eq!(mode_size(&own.values, 0).unwrap(), atom.threads.size().unwrap());
             let size = operand.axes().map(|axis| atom.shape_mnk[axis]).iter().product();
             let cover = even_cover(offsets(algebra::filter(&own.values).unwrap()), size);
-            let overlaps = operand == Operand::B
-                && atom.caveat.is_some_and(|caveat| caveat.contains("two threads"));
+            let overlaps = operand == Operand::B && atom.caveat == Some(Caveat::OverlappingB);
             assert_eq!(cover, (!overlaps).then_some(1), "{operand} of {}", listing.name);
         }
     }
@@ -84,7 +85,10 @@ fn every_mma_holds_each_element_of_its_operands_equally_often() {
 
 #[test]
 fn every_copy_writes_the_bits_that_it_reads() {
-    for listing in CopyOp::listings().iter().filter(|listing| listing.parameters.is_empty()) {
+    let mut listings = CopyOp::listings();
+    listings.retain(|listing| listing.parameters.is_empty());
+    assert!(listings.len() > 150);
+    for listing in listings {
         let op = CopyOp::named(&listing.name, &[]).unwrap().unwrap();
         // tcgen05.cp repeats rows, or leaves some out.
         if matches!(op.as_tmem(), Some(TmemCopy::FromShared(_))) {

@@ -146,4 +146,8 @@ from_value!(ValueType, "an element type such as half_t", |value| match value {
     _ => ElementType::from_value(value).map(ValueType::from),
 });
 
+from_value!(Vec<Value>, "a tuple", |value| match value {
+    Value::Tuple(items) => Some(items.clone()),
+    _ => None,
+});
 from_value!(Value, "a value", |value| Some(value.clone()));

@@ -26,6 +26,19 @@ pub(crate) fn to_source(value: &Value, language: Language) -> Result<String> {
     if let Value::Distributed(tile) = value {
         return to_source(&tile.thread_values().into(), language);
     }
+    require_spellable(value)?;
+    match language {
+        Language::C => c::expression(value),
+        Language::Cpp => cpp::require_own_atoms(value).and_then(|()| cpp::expression(value)),
+        Language::Python => python::expression(value),
+    }
+}
+
+/// Refuses the atoms that no language can spell, also inside a tuple.
+fn require_spellable(value: &Value) -> Result<()> {
+    if let Value::Tuple(items) = value {
+        return items.iter().try_for_each(require_spellable);
+    }
     if value.tma().is_some() {
         let error = Diagnostic::new("a TMA atom holds a descriptor, which no expression can spell");
         return Err(
@@ -37,12 +50,12 @@ pub(crate) fn to_source(value: &Value, language: Language) -> Result<String> {
     }
     if let Ok(atom) = value.to::<MmaAtom>() {
         atom.require_stated()?;
+        if atom.is_amd {
+            let error = Diagnostic::new(format!("CuTe has no {}, which is AMD's", atom.name));
+            return Err(error.help("export one of its layouts, as in MMA_Traits<OP>::ALayout{}"));
+        }
     }
-    match language {
-        Language::C => c::expression(value),
-        Language::Cpp => cpp::require_own_atoms(value).and_then(|()| cpp::expression(value)),
-        Language::Python => python::expression(value),
-    }
+    Ok(())
 }
 
 fn list<T>(items: &[T], write: impl Fn(&T) -> Result<String>) -> Result<String> {

@@ -72,7 +72,11 @@ fn names_without_a_known_layout_are_refused() {
     let doubled = run(&["eval", "RDNA4_16x16x32_F32F16F16_WMMA"]).error();
     assert!(doubled.contains("there is RDNA4_16x16x16_F32F16F16_WMMA"), "{doubled}");
     assert!(run(&["eval", "CDNA3_32x32x64_F32F4F4_MFMA"]).error().contains("atoms CDNA3_"));
-    for language in ["cpp", "python"] {
-        run(&["eval", "--as", language, MFMA]).error();
+    // The second has the M and the types of a warp's MMA.
+    for atom in [MFMA, "CDNA_16x16x16_F32F16F16_MFMA", &format!("make_tuple(1, {MFMA}{{}})")] {
+        for language in ["cpp", "python"] {
+            let error = run(&["eval", "--as", language, atom]).error();
+            assert!(error.contains("which is AMD's"), "{error}");
+        }
     }
 }

@@ -144,6 +144,16 @@ fn what_cute_lacks_is_refused() {
              UMMA::Major::K>{}",
             "multiple of 16",
         ),
+        (
+            "SM100_MMA_MXF4_SS<e2m1, e2m1, float, ue8m0, 128, 128, 0, UMMA::Major::K, \
+             UMMA::Major::K>{}",
+            "VectorSize must be 16 or 32",
+        ),
+        (
+            "make_tiled_copy(Copy_Atom<Copy_Traits<SM90_TMA_LOAD, _0, AuxTmaParams<tuple<E<0>>, \
+             Layout<Shape<_8>, Stride<E<0>>>, Swizzle<0,4,3>>>, float>{}, _1:_0)",
+            "no threads or no values",
+        ),
         ("SM90_TMA_LOAD_IM2COL{}", "no atom"),
         ("Copy_Atom<SM90_TMA_LOAD, float>{}", "make_tma_copy"),
         ("make_tiled_copy(Copy_Atom<SM75_U32x4_LDSM_N, half_t>{}, _16:_1, _8:_1)", "too few thrs"),

@@ -3,7 +3,9 @@
 use std::fmt;
 
 use crate::algebra::{Cast, Int, Layout};
-use crate::atoms::{AtomError, CopyInstruction, CopyOp, Result, Side, TmaError, mode_size};
+use crate::atoms::{
+    AtomError, CopyInstruction, CopyOp, Result, Side, TmaError, mode_size, require_threads,
+};
 use crate::hardware::{ElementType, ValueType};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,6 +31,7 @@ impl CopyAtom {
         {
             return Err(TmaError::Bare { op: op.to_string() }.into());
         }
+        require_threads(&op.source.bits)?;
         let (bits, per) = value_type.width();
         let in_elements = |side| op.port(side).bits.recast(per, bits);
         let (source, destination) = (in_elements(Side::Source)?, in_elements(Side::Destination)?);

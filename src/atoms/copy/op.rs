@@ -72,12 +72,20 @@ pub(crate) struct CopyOp {
 /// For an alignment that the compiler works out from the pointer and from all threads' strides.
 pub(super) const NOT_ASSUMED: i64 = 0;
 
-const SIZED: [&str; 5] = [
-    "UniversalCopy",
-    "SM80_CP_ASYNC_CACHEALWAYS",
-    "SM80_CP_ASYNC_CACHEGLOBAL",
-    "SM80_CP_ASYNC_CACHEALWAYS_ZFILL",
-    "SM80_CP_ASYNC_CACHEGLOBAL_ZFILL",
+/// The form of a `cp.async`.
+#[derive(Clone, Copy)]
+struct Async {
+    bypasses_l1: bool,
+    zero_fill: bool,
+}
+
+/// The operations whose template arguments give their width.
+const SIZED: [(&str, Option<Async>); 5] = [
+    ("UniversalCopy", None),
+    ("SM80_CP_ASYNC_CACHEALWAYS", Some(Async { bypasses_l1: false, zero_fill: false })),
+    ("SM80_CP_ASYNC_CACHEGLOBAL", Some(Async { bypasses_l1: true, zero_fill: false })),
+    ("SM80_CP_ASYNC_CACHEALWAYS_ZFILL", Some(Async { bypasses_l1: false, zero_fill: true })),
+    ("SM80_CP_ASYNC_CACHEGLOBAL_ZFILL", Some(Async { bypasses_l1: true, zero_fill: true })),
 ];
 const SIZED_PARAMETERS: &str = "Source[, Destination]";
 const ASSUMING: &str = "AutoVectorizingCopyWithAssumedAlignment";
@@ -86,8 +94,8 @@ impl CopyOp {
     /// The operation of this name, or `None` if no copy operation has it.
     pub fn named(name: &str, args: &[TemplateArg]) -> Option<Result<CopyOp>> {
         let name = OpName::new(name, args);
-        if SIZED.contains(&name.name.as_str()) {
-            return Some(sized(name));
+        if let Some(&(_, form)) = SIZED.iter().find(|(own, _)| *own == name.name) {
+            return Some(sized(name, form));
         }
         if name.name == ASSUMING {
             return Some(match args {
@@ -119,7 +127,8 @@ impl CopyOp {
             architecture: op.architecture,
         };
         let widest = [TemplateArg::Type(crate::atoms::element("uint128_t"))];
-        let templates = SIZED.iter().filter_map(|name| sized(OpName::new(name, &widest)).ok());
+        let templates =
+            SIZED.iter().filter_map(|&(name, form)| sized(OpName::new(name, &widest), form).ok());
         let mut listings: Vec<_> = templates.map(|op| listing(op, SIZED_PARAMETERS)).collect();
         listings.push(listing(auto_vectorizing(OpName::new(ASSUMING, &[]), 128), "Bits"));
         listings.extend(untemplated().into_iter().map(|op| listing(op, "")));
@@ -129,15 +138,27 @@ impl CopyOp {
 
     /// `ldmatrix` if memory is the source, else `stmatrix`.
     pub fn matrix(memory: Side, matrices: i64, transposed: bool) -> CopyOp {
-        matrix(memory, matrices, transposed)
+        let (generation, mnemonic, verb, architecture) = match memory {
+            Side::Source => (75, "LDSM", "ld", "sm_75"),
+            Side::Destination => (90, "STSM", "st", "sm_90"),
+        };
+        let (name, trans, held) = if transposed {
+            let name = format!("SM{generation}_U16x{}_{mnemonic}_T", 2 * matrices);
+            (name, ".trans", registers(&[(4, 256), (8, 16)], &[(16, 1), (2, 128)], matrices))
+        } else {
+            let name = format!("SM{generation}_U32x{matrices}_{mnemonic}_N");
+            (name, "", registers(&[(32, 32)], &[(32, 1)], matrices))
+        };
+        let ptx = format!("{verb}matrix.sync.aligned.x{matrices}{trans}.m8n8.shared.b16");
+        let instruction = CopyInstruction::Matrix { memory, matrices, transposed };
+        let ports = [rows(&[(8 * matrices, 128)]), held];
+        with_registers((name, ptx, architecture), instruction, memory, ports)
     }
 
     /// What `copy` uses if it is given no atom.
     pub fn automatic(assumed_alignment_bits: i64) -> CopyOp {
-        let arguments = [TemplateArg::Int(assumed_alignment_bits)];
-        CopyOp::named("AutoVectorizingCopyWithAssumedAlignment", &arguments)
-            .and_then(Result::ok)
-            .expect("a power of two")
+        let name = OpName::new(ASSUMING, &[TemplateArg::Int(assumed_alignment_bits)]);
+        auto_vectorizing(name, assumed_alignment_bits)
     }
 
     /// The Python DSL's `ldmatrix` of 16x16 bytes. C++ has it only with the lanes and the registers
@@ -200,21 +221,19 @@ fn auto_vectorizing(name: OpName, assumed_alignment_bits: i64) -> CopyOp {
     }
 }
 
-/// The operations whose template arguments give their width.
-fn sized(name: OpName) -> Result<CopyOp> {
+fn sized(name: OpName, form: Option<Async>) -> Result<CopyOp> {
     let (bits, written_bits) = match &name.args[..] {
         [TemplateArg::Type(both)] => (both.bits(), both.bits()),
         [TemplateArg::Type(from), TemplateArg::Type(to)] => (from.bits(), to.bits()),
         _ => return Err(name.wrong_arguments(SIZED_PARAMETERS)),
     };
-    let (instruction, ptx, architecture) = if name.name.contains("CP_ASYNC") {
-        let bypasses_l1 = name.name.contains("GLOBAL");
+    let (instruction, ptx, architecture) = if let Some(Async { bypasses_l1, zero_fill }) = form {
         name.require(bits == written_bits, "cp.async reads and writes the same width")?;
-        match bypasses_l1 {
-            true => name.require(bits == 128, "cp.async.cg moves 16 bytes")?,
-            false => name.require([32, 64, 128].contains(&bits), "it moves 4, 8 or 16 bytes")?,
+        if bypasses_l1 {
+            name.require(bits == 128, "cp.async.cg moves 16 bytes")?;
+        } else {
+            name.require([32, 64, 128].contains(&bits), "it moves 4, 8 or 16 bytes")?;
         }
-        let zero_fill = name.name.ends_with("ZFILL");
         let cache = if bypasses_l1 { "cg" } else { "ca" };
         let instruction = CopyInstruction::CpAsync { bytes: bits / 8, bypasses_l1, zero_fill };
         (instruction, format!("cp.async.{cache}.shared.global.L2::128B"), "sm_80")
@@ -272,7 +291,7 @@ pub(super) fn untemplated() -> Vec<CopyOp> {
     ops.extend(register_exchanges());
     for memory in [Side::Source, Side::Destination] {
         for transposed in [false, true] {
-            ops.extend([1, 2, 4].map(|matrices| matrix(memory, matrices, transposed)));
+            ops.extend([1, 2, 4].map(|matrices| CopyOp::matrix(memory, matrices, transposed)));
         }
     }
     ops.extend(byte_matrices());
@@ -284,24 +303,6 @@ pub(super) fn untemplated() -> Vec<CopyOp> {
         ops.push(with_registers(names, CopyInstruction::Global256 { memory }, memory, ports));
     }
     ops
-}
-
-fn matrix(memory: Side, matrices: i64, transposed: bool) -> CopyOp {
-    let (generation, mnemonic, verb, architecture) = match memory {
-        Side::Source => (75, "LDSM", "ld", "sm_75"),
-        Side::Destination => (90, "STSM", "st", "sm_90"),
-    };
-    let (name, trans, held) = if transposed {
-        let name = format!("SM{generation}_U16x{}_{mnemonic}_T", 2 * matrices);
-        (name, ".trans", registers(&[(4, 256), (8, 16)], &[(16, 1), (2, 128)], matrices))
-    } else {
-        let name = format!("SM{generation}_U32x{matrices}_{mnemonic}_N");
-        (name, "", registers(&[(32, 32)], &[(32, 1)], matrices))
-    };
-    let ptx = format!("{verb}matrix.sync.aligned.x{matrices}{trans}.m8n8.shared.b16");
-    let instruction = CopyInstruction::Matrix { memory, matrices, transposed };
-    let ports = [rows(&[(8 * matrices, 128)]), held];
-    with_registers((name, ptx, architecture), instruction, memory, ports)
 }
 
 fn byte_matrices() -> Vec<CopyOp> {

@@ -68,6 +68,7 @@ impl TiledCopy {
 
     /// The tile that such a grid covers, and the layout from (thread, value) to its indices.
     pub fn grid(threads: &Layout, values: &Layout) -> Result<(Shape, Layout)> {
+        // From the tile's coordinates to thread + threads * value.
         let owners = raked_product(threads, values)?;
         let counts = make_layout(&Tree::flat([threads.size()?, values.size()?]))?;
         Ok((owners.shape().product_each()?, right_inverse(&owners)?.compose(&counts)?))
@@ -94,6 +95,7 @@ impl TiledCopy {
             let op = atom.op.to_string();
             return Err(AtomError::TooFewValues { op, tiled: held.value(), atom: moved.value() });
         }
+        // (thread, value of its first instruction), to the index in C
         let first = whole.compose(&make_layout(&Tree::flat([mode_size(&whole, 0)?, moved]))?)?;
         TiledCopy::over_touched(atom, &first, &mma.tile_shape(Operand::C)?)
     }
@@ -101,8 +103,11 @@ impl TiledCopy {
     /// `make_cotiled_copy`: the threads take the offsets `wanted` of a tensor laid out as `data`.
     pub fn cotiled(atom: CopyAtom, wanted: &Layout, data: &Layout) -> Result<TiledCopy> {
         require_static(data, "make_cotiled_copy")?;
+        // An index past the end of these adds nothing, where it would run on in their last mode.
         let bounded = |layout: Layout| Layout::from_modes([layout, Layout::unit()]);
+        // (thread, value), to the index in `data`
         let indices = bounded(left_inverse(data)?).compose(wanted)?;
+        // An offset that `data` lacks comes back as another.
         let reached = bounded(data.clone()).compose(&indices.get(&[1])?)?;
         if coalesce(&reached)? != coalesce(&wanted.get(&[1])?)? {
             return Err(AtomError::NotCotiled {
@@ -118,11 +123,13 @@ impl TiledCopy {
         let touched = |axis: usize| {
             let keep =
                 |(at, &extent): (usize, &Int)| Mode::new(extent, Int::fixed((at == axis).into()));
+            // From an index of `shape` to its coordinate along this axis.
             let onto_axis = Layout::flat(shape.leaves().into_iter().enumerate().map(keep));
             filter(&onto_axis.compose(indices)?).map(Tiler::from)
         };
         let tiler =
             Tiler::by_mode((0..shape.rank()).map(touched).collect::<algebra::Result<Vec<_>>>()?);
+        // From an index among the touched elements to its index in `shape`.
         let tile = composition(&make_layout(shape)?, &tiler)?;
         TiledCopy::new(atom, left_inverse(&tile)?.compose(indices)?, tiler)
     }
@@ -195,10 +202,8 @@ impl TiledCopy {
         let turns = self.turns_of_blocks(block)?;
         let spanned = turns.shape().product_each()?;
         // (value in a block, turn), to the index among a thread's values of one tile
-        let starts = right_inverse(&turns)?.0.try_map(|mode: &Mode| {
-            mode.stride.times(block).map(|stride| Mode { stride, ..*mode })
-        })?;
-        let as_taken = Layout::from_modes([make_layout(&Tree::Leaf(block))?, Layout(starts)]);
+        let starts = right_inverse(&turns)?.scaled(block)?;
+        let as_taken = Layout::from_modes([make_layout(&Tree::Leaf(block))?, starts]);
         // (value in an instruction, instruction)
         let as_issued = logical_divide(&as_taken, &mode_size(self.atom.reference(), 1)?.into())?;
 

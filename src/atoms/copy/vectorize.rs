@@ -320,8 +320,6 @@ fn require_matching(source: &Layout, destination: &Layout) -> Result<()> {
     if read.size()? != written.size()? {
         return Err(AtomError::CopyMismatch { what: "numbers of repeats", from, to });
     }
-    match read.compose(&nullspace(&written)?)?.cosize()?.is(1) {
-        true => Ok(()),
-        false => Err(AtomError::AmbiguousScatter { from, to }),
-    }
+    let is_one_source = read.compose(&nullspace(&written)?)?.cosize()?.is(1);
+    if is_one_source { Ok(()) } else { Err(AtomError::AmbiguousScatter { from, to }) }
 }

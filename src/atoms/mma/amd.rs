@@ -4,11 +4,8 @@
 
 use super::warp::{pairs, register_atom};
 use crate::algebra::Layout;
-use crate::atoms::{Listing, MmaAtom, OpName, Result, element, thread_values};
+use crate::atoms::{Caveat, Listing, MmaAtom, OpName, Result, element, thread_values};
 use crate::hardware::ElementType;
-
-const SHARED_A: &str = "this MFMA computes several blocks, which stand side by side along N here, \
-                        so the lanes of every block must be given the same A";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Family {
@@ -178,7 +175,7 @@ impl Instruction {
         };
         let shape = [self.side, self.side * self.blocks, self.k];
         let atom = register_atom(name, shape, Layout::fixed(lanes, 1), layouts, [&a, &b, &c]);
-        MmaAtom { is_amd: true, caveat: (self.blocks > 1).then_some(SHARED_A), ..atom }
+        MmaAtom { is_amd: true, caveat: (self.blocks > 1).then_some(Caveat::SharedA), ..atom }
     }
 }
 

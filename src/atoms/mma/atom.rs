@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{amd, umma, warp, wgmma};
+use super::{Caveat, amd, umma, warp, wgmma};
 use crate::algebra::{Layout, Shape};
 use crate::atoms::{Change, Listing, Major, OpName, Result, ScaleFactors, TemplateArg, Version};
 use crate::hardware::{ElementType, WARP_LANES};
@@ -78,8 +78,10 @@ pub(crate) struct MmaAtom {
     /// The type of D, which is laid out as C is.
     pub result: ElementType,
     pub scale_factors: Option<ScaleFactors>,
-    /// What someone who names this atom should be told.
-    pub caveat: Option<&'static str>,
+    pub caveat: Option<Caveat>,
+    /// Whether its integer sums stop at their limits.
+    pub saturates: bool,
+    pub(super) sparse: bool,
     /// False if only its printed layouts are known, and not its operands' types and storage.
     pub(super) is_stated: bool,
     /// Whether C++ gives the template arguments to `MMA_Traits`, and not to the operation.
@@ -104,6 +106,8 @@ impl MmaAtom {
             result,
             scale_factors: None,
             caveat: None,
+            saturates: false,
+            sparse: false,
             is_stated: true,
             traits_take_arguments,
             is_amd: false,
@@ -165,14 +169,9 @@ impl MmaAtom {
         self
     }
 
-    /// Whether its integer sums stop at their limits.
-    pub fn saturates(&self) -> bool {
-        self.name.name.ends_with("_SATURATE")
-    }
-
     /// Whether half of A's elements are zeros that are not stored.
     pub fn is_sparse(&self) -> bool {
-        self.name.name.contains("SPARSE") || self.name.namespace.contains("SPARSE")
+        self.sparse
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod amd;
 mod atom;
+mod caveat;
 mod descriptor;
 mod fragment;
 mod gemm;
@@ -14,8 +15,9 @@ mod warp;
 mod wgmma;
 
 pub(crate) use atom::{MmaAtom, Operand, Storage, TRAITS_TAKE_ARGUMENTS};
+pub(crate) use caveat::{Caveat, EXTENDED_SHAPES_MACRO};
 pub(crate) use descriptor::{FIELD_LIMIT, Irregularity, MatrixDescriptor};
 pub(crate) use gemm::CheckedGemm;
 pub(crate) use smem_atom::{SmemAtom, SmemRequest, SmemSelector, tile_to_mma_shape};
 pub(crate) use tiled::{ThrMma, TiledMma};
-pub(crate) use wgmma::{EXTENDED_SHAPE, EXTENDED_SHAPES_MACRO, WgmmaRequest};
+pub(crate) use wgmma::WgmmaRequest;

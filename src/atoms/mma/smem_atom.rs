@@ -28,17 +28,30 @@ impl SmemAtom {
     pub const WIDE_CHUNKS: SmemAtom =
         SmemAtom { name: "SW128_32B", line_bytes: 128, chunk_bytes: 32 };
 
+    pub fn line_bits(self) -> i64 {
+        8 * self.line_bytes
+    }
+
+    /// After how many lines the pattern repeats.
+    fn lines(self) -> i64 {
+        128 / self.chunk_bytes
+    }
+
+    /// Of bytes.
+    pub fn swizzle(self) -> Result<Swizzle> {
+        let [bits, base, shift] =
+            [self.line_bytes / self.chunk_bytes, self.chunk_bytes, self.lines()]
+                .map(|count| i64::from(count.ilog2()));
+        Ok(Swizzle::new(bits, base, shift)?)
+    }
+
     /// The flagged layout for elements of `element_bits`.
     pub fn layout(self, major: Major, element_bits: i64) -> Result<AnyLayout> {
-        let lines = 128 / self.chunk_bytes;
-        let [bits, base, shift] = [self.line_bytes / self.chunk_bytes, self.chunk_bytes, lines]
-            .map(|count| i64::from(count.ilog2()));
-        let line_bits = 8 * self.line_bytes;
-        let (along, across) = (Mode::fixed(line_bits, 1), Mode::fixed(lines, line_bits));
+        let line_bits = self.line_bits();
+        let (along, across) = (Mode::fixed(line_bits, 1), Mode::fixed(self.lines(), line_bits));
         let modes = if major == Major::K { [across, along] } else { [along, across] };
         let flag = Offset::Flag(PointerFlag { element_bits: 1, sparsity: None });
-        let in_bits =
-            AnyLayout::composed(Swizzle::new(bits, base, shift)?, flag, Layout::flat(modes));
+        let in_bits = AnyLayout::composed(self.swizzle()?, flag, Layout::flat(modes));
         Ok(in_bits.upcast(element_bits)?)
     }
 
@@ -52,9 +65,9 @@ impl SmemAtom {
         let dense = self.layout(major, element_bits)?;
         let logical =
             blocked_product(&make_layout(&Shape::fixed(&[1, sparsity]))?, dense.domain()?)?;
-        let swizzle = dense.as_swizzled().map_or(Swizzle::NONE, |(swizzle, ..)| swizzle);
+
         let flag = Offset::Flag(PointerFlag { element_bits, sparsity: Some(sparsity) });
-        Ok(AnyLayout::composed(swizzle, flag, logical))
+        Ok(AnyLayout::composed(self.swizzle()?, flag, logical))
     }
 }
 
@@ -144,6 +157,7 @@ pub(crate) fn tile_to_mma_shape(
     order: &Order,
 ) -> Result<AnyLayout> {
     let block = shape.mode(0)?;
+    // ((M, m), (K, k), rest...), the tile that the atom fills
     let mut modes = Tree::pair(block.clone(), shape.take(1, 3)?).zip()?.modes().to_vec();
     modes.extend_from_slice(&shape.modes()[3..]);
     let (whole, tiler) = (Tree::Tuple(modes), Tiler::from_shape(&block.product_each()?));

@@ -88,8 +88,13 @@ impl TiledMma {
         let side_by_side = Tree::flat([self.atoms_along(rows)?, self.atoms_along(columns)?]);
         let by_thread = Tiler::by_mode([Tiler::KEEP, Tiler::from_shape(&side_by_side)]);
         Ok(layout.lift(|layout| {
-            let atoms = zipped_divide(&logical_divide(layout, &permutation)?, &one_atom)?;
+            // ((row of a tile, tile down), (column of a tile, tile across), further modes...)
+            let reordered = logical_divide(layout, &permutation)?;
+            // (element of an atom, (atom down, atom across, further modes...))
+            let atoms = zipped_divide(&reordered, &one_atom)?;
+            // ((thread in an atom, value), (atom down, atom across, further modes...))
             let owned = compose_first(&atoms, self.atom.operand(operand).values.clone())?;
+            // Neighbouring atoms go to other threads, and those beyond are the same threads' repeats.
             zipped_divide(&owned, &by_thread)
         })?)
     }
@@ -102,28 +107,50 @@ impl TiledMma {
 
     /// From (thread, value) to the offset in `tile`, which may hold the MMA's own several times.
     pub fn layout_tv_over(&self, operand: Operand, tile: &Layout) -> Result<Layout> {
-        let mut fragments = self.thread_fragments(operand, &tile.clone().into())?.domain()?.clone();
-        if operand != Operand::C {
-            // Atoms that differ only along N share their A, and those along M their B.
-            let along = |axis| -> Result<Mode> {
-                Ok(Mode::new(
-                    self.atoms_along(axis)?,
-                    Int::fixed((operand.axes()[0] == axis).into()),
-                ))
-            };
-            let shared = Tiler::by_mode([Layout::flat([along(0)?, along(1)?]).into(), Tiler::KEEP]);
-            fragments = compose_first(&fragments, Tiler::by_mode([Tiler::KEEP, shared]))?;
+        // ((thread in an atom, (row of atoms, column of atoms)), values)
+        let fragments = self.thread_fragments(operand, &tile.clone().into())?;
+        // ((thread in an atom, place of the atom in M, N and K), values)
+        let by_place = self.with_sharers(operand, fragments.domain()?)?;
+        // (thread, values)
+        Ok(compose_first(&by_place, self.places_of_threads()?)?)
+    }
+
+    /// Atoms that differ only along N hold the same A, and along M the same B, so the operand's
+    /// rows of atoms become (M, N). CuTe does not do the like for C, so there the atoms along K
+    /// run on past the last column.
+    fn with_sharers(&self, operand: Operand, fragments: &Layout) -> Result<Layout> {
+        if operand == Operand::C {
+            return Ok(fragments.clone());
         }
-        let with_idle = Layout::from_modes([self.threads.clone(), self.threads.complement(None)?]);
-        let working = Layout::flat([Mode::new(self.threads.size()?, Int::ONE), Mode::fixed(1, 0)]);
-        Ok(compose_first(&fragments, working.compose(&right_inverse(&with_idle)?)?)?)
+        let along = |axis| -> Result<Mode> {
+            let moves = axis != operand.lacked_axis();
+            Ok(Mode::new(self.atoms_along(axis)?, Int::fixed(moves.into())))
+        };
+        let rows = Layout::flat([along(0)?, along(1)?]);
+        let atoms = Tiler::by_mode([rows.into(), Tiler::KEEP]);
+        Ok(compose_first(fragments, Tiler::by_mode([Tiler::KEEP, atoms]))?)
+    }
+
+    /// From a thread's number to the index of its (thread in an atom, M, N, K). A thread that takes
+    /// no part, as between Volta's quadpairs, repeats one that does.
+    fn places_of_threads(&self) -> Result<Layout> {
+        // (place, gap), to the thread's number
+        let numbers = Layout::from_modes([self.threads.clone(), self.threads.complement(None)?]);
+        // (place, gap), to the place
+        let place = Layout::flat([Mode::new(self.threads.size()?, Int::ONE), Mode::fixed(1, 0)]);
+        Ok(place.compose(&right_inverse(&numbers)?)?)
+    }
+
+    /// The (value, repeats...) of thread 0 in `layout`.
+    pub fn first_share(&self, operand: Operand, layout: &Layout) -> Result<Layout> {
+        let fragments = self.thread_fragments(operand, &layout.clone().into())?;
+        let own = Coord::pair(Coord::ALL, Coord::all_of(layout.rank()));
+        Ok(fragments.domain()?.slice(&Coord::pair(Coord::at(Int::ZERO), own))?)
     }
 
     /// `partition_shape_A`, `_B` or `_C`: the shape of one thread's share of `shape`.
     pub fn partition_shape(&self, operand: Operand, shape: &Shape) -> Result<Shape> {
-        let fragments = self.thread_fragments(operand, &make_layout(shape)?.into())?;
-        let own = Coord::pair(Coord::ALL, Coord::all_of(shape.rank()));
-        Ok(fragments.domain()?.slice(&Coord::pair(Coord::at(Int::ZERO), own))?.shape())
+        Ok(self.first_share(operand, &make_layout(shape)?)?.shape())
     }
 }
 
@@ -155,6 +182,7 @@ impl ThrMma {
     pub fn partition(&self, operand: Operand, tensor: &Tensor) -> Result<Tensor> {
         let fragments = self.mma.thread_fragments(operand, &tensor.layout)?;
         let atom = self.place.select(&operand.axes().map(|axis| axis + 1))?;
+        // (thread in an atom, (row of atoms, column of atoms))
         let thread = Coord::from_shape(&Tree::pair(self.place.mode(0)?.clone(), atom));
         let repeats = Coord::all_of(fragments.domain()?.get(&[1, 1])?.rank());
         tensor.with_layout(fragments).slice(&Coord::pair(thread, Coord::pair(Coord::ALL, repeats)))

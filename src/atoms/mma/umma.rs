@@ -79,6 +79,10 @@ impl Umma {
         self.kind.ptx.starts_with("mxf4")
     }
 
+    fn is_sparse(self) -> bool {
+        self.form.ends_with("SPARSE")
+    }
+
     fn is_ultra(self) -> bool {
         self.form == "SS_VS"
     }
@@ -145,22 +149,30 @@ impl Umma {
             n % step == 0 && (step..=256).contains(&n),
             format!("N must be a multiple of {step}, up to 256"),
         )?;
+        if let Some(vector) = sizes.get(2) {
+            let [short, long] = if self.is_sparse() { [32, 64] } else { [16, 32] };
+            name.require(
+                [short, long].contains(vector),
+                format!("VectorSize must be {short} or {long}"),
+            )?;
+        }
         let a_in_tensor_memory = self.form.starts_with("TS");
         name.require(
             !a_in_tensor_memory || a_major == Major::K,
             "an A in tensor memory must be K-major",
         )?;
 
-        let k = (self.kind.dense_k / parts) << i64::from(self.form.ends_with("SPARSE"));
+        let k = (self.kind.dense_k / parts) << i64::from(self.is_sparse());
         let operand = |at: usize, rows: i64, columns, in_tensor_memory| {
             let share = rows / self.blocks;
             let blocks = (self.blocks, if self.blocks == 1 { 0 } else { share });
             OperandLayout {
                 values: thread_values(&[blocks], &[(share, 1), (columns, rows)]),
                 element: types[at].clone(),
-                storage: match in_tensor_memory {
-                    true => Storage::TensorMemory,
-                    false => Storage::UmmaDescriptor(if at == 0 { a_major } else { b_major }),
+                storage: if in_tensor_memory {
+                    Storage::TensorMemory
+                } else {
+                    Storage::UmmaDescriptor([a_major, b_major][at])
                 },
             }
         };
@@ -171,7 +183,11 @@ impl Umma {
             vector: sizes.get(2).copied().unwrap_or(k),
         });
         let threads = Layout::fixed(self.blocks, self.blocks - 1);
-        Ok(MmaAtom { scale_factors, ..MmaAtom::new(name, [m, n, k], threads, operands) })
+        Ok(MmaAtom {
+            scale_factors,
+            sparse: self.is_sparse(),
+            ..MmaAtom::new(name, [m, n, k], threads, operands)
+        })
     }
 }
 
@@ -198,7 +214,7 @@ pub(super) fn named(name: &OpName) -> Option<Result<MmaAtom>> {
 
 pub(super) fn listings() -> Vec<Listing> {
     let listing = |umma: Umma| {
-        let sparse = if umma.form.ends_with("SPARSE") { ".sp" } else { "" };
+        let sparse = if umma.is_sparse() { ".sp" } else { "" };
         Listing {
             name: umma.name(),
             parameters: umma.parameters(),

@@ -4,14 +4,8 @@
 
 use super::atom::OperandLayout;
 use crate::algebra::{Layout, Mode, Tree};
-use crate::atoms::{Listing, MmaAtom, OpName, Result, Storage, element, thread_values};
+use crate::atoms::{Caveat, Listing, MmaAtom, OpName, Result, Storage, element, thread_values};
 use crate::hardware::ElementType;
-
-const OVERLAPPING_B: &str = "CuTe's B layout for the four-bit 16x8x32 MMA gives some elements to \
-                             two threads and others to none. The PTX manual's is \
-                             ((_4,_8),_8):((_64,_1),_8), as is CuTe's with --cute 4.5";
-const MALFORMED_A: &str = "CuTe's A layout for the one-bit 16x8x128 MMA has a shape and a stride \
-                           of different forms, so this is the PTX manual's";
 
 /// An operand of 8 or 16 rows. Each group of four lanes holds a row, each lane `run` adjacent
 /// columns of it. Further registers go 8 rows down, then to the right.
@@ -31,7 +25,7 @@ fn one_register(lane_step: i64) -> Layout {
 }
 
 pub(super) fn correct_four_bit_b(atom: &mut MmaAtom) {
-    if atom.operands[1].values == one_register(32) {
+    if atom.caveat == Some(Caveat::OverlappingB) {
         (atom.operands[1].values, atom.caveat) = (one_register(64), None);
     }
 }
@@ -53,6 +47,8 @@ pub(super) fn register_atom(
     let operand = |at: usize| OperandLayout::in_registers(layouts[at].clone(), types[at]);
     MmaAtom::new(name, shape, threads, [0, 1, 2].map(operand))
 }
+
+const SATURATE: &str = "_SATURATE";
 
 /// An `mma.sync` whose name says everything: `SM80_16x8x16_F32F16F16F32_TN`.
 struct Named {
@@ -98,7 +94,7 @@ impl Named {
         let integer_shapes = |k| [[8, 8, k], [16, 8, k], [16, 8, 2 * k]];
         for (inputs, k) in [(["S8", "U8"], 16), (["S4", "U4"], 32)] {
             for [a, b] in pairs(inputs) {
-                for suffix in ["", "_SATURATE"] {
+                for suffix in ["", SATURATE] {
                     add(80, &integer_shapes(k), [a, b, "S32"], "TN", suffix);
                 }
             }
@@ -129,7 +125,7 @@ impl Named {
         let [a_order, b_order] =
             [0, 1].map(|at| if self.order.as_bytes()[at] == b'T' { "row" } else { "col" });
         let suffix = match self.suffix {
-            "_SATURATE" => ".satfinite",
+            SATURATE => ".satfinite",
             "_XORPOPC" => ".xor.popc",
             "_ANDPOPC" => ".and.popc",
             _ => "",
@@ -160,15 +156,16 @@ impl Named {
             return self.quadpair_atom(name, [&a, &b, &c]);
         }
         let mut atom = warp_atom(name, self.shape, [(32 / a.bits()).max(1); 2], [&a, &b, &c]);
+        atom.saturates = self.suffix == SATURATE;
         match (a.bits(), self.shape) {
             (4, [8, 8, 32]) => {
                 atom.operands[..2].iter_mut().for_each(|input| input.values = one_register(64));
             }
             (4, [16, 8, 32]) => {
                 atom.operands[1].values = one_register(32);
-                atom.caveat = Some(OVERLAPPING_B);
+                atom.caveat = Some(Caveat::OverlappingB);
             }
-            (1, [16, 8, 128]) => atom.caveat = Some(MALFORMED_A),
+            (1, [16, 8, 128]) => atom.caveat = Some(Caveat::MalformedA),
             _ => {}
         }
         atom
@@ -176,9 +173,12 @@ impl Named {
 
     /// Volta's atom runs on lanes 0 to 3 and 16 to 19.
     fn quadpair_atom(&self, name: OpName, types: [&ElementType; 3]) -> MmaAtom {
-        let input = |along_k: bool| match along_k {
-            true => thread_values(&[(8, 1)], &[(4, 8)]),
-            false => thread_values(&[(4, 8), (2, 4)], &[(4, 1)]),
+        let input = |along_k: bool| {
+            if along_k {
+                thread_values(&[(8, 1)], &[(4, 8)])
+            } else {
+                thread_values(&[(4, 8), (2, 4)], &[(4, 1)])
+            }
         };
         let sums = match types[2].bits() {
             16 => thread_values(&[(8, 1)], &[(8, 8)]),
@@ -252,10 +252,10 @@ fn narrow_atom(name: OpName, k: i64, slot_bits: i64) -> Result<MmaAtom> {
     )?;
     let sums = &["float", "half_t"][..2 - scaled];
     name.require(sums.contains(&types[2].name()), format!("C must be {}", sums.join(" or ")))?;
-    let run = 32 / slot_bits;
-    let runs = [if name.name.contains("SPARSE") { 2 * run } else { run }, run];
+    let (run, sparse) = (32 / slot_bits, name.name.contains("SPARSE"));
+    let runs = [if sparse { 2 * run } else { run }, run];
     let slot = element(&format!("u{slot_bits}"));
-    Ok(warp_atom(name, [16, 8, k], runs, [&slot, &slot, &types[2]]))
+    Ok(MmaAtom { sparse, ..warp_atom(name, [16, 8, k], runs, [&slot, &slot, &types[2]]) })
 }
 
 impl MmaAtom {

@@ -4,15 +4,12 @@ use super::atom::OperandLayout;
 use super::warp::pairs;
 use crate::algebra::Layout;
 use crate::atoms::{
-    AtomError, Listing, Major, MmaAtom, OpName, Result, Storage, TemplateArg, element,
+    AtomError, Caveat, Listing, Major, MmaAtom, OpName, Result, Storage, TemplateArg, element,
     thread_values,
 };
 use crate::hardware::ElementType;
 
-/// The macro without which CuTe has only [`STANDARD_WIDTHS`].
-pub(crate) const EXTENDED_SHAPES_MACRO: &str = "CUTE_SM90_EXTENDED_MMA_SHAPES_ENABLED";
-pub(crate) const EXTENDED_SHAPE: &str =
-    "CuTe has a wgmma of this N only when CUTE_SM90_EXTENDED_MMA_SHAPES_ENABLED is defined";
+/// The values of N that need no macro.
 const STANDARD_WIDTHS: [i64; 8] = [8, 16, 32, 64, 96, 128, 192, 256];
 
 /// Everything about a wgmma but its N.
@@ -119,14 +116,17 @@ impl Family {
             element,
             storage: Storage::GmmaDescriptor(major),
         };
-        let a = match self.a_in_registers {
-            true => OperandLayout::in_registers(fragment(k, k / 8), &a),
-            false => shared(64, a, majors[0]),
+        let a = if self.a_in_registers {
+            OperandLayout::in_registers(fragment(k, k / 8), &a)
+        } else {
+            shared(64, a, majors[0])
         };
         let operands =
             [a, shared(n, b, majors[1]), OperandLayout::in_registers(fragment(n, 2), &c)];
         Ok(MmaAtom {
-            caveat: (!STANDARD_WIDTHS.contains(&n)).then_some(EXTENDED_SHAPE),
+            caveat: (!STANDARD_WIDTHS.contains(&n)).then_some(Caveat::ExtendedShape),
+            saturates: self.saturates,
+            sparse: self.sparse,
             ..MmaAtom::new(name, [64, n, k], Layout::fixed(128, 1), operands)
         })
     }
@@ -178,7 +178,7 @@ pub(crate) struct WgmmaRequest {
     pub types: [ElementType; 3],
     pub tile_mnk: [i64; 3],
     pub majors: [Major; 2],
-    /// Whether [`EXTENDED_SHAPES_MACRO`] is defined.
+    /// Whether [`super::EXTENDED_SHAPES_MACRO`] is defined.
     pub extended_shapes: bool,
 }
 

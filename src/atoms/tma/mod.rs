@@ -8,10 +8,8 @@ mod derive;
 mod error;
 mod op;
 mod partition;
-mod tiles;
 
 pub(crate) use derive::{Tma, TmaJob};
 pub(crate) use error::TmaError;
 pub(crate) use op::{PrintedBox, TmaOp};
 pub(crate) use partition::{MAX_CLUSTER_BLOCKS, multicast_mask};
-pub(crate) use tiles::{tma_tile, tma_tile_of_operand};

@@ -4,7 +4,7 @@ use super::derive::by_address;
 use super::{Tma, TmaError, TmaJob, TmaOp};
 use crate::algebra::{
     AlgebraError, Coord, Int, Layout, Mode, Order, Shape, Tiler, Tree, by_profile, coalesce,
-    filter_zeros, logical_divide, make_layout, right_inverse, tile_to_shape,
+    composition, filter_zeros, logical_divide, make_layout, right_inverse, tile_to_shape,
 };
 use crate::atoms::{CopyAtom, Result, Side, Tensor, TiledCopy, mode_size};
 
@@ -28,6 +28,7 @@ impl TmaJob {
         // ((element of a box, box))
         let values = repeated(first(Mode::new(boxed, Int::ONE))?, size)?;
         let starts = Layout(Tree::Leaf(Mode::new(count, boxed.exact_div(count)?)));
+        // From a block to the index at which its share of the first box starts.
         let blocks = in_order.compose(&starts.compose(shares)?)?;
         TiledCopy::new(atom, Layout::from_modes([blocks, values]), tiler)
     }
@@ -70,7 +71,9 @@ impl CopyAtom {
             return Err(TmaError::Sizes { tile, shared: size }.into());
         }
         let boxed = self.value_count(Side::Source)?;
+        // The tile's indices, in the order of their shared addresses.
         let in_order = repeated(by_address(&shared.layout.lift(|all| all.get(&[0]))?)?, size)?;
+        // ((element of a box, box)), to the index in the tile
         let by_box =
             logical_divide(&in_order, &Layout(Tree::Leaf(Mode::new(boxed, Int::ONE))).into())?;
         let share = shares.apply(block)?.require_int("a block's share")?;
@@ -81,9 +84,11 @@ impl CopyAtom {
             let tiler =
                 Tiler(Tiler::by_mode([by_box.clone().into()]).0.append(rank, &Tiler::KEEP.0)?);
             let boxes = tensor.lift(|layout| {
-                let boxes = crate::algebra::composition(layout, &tiler)?;
+                // ((element of a box, box), rest...)
+                let boxes = composition(layout, &tiler)?;
                 by_profile("coalesce", &boxes, &profile, &|mode, _| coalesce(mode))
             })?;
+            // The block's share starts inside the first box.
             let first = Tree::Tuple(vec![Coord::pair(Coord::at(start), zero.clone())]);
             boxes.domain_offset(&first.append(rank, &zero)?)
         };

@@ -4,6 +4,7 @@
 //! five bits, so turning an address five bits to the left gives a count of bits.
 
 use super::{TMEM_COLUMN_BITS, TMEM_LANE_BITS, TmemError};
+use crate::algebra::{AnyLayout, Cast};
 use crate::atoms::{Pointer, Result, Space, Tensor};
 use crate::hardware::ElementType;
 
@@ -17,6 +18,12 @@ fn step_bits(element: &ElementType) -> i64 {
 /// `TMEM::DP<T>`: from one lane to the next, in elements.
 pub(crate) fn lane_stride(element: &ElementType) -> i64 {
     TMEM_LANE_BITS / step_bits(element)
+}
+
+/// From the first column that `layout` reaches to its last, whatever the lane.
+pub(crate) fn columns_spanned(layout: &AnyLayout, element_bits: i64) -> Result<i64> {
+    let words = layout.recast(element_bits, TMEM_COLUMN_BITS)?.domain()?.cosize()?;
+    Ok(words.value() & 0xffff)
 }
 
 impl Pointer {

@@ -96,9 +96,10 @@ impl CopyOp {
 impl TiledCopy {
     /// `make_tmem_copy`: four warps, each on its own 32 lanes.
     pub fn for_tmem(atom: CopyAtom, tensor: &Tensor) -> Result<TiledCopy> {
+        let copy = atom.op.as_tmem();
         TiledCopy::by_warps(atom, tensor).map_err(|mut error| {
-            if let AtomError::Tmem(TmemError::Outside { op, fitting, .. }) = &mut error
-                && let Some(TmemCopy::Transfer(given)) = TmemCopy::named(op)
+            if let AtomError::Tmem(TmemError::Outside { fitting, .. }) = &mut error
+                && let Some(TmemCopy::Transfer(given)) = copy
             {
                 *fitting = trace::unrecorded(|| nearest_fit(given, tensor)).map(TmemTransfer::name);
             }

@@ -83,9 +83,7 @@ impl TmemFragment {
         let mut repeats = make_layout(&shape.take(1, shape.rank())?)?;
         if rows == 64 && self.allocation == (Allocation::Single { interleaved: false }) {
             // Every second place for a block is the idle half of the lanes.
-            let doubled =
-                |mode: &Mode| mode.stride.times(Int::fixed(2)).map(|it| Mode::new(mode.extent, it));
-            repeats = Layout(repeats.0.try_map(doubled)?);
+            repeats = repeats.scaled(Int::fixed(2))?;
         }
         // ((rows, columns), repeats...) to `lane + 128 * slot`, and from there to an offset.
         let places = tiled_product(&block.map_err(refuse)?, &repeats.into())?;

@@ -12,7 +12,7 @@ mod scale;
 mod transfer;
 mod utccp;
 
-pub(crate) use address::lane_stride;
+pub(crate) use address::{columns_spanned, lane_stride};
 pub(crate) use copy::TmemCopy;
 pub(crate) use error::TmemError;
 pub(crate) use fragment::{Allocation, ScaleFactors, TmemFragment};

@@ -2,7 +2,7 @@
 
 use super::call::as_cpp;
 use super::enums::leading_mode;
-use super::swizzles::{identity, in_elements, slice, unflagged};
+use super::swizzles::{in_elements, slice, unflagged};
 use super::thing::truth;
 use super::{Call, Entry, entry, int, refusal, require};
 use crate::algebra::{self, AnyLayout, Composed, Coord, Layout, Offset, Shape, Swizzle};
@@ -21,7 +21,7 @@ pub(super) const FUNCTIONS: &[Entry] = &[
     }),
     entry("get_swizzle_portion(layout)", |call| {
         let layout: AnyLayout = call.arg(0)?;
-        let swizzle = layout.as_swizzled().map_or_else(identity, |(swizzle, ..)| Ok(swizzle))?;
+        let swizzle = layout.as_swizzled().map_or(Swizzle::NONE, |(swizzle, ..)| swizzle);
         Ok(AnyLayout::from(swizzle).into())
     }),
     entry("get_nonswizzle_portion(layout)", |call| {
@@ -99,11 +99,11 @@ fn of_profiles(call: &mut Call, name: &str) -> Result<Value> {
 fn make_swizzle(call: &mut Call) -> Result<Value> {
     let swizzle = match Swizzle::new(call.arg(0)?, call.arg(1)?, call.arg(2)?) {
         Ok(swizzle) if swizzle.bits() > 0 => swizzle,
-        _ if call.arg::<i64>(0)? == 0 => identity()?,
+        _ if call.arg::<i64>(0)? == 0 => Swizzle::NONE,
         Err(error) if call.arg::<i64>(2)?.unsigned_abs() < call.arg::<i64>(0)?.unsigned_abs() => {
             let message = "the DSL silently makes this swizzle one that does nothing";
             call.warn(Diagnostic::new(message).note(error.to_string()));
-            identity()?
+            Swizzle::NONE
         }
         other => other?,
     };

@@ -81,10 +81,10 @@ pub(super) const TCGEN05: &[Entry] = &[
     }),
 ];
 
-const HALVES: &[&str] = &["f16", "bf16"];
+pub(in crate::library) const HALVES: &[&str] = &["f16", "bf16"];
 const BYTE_FLOATS: &[&str] = &["e4m3", "e5m2"];
-const BYTE_INTEGERS: &[&str] = &["s8", "u8"];
-const NARROW_FLOATS: &[&str] = &["e4m3", "e5m2", "e3m2", "e2m3", "e2m1"];
+pub(in crate::library) const BYTE_INTEGERS: &[&str] = &["s8", "u8"];
+pub(in crate::library) const NARROW_FLOATS: &[&str] = &["e4m3", "e5m2", "e3m2", "e2m3", "e2m1"];
 
 pub(super) fn named(name: &str) -> Result<ElementType> {
     ElementType::named(name).ok_or_else(|| refusal(format!("there is no type {name}")))
@@ -94,7 +94,7 @@ fn nibbles() -> Result<[ElementType; 3]> {
     Ok([named("e2m1")?, named("e2m1")?, named("f32")?])
 }
 
-fn is_among(element: &ElementType, names: &[&str]) -> bool {
+pub(in crate::library) fn is_among(element: &ElementType, names: &[&str]) -> bool {
     names.iter().any(|name| ElementType::named(name).as_ref() == Some(element))
 }
 

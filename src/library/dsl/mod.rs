@@ -25,6 +25,7 @@ mod tmem;
 
 use call::Call;
 pub(crate) use call::{Argument, Caller};
+pub(super) use mma_ops::{BYTE_INTEGERS, HALVES, NARROW_FLOATS, is_among};
 pub(crate) use mma_ops::{Kind, Tcgen05, warp_fp8, wgmma};
 pub(crate) use storage::{field_of, structure};
 pub(crate) use thing::Thing;

@@ -59,7 +59,7 @@ pub(super) const FUNCTIONS: &[Entry] = &[
     }),
     entry("product_like(a, target_profile)", as_cpp),
     entry("ceil_div(input, tiler)", ceil_div),
-    entry("round_up(a, b)", |call| round_up(call, call.arg(0)?, call.arg(1)?)),
+    entry("round_up(a, b)", as_cpp),
     entry("assume(src, _divby?, _pow2?)", |call| Ok(Value::Int(call.arg(0)?))),
     entry("is_static(x)", |call| match call.arg(0)? {
         it @ (Value::Int(_) | Value::Tuple(_) | Value::Layout(_)) => Ok(truth(it.is_static())),
@@ -118,19 +118,6 @@ fn repeated(call: &Call) -> Result<Vec<Value>> {
     let (item, count): (Value, usize) = (call.arg(0)?, call.arg(1)?);
     require_room(&item, count)?;
     Ok(vec![item; count])
-}
-
-/// Mode by mode, as far as `step` has modes.
-fn round_up(call: &mut Call, size: Value, step: Value) -> Result<Value> {
-    match (size, step) {
-        (Value::Tuple(sizes), Value::Tuple(steps)) if steps.len() <= sizes.len() => {
-            let steps = steps.into_iter().chain(std::iter::repeat(int(1)));
-            let rounded =
-                sizes.into_iter().zip(steps).map(|(size, step)| round_up(call, size, step));
-            rounded.collect::<Result<_>>().map(Value::Tuple)
-        }
-        (size, step) => call.cpp("round_up", [size, step]),
-    }
 }
 
 /// A tuple over one integer is divided as a whole.

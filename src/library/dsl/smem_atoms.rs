@@ -2,7 +2,7 @@
 
 use super::algebra::{coalesce_each, tile_to_shape};
 use super::enums::{Tcgen05Atom, WarpgroupAtom};
-use super::swizzles::{flagged, identity, lifted};
+use super::swizzles::lifted;
 use super::{Call, Entry, entry, require};
 use crate::algebra::{self, AnyLayout, Layout, Mode, Offset, Order, PointerFlag, Shape};
 use crate::atoms::{self, Major, SmemAtom};
@@ -26,20 +26,14 @@ pub(super) const TCGEN05: &[Entry] = &[
     }),
 ];
 
-fn line_bits(atom: SmemAtom) -> Result<i64> {
-    Ok(atom.layout(Major::Mn, 1)?.shape()?.mode(0)?.size()?.value())
-}
-
 /// Always 8 lines, where C++ gives 4 to the atom of 32-byte chunks.
 pub(super) fn layout(major: Major, atom: SmemAtom, element: &ElementType) -> Result<AnyLayout> {
-    let in_bits = atom.layout(major, 1)?;
-    let swizzle = in_bits.as_swizzled().map_or_else(identity, |(swizzle, ..)| Ok(swizzle))?;
-    let line = line_bits(atom)? / element.bits();
+    let line = atom.line_bits() / element.bits();
     require(line > 0, || format!("{element} is wider than a line of this atom"))?;
     let (along, across) = (Mode::fixed(line, 1), Mode::fixed(8, line));
     let modes = if major == Major::K { [across, along] } else { [along, across] };
     let flag = PointerFlag { element_bits: element.bits(), sparsity: None };
-    flagged(&AnyLayout::composed(swizzle, Offset::ZERO, Layout::flat(modes)), flag)
+    Ok(AnyLayout::composed(atom.swizzle()?, Offset::Flag(flag), Layout::flat(modes)))
 }
 
 /// The atom with the longest line that divides `run` contiguous elements.
@@ -47,8 +41,7 @@ pub(super) fn widest(element: &ElementType, run: i64) -> Result<Option<SmemAtom>
     require(run % 8 == 0, || {
         format!("the contiguous extent of a tile is a multiple of 8, and {run} is not")
     })?;
-    let divides =
-        |atom: &SmemAtom| line_bits(*atom).is_ok_and(|line| run * element.bits() % line == 0);
+    let divides = |atom: &SmemAtom| run * element.bits() % atom.line_bits() == 0;
     Ok(SmemAtom::USUAL.into_iter().rfind(divides))
 }
 

@@ -170,7 +170,7 @@ pub(super) const OF_ALLOCATOR: &[Entry] = &[
     entry("allocate(size_or_type, byte_alignment?)", |call| {
         let alignment = call.optional(1)?.unwrap_or(1);
         match call.arg(0)? {
-            Value::Int(_) => Ok(allocation(byte()?, alignment)?.into()),
+            Value::Int(_) => Ok(allocation(super::mma_ops::named("i8")?, alignment)?.into()),
             Value::Type(element) => Ok(allocation(element, alignment)?.into()),
             other => {
                 let field: Field = other.to()?;
@@ -213,10 +213,6 @@ pub(super) const OF_PLACED: &[Entry] = &[
         make_tensor(call, Engine::Pointer(pointer), &call.arg(0)?)
     }),
 ];
-
-fn byte() -> Result<ElementType> {
-    ElementType::named("i8").ok_or_else(|| refusal("there is no type for a byte"))
-}
 
 fn allocation(element: ElementType, alignment: i64) -> Result<Engine> {
     let least = element.bits() / 8;

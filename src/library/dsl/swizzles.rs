@@ -7,11 +7,6 @@ use crate::algebra::{AnyLayout, Coord, Int, Layout, Offset, PointerFlag, Swizzle
 use crate::library::{Result, Value};
 use crate::source::Diagnostic;
 
-/// The one way in which the DSL writes a swizzle that does nothing.
-pub(super) fn identity() -> Result<Swizzle> {
-    Ok(Swizzle::new(0, 4, 3)?)
-}
-
 /// The layout as the DSL holds it.
 pub(super) fn unflagged(layout: &AnyLayout) -> AnyLayout {
     let Some((swizzle, Offset::Flag(_), inner)) = layout.as_swizzled() else {
@@ -26,13 +21,13 @@ pub(super) fn unflagged(layout: &AnyLayout) -> AnyLayout {
 }
 
 /// Marks a swizzle as one of bytes. The flag takes the place of the offset, which moves inside.
-pub(super) fn flagged(layout: &AnyLayout, flag: PointerFlag) -> Result<AnyLayout> {
-    let Some((swizzle, offset, inner)) = layout.as_swizzled() else { return Ok(layout.clone()) };
+pub(super) fn flagged(layout: &AnyLayout, flag: PointerFlag) -> AnyLayout {
+    let Some((swizzle, offset, inner)) = layout.as_swizzled() else { return layout.clone() };
     let inner = match offset.to_int().value() {
         0 => inner.clone(),
-        _ => AnyLayout::composed(identity()?, offset, inner.clone()),
+        _ => AnyLayout::composed(Swizzle::NONE, offset, inner.clone()),
     };
-    Ok(AnyLayout::composed(swizzle, Offset::Flag(flag), inner))
+    AnyLayout::composed(swizzle, Offset::Flag(flag), inner)
 }
 
 /// The layout where its swizzle acts on elements, with a warning if it was made for bytes.
@@ -55,7 +50,7 @@ pub(super) fn as_composed_as(operand: &Value, result: Value) -> Result<Value> {
         (Value::Layout(before), Value::Layout(after))
             if before.as_swizzled().is_some() && after.as_plain().is_some() =>
         {
-            Ok(AnyLayout::composed(identity()?, Offset::ZERO, after.clone()).into())
+            Ok(AnyLayout::composed(Swizzle::NONE, Offset::ZERO, after.clone()).into())
         }
         _ => Ok(result),
     }
@@ -111,7 +106,7 @@ pub(super) fn slice(call: &mut Call, layout: &AnyLayout, coord: &Value) -> Resul
     let Some(flag) = layout.pointer_flag() else { return Ok((part.into(), offset)) };
     let swizzle_of = |layout: &AnyLayout| layout.as_swizzled().map(|(swizzle, ..)| swizzle);
     if swizzle_of(&part) == swizzle_of(layout) {
-        return Ok((flagged(&part, flag)?.into(), offset));
+        return Ok((flagged(&part, flag).into(), offset));
     }
     let message = format!("the slice {} has lost the swizzle of {layout}", coord.to::<Coord>()?);
     let note =

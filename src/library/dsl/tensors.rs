@@ -4,7 +4,7 @@ use super::call::as_cpp;
 use super::enums::{AddressSpace, Member};
 use super::layouts::{leading_dim, positive_shape};
 use super::swizzles::{in_elements, require_inside, unflagged};
-use super::{Call, Entry, entry, int, refusal, require};
+use super::{Call, Entry, entry, int, is_among, refusal, require};
 use crate::algebra::{self, AnyLayout, Coord, Int, Layout, Mode, Order, Swizzle, Tiler, Tree};
 use crate::atoms::{Engine, Place, Pointer, Space, Tensor};
 use crate::hardware::ElementType;
@@ -136,9 +136,7 @@ pub(super) const OF_TYPE: &[Entry] = &[
     entry("width", |call| Ok(int(width(&call.receiver()?)))),
     entry("__call__(x)", |call| {
         let (element, value): (ElementType, i64) = (call.receiver()?, call.arg(0)?);
-        let is_index =
-            ["i32", "i64"].iter().any(|it| ElementType::named(it).as_ref() == Some(&element));
-        if is_index && i32::try_from(value).is_ok() {
+        if is_among(&element, &["i32", "i64"]) && i32::try_from(value).is_ok() {
             return Ok(Int::runtime(value).into());
         }
         Err(Diagnostic::new(format!("cute-viz does not follow values of the type {element}")))
@@ -149,7 +147,7 @@ from_value!(Pointer, "a pointer", |value| value.to::<Engine>().ok()?.as_pointer(
 
 /// A Boolean counts as one bit, though memory holds it in a byte.
 pub(super) fn width(element: &ElementType) -> i64 {
-    if Some(element) == ElementType::named("bool").as_ref() { 1 } else { element.bits() }
+    if is_among(element, &["bool"]) { 1 } else { element.bits() }
 }
 
 /// With no alignment given, a pointer has that of its elements.

@@ -6,10 +6,10 @@ use super::enums::{CtaGroup, LayoutEnum, Member, Pack, Repetition, Unpack};
 use super::storage::Storage;
 use super::tensors::tensor_at;
 use super::{Call, Entry, Thing, entry, int, refusal, require};
-use crate::algebra::Cast;
+
 use crate::atoms::{
-    CopyAtom, CopyOp, Engine, Major, Pointer, Side, TMEM_COLUMN_BITS, TMEM_COLUMNS, Tensor,
-    TmemCopy, TmemShape, TmemTransfer,
+    CopyAtom, CopyOp, Engine, Major, Pointer, Side, TMEM_COLUMNS, Tensor, TmemCopy, TmemShape,
+    TmemTransfer, columns_spanned,
 };
 use crate::hardware::ElementType;
 use crate::library::{Result, Value};
@@ -107,7 +107,7 @@ fn from_shared(call: &mut Call, form: &str) -> Result<Value> {
 /// How many columns a tensor spans.
 fn columns(tensor: &Tensor) -> Result<i64> {
     let bits = tensor.require_tmem("counting columns")?.element.bits();
-    Ok(tensor.layout.recast(bits, TMEM_COLUMN_BITS)?.domain()?.cosize()?.value() & 0xffff)
+    Ok(columns_spanned(&tensor.layout, bits)?)
 }
 
 fn epilogue_load(call: &mut Call) -> Result<Value> {

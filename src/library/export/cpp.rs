@@ -3,7 +3,8 @@
 use super::{inexpressible, list};
 use crate::algebra::{AnyLayout, Int, Kind, Layout, Offset, Point, PointerFlag, Stride};
 use crate::atoms::{
-    CopyAtom, CopyOp, Engine, MmaAtom, Pointer, Space, TemplateArg, Tensor, TiledCopy,
+    CopyAtom, CopyOp, Engine, MmaAtom, Operand, Pointer, Space, Storage, TemplateArg, Tensor,
+    TiledCopy,
 };
 use crate::hardware::{ElementType, ValueType};
 use crate::library::{Result, Value};
@@ -28,8 +29,8 @@ pub(super) fn require_own_atoms(value: &Value) -> Result<()> {
         TiledCopy::new(copy.atom, copy.thread_values, copy.tiler)
             .map_err(|why| lacking("this tiled copy".into()).note(why.to_string()))?;
     }
-    if let Ok(MmaAtom { name, is_amd, .. }) = value.to()
-        && (is_amd || !matches!(MmaAtom::named(&name.name, &name.args), Some(Ok(_))))
+    if let Ok(MmaAtom { name, .. }) = value.to()
+        && !matches!(MmaAtom::named(&name.name, &name.args), Some(Ok(_)))
     {
         return Err(lacking(name.to_string()));
     }
@@ -228,8 +229,9 @@ fn mma_atom(atom: &MmaAtom) -> String {
         return format!("MMA_Atom<MMA_Traits<{}, {}>>", name.name, args.join(", "));
     }
     // A wgmma is a template even with no arguments, except a dense one of integers.
-    let is_template = !args.is_empty()
-        || (name.name.contains("_64x") && (atom.is_sparse() || !name.name.contains("_S32")));
+    let is_wgmma = matches!(atom.operand(Operand::B).storage, Storage::GmmaDescriptor(_));
+    let is_template =
+        !args.is_empty() || (is_wgmma && (atom.is_sparse() || !atom.result.is_built_in_integer()));
     let args = if is_template { format!("<{}>", args.join(", ")) } else { String::new() };
     format!("MMA_Atom<{}{}{args}>", name.namespace, name.name)
 }

@@ -7,6 +7,7 @@ use crate::atoms::{
 };
 use crate::hardware::ElementType;
 use crate::library::Result;
+use crate::library::dsl::{BYTE_INTEGERS, HALVES, NARROW_FLOATS, is_among};
 use crate::source::Diagnostic;
 
 pub(super) fn numeric(element: &ElementType) -> Result<String> {
@@ -71,16 +72,14 @@ enum Inputs {
 
 impl Inputs {
     fn of(element: &ElementType) -> Inputs {
-        let is = |names: &[&str]| {
-            names.iter().any(|it| ElementType::named(it).as_ref() == Some(element))
-        };
         let families = [
-            (Inputs::Halves, &["f16", "bf16"][..]),
+            (Inputs::Halves, HALVES),
             (Inputs::Tf32, &["tf32"]),
-            (Inputs::NarrowFloats, &["e4m3", "e5m2", "e3m2", "e2m3", "e2m1"]),
-            (Inputs::Bytes, &["s8", "u8"]),
+            (Inputs::NarrowFloats, NARROW_FLOATS),
+            (Inputs::Bytes, BYTE_INTEGERS),
         ];
-        families.into_iter().find(|(_, names)| is(names)).map_or(Inputs::Other, |(it, _)| it)
+        let family = families.into_iter().find(|(_, names)| is_among(element, names));
+        family.map_or(Inputs::Other, |(inputs, _)| inputs)
     }
 }
 
@@ -100,7 +99,7 @@ pub(super) fn mma_op(atom: &MmaAtom) -> Result<String> {
         .iter()
         .filter_map(|it| if let TemplateArg::Major(major) = it { Some(*major) } else { None })
         .collect();
-    let is_plain = majors.len() == settings.len() && !atom.is_sparse() && !atom.saturates();
+    let is_plain = majors.len() == settings.len() && !atom.is_sparse() && !atom.saturates;
     let majors = [0, 1]
         .map(|at| {
             format!("cute.nvgpu.OperandMajorMode.{}", majors.get(at).unwrap_or(&Major::K).name())

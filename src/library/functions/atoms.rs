@@ -3,7 +3,7 @@
 use super::queries::shape_of;
 use crate::algebra::Order;
 use crate::atoms::{
-    self, CopyAtom, CopyOp, EXTENDED_SHAPE, EXTENDED_SHAPES_MACRO, Major, MmaAtom, SmemAtom,
+    self, Caveat, CopyAtom, CopyOp, EXTENDED_SHAPES_MACRO, Major, MmaAtom, SmemAtom,
     TRAITS_TAKE_ARGUMENTS, TemplateArg, WgmmaRequest,
 };
 use crate::hardware::{ElementType, ValueType};
@@ -109,9 +109,9 @@ fn operation(call: &Call) -> Option<Result<Value>> {
 }
 
 fn warn_of(call: &Call, atom: &MmaAtom) {
-    let settled = |caveat: &&str| *caveat == EXTENDED_SHAPE && call.extended_shapes;
+    let settled = |caveat: &Caveat| *caveat == Caveat::ExtendedShape && call.extended_shapes;
     if let Some(caveat) = atom.caveat.filter(|caveat| !settled(caveat)) {
-        call.warn(WarningKind::Surprise, Diagnostic::new(caveat));
+        call.warn(WarningKind::Surprise, Diagnostic::new(caveat.to_string()));
     }
 }
 

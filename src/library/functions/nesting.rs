@@ -1,7 +1,7 @@
 //! Functions that take tuples apart, renest them, or walk two of them together.
 
 use super::queries::shape_of;
-use crate::algebra::{self, AlgebraError, Int, Layout, Leaf, Order, Point, Shape, Tree, shape};
+use crate::algebra::{self, AlgebraError, Int, Layout, Order, Point, Shape, Tree, shape};
 use crate::library::call::Call;
 use crate::library::registry::Function;
 use crate::library::{Result, Value, operators};
@@ -74,7 +74,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         "Splits the pair that stands at each leaf of `guide`: (the firsts, the seconds and any \
          further modes).",
         "zip2_by(((2,3),(4,5),6), (1,1))",
-        |call| Ok(split_pairs(&tree(call, 0)?, &tree(call, 1)?)?.into()),
+        |call| Ok(Tree::from_iter(tree(call, 0)?.gather_pairs(&tree(call, 1)?)?).into()),
     ),
     Function::new(
         "tile_unzip(layout, tiler)",
@@ -82,7 +82,9 @@ pub(super) const FUNCTIONS: &[Function] = &[
         "tile_unzip(logical_divide((8,6):(1,8), (4,2)), (4,2))",
         |call| {
             let guide = tree(call, 1)?;
-            super::lifted(call, |layout| split_pairs(&layout.0, &guide).map(Layout))
+            super::lifted(call, |layout| {
+                Ok(Layout::from_modes(layout.0.gather_pairs(&guide)?.map(Layout)))
+            })
         },
     ),
     Function::new(
@@ -97,7 +99,10 @@ pub(super) const FUNCTIONS: &[Function] = &[
         "elem_scale((2,3), (4,(5,6)))",
         |call| {
             let (leaves, factors): (Point, Shape) = (call.arg(0)?, call.arg(1)?);
-            Ok(parts(&factors, &leaves)?.try_map(|(part, leaf)| leaf.times(part.size()?))?.into())
+            Ok(factors
+                .parts_under(&leaves)?
+                .try_map(|(part, leaf)| leaf.times(part.size()?))?
+                .into())
         },
     ),
     Function::new(
@@ -176,14 +181,6 @@ fn tree(call: &Call, position: usize) -> Result<Tree<Value>> {
     Ok(call.arg::<Value>(position)?.to_tree())
 }
 
-/// Each leaf of `guide` with what stands there in `whole`.
-fn parts<'a, T: Leaf, G: Leaf>(
-    whole: &'a Tree<T>,
-    guide: &'a Tree<G>,
-) -> algebra::Result<Tree<(&'a Tree<T>, &'a G)>> {
-    whole.split_like(guide).ok_or_else(|| AlgebraError::mismatched(guide, whole))
-}
-
 fn end_leaf(
     mut inner: &Tree<Value>,
     end: fn(&[Tree<Value>]) -> Option<&Tree<Value>>,
@@ -192,23 +189,6 @@ fn end_leaf(
         inner = end(modes).ok_or_else(|| Diagnostic::new("an empty tuple has no leaf"))?;
     }
     Ok(Value::from_tree(inner))
-}
-
-fn split_pairs<T: Leaf>(whole: &Tree<T>, guide: &Tree<Value>) -> algebra::Result<Tree<T>> {
-    match (whole, guide) {
-        (Tree::Tuple(pair), Tree::Leaf(_)) if pair.len() == 2 => Ok(whole.clone()),
-        (Tree::Tuple(modes), Tree::Tuple(guides)) if guides.len() <= modes.len() => {
-            let (mut firsts, mut seconds) = (Vec::new(), Vec::new());
-            for (mode, guide) in modes.iter().zip(guides) {
-                let pair = split_pairs(mode, guide)?;
-                firsts.push(pair.mode(0)?.clone());
-                seconds.push(pair.mode(1)?.clone());
-            }
-            seconds.extend_from_slice(&modes[guides.len()..]);
-            Ok(Tree::pair(Tree::Tuple(firsts), Tree::Tuple(seconds)))
-        }
-        _ => Err(AlgebraError::mismatched(whole, guide)),
-    }
 }
 
 fn inner_product(left: &Tree<Value>, right: &Tree<Value>) -> Result<Value> {
@@ -234,7 +214,7 @@ fn recoordinate(coord: &Shape, from: &Shape, to: &Shape) -> algebra::Result<Shap
 pub(super) fn compact_strides(call: &Call, order: &Order) -> Result<Value> {
     let shape = super::construct::extents(call)?;
     let firsts = call.optional(1)?.unwrap_or(Point::from_int(Int::ONE));
-    let strides = parts(&shape, &firsts)?.try_graft(&mut |(part, first)| {
+    let strides = shape.parts_under(&firsts)?.try_graft(&mut |(part, first)| {
         algebra::make_ordered_layout(part, order)?
             .stride()
             .try_map(|&stride| if stride.is(0) { Ok(stride) } else { first.times(stride.scale) })

@@ -1,11 +1,12 @@
 //! Making TMA atoms, and cutting tensors into their instructions.
 
 use crate::algebra::{
-    AnyLayout, Coord, Int, Layout, Mode, Shape, Tiler, Tree, coalesce, make_layout,
+    AnyLayout, Coord, Int, Layout, Mode, Shape, Tiler, Tree, coalesce, composition,
+    make_identity_layout, make_layout,
 };
 use crate::atoms::{
     AtomError, CopyAtom, CopyInstruction, CopyOp, MAX_CLUSTER_BLOCKS, Operand, Tensor, TiledMma,
-    Tma, TmaError, TmaJob, TmaOp, multicast_mask, tma_tile, tma_tile_of_operand,
+    Tma, TmaError, TmaJob, TmaOp, multicast_mask,
 };
 use crate::library::call::Call;
 use crate::library::registry::Function;
@@ -175,7 +176,9 @@ fn operation(call: &Call) -> Result<TmaOp> {
 
 fn job(call: &Call, tiler: &Tiler) -> Result<TmaJob> {
     let global: Tensor = call.arg(1)?;
-    let (tile, internal) = (tma_tile(&global, tiler)?, call.optional_template(0)?);
+    // From an index in the first tile to its coordinate in `global`.
+    let tile = composition(&make_identity_layout(&global.layout.shape()?)?, tiler)?;
+    let internal = call.optional_template(0)?;
     Ok(TmaJob { global, shared: call.arg(2)?, tile, multicast: 1, internal })
 }
 
@@ -192,7 +195,9 @@ fn mma_job(call: &Call, operand: Operand) -> Result<TmaJob> {
         return Err(Diagnostic::new(format!("{} takes loads and plain stores", call.name)));
     }
     let job = operand_job(call, operand)?;
-    Ok(TmaJob { tile: tma_tile_of_operand(&job.tile, &call.arg(4)?, operand)?, ..job })
+    // The MMA's threads are the one or two blocks that share it.
+    let tile = call.arg::<TiledMma>(4)?.first_share(operand, &job.tile)?;
+    Ok(TmaJob { tile, ..job })
 }
 
 fn size_of(call: &Call, position: usize, path: &[usize]) -> Result<i64> {

@@ -5,10 +5,9 @@ use crate::algebra::{Int, Point, Shape, Tree};
 use crate::atoms::{
     Allocation, AtomError, CopyAtom, CopyOp, Engine, MmaAtom, Operand, Pointer, Side,
     TMEM_COLUMN_BITS, TMEM_COLUMNS, TMEM_LANE_BITS, TMEM_LANES, TemplateArg, Tensor, TiledCopy,
-    TmemCopy, TmemError, TmemFragment, TmemTransfer, lane_stride,
+    TmemCopy, TmemError, TmemFragment, TmemTransfer, columns_spanned, lane_stride,
 };
-use crate::hardware::ElementType;
-use crate::hardware::ValueType;
+use crate::hardware::{ElementType, ValueType};
 use crate::library::call::Call;
 use crate::library::convert::from_value;
 use crate::library::registry::Function;
@@ -141,8 +140,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         |call| {
             let tensor: Tensor = call.arg(0)?;
             let bits = tensor.require_element("counting columns")?.bits();
-            let words = crate::algebra::Cast::recast(&tensor.layout, bits, TMEM_COLUMN_BITS)?;
-            Ok(call.plain_int(words.domain()?.cosize()?.value() & 0xffff))
+            Ok(call.plain_int(columns_spanned(&tensor.layout, bits)?))
         },
     ),
 ];

@@ -166,7 +166,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         "tuple_size<T>",
         "The rank of a tuple.",
         "tuple_size<Shape<_4,_8>>::value",
-        |call| Ok(call.plain_int(tuple(call, 0)?.len() as i64)),
+        |call| Ok(call.plain_int(call.arg::<Vec<Value>>(0)?.len() as i64)),
     )
     .answering(Trait::Size),
     Function::new(
@@ -181,7 +181,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         "The type of one mode of a tuple.",
         "tuple_element_t<1, Shape<_4,_8>>{}",
         |call| {
-            let whole = Value::Tuple(tuple(call, 1)?).to_tree();
+            let whole = Value::Tuple(call.arg(1)?).to_tree();
             Ok(Value::from_tree(whole.mode(call.arg(0)?)?))
         },
     ),
@@ -209,13 +209,6 @@ fn nesting(call: &Call, position: usize) -> Result<crate::algebra::Shape> {
     match call.arg(position)? {
         Value::Layout(_) | Value::Tensor(_) => shape_of(call, position),
         other => Ok(other.to_tree().map(|_| Int::ZERO)),
-    }
-}
-
-fn tuple(call: &Call, position: usize) -> Result<Vec<Value>> {
-    match call.arg(position)? {
-        Value::Tuple(items) => Ok(items),
-        other => Err(other.mismatch("a tuple")),
     }
 }
 

@@ -67,9 +67,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         "product_like(((2,4),(3,(5,7))), (1,(1,1)))",
         |call| {
             let (shape, guide) = (shape_of(call, 0)?, shape_of(call, 1)?);
-            let mismatched = || algebra::AlgebraError::mismatched(&shape, &guide);
-            let parts = shape.split_like(&guide).ok_or_else(mismatched)?;
-            Ok(parts.try_map(|(part, _)| part.size())?.into())
+            Ok(shape.parts_under(&guide)?.try_map(|(part, _)| part.size())?.into())
         },
     ),
     Function::new(
@@ -82,8 +80,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         },
     ),
     Function::new("tuple_cat(tuples...)", "Joins tuples.", "tuple_cat((2,3), (4,(5,6)))", |call| {
-        let tuples = (0..call.arguments.len()).map(|position| items(call, position));
-        Ok(Value::Tuple(tuples.collect::<Result<Vec<_>>>()?.concat()))
+        Ok(Value::Tuple(call.rest::<Vec<Value>>(0)?.concat()))
     }),
     Function::new(
         "reverse(tuple)",
@@ -92,12 +89,12 @@ pub(super) const FUNCTIONS: &[Function] = &[
         |call| {
             Ok(match call.arg(0)? {
                 int @ Value::Int(_) => int,
-                _ => Value::Tuple(items(call, 0)?.into_iter().rev().collect()),
+                _ => Value::Tuple(call.arg::<Vec<Value>>(0)?.into_iter().rev().collect()),
             })
         },
     ),
     Function::new("insert<mode>(tuple, x)", "Makes x that mode.", "insert<1>((2,3), 8)", |call| {
-        let (mut items, position): (_, usize) = (items(call, 0)?, call.template(0)?);
+        let (mut items, position): (_, usize) = (call.arg::<Vec<Value>>(0)?, call.template(0)?);
         if position > items.len() {
             call.arg::<Value>(0)?.to_tree().mode(position)?;
         }
@@ -105,7 +102,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         Ok(Value::Tuple(items))
     }),
     Function::new("remove<mode>(tuple)", "Drops one mode.", "remove<1>((2,8,3))", |call| {
-        let (mut items, position) = (items(call, 0)?, call.template(0)?);
+        let (mut items, position) = (call.arg::<Vec<Value>>(0)?, call.template(0)?);
         call.arg::<Value>(0)?.to_tree().mode(position)?;
         items.remove(position);
         Ok(Value::Tuple(items))
@@ -174,13 +171,6 @@ pub(super) const FUNCTIONS: &[Function] = &[
     }),
 ];
 
-fn items(call: &Call, position: usize) -> Result<Vec<Value>> {
-    match call.arg(position)? {
-        Value::Tuple(items) => Ok(items),
-        other => Err(other.mismatch("a tuple")),
-    }
-}
-
 /// Modes that `multiples` lacks stay as they are.
 fn round_up(numbers: &Shape, multiples: &Shape) -> algebra::Result<Shape> {
     match (numbers, multiples) {
@@ -211,12 +201,7 @@ fn idx2crd(call: &Call) -> Result<Value> {
     let layout = match call.optional::<Point>(2)? {
         None => return Ok(shape::idx2crd(&index, &shape)?.into()),
         Some(Tree::Leaf(first)) if shape.as_leaf().is_none() => {
-            Layout(algebra::make_layout(&shape)?.0.try_map(|mode| {
-                Ok::<_, algebra::AlgebraError>(algebra::Mode::new(
-                    mode.extent,
-                    mode.stride.times(first.whole_scale("idx2crd")?)?,
-                ))
-            })?)
+            algebra::make_layout(&shape)?.scaled(first.whole_scale("idx2crd")?)?
         }
         Some(stride) => Layout::new(&shape, &stride)?,
     };
