@@ -19,11 +19,10 @@ use crate::source::{Diagnostic, ErrorKind, Result, Severity, printable};
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  cute-viz audit transpose.cu --block 32,8
-  cute-viz audit ~/.triton/cache --deny
-  cute-viz audit flash_fwd.ptx --block 128
-  cute-viz audit libkernels.so --block 256 --baseline audit.json
-  cute-viz audit -f gemm.cu --in 'gemm<Traits<K>>' --sweep K=32,64,128")]
+  cute-viz audit examples/kernels/transpose.cu --block 32,8
+  cute-viz audit examples/kernels/scan.ptx --block 256 --json > audit.json
+  cute-viz audit examples/kernels/scan.ptx --block 256 --baseline audit.json
+  cute-viz audit -f examples/kernels/staging.cu --in 'staging<K,3>' --sweep K=64,128")]
 #[command(mut_arg("files", |it| it.conflicts_with_all(PTX_FLAGS).conflicts_with("gpu").help("Audit this C++ or Python source, with no compiler (repeatable)")))]
 #[command(mut_arg("scope", |it| it.help("The function to audit: 'gemm<128,64>', 'Gemm.kernel'")))]
 #[command(mut_arg("arch", |it| it.help("The GPU of the source or of nvcc [default: 90], or which of a binary's PTX is read [default: all]")))]
@@ -43,7 +42,7 @@ pub(super) struct Args {
     #[arg(long)]
     deny: bool,
     /// Exit with status 1 only for what is worse than in this saved --json report
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", conflicts_with = "deny")]
     baseline: Option<PathBuf>,
     /// Audit again whenever a file is saved
     #[arg(long)]
@@ -116,7 +115,7 @@ fn extents(text: &str) -> Option<Extents> {
 
 pub(super) fn block(text: &str) -> std::result::Result<Extents, String> {
     let fits = |it: &Extents| {
-        it.iter().map(|&it| u128::from(it)).product::<u128>() <= MAX_BLOCK_THREADS.into()
+        it.iter().map(|&it| i128::from(it)).product::<i128>() <= MAX_BLOCK_THREADS.into()
     };
     let expected = || {
         format!(

@@ -51,9 +51,12 @@ fn blurred(path: &std::path::Path) -> Vec<Vec<f64>> {
 #[test]
 #[ignore = "needs pdftoppm"]
 fn poppler_draws_the_pdf_as_the_png() {
-    for args in
-        [&[MMA, "--thread", "5"][..], &["(16,64):(64,1)", "--dtype", "f16", "--read", "ldmatrix"]]
-    {
+    for args in [
+        &[MMA, "--thread", "5"][..],
+        // Its rows have upright labels.
+        &["((4,4),(4,3)):((1,48),(4,16))"],
+        &["(16,64):(64,1)", "--dtype", "f16", "--read", "ldmatrix"],
+    ] {
         let folder = figures(args);
         tool(
             folder.path(),

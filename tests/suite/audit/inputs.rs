@@ -94,14 +94,17 @@ fn the_block_size_is_asked_for_and_never_guessed() {
 fn parameters_are_integers_floats_or_bytes_that_fit() {
     let body =
         "ld.param.f32 x, [scale]; cvt.rzi.s32.f32 x, x; mul.lo.s32 x, x, n; mul.lo.s32 x, x, t;
-        add.s32 a, a, x; st.shared.b32 [a+8192], t;";
+        add.s32 a, a, x; st.shared.b32 [a+2048], t;";
     for flags in ["1=8 --param 2=2", "1=-16 --param 2=1.5", "1=0x10 --param 2=hex:0000803f"] {
         assert_eq!(sites(body, &format!("--param {flags}"))[0]["wavefronts"], 4, "{flags}");
     }
     assert_eq!(sites(body, "--param 1=hex:10 --param 2=1")[0]["verdict"], "unknown");
-    for (flag, message) in
-        [("3=1", "has 3 parameters"), ("1=4294967296", "has 4 bytes"), ("1=hex:1", "expected")]
-    {
+    for (flag, message) in [
+        ("3=1", "has 3 parameters"),
+        ("1=4294967296", "has 4 bytes"),
+        ("1=hex:1", "expected"),
+        ("1=4 --param 1=8", "given twice"),
+    ] {
         assert!(
             audit(&kernel(body), &format!("--param {flag}")).error().contains(message),
             "{flag}"
