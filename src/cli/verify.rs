@@ -16,8 +16,7 @@ use crate::source::Diagnostic;
 const EXAMPLES: &str = "\
 Examples:
   cute-viz verify 'Sw<3,3,3> o (64,64):(64,1)' --dtype f16 --write rows:16 --read ldmatrix --gpu
-  cute-viz verify 'Sw<3,3,3> o (64,64):(64,1)' --dtype f16 --write tma --read-layout \
-                        '(64,64):(64,1)'
+  cute-viz verify 'Sw<3,3,3> o (8,64):(64,1)' --dtype f16 --read-layout '(8,64):(64,1)'
   cute-viz verify 'Sw<3,3,3> o (64,64):(64,1)' --dtype f16 --write tma --read wgmma --gpu
   cute-viz verify 'Sw<3,3,3> o (64,64):(1,64)' --dtype f16 --read ldmatrix.trans --operand B
   cute-viz verify --suite --gpu";

@@ -64,6 +64,8 @@ fn the_examples_of_help_run() {
     let mut count = 0;
     for help in helps.chain([run(&["--help"]).output()]) {
         for section in help.split("\n\n").filter(|section| section.starts_with("Example")) {
+            let whole = section.lines().skip(1).all(|line| line.starts_with("  cute-viz "));
+            assert!(whole, "an example is wrapped, so it cannot be pasted:\n{section}");
             count += run_lines(section, scratch.path());
         }
     }
