@@ -86,9 +86,13 @@ fn console_examples_print_what_they_show() {
     assert!(count > 20, "only {count} examples were found");
 }
 
+fn outside<'a>(text: &'a str, quote: &'a str) -> impl Iterator<Item = &'a str> {
+    text.split(quote).step_by(2)
+}
+
 /// The anchor that GitHub gives each heading.
 fn anchors(page: &str) -> Vec<String> {
-    let prose = page.split("```").step_by(2).flat_map(str::lines);
+    let prose = outside(page, "```").flat_map(str::lines);
     let headings = prose.filter_map(|line| line.strip_prefix('#')?.split_once(' '));
     let kept = |character: char| character.is_alphanumeric() || " -_".contains(character);
     let anchor = |title: &str| title.to_lowercase().replace(|it| !kept(it), "").replace(' ', "-");
@@ -100,7 +104,8 @@ fn links_lead_to_files_and_headings_that_exist() {
     let mut anchored = 0;
     for page in pages() {
         let text = fs::read_to_string(&page).unwrap();
-        let prose: String = text.split('`').step_by(2).collect();
+        let without = |text: String, quote| outside(&text, quote).collect();
+        let prose = ["```", "``", "`"].into_iter().fold(text, without);
         let links = prose.split("](").skip(1).filter_map(|rest| rest.split(')').next());
         for link in links.filter(|link| !link.starts_with("https://")) {
             let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
