@@ -81,7 +81,7 @@ impl Conditions {
         let (AccessedTile { tile, accesses }, mut faults) = (accessed, self.faults.clone());
         for (number, access) in (1..).zip(accesses) {
             let who = format!("access {number}");
-            faults.extend(self.lacks_access(access));
+            faults.extend(self.lacks_access(access, memory));
             faults.extend(overrun(access, &who).filter(|_| !self.is_predicated));
             faults.extend(crowd(access, &who).filter(|_| memory == Memory::Shared));
             faults.extend(misplaced_view(tile, access, &who));
@@ -103,7 +103,12 @@ impl Conditions {
     pub fn faults_of_site(&self, access: &Access, who: &str) -> Vec<Fault> {
         let alone = AccessedTile { tile: access.tile.clone(), accesses: vec![access.clone()] };
         let overrun = overrun(access, who).filter(|_| !self.is_predicated);
-        let all = [self.lacks_access(access), overrun, crowd(access, who), misfit(access)];
+        let all = [
+            self.lacks_access(access, Memory::Shared),
+            overrun,
+            crowd(access, who),
+            misfit(access),
+        ];
         all.into_iter().chain([collision(&alone)]).flatten().collect()
     }
 
@@ -113,16 +118,15 @@ impl Conditions {
     }
 
     /// Blackwell's tiles are judged as Blackwell's unless another card is named.
-    fn lacks_access(&self, access: &Access) -> Option<Fault> {
+    fn lacks_access(&self, access: &Access, memory: Memory) -> Option<Fault> {
         let (instruction, arch) = (access.instruction(), self.arch);
         match &access.kind {
             AccessKind::Lanes(it) if arch.is_assumed && it.instruction.byte_form().is_some() => {
                 None
             }
             AccessKind::Lanes(_) => {
-                let (mut fault, given) =
-                    (self.lacks(&instruction, access.oldest_arch())?, &access.given);
-                let others = other_atoms::for_tile(&given.pattern, given.side, &access.tile, arch);
+                let mut fault = self.lacks(&instruction, access.oldest_arch())?;
+                let others = other_atoms::for_tile(&access.given, &access.tile, memory, arch);
                 fault.help.extend(others.map(|others| format!("; {others}")));
                 Some(fault)
             }

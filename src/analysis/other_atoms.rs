@@ -1,11 +1,13 @@
 //! The copy atoms that would do in place of one that does not fit, found by trying each.
 
-use super::{Pattern, Tile};
+use std::sync::Arc;
+
+use super::{GivenAccess, Pattern, Tile};
 use crate::algebra::{Int, Order, Shape, make_ordered_layout};
 use crate::atoms::{
     CopyAtom, CopyInstruction, CopyOp, Pointer, Share, Side, Space, Tensor, TiledCopy,
 };
-use crate::hardware::Arch;
+use crate::hardware::{Arch, Memory};
 
 /// `copy` with each other atom that the card has and its threads and values fill, widest first.
 fn alternatives(copy: &TiledCopy, arch: Arch) -> Vec<TiledCopy> {
@@ -31,15 +33,21 @@ fn names(copies: impl Iterator<Item = TiledCopy>) -> Option<String> {
     (!names.is_empty()).then(|| names.join(", "))
 }
 
-fn fitting(copy: &TiledCopy, side: Side, tile: &Tile, arch: Arch) -> Option<String> {
-    let fits = |it: &TiledCopy| Pattern::Copy(Box::new(it.clone())).on(side, tile).is_ok();
-    names(alternatives(copy, arch).into_iter().filter(fits))
+fn fitting(copy: &TiledCopy, arch: Arch, fits: impl Fn(Pattern) -> bool) -> Option<String> {
+    let others = alternatives(copy, arch).into_iter();
+    names(others.filter(|other| fits(Pattern::Copy(Box::new(other.clone())))))
 }
 
-/// A sentence, if there are any for this side of the tile.
-pub(crate) fn for_tile(pattern: &Pattern, side: Side, tile: &Tile, arch: Arch) -> Option<String> {
-    let Pattern::Copy(copy) = pattern else { return None };
-    Some(format!("these atoms fit the copy and the tile: {}", fitting(copy, side, tile, arch)?))
+/// A sentence, if there are any with which the access can be made on the tile, in that memory.
+pub(crate) fn for_tile(
+    given: &GivenAccess,
+    tile: &Arc<Tile>,
+    memory: Memory,
+    arch: Arch,
+) -> Option<String> {
+    let Pattern::Copy(copy) = &given.pattern else { return None };
+    let fits = |pattern| GivenAccess { pattern, ..given.clone() }.on(tile, memory).is_ok();
+    Some(format!("these atoms fit the copy and the tile: {}", fitting(copy, arch, fits)?))
 }
 
 /// For threads and values that do not fill their atom. No tile is known yet, so there is a sentence
@@ -60,7 +68,7 @@ pub(crate) fn for_tiling(copy: &TiledCopy, arch: Arch) -> Vec<String> {
             Some((_, operand)) => ["M", "N", "K"][operand.axes()[mode]].to_owned(),
             None => format!("mode {mode}"),
         };
-        let names = fitting(copy, side, &tile, arch)?;
+        let names = fitting(copy, arch, |pattern| pattern.on(side, &tile).is_ok())?;
         Some(format!("these atoms fit a tile that is contiguous along {axis}: {names}"))
     };
     let orders = [(Order::RowMajor, extents.len().saturating_sub(1)), (Order::ColumnMajor, 0)];

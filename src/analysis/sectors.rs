@@ -10,7 +10,8 @@ pub(crate) struct Coalescing {
     pub total: Traffic,
     /// The first of the instructions that waste the most sectors.
     pub worst: Option<Issued>,
-    /// How many instructions touch each number of sectors, with each ideal.
+    /// How many instructions touch each number of sectors, with each ideal. One whose lanes
+    /// are all off is not counted.
     pub instructions: BTreeMap<(i64, i64), i64>,
 }
 
@@ -21,7 +22,9 @@ impl Coalescing {
         for issued in access.lanes().into_iter().flat_map(|lanes| lanes.issued(&access.tile)) {
             let traffic = Traffic::of(&issued.lanes);
             total = total + traffic;
-            *instructions.entry((traffic.sectors, traffic.ideal_sectors)).or_default() += 1;
+            if traffic.sectors > 0 {
+                *instructions.entry((traffic.sectors, traffic.ideal_sectors)).or_default() += 1;
+            }
             if traffic.excess_sectors() > most_wasted {
                 (worst, most_wasted) = (Some(issued), traffic.excess_sectors());
             }

@@ -63,8 +63,9 @@ pub(crate) fn of_tile(given: &GivenTile, turn: Turn) -> Result<SectorReport> {
     });
     let picture = turn.pick(accesses, &worst.collect::<Vec<_>>())?.map(|(at, place, issued)| {
         let (traffic, peers) = (Traffic::of(&issued.lanes), &judged[at].instructions);
-        let alike = peers.get(&(traffic.sectors, traffic.ideal_sectors)).copied().unwrap_or(1);
-        let likeness = excerpt::likeness(alike, peers.values().sum());
+        let alike = peers.get(&(traffic.sectors, traffic.ideal_sectors));
+        let likeness =
+            alike.map_or(String::new(), |&it| excerpt::likeness(it, peers.values().sum()));
         let title = format!("{place}: {}{likeness}", verdict::sectors_briefly(traffic));
         Scene { title, ..excerpt::of_lines(&issued.lanes) }
     });

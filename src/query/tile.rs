@@ -244,7 +244,6 @@ impl GivenTile {
     pub(super) fn accessed(&self, memory: Memory) -> Result<AccessedTile> {
         let made = |(given, span): &(GivenAccess, Span)| {
             given.on(&self.tile, memory).map_err(|error| {
-                let tile = given.via.as_ref().map_or(&self.tile, |via| &via.tile);
                 let is_of_fit = !matches!(
                     error,
                     AccessError::WrongSide { .. }
@@ -252,7 +251,7 @@ impl GivenTile {
                         | AccessError::NotGlobal { .. }
                 );
                 let others = is_of_fit.then(|| {
-                    other_atoms::for_tile(&given.pattern, given.side, tile, self.conditions.arch)
+                    other_atoms::for_tile(given, &self.tile, memory, self.conditions.arch)
                 });
                 others.into_iter().flatten().fold(self.refusal(error).at(span), Diagnostic::help)
             })

@@ -47,6 +47,23 @@ fn banks_offers_just_the_atoms_that_it_accepts() {
 }
 
 #[test]
+fn no_atom_is_offered_that_the_memory_does_not_have() {
+    let asynchronous = copy('A', "SM80_CP_ASYNC_CACHEALWAYS<uint128_t>");
+    for (command, flag, access) in [
+        ("sectors", "--read", &copy('A', "SM75_U16x8_LDSM_T")),
+        ("sectors", "--write", &asynchronous),
+        ("banks", "--read", &asynchronous),
+    ] {
+        let refusal = run(&[command, "(16,64):(64,1)", flag, access]);
+        assert_eq!(
+            offered(&refusal, "fit the copy and the tile: "),
+            LOADS[8..],
+            "{command} {flag}"
+        );
+    }
+}
+
+#[test]
 fn an_atom_that_an_mma_does_not_fill_gets_a_list_for_each_major() {
     let refusal = run(&["eval", &copy('B', "SM75_U32x4_LDSM_N")]);
     for (axis, tile) in [('K', "(8,16):(16,1)"), ('N', "(8,16):(1,8)")] {

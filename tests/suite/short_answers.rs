@@ -83,6 +83,16 @@ fn a_sample_of_lines_has_each_kind_of_line() {
 }
 
 #[test]
+fn a_warp_that_is_switched_off_is_not_among_the_others() {
+    // Of four warps, the first has four rows and the second has one.
+    let tile = ["(5,8):(9,1)", "--dtype", "f32", "--read", "threads:(16,8):(8,1)", "--predicated"];
+    let sectors = |more: &[&str]| run(&[&["sectors"], &tile[..], more].concat()).output();
+    assert!(sectors(&[]).contains("5 sectors (ideal 4), unlike the other\n"));
+    assert!(sectors(&["--warp", "3"]).contains("0 sectors (ideal 0)\n"));
+    assert!(banks(&tile, &[]).contains("2-way, unlike the other\n"));
+}
+
+#[test]
 fn an_audit_draws_one_phase_and_names_a_clean_file_briefly() {
     let file = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/kernels/staging.cu");
     let text = run(&["audit", "-f", file, "--in", "staging<64,2>"]).output();
