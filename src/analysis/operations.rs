@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use crate::algebra::trace::{Drawable, Outcome, Step};
 use crate::algebra::{
-    AnyLayout, Layout, OffsetMap, Tiler, TilerMode, Tree, coalesce, unchecked_complement,
+    AnyLayout, Layout, OffsetMap, Tiler, TilerMode, Tree, coalesce, make_layout,
+    unchecked_complement,
 };
 
 /// The most elements that are followed from one layout into another.
@@ -122,6 +123,14 @@ impl Operation {
             Kind::Divide(order) => divide(first, &tiler(others)?, result, order),
             Kind::Product(order) => product(first, &tiler(others)?, second, result, order),
             Kind::Interleaved(order) => interleaved(first, second, result, order),
+            // A bare swizzle takes the indices of the layout.
+            Kind::Composition
+                if let Some(swizzle) = second.as_ref().and_then(AnyLayout::as_swizzle) =>
+            {
+                let indices = make_layout(&first.domain().ok()?.shape()).ok()?;
+                let inner = AnyLayout::swizzled(&[swizzle], indices.clone());
+                composition(first, &indices.into(), Some(inner), result)
+            }
             Kind::Composition => composition(first, &tiler(others)?, second, result),
             Kind::Complement => complement(first, result),
             Kind::RightInverse => inverse([("result", result), ("layout", first)], true),

@@ -72,6 +72,7 @@ proptest! {
         for product in ["logical", "zipped", "tiled", "flat", "blocked", "raked"] {
             let drawn = panels(&format!("{product}_product({block}, {pattern})"));
             prop_assert_eq!(&tiles(&drawn[2]), &expected);
+            prop_assert_eq!(drawn[1].len() as i64, down * across);
             // A compact block's copy starts at its size times the pattern's offset.
             for (colour, picked) in &drawn[1] {
                 prop_assert_eq!(drawn[2][colour].first().copied(), picked.first().map(|it| it * m * n));
@@ -94,6 +95,15 @@ fn each_kind_of_operation_is_drawn() {
         "left_inverse((2,2):(1,4))",
     ];
     assert_snapshot!(operations.map(|it| run(&["print", "--operands", it]).output()).join("\n"));
+}
+
+#[test]
+fn a_layout_may_be_composed_with_a_bare_swizzle() {
+    let drawn = panels("composition((_4,_4):(_4,_1), Sw<2,0,-2>)");
+    // Column 1 has the indices 4 to 7, which the swizzle sends to 4, 1, 14 and 11.
+    assert!(tiles(&drawn[1]).contains(&BTreeSet::from([4, 1, 14, 11])));
+    assert!(tiles(&drawn[0]).contains(&BTreeSet::from([1, 4, 11, 14])));
+    assert_eq!(drawn[0], drawn[2]);
 }
 
 #[test]
