@@ -8,27 +8,38 @@ use crate::algebra::{AnyLayout, Int, Layout, Mode, Offset, Shape, Swizzle, Tree}
 
 /// Past this many bits of offset, pairs of swizzles are too many to try.
 const MAX_PAIR_BITS: u32 = 18;
+/// The most pairs that are tried in full, of those that pass a sample.
+const MAX_PAIRS: usize = 1 << 12;
 
 /// The first index that no layout explains, with those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Unexplained(pub usize);
 
+/// The plain layout of `shape` that gives each 1-D index its distance from `offset(0)`. A mode is
+/// cut wherever its stride changes.
+pub(crate) fn fit_plain(
+    shape: &Shape,
+    offset: impl Fn(usize) -> i64,
+) -> Result<Layout, Unexplained> {
+    let mut modes = strides(&sizes(shape), offset)?.into_iter();
+    let Ok(layout) = shape.try_graft(&mut |_| {
+        Ok::<_, std::convert::Infallible>(modes.next().unwrap_or(Layout::unit().0))
+    });
+    // A bare mode that is cut must stay one mode.
+    let is_cut = shape.depth() == 0 && layout.depth() > 0;
+    Ok(Layout(if is_cut { Tree::Tuple(vec![layout]) } else { layout }))
+}
+
+fn sizes(shape: &Shape) -> Vec<usize> {
+    shape.leaves().iter().map(|size| size.value() as usize).collect()
+}
+
 /// `offsets` has one for each 1-D index of `shape`. At most two swizzles are tried.
 pub(crate) fn fit_layout(shape: &Shape, offsets: &[i64]) -> Result<AnyLayout, Unexplained> {
-    let sizes: Vec<usize> = shape.leaves().iter().map(|size| size.value() as usize).collect();
     let under = |swizzles: &[Swizzle]| {
         // A swizzle undoes itself.
         let plain = |index: usize| swizzles.iter().fold(offsets[index], |at, it| it.apply(at));
-        let mut modes = strides(&sizes, plain)?.into_iter();
-        let Ok(layout) = shape.try_graft(&mut |_| {
-            Ok::<_, std::convert::Infallible>(modes.next().unwrap_or(Layout::unit().0))
-        });
-        let layout = Layout(if shape.depth() == 0 && layout.depth() > 0 {
-            Tree::Tuple(vec![layout])
-        } else {
-            layout
-        });
-        Ok(placed(swizzles, plain(0), layout))
+        fit_plain(shape, plain).map(|layout| placed(swizzles, plain(0), layout))
     };
     let mut furthest = match under(&[]) {
         Ok(layout) => return Ok(layout),
@@ -47,7 +58,7 @@ pub(crate) fn fit_layout(shape: &Shape, offsets: &[i64]) -> Result<AnyLayout, Un
         return Err(Unexplained(furthest));
     }
     // Pairs are many, and nearly all fail where the single swizzles did.
-    let splits = splits(&sizes, furthest);
+    let splits = splits(&sizes(shape), furthest);
     let adds_up = |pair: &[Swizzle; 2]| {
         let plain = |index: usize| pair[1].apply(pair[0].apply(offsets[index]));
         splits.iter().all(|&(low, high)| plain(low + high) - plain(high) == plain(low) - plain(0))
@@ -56,9 +67,6 @@ pub(crate) fn fit_layout(shape: &Shape, offsets: &[i64]) -> Result<AnyLayout, Un
     let tried = pairs.filter(adds_up).take(MAX_PAIRS).find_map(|pair| under(&pair).ok());
     tried.ok_or(Unexplained(furthest))
 }
-
-/// Of those that pass the first look.
-const MAX_PAIRS: usize = 1 << 12;
 
 /// Pairs of indices whose offsets add up in every layout of these sizes, around `index` and beyond.
 fn splits(sizes: &[usize], index: usize) -> Vec<(usize, usize)> {

@@ -149,16 +149,21 @@ impl Lanes {
         })
     }
 
-    /// One of [`Self::issued`], without the cost of the others.
-    pub fn issued_at(&self, tile: &Tile, warp: i64, step: i64) -> Issued {
+    /// The function from a slot to its entry of [`Self::slots`], without the cost of the others.
+    pub(super) fn active_index(&self) -> impl Fn(i64) -> Option<i64> + '_ {
         let addressed = self.addressed.index();
         let bounds: Vec<_> =
             self.bounds.iter().map(|it| (numbers(&it.coordinate), it.limit)).collect();
-        self.issue(tile, warp, step, |slot| {
-            let (slot, index) = (slot as i64, addressed(slot as i64)?);
-            let is_inside = bounds.iter().all(|(coordinate, limit)| coordinate.at(slot) < *limit);
-            is_inside.then_some(index)
-        })
+        move |slot| {
+            let index = addressed(slot)?;
+            bounds.iter().all(|(coordinate, limit)| coordinate.at(slot) < *limit).then_some(index)
+        }
+    }
+
+    /// One of [`Self::issued`], without the cost of the others.
+    pub fn issued_at(&self, tile: &Tile, warp: i64, step: i64) -> Issued {
+        let index_of = self.active_index();
+        self.issue(tile, warp, step, |slot| index_of(slot as i64))
     }
 
     fn issue(

@@ -209,15 +209,13 @@ fn by_stride(layouts: [&Layout; 2]) -> Vec<(i128, i128)> {
 fn complement(layout: &Layout, result: &Layout) -> Lawfulness {
     let mut reach = 0_i128;
     for (extent, stride) in by_stride([layout, result]) {
-        let fault = match () {
-            _ if extent < 1 => format!("a mode of size {extent}"),
-            _ if stride <= reach => format!(
-                "copies that overlap: the stride {stride} does not clear the offset {reach}"
-            ),
-            _ => {
-                reach = reach.saturating_add((extent - 1) * stride);
-                continue;
-            }
+        let fault = if extent < 1 {
+            format!("a mode of size {extent}")
+        } else if stride <= reach {
+            format!("copies that overlap: the stride {stride} does not clear the offset {reach}")
+        } else {
+            reach = reach.saturating_add((extent - 1) * stride);
+            continue;
         };
         return Lawfulness::Broken(format!("the complement of {layout} is {result}, with {fault}"));
     }
@@ -232,13 +230,13 @@ fn division(layout: &Layout, indices: &Layout) -> Checked {
         }
         covered = covered.saturating_add((extent - 1) * stride);
     }
-    Ok(match covered < layout.size()?.value().into() {
-        true => Lawfulness::Broken(format!(
-            "dividing {layout} by {} loses elements: no tile holds index {covered}",
-            indices.get(&[0])?
-        )),
-        false => Lawfulness::Holds,
-    })
+    if covered >= layout.size()?.value().into() {
+        return Ok(Lawfulness::Holds);
+    }
+    Ok(Lawfulness::Broken(format!(
+        "dividing {layout} by {} loses elements: no tile holds index {covered}",
+        indices.get(&[0])?
+    )))
 }
 
 fn identity_like(layout: &AnyLayout) -> Result<AnyLayout, AlgebraError> {

@@ -1,8 +1,9 @@
 //! Questions about layouts and about how threads access them.
 //!
 //! A [`Pattern`] is an access as users give it. On a [`Tile`] it becomes an [`Access`]: the copy
-//! engine's, a tensor core's, or [`Lanes`] that say in the tile's own indices what each thread touches. The tile's
-//! layout and place turn those into byte addresses, which is all that the hardware sees.
+//! engine's, a tensor core's, or [`Lanes`] that say in the tile's own indices what each thread
+//! touches. The tile's layout and place turn those into byte addresses, which is all that the
+//! hardware sees.
 
 mod access;
 mod atom_tiles;

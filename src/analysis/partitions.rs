@@ -3,7 +3,7 @@
 //! Its compositions and slices can lose carries, and a kernel then touches other addresses.
 
 use super::tile::listed;
-use super::{AccessError, Lanes, Result, Tile, numbers};
+use super::{AccessError, Lanes, Result, Tile};
 use crate::algebra::{Int, OffsetMap};
 use crate::atoms::{self, Tensor};
 use crate::hardware::MAX_BLOCK_THREADS;
@@ -17,15 +17,11 @@ impl Lanes {
     ) -> Result<()> {
         // Where all is regular, the last thread carries the most and stands for the others.
         let checked = if self.is_irregular_on(tile) { MAX_BLOCK_THREADS } else { 1 };
-        let (addressed, vector) = (self.addressed.index(), self.vector_indices());
-        let bounds: Vec<_> =
-            self.bounds.iter().map(|it| (numbers(&it.coordinate), it.limit)).collect();
-        let is_active =
-            |slot: &i64| bounds.iter().all(|(coordinate, limit)| coordinate.at(*slot) < *limit);
+        let (addressed, vector) = (self.active_index(), self.vector_indices());
         for thread in (self.threads - checked).max(0)..self.threads {
             let mut theirs = listed(&OffsetMap::new(&partition(Int::runtime(thread))?.offsets()?)?);
             theirs.sort_unstable();
-            let slots = (0..self.steps).map(|step| thread + self.threads * step).filter(is_active);
+            let slots = (0..self.steps).map(|step| thread + self.threads * step);
             let firsts = slots.filter_map(&addressed);
             let mut indices =
                 firsts.flat_map(|first| vector.iter().map(move |delta| first + delta));

@@ -88,10 +88,10 @@ pub(super) fn split_off(values: &mut [(i64, i64)], halves: &[usize]) -> Modes {
 /// How many of the tile's elements fill `width_bits`.
 pub(super) fn vector_length(tile: &Tile, width_bits: i64) -> Result<i64> {
     let element_bits = tile.element.bits();
-    match width_bits % element_bits == 0 && width_bits % 8 == 0 {
-        true => Ok(width_bits / element_bits),
-        false => Err(AccessError::PartialElements { width_bits, element: tile.element.clone() }),
+    if width_bits % element_bits != 0 || width_bits % 8 != 0 {
+        return Err(AccessError::PartialElements { width_bits, element: tile.element.clone() });
     }
+    Ok(width_bits / element_bits)
 }
 
 impl Pattern {

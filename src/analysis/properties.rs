@@ -49,9 +49,7 @@ pub(super) fn cycle(stride: i64, period: i64) -> i64 {
 }
 
 fn sorted_offsets(map: &OffsetMap) -> Option<Vec<i64>> {
-    let mut offsets = Vec::new();
-    (map.size() <= MAX_LISTED)
-        .then(|| map.for_each_block(|block| offsets.extend_from_slice(block)))?;
+    let mut offsets = (map.size() <= MAX_LISTED).then(|| super::tile::listed(map))?;
     offsets.sort_unstable();
     Some(offsets)
 }
@@ -99,19 +97,15 @@ fn of_axes(mut axes: Vec<Axis>) -> Injectivity {
         return Injectivity::Collides(0, repeats.step);
     }
     let (mut budget, mut digits) = (MAX_LISTED, vec![0; axes.len()]);
-    match cancel(&axes, 0, false, &mut digits, &mut budget) {
-        false if budget <= 0 => Injectivity::Undecided,
-        false => Injectivity::Injective,
-        true => {
-            let index = |sign: i64| {
-                let part = |(axis, digit): (&Axis, &i64)| {
-                    (sign * digit * axis.stride.signum()).max(0) * axis.step
-                };
-                axes.iter().zip(&digits).map(part).sum::<i64>()
-            };
-            Injectivity::Collides(index(1).min(index(-1)), index(1).max(index(-1)))
-        }
+    if !cancel(&axes, 0, false, &mut digits, &mut budget) {
+        return if budget <= 0 { Injectivity::Undecided } else { Injectivity::Injective };
     }
+    let index = |sign: i64| {
+        let part =
+            |(axis, digit): (&Axis, &i64)| (sign * digit * axis.stride.signum()).max(0) * axis.step;
+        axes.iter().zip(&digits).map(part).sum::<i64>()
+    };
+    Injectivity::Collides(index(1).min(index(-1)), index(1).max(index(-1)))
 }
 
 /// Looks for differences of coordinates along `axes`, largest stride first, that move the offset by

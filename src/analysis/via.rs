@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::Tile;
-use crate::algebra::{Layout, Mode, Tree};
+use super::fit::fit_plain;
+use crate::algebra::Layout;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Via {
@@ -60,26 +61,7 @@ impl Via {
             is_right.then(|| Via { tile: Arc::new(view), elements: self.elements.clone() })
         };
         let own = self.tile.domain();
-        as_view(own.clone()).or_else(|| as_view(restrided(own, &wanted)?))
+        as_view(own.clone())
+            .or_else(|| as_view(fit_plain(&own.shape(), |index| wanted[index]).ok()?))
     }
-}
-
-/// `shape`'s modes with the strides that `offsets` has along them, each cut where its stride changes.
-fn restrided(shape: &Layout, offsets: &[i64]) -> Option<Layout> {
-    let mut step = 1;
-    let mut fitted = |mode: &Mode| {
-        let (mut rest, mut parts) = (mode.extent.value(), Vec::new());
-        while rest > 1 {
-            let along = |count: i64| offsets[(count * step) as usize] - offsets[0];
-            let stride = along(1);
-            let length = (2..rest).find(|&count| along(count) != count * stride).unwrap_or(rest);
-            parts.push(Mode::fixed(length, stride));
-            (rest % length == 0).then_some(())?;
-            (rest, step) = (rest / length, step * length);
-        }
-        Some(if parts.is_empty() { Tree::Leaf(*mode) } else { Tree::flat_or_leaf(parts) })
-    };
-    // A bare mode that splits must stay one mode.
-    let whole = if shape.depth() == 0 { Tree::flat(shape.flat_modes()) } else { shape.0.clone() };
-    whole.try_graft(&mut |mode| fitted(mode).ok_or(())).ok().map(Layout)
 }

@@ -42,6 +42,10 @@ pub(super) struct ReadAccess {
     pub array: Option<Span>,
 }
 
+fn flag_of(side: Side) -> &'static str {
+    if side == Side::Source { "--read" } else { "--write" }
+}
+
 /// `ACCESS via LAYOUT` in its two parts.
 pub(super) fn split_view(text: &str) -> (&str, Option<&str>) {
     let is_word = |&(at, word): &(usize, &str)| {
@@ -102,14 +106,14 @@ impl Input {
         text: &str,
         request: &AccessRequest,
     ) -> Result<ReadAccess> {
-        let flag = if side == Side::Source { "--read" } else { "--write" };
+        let flag = flag_of(side);
         let (access, view) = split_view(text.trim());
         let whole = without_comments(flag, access);
         let (pattern, span, array) = match Written::of(&whole)
             .filter(|_| !self.session.is_triton(&Source::new(flag, access)))
         {
             None => {
-                let found = self.pattern(flag, access);
+                let found = self.pattern(side, access);
                 let (pattern, span) =
                     found.map_err(|error| behind_address(&whole).unwrap_or(error))?;
                 (pattern, span, None)
@@ -117,12 +121,12 @@ impl Input {
             // `copies[0]` is a value, if it can be.
             Some(written)
                 if !written.as_ref().is_ok_and(Written::is_unmistakable)
-                    && let Ok((pattern, span)) = self.pattern(flag, access) =>
+                    && let Ok((pattern, span)) = self.pattern(side, access) =>
             {
                 (pattern, span, None)
             }
             Some(Ok(written)) if self.is_tuple(flag, &written.array) => {
-                self.pattern(flag, access).map(|(pattern, span)| (pattern, span, None))?
+                self.pattern(side, access).map(|(pattern, span)| (pattern, span, None))?
             }
             Some(written) => {
                 let written = written?;
@@ -148,7 +152,8 @@ impl Input {
         self.session.evaluate(Source::new(flag, text))
     }
 
-    fn pattern(&mut self, flag: &str, text: &str) -> Result<(Pattern, Span)> {
+    fn pattern(&mut self, side: Side, text: &str) -> Result<(Pattern, Span)> {
+        let flag = flag_of(side);
         let whole = Span::whole(Source::new(flag, text));
         if let Some(pattern) = shorthand(text) {
             return Ok((pattern.map_err(|error| error.at(&whole))?, whole));
@@ -163,10 +168,9 @@ impl Input {
         if let Ok(CopyAtom { op, value_type, .. }) = value.to()
             && let CopyInstruction::Tma(TmaOp { shared, printed_box, .. }) = op.instruction
         {
-            if (shared == Side::Source) != (flag == "--read") {
-                let wanted = if shared == Side::Source { "--read" } else { "--write" };
+            if shared != side {
                 let error = Diagnostic::new(format!("{op} has the tile as its {shared}"));
-                return Err(error.at(&span).help(format!("give it with {wanted}")));
+                return Err(error.at(&span).help(format!("give it with {}", flag_of(shared))));
             }
             if printed_box.is_some() {
                 let message = "the type of a TMA atom gives its box, and not its swizzle mode: that is taken to be the tile's";

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
+use super::table::aligned;
 use super::{Prose, Report};
 use crate::atoms::{CopyOp, Listing, MmaAtom};
 use crate::render::text::Screen;
@@ -83,12 +84,8 @@ fn table(atoms: &[Entry]) -> String {
     rows.extend(groups.map(|group| {
         if group.len() == 1 { group[0].cells() } else { group[0].cells_for_any_width() }
     }));
-    let [names, architectures] =
-        [0, 1].map(|column| rows.iter().map(|row| row[column].len()).max().unwrap_or(0));
-    let line = |[name, architecture, instruction]: &[String; 3]| {
-        format!("{name:names$}  {architecture:architectures$}  {instruction}\n")
-    };
-    let mut table: String = rows.iter().map(line).collect();
+    let mut table =
+        aligned(&rows.iter().map(|row| row.to_vec()).collect::<Vec<_>>()).join("\n") + "\n";
     if rows.len() <= atoms.len() {
         table += "\nN is 8, 16, 32, 64, 96, 128, 192 or 256. \
                   CUTE_SM90_EXTENDED_MMA_SHAPES_ENABLED adds the other multiples of 8, or for \

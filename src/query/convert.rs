@@ -9,10 +9,9 @@ use std::ops::Range;
 use serde::Serialize;
 
 use super::Input;
-use crate::algebra::Shape;
+use crate::algebra::coalesce;
 use crate::analysis::conversion::{self, Conversion, Held, Kind, Lacking, Reordering, Slot};
 use crate::analysis::faults::Fault;
-use crate::analysis::fit::fit_layout;
 use crate::analysis::{GivenAccess, Pattern};
 use crate::atoms::{Operand, Side};
 use crate::hardware::ElementType;
@@ -188,9 +187,10 @@ fn k_permutation(sides: &Sides, marks: Marks) -> Option<KPermutation> {
     let (depth, stride) = (sides.extents[mode], sides.extents[..mode].iter().product());
     let Reordering { order, conversion } =
         conversion::reordering(&from.held, &to.held, depth, stride)?;
+    let layout = formula::as_layout(&[depth], &order).and_then(|it| coalesce(&it).ok());
     Some(KPermutation {
         operand: if own == Operand::A { Operand::B } else { Operand::A }.to_string(),
-        layout: formula::as_layout(&order).map(|layout| marks.spell(layout)),
+        layout: layout.map(|layout| marks.spell(layout)),
         order,
         free: conversion.is_free(),
         moves: Moves::of(&conversion, sides.warp_lanes),
@@ -204,12 +204,7 @@ fn staging(input: &Input, sides: &Sides, element: Option<ElementType>) -> Result
     let element = element.or(ElementType::named("f32")).expect("a built-in type");
     let access = |side, holder: &Holder| -> Result<GivenAccess> {
         let Held { threads, elements } = &holder.held;
-        let fitted = || {
-            fit_layout(&Shape::fixed(&[*threads, holder.held.values()]), elements)
-                .ok()?
-                .as_plain()
-                .cloned()
-        };
+        let fitted = || formula::as_layout(&[*threads, holder.held.values()], elements);
         let layout = holder.layout.as_plain().cloned().or_else(fitted);
         let layout =
             layout.ok_or_else(|| Diagnostic::new("a swizzled thread-value layout is no access"))?;

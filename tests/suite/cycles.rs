@@ -31,7 +31,8 @@ fn large_layouts_are_cut_short_and_an_order_never_wraps() {
         (1..=length).map(|it| it * order).find(|it| it % length == 0).unwrap()
     };
     let mut orders = lengths.scan(1, |order, length| {
-        Some(std::mem::replace(order, least_multiple(*order, length))).map(|_| *order)
+        *order = least_multiple(*order, length);
+        Some(*order)
     });
     assert!(orders.any(|order| order >> 63 > 0));
     assert_eq!(json!([found["order"], found["complete"]]), json!([null, false]));

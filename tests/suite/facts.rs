@@ -9,9 +9,11 @@ use crate::support::{run, seeded};
 /// A layout under up to two swizzles, with an offset beneath them.
 fn swizzled(modes: impl Strategy<Value = Modes>) -> impl Strategy<Value = String> {
     (modes, prop::collection::vec(swizzles(), 0..=2), prop::sample::select(&[0, 0, 0, 2, 5][..]))
-        .prop_map(|(modes, swizzles, start)| match swizzles.is_empty() {
-            true => spell(&modes),
-            false => format!("{} o _{start} o {}", swizzles.join(" o _0 o "), spell(&modes)),
+        .prop_map(|(modes, swizzles, start)| {
+            if swizzles.is_empty() {
+                return spell(&modes);
+            }
+            format!("{} o _{start} o {}", swizzles.join(" o _0 o "), spell(&modes))
         })
 }
 

@@ -129,6 +129,13 @@ fn compare_with_brute_force(pairs: u32) -> u32 {
     better.get()
 }
 
+/// There is always one.
+#[track_caller]
+fn solutions(answer: &Value) -> &[Value] {
+    let all = answer["solutions"].as_array().filter(|all| !all.is_empty());
+    all.unwrap_or_else(|| panic!("no solution in {answer}"))
+}
+
 fn solve(args: &[&str]) -> Value {
     run(&[&["solve", "--json"], args].concat()).json()
 }
@@ -192,7 +199,7 @@ fn the_tiles_own_swizzle_is_replaced_and_its_form_kept() {
 fn tma_confines_the_search_to_its_modes() {
     let tile = ["(32,32):(32,1)", "--dtype", "f32", "--read", "columns", "--write"];
     let answer = solve(&[&tile[..], &["tma"]].concat());
-    assert!(answer["solutions"].as_array().unwrap().iter().all(|it| it["tma"] == true));
+    assert!(solutions(&answer).iter().all(|it| it["tma"] == true));
     let obstacles = answer["obstacles"].to_string();
     assert!(obstacles.contains("vectors whole") && !obstacles.contains("asked"), "{answer}");
 
@@ -228,7 +235,7 @@ fn long_rows_are_cut_into_the_hardwares_atoms_for_tma() {
         assert!(best["conflicts"] == 0 && best["page_bytes"].is_i64(), "{answer}");
         let atoms = format!("tile_to_shape(GMMA::Layout_{atom}_Atom<{dtype}>{{}}, {shape})");
         run(&["equal", layout.as_str().unwrap(), &atoms]).output();
-        for solution in answer["solutions"].as_array().unwrap() {
+        for solution in solutions(&answer) {
             assert!(!solution["layout"].as_str().unwrap().contains(" o 0 o "), "{answer}");
             run(&[&["verify", solution["layout"].as_str().unwrap()], &flags[..]].concat()).output();
         }
@@ -241,8 +248,7 @@ fn long_rows_are_cut_into_the_hardwares_atoms_for_tma() {
 fn the_order_of_elements_changes_only_for_tma_and_only_to_remove_conflicts() {
     for (tile, write) in [("(64,128):(128,1)", "rows:16"), ("(64,64):(64,1)", "tma")] {
         let answer = solve(&[tile, "--dtype", "f16", "--write", write, "--read", "ldmatrix"]);
-        let solutions = answer["solutions"].as_array().unwrap();
-        assert!(solutions.iter().all(|it| it["page_bytes"].is_null()), "{answer}");
+        assert!(solutions(&answer).iter().all(|it| it["page_bytes"].is_null()), "{answer}");
     }
 }
 
@@ -266,7 +272,7 @@ fn what_stands_in_the_way_is_named() {
 fn every_solution_of_an_odd_tile_is_what_it_claims() {
     for tile in ["(33,48):(48,1)", "(24,40):(40,1)", "(96,24,3):(1,96,2304)", "(20,12):(-12,1)"] {
         let flags = ["--dtype", "f16", "--write", "rows:4", "--read", "columns"];
-        for solution in solve(&[&[tile], &flags[..]].concat())["solutions"].as_array().unwrap() {
+        for solution in solutions(&solve(&[&[tile], &flags[..]].concat())) {
             let layout = solution["layout"].as_str().unwrap();
             let offsets = offsets(layout);
             assert!(is_injective(&offsets), "{layout}");
@@ -285,7 +291,7 @@ fn a_misaligned_tile_is_solved_with_its_gaps_closed() {
     for tile in ["(64,64):(68,1)", "Sw<3,3,3> o (64,64):(68,1)"] {
         let answer = solve(&[tile, "--dtype", "f16", "--read", "ldmatrix"]);
         assert_eq!(answer["solutions"][0]["layout"], "Sw<3,3,3> o 0 o (64,64):(64,1)");
-        assert_eq!(answer["solutions"].as_array().unwrap().last().unwrap()["kind"], "padding");
+        assert_eq!(solutions(&answer).last().unwrap()["kind"], "padding");
         assert!(answer["before"].is_null() && answer["fault"].is_string(), "{answer}");
     }
     // Closing the gaps is the whole cure here, and the given tile gets no credit for it.

@@ -2,16 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use crate::algebra::{Int, Layout, OffsetMap, Shape, Tree, coalesce};
-use crate::analysis::fit::fit_layout;
+use crate::algebra::{Layout, OffsetMap, Shape};
+use crate::analysis::fit::{fit_layout, fit_plain};
 use crate::library::c;
 
 const VARIABLES: [&str; 2] = ["t", "v"];
 
-/// The layout that has these offsets.
-pub(super) fn as_layout(table: &[i64]) -> Option<Layout> {
-    let layout = fit_layout(&Tree::Leaf(Int::fixed(table.len() as i64)), table).ok()?;
-    coalesce(layout.as_plain()?).ok()
+/// The plain layout of this shape that has these offsets.
+pub(super) fn as_layout(shape: &[i64], table: &[i64]) -> Option<Layout> {
+    fit_plain(&Shape::fixed(shape), |index| table[index]).ok().filter(|_| table[0] == 0)
 }
 
 /// C over the thread `t` and the value `v`. In `table` the thread counts fastest.
