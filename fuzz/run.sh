@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Fuzzes TARGET for SECONDS (default 600): `evaluate` (the default) is notation and pasted text,
-# `cpp` and `python` are those files, and `audit` is PTX. Needs `cargo install --locked cargo-fuzz`.
+# `cpp`, `python` and `triton` are those files, and `audit` is PTX.
+# Needs `cargo install --locked cargo-fuzz`.
 #
 # Usage: fuzz/run.sh [SECONDS [TARGET]]
 set -euo pipefail
@@ -11,13 +12,15 @@ corpus=fuzz/corpus/$target
 mkdir -p "$corpus"
 if [[ $target == audit ]]; then
     cp examples/kernels/*.ptx tests/inputs/*.ptx "$corpus"
+elif [[ $target == triton ]]; then
+    cp fuzz/*.ttgir tests/inputs/*.ttgir "$corpus"
 elif [[ $target != evaluate ]]; then
     awk -v corpus="$corpus" '/^== / { file = corpus "/case-" NR; next } !/^(=>|!!) / { print > file }' "tests/inputs/$target.txt"
 else
     # The seeds are the examples of every function, the pasted texts and the example files.
     awk -F' [|] ' -v corpus="$corpus" '/^[|] `/ { gsub(/`/, "", $3); print $3 > (corpus "/function-" NR) }' docs/functions.md
     awk -v corpus="$corpus" '/^== / { file = corpus "/pasted-" NR; next } !/^(=>|!!) / { print > file }' tests/inputs/pasted.txt
-    cp examples/layouts/*.cute tests/inputs/tiles.h "$corpus"
+    cp examples/layouts/*.cute tests/inputs/tiles.h fuzz/*.ttgir "$corpus"
 fi
 
 # The crate's only unsafe code is the GPU driver, so no sanitizer is needed, and stable Rust will do.

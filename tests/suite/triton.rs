@@ -3,6 +3,7 @@
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
+use crate::readers::{folder, run_in, with_file};
 use crate::support::{run, run_with_input, seeded};
 
 const PIPELINE: &str = "tests/inputs/pipeline.ttgir";
@@ -86,6 +87,20 @@ fn what_is_not_modelled_is_refused_with_its_cause() {
             "made from itself",
         ),
         (format!("#a = {MMA}\n#a = {}\n{}", blocked(""), tensor("#a")), "two definitions"),
+        (format!("#a = #b1\n#a = #b\n#b1 = {MMA}\n{}", tensor("#a")), "two definitions"),
+        (format!("right_inverse({})", tensor(MMA)), "without `right_inverse`"),
+        (format!("size(\n{}\n)", tensor(MMA)), "without `size`"),
+        (format!("{}(3, 1)", tensor(MMA)), "without `3`"),
+        (format!("Sw<1,1,2> o {}", swizzled("8x8xf16", [1, 1, 1])), "without `Sw<1,1,2>`"),
+        (swizzled("2x8x8xf16", [1, 1, 1]).replace(">>", ">, 3x8x8>"), "does not say where"),
+        (swizzled("4x8x8xf16", [1, 1, 1]).replace(">>", ">, 3x8x8>"), "does not fit"),
+        (
+            format!(
+                "module {{ttg.target = \"cuda:80\"}}\nmodule {{ttg.target = \"cuda:90\"}}\n{}",
+                tensor(MMA)
+            ),
+            "different GPUs",
+        ),
         ("tensor<8x8xf16>".to_owned(), "has no layout"),
         (blocked(""), "no shape"),
         (linear("[1, 1]"), "several dimensions"),
@@ -113,6 +128,38 @@ fn a_type_that_is_cut_short_is_an_error() {
     for end in (1..whole.len()).step_by(3) {
         run(&["eval", &whole[..end]]).error();
     }
+}
+
+#[test]
+fn what_is_copied_along_with_a_type_changes_nothing() {
+    let tensor = format!("tensor<16x8xf32, {MMA}>");
+    let alone = run(&["eval", &tensor]).output();
+    for text in [
+        format!("-> {tensor} loc(#loc7)"),
+        format!("({tensor}), // the sum"),
+        format!("```mlir\r\n#mma = {MMA}\r\ntensor<16x8xf32, #mma>\r\n```\r\n"),
+        format!("k.ttgir:12:  scf.yield %n, %sum#1 : i32, {tensor}"),
+    ] {
+        assert_eq!(run_with_input(&["eval", "-"], text.as_bytes()).output(), alone, "{text}");
+    }
+    assert_eq!(run(&["eval", &format!("8:1 // as {tensor}")]).output(), "8:1\n");
+}
+
+#[test]
+fn an_alias_that_two_files_use_names_neither() {
+    let file = |name, layout: &str| {
+        format!("#a = {layout}\n{name} = arith.negf %x : tensor<16x8xf32, #a>")
+    };
+    let (one, other) = (file("%one", MMA), file("%other", &blocked("")));
+    let files = folder(&[("1.ttgir", &one), ("2.ttgir", &other)]);
+    let answer = run_in(&files, &["eval", "-f", "%/1.ttgir", "-f", "%/2.ttgir", "#a"]);
+    assert!(answer.error().contains("stands for 2 types"));
+}
+
+#[test]
+fn a_loop_that_is_cut_short_names_no_variable() {
+    let text = format!("%a = scf.for -> (tensor<16x8xf32, {MMA}>) iter_args");
+    assert!(with_file("k.ttgir", text, &["eval", "x"]).error().contains("unknown name"));
 }
 
 #[test]
@@ -145,16 +192,25 @@ fn a_files_values_have_the_types_of_their_operations_results() {
             "%t@14",
             "%t@18",
             "%loaded",
-            "%wide"
+            "%wide",
+            "%narrow",
+            "%again#1",
+            "%sum.0",
+            "%later"
         ])
     );
     assert_eq!(names("skipped"), ["%quarter"]);
-    for (name, first_row) in
-        [("%loaded", "of half_t"), ("%wide", "of float"), ("%pointers", "of pointers")]
-    {
+    for (name, first_row) in [
+        ("%loaded", "of half_t"),
+        ("%wide", "of float"),
+        ("%pointers", "of pointers"),
+        ("%narrow", "of half_t"),
+        ("%sum.0", "of float"),
+    ] {
         assert!(in_pipeline(&["info", name]).output().lines().next().unwrap().ends_with(first_row));
     }
     in_pipeline(&["equal", "%half", "Sw<2,3,3> o 16 o (32,16):(32,1)"]).output();
+    in_pipeline(&["equal", "%later", "Sw<2,3,3> o 1024 o (2,32,32):(1024,32,1)"]).output();
     assert!(in_pipeline(&["eval", "%t"]).error().contains("%t@18"));
     assert!(in_pipeline(&["eval", "#shared"]).error().contains("%stages"));
     assert!(in_pipeline(&["eval", "stage"]).error().contains("`%stage`"));

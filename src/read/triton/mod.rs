@@ -67,15 +67,7 @@ impl Triton {
         {
             return false;
         }
-        let text = source.text.trim_start();
-        let is_shaped = |(at, word): (usize, &str)| {
-            let rest = &text[at + word.len()..];
-            rest.starts_with(|c: char| c.is_ascii_digit())
-                && rest.trim_start_matches(|c: char| c.is_ascii_digit()).starts_with('x')
-        };
-        ["#ttg.", "#ttng.", "#triton_gpu.", ".memdesc<"].iter().any(|sign| text.contains(sign))
-            || text.match_indices("tensor<").any(is_shaped)
-            || self.is_used() && is_name(text.trim_end())
+        source.text.lines().any(has_signs) || self.is_used() && is_name(source.text.trim())
     }
 
     fn is_used(&self) -> bool {
@@ -83,8 +75,8 @@ impl Triton {
     }
 
     /// Makes a source's aliases and values visible to later ones, and gives all its types.
-    fn load(&mut self, whole: &Span) -> Vec<Mention> {
-        let Statements { aliases, target, types, values } = Statements::of(whole);
+    fn load(&mut self, statements: Statements) -> Vec<Mention> {
+        let Statements { aliases, target, types, values, .. } = statements;
         let module = Rc::make_mut(&mut self.module);
         module.aliases.extend(aliases);
         module.target = target.or(module.target.take());
@@ -108,7 +100,7 @@ impl Triton {
 
     pub fn load_file(&mut self, whole: &Span) {
         self.module = Rc::default();
-        self.load(whole);
+        self.load(Statements::of(whole));
     }
 
     /// The value of a name, or the one type in a text.
@@ -121,8 +113,11 @@ impl Triton {
         let (named, span) = match whole.text().trim() {
             name if is_name(name) => (self.named(name).map_err(|it| it.at(whole))?, whole.clone()),
             _ => {
-                let mut own = self.clone();
-                let (types, module) = (own.load(whole), own.module.clone());
+                let (mut own, statements) = (self.clone(), Statements::of(whole));
+                if let (Some(stray), [_, ..]) = (&statements.stray, &statements.types[..]) {
+                    return Err(not_alone(stray));
+                }
+                let (types, module) = (own.load(statements), own.module.clone());
                 if is_kept {
                     *self = own;
                 }
@@ -178,9 +173,11 @@ impl Triton {
                 || it.mention.role == Role::AsWritten
                     && after_shape.map(str::trim).any(|it| it == name)
         };
+        // In another file the same alias may mean something else.
         let mut seen = HashSet::new();
-        let is_new =
-            |it: &&Named| seen.insert((it.mention.span.text().to_owned(), it.mention.role.clone()));
+        let is_new = |Named { mention, module, .. }: &&Named| {
+            seen.insert((mention.span.text().to_owned(), mention.role.clone(), Rc::as_ptr(module)))
+        };
         match self.values.iter().filter(has_name).filter(is_new).collect::<Vec<_>>()[..] {
             [only] => Ok(only.clone()),
             [] => {
@@ -226,8 +223,27 @@ impl Triton {
     }
 }
 
+/// Whether a line has what only Triton writes, outside a comment of any language.
+fn has_signs(line: &str) -> bool {
+    let code = ["//", "# "].iter().fold(line, |code, it| code.split(it).next().unwrap_or(code));
+    let is_shaped = |rest: &str| {
+        rest.starts_with(|c: char| c.is_ascii_digit())
+            && rest.trim_start_matches(|c: char| c.is_ascii_digit()).starts_with('x')
+    };
+    ["#ttg.", "#ttng.", "#triton_gpu.", ".memdesc<"].iter().any(|sign| code.contains(sign))
+        || code.split("tensor<").skip(1).any(is_shaped)
+}
+
+fn not_alone(stray: &Span) -> Diagnostic {
+    Diagnostic::new(format!("Triton's type must stand alone, without `{}`", stray.excerpt()))
+        .at(stray)
+        .help("give the type or its whole line of IR; `cute-viz eval TYPE` prints it in CuTe's notation, which functions take")
+}
+
 fn is_name(text: &str) -> bool {
-    let is_inner = |c: char| c.is_ascii_alphanumeric() || "_$-#@".contains(c);
+    // After `#`, a dot makes it a dialect's attribute.
+    let signs = if text.starts_with('%') { "_$-#@." } else { "_$-" };
+    let is_inner = |c: char| c.is_ascii_alphanumeric() || signs.contains(c);
     text.strip_prefix(['%', '#']).is_some_and(|rest| rest.chars().all(is_inner))
 }
 

@@ -16,7 +16,7 @@ pub(crate) struct Memdesc {
     /// Whether its first dimension counts stages.
     pub has_stages: bool,
     pub is_padded: bool,
-    /// Whether it is only part of a stage.
+    /// Whether it is only part of its buffer's stages, or of each stage.
     pub is_slice: bool,
 }
 
@@ -53,7 +53,8 @@ pub(super) fn of_memdesc(
     let (stages, own) = shape.split_at(shape.len().saturating_sub(rank));
     let allocation = allocation.unwrap_or_else(|| shape.clone());
     let whole = &allocation[allocation.len().saturating_sub(rank)..];
-    let fits = whole.len() == rank && own.iter().zip(whole).all(|(own, whole)| own <= whole);
+    let fits = allocation.len() >= shape.len()
+        && shape.iter().rev().zip(allocation.iter().rev()).all(|(own, whole)| own <= whole);
     if own.len() != rank || stages.len() > 1 || stages.contains(&0) || !fits {
         let problem = format!("has {rank} dimensions, and does not fit {}", dimensions(&shape));
         return Err(encoding.refusal(problem));
@@ -77,30 +78,39 @@ pub(super) fn of_memdesc(
     };
     let stage = stages.iter().map(|&count| Layout::fixed(count, placement.padded(size)));
     let domain = Layout::from_modes(stage.chain((0..rank).map(mode)));
-    let start = if own == whole { 0 } else { offset(first_index(own, whole, origin)?) };
+    // One stage that is taken by its index counts as a buffer of its own.
+    let buffer = &allocation[allocation.len() - shape.len()..];
+    let is_slice = buffer != shape;
+    let [stage, index] = if is_slice { slice_start(&shape, buffer, rank, origin)? } else { [0, 0] };
+    let start = stage * placement.padded(size) + offset(index);
     let facts = Memdesc {
         has_stages: !stages.is_empty(),
         is_padded: !placement.paddings.is_empty(),
-        is_slice: own != whole,
+        is_slice,
     };
     Ok((placement.tensor(element, start, domain)?, facts))
 }
 
-/// The column-major index in the whole at which a slice starts.
-fn first_index(own: &[i64], whole: &[i64], origin: Option<&[i64]>) -> Result<i64> {
+/// The stage at which a slice starts, and the column-major index in it. A stage has `rank` dimensions.
+fn slice_start(
+    own: &[i64],
+    whole: &[i64],
+    rank: usize,
+    origin: Option<&[i64]>,
+) -> Result<[i64; 2]> {
     let origin = origin.and_then(|it| it.get(it.len().checked_sub(own.len())?..)).ok_or_else(|| {
         let [own, whole] = [own, whole].map(dimensions);
         Diagnostic::new(format!("this is a slice of {own} in {whole}, and its type does not say where"))
             .help("give the `ttg.memdesc_subslice` that cuts it from the whole: its name, or its line")
     })?;
-    (0..own.len()).try_rfold(0, |index, it| {
-        if origin[it] % own[it] != 0 || origin[it] >= whole[it] {
-            return Err(Diagnostic::new(
-                "a slice starts at a multiple of its shape, inside the whole",
-            ));
-        }
-        Ok(index * whole[it] + origin[it])
-    })
+    let in_stage = own.len() - rank..own.len();
+    if in_stage.clone().any(|it| origin[it] % own[it] != 0)
+        || (0..own.len()).any(|it| origin[it] + own[it] > whole[it])
+    {
+        return Err(Diagnostic::new("a slice starts at a multiple of its shape, inside the whole"));
+    }
+    let stage = if own.len() > rank { origin[0] } else { 0 };
+    Ok([stage, in_stage.rfold(0, |index, it| index * whole[it] + origin[it])])
 }
 
 impl Placement {

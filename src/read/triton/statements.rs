@@ -36,6 +36,8 @@ pub(super) struct Statements {
     pub target: Option<Result<Arch>>,
     pub types: Vec<Mention>,
     pub values: Vec<(String, Mention)>,
+    /// The first word that may compute something of a type, in a text that has no operation.
+    pub stray: Option<Span>,
 }
 
 /// The tokens of one statement that are outside all `<>`, by their places. A bracket's opener stands
@@ -49,6 +51,7 @@ impl Statements {
     pub fn of(whole: &Span) -> Statements {
         let (tokens, mut found) = (tokens(whole), Statements::default());
         let (mut line, mut depth) = (Line { tokens: &tokens, parts: Vec::new() }, 0_usize);
+        let mut has_operation = false;
         for (at, pair) in tokens.windows(2).enumerate() {
             match line.parts.last_mut() {
                 Some(part) if depth > 0 || pair[0].text() == "<" => part.end = at + 1,
@@ -57,12 +60,16 @@ impl Statements {
             depth += usize::from(pair[0].text() == "<");
             depth = depth.saturating_sub(usize::from(pair[0].text() == ">"));
             let gap = &whole.source.text[pair[0].range().end..pair[1].range().start];
-            if (depth == 0 && gap.contains('\n')) || pair[1].text().is_empty() {
+            let is_wrapped =
+                pair.iter().any(|it| matches!(it.text(), "->" | "to")) || pair[1].text() == ":";
+            if (depth == 0 && gap.contains('\n') && !is_wrapped) || pair[1].text().is_empty() {
                 found.add(&line);
+                has_operation |= line.is_typed_operation();
+                found.stray = found.stray.or_else(|| line.stray());
                 line.parts.clear();
             }
         }
-        found
+        Statements { stray: found.stray.filter(|_| !has_operation), ..found }
     }
 
     fn add(&mut self, line: &Line) {
@@ -73,7 +80,7 @@ impl Statements {
                     self.define(line, part);
                 }
                 ("ttg.target" | "triton_gpu.target", "=") if part + 2 < line.parts.len() => {
-                    self.target.get_or_insert(target(&line.span(part + 2)));
+                    self.aim_at(&line.span(part + 2));
                 }
                 ("ttg.num-ctas" | "triton_gpu.num-ctas", "=") if line.text(part + 2) != "1" => {
                     let message = "this kernel spreads its tensors over several CTAs, and cute-viz models one";
@@ -96,12 +103,20 @@ impl Statements {
         }
     }
 
+    fn aim_at(&mut self, name: &Span) {
+        let own = target(name);
+        let known = self.target.get_or_insert(own.clone());
+        if known.as_ref().is_ok_and(|first| own.ok() != Some(*first)) {
+            let error = Diagnostic::new("the modules here are for different GPUs");
+            *known = Err(error.at(name).help("give one module at a time"));
+        }
+    }
+
     fn define(&mut self, line: &Line, part: usize) {
-        let (name, value) = (line.span(part), line.span(part + 2));
+        let (name, value) = (line.span(part), &line.tokens[line.parts[part + 2].clone()]);
         let start = Cursor { tokens: line.tokens.clone(), at: line.parts[part + 2].start };
-        let is_same = |it: &Cursor| {
-            it.token().source.text[it.token().range().start..].starts_with(value.text())
-        };
+        let is_same =
+            |it: &Cursor| it.tokens[it.at..].iter().zip(value).all(|(a, b)| a.text() == b.text());
         let known = self.aliases.entry(name.text().to_owned()).or_insert(Ok(start));
         if known.as_ref().is_ok_and(|first| !is_same(first)) {
             let error = Diagnostic::new(format!("`{}` has two definitions", name.text()));
@@ -139,6 +154,29 @@ impl Line<'_> {
             span: self.span(part),
             role: Role::AsWritten,
         })
+    }
+
+    /// Whether it has a type where only the IR would: after `%value :`, or beside `->`.
+    fn is_typed_operation(&self) -> bool {
+        let mut parts = 0..self.parts.len();
+        let has_value = parts.clone().any(|part| self.text(part).starts_with('%'));
+        parts.any(|part| self.mention(part).is_some())
+            && (self.find("->").is_some() || has_value && self.find(":").is_some())
+    }
+
+    /// The first part that is no type, nor what gets copied along with one.
+    fn stray(&self) -> Option<Span> {
+        if self.text(0).starts_with('#') || self.text(0) == "module" {
+            return None;
+        }
+        let is_harmless = |part: usize| {
+            self.mention(part).is_some()
+                || matches!(self.text(part), "to" | "mlir")
+                || self.text(part).chars().all(|c| "`':,;*(){}\u{feff}".contains(c))
+        };
+        let mut parts =
+            (0..self.parts.len()).take_while(|&it| !matches!(self.text(it), "loc" | "#"));
+        parts.find(|&part| !is_harmless(part)).map(|part| self.span(part))
     }
 
     fn declares_arguments(&self) -> bool {
@@ -192,6 +230,7 @@ impl Line<'_> {
         let carried = self.find("iter_args").into_iter().flat_map(|it| (it + 2..).step_by(4));
         let carried = carried.map(|part| self.text(part).to_owned()).zip(&results);
         let named = names.into_iter().zip(&results).chain(carried);
+        let named = named.filter(|(name, _)| name.starts_with('%'));
         Some(named.filter_map(|(name, it)| Some((name, it.clone()?))).collect())
     }
 

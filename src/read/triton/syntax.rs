@@ -39,7 +39,9 @@ pub(super) fn tokens(whole: &Span) -> Rc<[Span]> {
             '-' if after.starts_with('>') => 2,
             '"' => after.find(['"', '\n']).map_or(rest.len(), |end| end + 2),
             '#' | '!' | '%' | '_' | 'a'..='z' | 'A'..='Z' | '0'..='9' => {
-                let ends = |c: char| !c.is_ascii_alphanumeric() && !"_.$-".contains(c);
+                // `%loop#1` is one result of several.
+                let signs = if first == '%' { "_.$-#" } else { "_.$-" };
+                let ends = |c: char| !c.is_ascii_alphanumeric() && !signs.contains(c);
                 1 + after[..after.find(ends).unwrap_or(after.len())].trim_end_matches('-').len()
             }
             _ => first.len_utf8(),
