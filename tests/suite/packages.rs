@@ -42,6 +42,20 @@ fn a_package_that_patches_cute_is_put_off_with_a_warning() {
 }
 
 #[test]
+fn a_package_that_also_changes_a_module_is_not_put_off() {
+    let files = folder(&[
+        ("p/__init__.py", "from . import sugar"),
+        (
+            "p/sugar.py",
+            "import cutlass.cute as cute\nfrom . import c\nc.N = 8\ncute.Tensor.clone = 0",
+        ),
+        ("p/c.py", "N = 4"),
+        ("main.py", "from p.c import N"),
+    ]);
+    assert_eq!(run_in(&files, &["eval", "-f", "%/main.py", "N"]).output(), "8\n");
+}
+
+#[test]
 fn a_package_that_hands_reflection_to_other_code_is_put_off() {
     let hooks = "import torch\nfrom . import c\n@torch.compile\ndef run(it): setattr(it, 'x', c)";
     let files = folder(&[

@@ -259,7 +259,7 @@ impl Interpreter<'_> {
                 self.escape(&object, &why);
             }
             if let Content::Class { attributes, .. } | Content::Instance { attributes, .. } =
-                &mut self.python.heap[id].content
+                self.python.change(id)
             {
                 attributes.insert(name.to_owned(), Slot { object, trail });
             }

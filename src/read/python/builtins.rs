@@ -227,9 +227,7 @@ impl Interpreter<'_> {
             ("append", [item]) => Some(vec![item.clone()]),
             _ => None,
         };
-        let cell = &mut self.python.heap[id];
-        let Content::List(items) = &mut cell.content else { return Ok(None) };
-        cell.version += 1;
+        let Content::List(items) = self.python.change(id) else { return Ok(None) };
         self.work.spend(if added.is_some() { 0 } else { items.len() / 16 })?;
         match (name, arguments, added) {
             (.., Some(added)) if items.len() + added.len() <= MAX_ROUNDS => items.extend(added),

@@ -293,6 +293,7 @@ impl Interpreter<'_> {
             return Err(Diagnostic::new("the method that --in names is called here"));
         }
         let frame = self.frame_for(function, arguments.positional.first())?;
+        self.python.note_bypass(&function.code.facts);
         self.calls += 1;
         let flow = self.within(frame, |it| {
             bindings.into_iter().for_each(|(name, object)| it.bind(&name, object));

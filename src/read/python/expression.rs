@@ -265,9 +265,7 @@ impl Interpreter<'_> {
             self.unknown(self.not_run("this assignment", expr), [whole, index, &object]);
             return;
         };
-        let cell = &mut self.python.heap[*id];
-        cell.version += 1;
-        match &mut cell.content {
+        match self.python.change(*id) {
             Content::List(items) => items[position] = object,
             Content::Dict(pairs) if position < pairs.len() => pairs[position][1] = object,
             Content::Dict(pairs) => pairs.push([index.clone(), object]),

@@ -22,6 +22,9 @@ pub(super) const INTERNALS: &[&str] = &[
 /// With these, code can set an attribute without naming it.
 const SETTERS: &[&str] = &["setattr", "vars", "__dict__", "__setattr__"];
 
+/// These run a module without an `import`.
+const IMPORTERS: &[&str] = &["__import__", "import_module", "reload"];
+
 #[derive(Debug, Default)]
 pub(super) struct Facts {
     /// The names that it binds or deletes.
@@ -60,6 +63,8 @@ pub(super) struct Facts {
     pub imported: BTreeSet<Import>,
     /// Whether it may put a folder before the others in `sys.path`.
     pub moves_imports: bool,
+    /// What it uses, outside the functions in it, to reach a module without an `import`.
+    pub bypasses_import: Option<&'static str>,
     functions: usize,
     loops: usize,
     is_in_constructor: bool,
@@ -254,6 +259,9 @@ impl<'a> Visitor<'a> for Facts {
                 self.calls = true;
                 if let Some(callee) = path_of(&it.func) {
                     self.note_words(&callee);
+                    let own = callee.strip_prefix(&["importlib".to_owned()]).unwrap_or(&callee);
+                    let importer = IMPORTERS.iter().copied().find(|&it| own == [it]);
+                    self.bypasses_import = self.bypasses_import.or(importer);
                     self.members.insert((callee[0].clone(), callee.get(1).cloned()));
                     self.paths.insert(callee);
                     return self.visit_arguments(&it.arguments);
@@ -268,7 +276,14 @@ impl<'a> Visitor<'a> for Facts {
                     self.reassigned.insert(it.attr.to_string());
                 }
             }
-            Expr::Subscript(it) => self.sets_items |= it.ctx != ExprContext::Load,
+            Expr::Subscript(it) => {
+                self.sets_items |= it.ctx != ExprContext::Load;
+                if self.functions == 0
+                    && path_of(&it.value).is_some_and(|it| it == ["sys", "modules"])
+                {
+                    self.bypasses_import = Some("sys.modules");
+                }
+            }
             Expr::Lambda(_) => return self.inside_function(|it| walk_expr(it, expr)),
             // A generator runs when it is asked to, as a function does.
             Expr::Generator(_) => self.inside_function(|it| walk_expr(it, expr)),

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
+use super::forget::REFLECTION;
 use super::libraries::Library;
 use super::object::{Code, Content, Object, Why};
 use super::{Interpreter, syntax};
@@ -162,6 +163,8 @@ impl Interpreter<'_> {
     pub(super) fn bind(&mut self, name: &str, object: Object) {
         let (target, trail) = (self.target(self.frame, name), self.trail);
         let frame = &self.python.frames[target];
+        self.python.changes_modules |=
+            target != self.frame && frame.module.is_some() && self.python.running != Some(target);
         if let Some(why) = frame.exposed.get(name).or(frame.wiped.as_ref()).cloned() {
             self.escape(&object, &why);
         }
@@ -252,11 +255,11 @@ impl Interpreter<'_> {
     }
 
     fn absent(&mut self, name: &str, span: &Span) -> Object {
-        if matches!(name, "globals" | "locals" | "vars" | "exec" | "eval" | "setattr" | "delattr") {
+        if REFLECTION.contains(&name) {
             let why =
                 Diagnostic::new(format!("`{name}`, at {}, may change any variable", span.place()))
                     .at(span);
-            self.python.changes_modules = true;
+            self.python.has_reflected = true;
             self.wipe(self.frame, &why.into());
         }
         // Lines that were cut out of a method have a `self` of which nothing is known.

@@ -83,8 +83,14 @@ pub(super) struct Python {
     patched: HashMap<String, Why>,
     /// Whether a package is being run that may yet be put off.
     is_trying_package: bool,
-    /// Whether it has set a variable of another module, or used reflection that may have.
+    /// Whether one of its modules has been seen to change what is another's.
     changes_modules: bool,
+    /// Whether it has used reflection, which may have done the same.
+    has_reflected: bool,
+    /// The frame of the imported module whose top level is under way.
+    running: Option<FrameId>,
+    /// Set once code may have run or replaced a module without an `import`.
+    bypasses_import: Option<Why>,
     /// One for each package that is put off. Any result may rest on them.
     put_off: Vec<Warning>,
     imports_dsl: bool,
@@ -197,7 +203,6 @@ impl Python {
         &mut self,
         module: &syntax::Module,
         ints: Ints,
-
         work: &mut Work,
         settings: &Settings,
     ) {
@@ -222,8 +227,16 @@ impl Python {
 
     fn note_assignments(&mut self, facts: &Facts) {
         self.moves_imports |= facts.moves_imports;
+        self.note_bypass(facts);
         self.assigned_attributes.extend(facts.attributes.iter().cloned());
         self.reassigned_attributes.extend(facts.reassigned.iter().cloned());
+    }
+
+    fn note_bypass(&mut self, facts: &Facts) {
+        if let Some(means) = facts.bypasses_import {
+            let message = format!("the code uses `{means}`, which may change any imported module");
+            self.bypasses_import = Some(Diagnostic::new(message).into());
+        }
     }
 
     /// Lists the source that has just been run.

@@ -79,22 +79,41 @@ impl Interpreter<'_> {
         }
     }
 
-    pub(super) fn import_from(&mut self, stmt: &Stmt, origin: Origin, alias: &Alias) -> Result<()> {
-        let (module, span) = (self.resolve(stmt, origin)?, self.span(alias));
-        if alias.name.as_str() != "*" {
+    pub(super) fn import_from(
+        &mut self,
+        stmt: &Stmt,
+        origin: Origin,
+        aliases: &[Alias],
+    ) -> Result<()> {
+        let module = self.resolve(stmt, origin)?;
+        if let [only] = aliases
+            && only.name.as_str() == "*"
+        {
+            return self.import_star(stmt, &module, &self.span(only));
+        }
+        // The modules among the names all run before any name is read.
+        if let Object::Cell(id) = module {
+            for alias in aliases {
+                self.module_attribute(id, &alias.name, &self.span(alias))?;
+            }
+        }
+        for alias in aliases {
             let object = match &module {
-                Object::Unknown(_) => module,
-                _ => self.attribute(&module, &alias.name, &span)?,
+                Object::Unknown(_) => module.clone(),
+                _ => self.attribute(&module, &alias.name, &self.span(alias))?,
             };
             self.bind_import(alias.asname.as_ref().unwrap_or(&alias.name), object);
-            return Ok(());
         }
-        let names = match &module {
+        Ok(())
+    }
+
+    fn import_star(&mut self, stmt: &Stmt, module: &Object, span: &Span) -> Result<()> {
+        let names = match module {
             Object::Cell(id) => self.resume(*id, None).map(|()| self.public_names(*id))?,
             _ => None,
         };
         let names = names.unwrap_or_else(|| {
-            let known = if let Object::Library(path) = &module {
+            let known = if let Object::Library(path) = module {
                 libraries::exported(path)
             } else {
                 Vec::new()
@@ -109,7 +128,7 @@ impl Interpreter<'_> {
             known.into_iter().map(str::to_owned).collect()
         });
         for name in names {
-            let object = self.attribute(&module, &name, &span)?;
+            let object = self.attribute(module, &name, span)?;
             self.bind_import(&name, object);
         }
         Ok(())
@@ -330,6 +349,9 @@ impl Interpreter<'_> {
     pub(super) fn outside_doubt(&self, frame: FrameId, name: &str) -> Option<Why> {
         let (id, variables) =
             (self.python.frames[frame].module?, &self.python.frames[frame].variables);
+        if let Some(why) = &self.python.bypasses_import {
+            return Some(why.clone());
+        }
         let cell = |object: &Object| if let Object::Cell(id) = object { Some(*id) } else { None };
         let below = self.python.submodules.get(&(id, name.to_owned())).and_then(cell);
         let is_submodule =

@@ -60,6 +60,8 @@ pub(super) struct Cell {
     pub escaped: Option<Why>,
     /// Counts its changes.
     pub version: usize,
+    /// The frame of the imported module whose run made it.
+    maker: Option<FrameId>,
 }
 
 #[derive(Clone, Debug)]
@@ -179,8 +181,16 @@ impl Object {
 
 impl Python {
     pub(super) fn allocate(&mut self, content: Content) -> Object {
-        self.heap.push(Cell { content, escaped: None, version: 0 });
+        self.heap.push(Cell { content, escaped: None, version: 0, maker: self.running });
         Object::Cell(self.heap.len() - 1)
+    }
+
+    /// Counts a change that is about to be made to what a cell holds.
+    pub(super) fn change(&mut self, id: usize) -> &mut Content {
+        let cell = &mut self.heap[id];
+        cell.version += 1;
+        self.changes_modules |= cell.maker != self.running;
+        &mut cell.content
     }
 
     /// What a cell holds, unless code that is not run can change it.

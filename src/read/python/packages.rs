@@ -18,24 +18,34 @@ use super::{Interpreter, Python};
 use crate::library::{Warning, WarningKind};
 use crate::source::{Diagnostic, Result};
 
-/// Whether a package's `__init__.py` calls or changes what it takes from the package's own modules.
-fn configures(package: &str, body: &[Stmt]) -> bool {
-    let is_own = |level: u32, path: &str| level > 0 || path.split('.').next() == Some(package);
+/// Whether one of the statements that `acts` uses what the module of this dotted name takes from its
+/// own package.
+fn uses_own_package(name: &str, body: &[Stmt], acts: fn(&Stmt) -> bool) -> bool {
+    let is_own =
+        |level: u32, path: &str| level > 0 || path.split('.').next() == name.split('.').next();
     let imports = body.iter().filter(|stmt| match stmt {
         Stmt::ImportFrom(it) => is_own(it.level, it.module.as_deref().unwrap_or_default()),
         Stmt::Import(it) => it.names.iter().any(|it| is_own(0, &it.name)),
         _ => false,
     });
     let taken: Vec<_> = imports.flat_map(|it| Facts::of(std::slice::from_ref(it)).stored).collect();
-    let binds_only = |stmt: &Stmt| match stmt {
-        Stmt::Assign(it) => {
-            it.targets.iter().all(|it| it.is_name_expr()) && !it.value.is_call_expr()
-        }
-        other => other.is_function_def_stmt() || other.is_class_def_stmt(),
-    };
-    let mut effects =
-        body.iter().filter(|it| !binds_only(it)).map(std::slice::from_ref).map(Facts::of);
+    let mut effects = body.iter().filter(|it| acts(it)).map(std::slice::from_ref).map(Facts::of);
     effects.any(|facts| facts.loaded().any(|name| taken.contains(name)))
+}
+
+fn may_have_effect(stmt: &Stmt) -> bool {
+    match stmt {
+        Stmt::Assign(it) => is_for_effect(stmt) || it.value.is_call_expr(),
+        other => !other.is_function_def_stmt() && !other.is_class_def_stmt(),
+    }
+}
+
+/// Whether a statement has no other purpose than to change something.
+fn is_for_effect(stmt: &Stmt) -> bool {
+    match stmt {
+        Stmt::Assign(it) => it.targets.iter().any(|it| !it.is_name_expr()),
+        other => other.is_expr_stmt() || other.is_aug_assign_stmt(),
+    }
 }
 
 impl Python {
@@ -45,7 +55,7 @@ impl Python {
             let escaped = python.heap.iter().filter(|cell| cell.escaped.is_some());
             escaped.filter(|cell| matches!(cell.content, Content::Module(_))).count()
         };
-        let is_only_feared = !self.changes_modules && exposed(self) > exposed(before);
+        let is_only_feared = !self.has_reflected && exposed(self) > exposed(before);
         let any_global = self.doubtful_globals.get(ANY_ATTRIBUTE).filter(|_| is_only_feared);
         self.patched.get(ANY_ATTRIBUTE).or(any_global).cloned()
     }
@@ -80,22 +90,22 @@ impl Interpreter<'_> {
         else {
             return Ok(());
         };
-        let may_wait = |folder: &Path| {
-            !text.1.imported.is_empty()
-                && !configures(name_of(folder).unwrap_or_default(), &text.0.body)
-        };
         if self.python.is_trying_package
             || self.python.patched.contains_key(ANY_ATTRIBUTE)
-            || !folder.as_deref().is_some_and(may_wait)
+            || folder.is_none()
+            || text.1.imported.is_empty()
+            || uses_own_package(&self.dotted_name(id), &text.0.body, may_have_effect)
         {
             return self.run_module(id);
         }
         let (before, warnings, raised) =
             (self.python.clone(), self.work.warnings.len(), self.raised.clone());
-        (self.python.is_trying_package, self.python.changes_modules) = (true, false);
+        self.python.is_trying_package = true;
+        (self.python.changes_modules, self.python.has_reflected) = (false, false);
         let outcome = self.run_module(id);
         self.python.is_trying_package = false;
-        let Some(cause) = self.python.loss_since(&before) else { return outcome };
+        let loss = self.python.loss_since(&before).filter(|_| !self.python.changes_modules);
+        let Some(cause) = loss else { return outcome };
         (*self.python, self.raised) = (before, raised);
         self.work.warnings.truncate(warnings);
         if let Content::Module(module) = &mut self.python.heap[id].content {
@@ -137,14 +147,17 @@ impl Interpreter<'_> {
         own.order.retain(|name| own.variables.contains_key(name));
         let set_since = own.variables.clone();
         self.python.note_assignments(facts);
+        let (name, importer) = (self.dotted_name(id), self.python.running.replace(frame));
+        // Once all is in doubt, a change to another module shows only in the text.
+        self.python.changes_modules |=
+            self.python.is_trying_package && uses_own_package(&name, &parsed.body, is_for_effect);
         self.calls += 1;
         let flow = self.within(frame, |it| {
-            // Its own name matters only in that it is not `__main__`.
-            let name = Path::new(&parsed.whole.source.name).file_stem().unwrap_or_default();
-            it.bind("__name__", Object::Text(name.to_string_lossy().into()));
+            it.bind("__name__", Object::Text(name.into()));
             it.block(&parsed.body)
         });
         self.calls -= 1;
+        self.python.running = importer;
         self.python.frames[frame].variables.extend(set_since);
         if let Some(why) = self.python.heap[id].escaped.take() {
             self.escape(&Object::Cell(id), &why);
@@ -152,11 +165,24 @@ impl Interpreter<'_> {
         flow.map(drop)
     }
 
+    fn package_above(&self, id: usize) -> Option<usize> {
+        let is_it = |module: &Object| matches!(module, Object::Cell(own) if *own == id);
+        let mut all = self.python.submodules.iter();
+        all.find(|((above, _), it)| is_it(it) && *above < id).map(|((above, _), _)| *above)
+    }
+
+    /// As in `package.module`.
+    fn dotted_name(&self, id: usize) -> String {
+        let Some(Module { frame, folder, .. }) = self.module(id) else { return String::new() };
+        let file = Path::new(&self.python.frames[frame].whole.source.name);
+        let own = name_of(folder.as_deref().unwrap_or(file)).unwrap_or_default();
+        self.package_above(id)
+            .map_or(own.to_owned(), |it| format!("{}.{own}", self.dotted_name(it)))
+    }
+
     /// A package is not foreign after all if one of its modules is not, nor are those above it.
     fn run_package(&mut self, id: usize) -> Result<()> {
-        let is_it = |module: &Object| matches!(module, Object::Cell(own) if *own == id);
-        let above = self.python.submodules.iter().find(|((above, _), it)| is_it(it) && *above < id);
-        if let Some((&(above, _), _)) = above {
+        if let Some(above) = self.package_above(id) {
             self.run_package(above)?;
         }
         self.run_or_put_off(id)

@@ -208,10 +208,7 @@ impl Interpreter<'_> {
             }
             Stmt::ImportFrom(it) => {
                 let origin = Origin { level: it.level, path: it.module.as_deref().unwrap_or("") };
-                let mut names = it.names.iter();
-                return names
-                    .try_for_each(|it| self.import_from(stmt, origin, it))
-                    .map(|()| Flow::Next);
+                return self.import_from(stmt, origin, &it.names).map(|()| Flow::Next);
             }
             _ => {
                 return Ok(self.skip(
