@@ -12,7 +12,7 @@ use super::GivenTile;
 use crate::algebra::Layout;
 use crate::analysis::faults::Fault;
 use crate::analysis::solver::padding::compacted;
-use crate::analysis::solver::{self, Kind, Solution, Solved};
+use crate::analysis::solver::{self, Kind, Progress, Solution, Solved};
 use crate::analysis::{Access, AccessedTile, Boxes, Conflicts, Tile};
 use crate::hardware::Memory;
 use crate::hardware::banks::Cost;
@@ -84,6 +84,10 @@ pub(crate) struct Offer {
 }
 
 pub(crate) fn of_tile(given: &GivenTile) -> Result<SolveReport> {
+    with_progress(given, &|_, _, _| {})
+}
+
+pub(crate) fn with_progress(given: &GivenTile, progress: Progress) -> Result<SolveReport> {
     if !given.has_accesses() {
         let help = "say how threads use the tile, as in --write rows:16 --read ldmatrix";
         return Err(Diagnostic::new("no access is given to solve for").help(help));
@@ -92,9 +96,9 @@ pub(crate) fn of_tile(given: &GivenTile) -> Result<SolveReport> {
     let (marks, mut warnings) = (given.marks, given.warnings(&accessed));
     let costs: Vec<Cost> = accessed.accesses.iter().map(|it| Conflicts::of(it).cost).collect();
     let total: Cost = costs.iter().copied().sum();
-    let unpadded =
-        without_padding(given).filter(|it| it.solutions[0].cost.conflicts <= total.conflicts);
-    let solved = unpadded.map_or_else(|| solver::solve(&accessed, &given.conditions), Ok);
+    let unpadded = without_padding(given, progress)
+        .filter(|it| it.solutions[0].cost.conflicts <= total.conflicts);
+    let solved = unpadded.map_or_else(|| solver::solve(&accessed, &given.conditions, progress), Ok);
     let Solved { solutions, repacked, obstacles } = solved.map_err(|error| given.refusal(error))?;
     let was_ok = matches!(repair, Repair::None)
         && total.conflicts == 0
@@ -165,9 +169,10 @@ fn relaid(given: &GivenTile, domain: Layout) -> Option<AccessedTile> {
 }
 
 /// The gaps of a whole memdesc hold nothing, and Triton has no swizzle over a padding.
-fn without_padding(given: &GivenTile) -> Option<Solved> {
+fn without_padding(given: &GivenTile, progress: Progress) -> Option<Solved> {
     given.memdesc.filter(|it| it.is_padded && !it.is_slice)?;
-    solver::solve(&relaid(given, compacted(given.tile.domain())?)?, &given.conditions).ok()
+    solver::solve(&relaid(given, compacted(given.tile.domain())?)?, &given.conditions, progress)
+        .ok()
 }
 
 impl SolveReport {

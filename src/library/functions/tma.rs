@@ -1,12 +1,12 @@
 //! Making TMA atoms, and cutting tensors into their instructions.
 
-use super::tiled_mma::operand;
 use crate::algebra::{
-    AnyLayout, Coord, Int, Layout, Mode, Shape, Tiler, Tree, coalesce, make_layout,
+    AnyLayout, Coord, Int, Layout, Mode, Shape, Tiler, Tree, coalesce, composition,
+    make_identity_layout, make_layout,
 };
 use crate::atoms::{
     AtomError, CopyAtom, CopyInstruction, CopyOp, MAX_CLUSTER_BLOCKS, Operand, Tensor, TiledMma,
-    Tma, TmaError, TmaJob, TmaOp, multicast_mask, tma_tile, tma_tile_of_operand,
+    Tma, TmaError, TmaJob, TmaOp, multicast_mask,
 };
 use crate::library::call::Call;
 use crate::library::registry::Function;
@@ -74,16 +74,22 @@ pub(super) const FUNCTIONS: &[Function] = &[
             "make_tma_copy_A_sm90(SM90_TMA_LOAD_MULTICAST{}, m, s, Shape<_32,_64,_8>{}, \
              Shape<_1,_2,_1>{}).TiledLayout_TV"
         ),
-        |call| copy_sm90(call, operand(call)),
+        |call| copy_sm90(call, Operand::A),
     )
-    .aliases(&["make_tma_copy_B_sm90", "make_tma_copy_C_sm90"]),
+    .siblings(&[
+        ("make_tma_copy_B_sm90", |call| copy_sm90(call, Operand::B)),
+        ("make_tma_copy_C_sm90", |call| copy_sm90(call, Operand::C)),
+    ]),
     Function::new(
         "make_tma_copy_A_sm100<internal_type?>(op, gtensor, slayout, tiler_mnk, mma)",
         "The same for one block's share of an SM100 MMA.",
         with_mma!("make_tma_copy_A_sm100(SM90_TMA_LOAD{}, m, s, Shape<_64,_64,_16>{}, mma).Tiler_MN"),
-        |call| copy_sm100(call, operand(call)),
+        |call| copy_sm100(call, Operand::A),
     )
-    .aliases(&["make_tma_copy_B_sm100", "make_tma_copy_C_sm100"]),
+    .siblings(&[
+        ("make_tma_copy_B_sm100", |call| copy_sm100(call, Operand::B)),
+        ("make_tma_copy_C_sm100", |call| copy_sm100(call, Operand::C)),
+    ]),
     Function::new(
         "make_tma_atom_A_sm100<internal_type?>(op, gtensor, slayout, tiler_mnk, mma, cluster_vmnk)",
         "Just the atom.",
@@ -91,9 +97,9 @@ pub(super) const FUNCTIONS: &[Function] = &[
             "make_tma_atom_A_sm100(SM90_TMA_LOAD{}, m, s, Shape<_64,_64,_16>{}, mma, \
              Layout<Shape<_1,_1,_1,_1>>{}).ValLayoutSrc"
         ),
-        |call| atom_sm100(call, operand(call)),
+        |call| atom_sm100(call, Operand::A),
     )
-    .aliases(&["make_tma_atom_B_sm100"]),
+    .siblings(&[("make_tma_atom_B_sm100", |call| atom_sm100(call, Operand::B))]),
     Function::new(
         "get_tma_tensor(tma, shape)",
         "The global tensor as the coordinates that the descriptor takes.",
@@ -170,7 +176,9 @@ fn operation(call: &Call) -> Result<TmaOp> {
 
 fn job(call: &Call, tiler: &Tiler) -> Result<TmaJob> {
     let global: Tensor = call.arg(1)?;
-    let (tile, internal) = (tma_tile(&global, tiler)?, call.optional_template(0)?);
+    // From an index in the first tile to its coordinate in `global`.
+    let tile = composition(&make_identity_layout(&global.layout.shape()?)?, tiler)?;
+    let internal = call.optional_template(0)?;
     Ok(TmaJob { global, shared: call.arg(2)?, tile, multicast: 1, internal })
 }
 
@@ -187,7 +195,9 @@ fn mma_job(call: &Call, operand: Operand) -> Result<TmaJob> {
         return Err(Diagnostic::new(format!("{} takes loads and plain stores", call.name)));
     }
     let job = operand_job(call, operand)?;
-    Ok(TmaJob { tile: tma_tile_of_operand(&job.tile, &call.arg(4)?, operand)?, ..job })
+    // The MMA's threads are the one or two blocks that share it.
+    let tile = call.arg::<TiledMma>(4)?.first_share(operand, &job.tile)?;
+    Ok(TmaJob { tile, ..job })
 }
 
 fn size_of(call: &Call, position: usize, path: &[usize]) -> Result<i64> {
