@@ -57,7 +57,7 @@ fn a_package_that_also_changes_a_module_is_not_put_off() {
 
 #[test]
 fn a_package_that_hands_reflection_to_other_code_is_put_off() {
-    let hooks = "import torch\nfrom . import c\n@torch.compile\ndef run(it): setattr(it, 'x', c)";
+    let hooks = "import torch\nfrom . import c\n@torch.compile\ndef run(it): setattr(it, 'x', c)\nrun.size = c.N";
     let files = folder(&[
         ("p/__init__.py", "from .hooks import run"),
         ("p/hooks.py", hooks),

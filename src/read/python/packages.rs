@@ -7,7 +7,7 @@
 use std::path::Path;
 use std::rc::Rc;
 
-use ruff_python_ast::Stmt;
+use ruff_python_ast::{Expr, Stmt};
 
 use super::facts::Facts;
 use super::forget::ANY_ATTRIBUTE;
@@ -18,9 +18,8 @@ use super::{Interpreter, Python};
 use crate::library::{Warning, WarningKind};
 use crate::source::{Diagnostic, Result};
 
-/// Whether one of the statements that `acts` uses what the module of this dotted name takes from its
-/// own package.
-fn uses_own_package(name: &str, body: &[Stmt], acts: fn(&Stmt) -> bool) -> bool {
+/// The names that the module of this dotted name takes from its own package.
+fn own_imports(name: &str, body: &[Stmt]) -> Vec<String> {
     let is_own =
         |level: u32, path: &str| level > 0 || path.split('.').next() == name.split('.').next();
     let imports = body.iter().filter(|stmt| match stmt {
@@ -28,23 +27,43 @@ fn uses_own_package(name: &str, body: &[Stmt], acts: fn(&Stmt) -> bool) -> bool 
         Stmt::Import(it) => it.names.iter().any(|it| is_own(0, &it.name)),
         _ => false,
     });
-    let taken: Vec<_> = imports.flat_map(|it| Facts::of(std::slice::from_ref(it)).stored).collect();
-    let mut effects = body.iter().filter(|it| acts(it)).map(std::slice::from_ref).map(Facts::of);
+    imports.flat_map(|it| Facts::of(std::slice::from_ref(it)).stored).collect()
+}
+
+/// Whether a package's `__init__.py` may call or change one of its own imports.
+fn configures(name: &str, body: &[Stmt]) -> bool {
+    let taken = own_imports(name, body);
+    let binds_only = |stmt: &Stmt| match stmt {
+        Stmt::Assign(it) => {
+            it.targets.iter().all(|it| it.is_name_expr()) && !it.value.is_call_expr()
+        }
+        other => other.is_function_def_stmt() || other.is_class_def_stmt(),
+    };
+    let mut effects =
+        body.iter().filter(|it| !binds_only(it)).map(std::slice::from_ref).map(Facts::of);
     effects.any(|facts| facts.loaded().any(|name| taken.contains(name)))
 }
 
-fn may_have_effect(stmt: &Stmt) -> bool {
-    match stmt {
-        Stmt::Assign(it) => is_for_effect(stmt) || it.value.is_call_expr(),
-        other => !other.is_function_def_stmt() && !other.is_class_def_stmt(),
-    }
+/// Whether a module sets a part of one of its own imports, or calls one only for the effect.
+fn changes_own_import(name: &str, body: &[Stmt]) -> bool {
+    let taken = own_imports(name, body);
+    let changed = body.iter().flat_map(|stmt| match stmt {
+        Stmt::Assign(it) => &it.targets[..],
+        Stmt::AugAssign(it) => std::slice::from_ref(&*it.target),
+        Stmt::Expr(it) => std::slice::from_ref(&*it.value),
+        _ => &[],
+    });
+    let mut roots = changed.filter(|it| !it.is_name_expr()).filter_map(root_of);
+    roots.any(|root| taken.iter().any(|it| it == root))
 }
 
-/// Whether a statement has no other purpose than to change something.
-fn is_for_effect(stmt: &Stmt) -> bool {
-    match stmt {
-        Stmt::Assign(it) => it.targets.iter().any(|it| !it.is_name_expr()),
-        other => other.is_expr_stmt() || other.is_aug_assign_stmt(),
+/// The `a` of `a.b[i](x)`.
+fn root_of(expr: &Expr) -> Option<&str> {
+    match expr {
+        Expr::Attribute(it) => root_of(&it.value),
+        Expr::Subscript(it) => root_of(&it.value),
+        Expr::Call(it) => root_of(&it.func),
+        other => Some(other.as_name_expr()?.id.as_str()),
     }
 }
 
@@ -94,7 +113,7 @@ impl Interpreter<'_> {
             || self.python.patched.contains_key(ANY_ATTRIBUTE)
             || folder.is_none()
             || text.1.imported.is_empty()
-            || uses_own_package(&self.dotted_name(id), &text.0.body, may_have_effect)
+            || configures(&self.dotted_name(id), &text.0.body)
         {
             return self.run_module(id);
         }
@@ -150,7 +169,7 @@ impl Interpreter<'_> {
         let (name, importer) = (self.dotted_name(id), self.python.running.replace(frame));
         // Once all is in doubt, a change to another module shows only in the text.
         self.python.changes_modules |=
-            self.python.is_trying_package && uses_own_package(&name, &parsed.body, is_for_effect);
+            self.python.is_trying_package && changes_own_import(&name, &parsed.body);
         self.calls += 1;
         let flow = self.within(frame, |it| {
             it.bind("__name__", Object::Text(name.into()));
