@@ -1,8 +1,9 @@
 //! The one table of functions. Evaluation, help, completion, suggestions and the reference page all
 //! read it.
 
-use std::collections::HashMap;
 use std::sync::LazyLock;
+
+use foldhash::HashMap;
 
 use super::call::Call;
 use super::functions::{FAMILIES, TOPICS};
@@ -105,7 +106,8 @@ impl Function {
     }
 
     pub fn name(&self) -> &'static str {
-        self.usage.split(['<', '(']).next().unwrap_or_default()
+        let end = self.usage.bytes().position(|byte| matches!(byte, b'<' | b'('));
+        &self.usage[..end.unwrap_or(self.usage.len())]
     }
 
     pub fn is_type(&self) -> bool {

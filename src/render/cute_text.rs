@@ -10,6 +10,8 @@ use crate::atoms::{Engine, Tensor};
 use crate::library::Marks;
 use crate::source::{Diagnostic, Result};
 
+/// The characters of `i64::MIN`.
+const WIDEST_NUMBER: usize = 20;
 /// The columns that `print_tensor` gives an integer.
 const TENSOR_CELL_WIDTH: usize = 5;
 
@@ -73,12 +75,19 @@ impl<'a> Framed<'a> {
     }
 }
 
-/// As `{number:width$}`, in a fraction of the time.
+/// As `{number:width$}`, in a fraction of the time: the room is written at once, and then digit by
+/// digit, with no call to copy a few bytes.
 fn push_right(line: &mut Vec<u8>, number: i64, width: usize) {
-    let mut buffer = itoa::Buffer::new();
-    let digits = buffer.format(number);
-    line.resize(line.len() + width.saturating_sub(digits.len()), b' ');
-    line.extend_from_slice(digits.as_bytes());
+    let (start, mut rest) = (line.len(), number.unsigned_abs());
+    let length = rest.checked_ilog10().unwrap_or(0) as usize + 1 + usize::from(number < 0);
+    line.extend_from_slice(&[b' '; WIDEST_NUMBER]);
+    line.truncate(start + width.max(length));
+    for digit in line.iter_mut().rev().take(length) {
+        (*digit, rest) = (b'0' + (rest % 10) as u8, rest / 10);
+    }
+    if number < 0 {
+        line[start + width.saturating_sub(length)] = b'-';
+    }
 }
 
 /// The slices of a tensor, as `print_tensor` lists them. A pointer's elements are their offsets.

@@ -121,6 +121,9 @@ impl Facts {
 
     fn store(&mut self, name: &str) {
         if self.functions == 0 {
+            // It decides which files a package's modules are.
+            self.bypasses_import =
+                self.bypasses_import.or((name == "__path__").then_some("__path__"));
             self.stored.insert(name.to_owned());
         }
     }

@@ -156,6 +156,11 @@ impl Interpreter<'_> {
         let Content::Module(module) = &mut self.python.heap[id].content else { return Ok(()) };
         let (frame, Some(waiting)) = (module.frame, module.waiting.take()) else { return Ok(()) };
         let (parsed, facts) = &*waiting;
+        if facts.imported.iter().any(|it| it.path == "__main__") {
+            let name = &parsed.whole.source.name;
+            return Err(Diagnostic::new(format!("{name} imports `__main__`, and may change it"))
+                .help("give the values with -D, or move them to a module of their own"));
+        }
         // A package that runs late must not undo what has been set on it since.
         let own = &mut self.python.frames[frame];
         let skipped = own.starred.take();
