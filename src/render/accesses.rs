@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
+use super::footprint::footprint;
 use super::instruction::phase_heatmap;
-use super::{Scene, Table, View, chosen_phase, footprint, heatmap, sector_map};
+use super::scene::add_new;
+use super::{Scene, Table, View, chosen_phase, heatmap, sector_map};
 use crate::analysis::sectors::Coalescing;
 use crate::analysis::{Access, AccessError, AccessedTile, Conflicts, Issued, Lanes, Tile, verdict};
 use crate::hardware::sectors::Traffic;
@@ -29,21 +31,14 @@ pub(crate) fn instructions(
         let lanes = access.lanes().ok_or(AccessError::NoLanes)?;
         let mut part = instruction(&name, access, lanes, memory, pick, phase)?;
         scene.grids.extend(part.grids);
-        for key in part.legend {
-            if !scene.legend.contains(&key) {
-                scene.legend.push(key);
-            }
-        }
+        add_new(&mut scene.legend, part.legend);
         if versions.len() > 1 {
             part.notes[0].insert_str(0, &format!("{name}, "));
         }
         scene.notes.extend(part.notes);
     }
-    for caveat in accesses.iter().filter_map(|it| caveat(it.lanes()?.instruction, memory)) {
-        if !scene.notes.contains(&caveat) {
-            scene.notes.push(caveat);
-        }
-    }
+    let caveats = accesses.iter().filter_map(|it| caveat(it.lanes()?.instruction, memory));
+    add_new(&mut scene.notes, caveats);
     Ok(scene)
 }
 

@@ -110,7 +110,7 @@ impl Axis {
 }
 
 /// The runs of indices that differ only in the first part of a nested mode.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(super) struct Groups {
     pub length: i64,
     /// The extents of the mode, with nothing for that part.

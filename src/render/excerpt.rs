@@ -3,6 +3,7 @@
 use super::instruction::{
     as_ranges, chosen_phase, colliding_lanes, lanes_by_banks, lines_by_words, wanted_bytes,
 };
+use super::scene::add_new;
 use super::{Paint, Scene};
 use crate::hardware::WarpInstruction;
 use crate::hardware::banks::Phase;
@@ -38,12 +39,9 @@ fn sample<T: Ord>(mut ranked: Vec<T>, noun: &str, whole: &str) -> (Vec<T>, Optio
 
 /// `items` without those that came before.
 fn distinct<T: PartialEq>(items: impl Iterator<Item = T>) -> Vec<T> {
-    items.fold(Vec::new(), |mut kept, item| {
-        if !kept.contains(&item) {
-            kept.push(item);
-        }
-        kept
-    })
+    let mut kept = Vec::new();
+    add_new(&mut kept, items);
+    kept
 }
 
 /// One phase: all of the one that is `asked` for, or a sample of the worst. The title compares it

@@ -14,25 +14,31 @@ const WINDOW_UNITS: [i64; 2] = [8, 64];
 
 /// The phase that is `asked` for, or else the worst, is lit. The view's arrangement applies, and
 /// what it leaves open of its window falls on the instruction.
-pub(crate) fn footprint(
+pub(super) fn footprint(
     access: &Access,
     issued: &Issued,
     asked: Option<u32>,
     view: &View,
 ) -> Result<Scene> {
-    let (cells, words) = lane_cells(access, issued, asked)?;
+    let (cells, mut words) = lane_cells(access, issued, asked)?;
     let table = Table::of_tile(&access.tile)?;
+    if access.given.via.is_some() {
+        words.notes.push("the cells are those of the view after `via`, not the tile's".to_owned());
+    }
     let [rows, columns] = table.axes().map(|axis| axis.extent);
+    let mut slices = None;
     let places: Vec<_> = match view.arrangement {
         Some(Arrangement::Memory) => {
             let order = MemoryOrder::new(&table, view)?;
             cells.keys().map(|&index| order.place(index)).collect()
         }
         Some(Arrangement::Row) => cells.keys().map(|&index| [0, index]).collect(),
-        _ => cells.keys().map(|index| [index % rows, index / rows % columns]).collect(),
+        _ => {
+            slices = hull(cells.keys().map(|index| index / (rows * columns)), 1);
+            cells.keys().map(|index| [index % rows, index / rows % columns]).collect()
+        }
     };
     let window = |side: usize| hull(places.iter().map(|place| place[side]), WINDOW_UNITS[side]);
-    let slices = hull(cells.keys().map(|index| index / (rows * columns)), 1);
     let view = View {
         rows: view.rows.clone().or(window(0)),
         columns: view.columns.clone().or(window(1)),
@@ -87,8 +93,9 @@ pub(crate) fn lane_cells(
     }
     let (Issued { warp, step, .. }, Range { start, end }) = (issued, &phase.lanes);
     let key = |label, paint, meaning: &str| (Cell::new(label, paint), meaning.to_owned());
+    let state = if phase.ways() == 0 { "has no active lane" } else { "is highlighted" };
     let which = format!(
-        "warp {warp}, instruction {step}: {}; phase {number}, lanes {start}-{}, is highlighted",
+        "warp {warp}, instruction {step}: {}; phase {number}, lanes {start}-{}, {state}",
         lanes.instruction,
         end - 1
     );

@@ -86,7 +86,10 @@ fn brackets(axis: &Axis, cell: f64) -> impl Iterator<Item = (String, f64, f64)> 
         shown.map(move |group| {
             let [start, length] = [group.start - axis.window.start, group.end - group.start];
             let gap = (length as f64 * cell / 8.0).min(1.5);
-            (groups.label(group.start), start as f64 * cell + gap, length as f64 * cell - 2.0 * gap)
+            // The label of a group that the window cuts short would reach over its neighbour.
+            let is_cramped = length < groups.length && length as f64 * cell < room;
+            let label = if is_cramped { String::new() } else { groups.label(group.start) };
+            (label, start as f64 * cell + gap, length as f64 * cell - 2.0 * gap)
         })
     })
 }

@@ -29,6 +29,7 @@ pub(crate) struct MemoryOrder {
 
 impl MemoryOrder {
     pub fn new(table: &Table, view: &View) -> Result<MemoryOrder> {
+        view.require_no_slices()?;
         let (offsets, element_bits) = table.typed_offsets(view)?;
         require_few(offsets.size(), "elements", MAX_ELEMENTS)?;
         if ROW_BITS % element_bits != 0 {
@@ -63,7 +64,7 @@ impl MemoryOrder {
         [bits.div_euclid(ROW_BITS) - self.rows.start, bits.rem_euclid(ROW_BITS) / self.element_bits]
     }
 
-    /// `cell` gives the cell of a 1-D index.
+    /// `cell` gives the cell of a 1-D index. Of those at one address, the first with a paint is drawn.
     pub(super) fn grid(
         &self,
         view: &View,
@@ -77,15 +78,12 @@ impl MemoryOrder {
             .with_labels(move |column| bank_of(column * bits / 8).to_string());
         let (order, for_light) = (self.clone(), self.clone());
         let grid = Grid::new("", rows, columns, move |row, column| {
-            let mut indices = order.indices_at([row, column]);
-            let Some(mut cell) = indices.next().map(&cell) else { return Cell::blank(column) };
-            if indices.next().is_some() && cell.paint != Paint::Empty {
-                cell.label.push('+');
-            }
-            cell
+            let cells = || order.indices_at([row, column]).map(&cell);
+            let painted = cells().find(|cell| cell.paint != Paint::Empty);
+            painted.or_else(|| cells().next()).unwrap_or_else(|| Cell::blank(column))
         });
-        let index = move |row, column| for_light.indices_at([row, column]).next();
-        view.lit(grid, &self.table.domain.shape(), index)
+        let indices = move |row, column| Vec::from_iter(for_light.indices_at([row, column]));
+        view.lit(grid, &self.table.domain.shape(), indices)
     }
 
     /// Each element's coordinate. Unless the view asks for colours, which `model` then decides, the
@@ -119,6 +117,10 @@ impl MemoryOrder {
             }
             cell
         })?;
+        let order = self.clone();
+        let grid = grid.repainted(move |row, column, cell| {
+            cell.label.extend(order.indices_at([row, column]).nth(1).map(|_| '+'));
+        });
         let shared = "+ marks an address that several elements share; the first is named.";
         let of_labels = ("", "A cell gives the coordinate of the element that lies there.");
         let label_notes = [of_labels].into_iter().filter(|_| shown == Shown::Offset);

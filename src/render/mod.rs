@@ -1,6 +1,6 @@
 //! Pictures. A value is a [`Subject`], which a [`View`] turns into a [`Scene`]. That is written as
-//! text, or laid out as a [`Figure`] and written as SVG, PNG, PDF or TikZ. CuTe's own formats go straight
-//! from the subject.
+//! text, or laid out as a [`Figure`] and written as SVG, PNG, PDF or TikZ. CuTe's own formats go
+//! straight from the subject.
 
 mod accesses;
 mod axis;
@@ -44,7 +44,7 @@ pub(crate) use axis::{Axis, Boundary};
 pub(crate) use cute_latex::CuteLatex;
 pub(crate) use cute_text::{Framed, Listed};
 pub(crate) use figure::Figure;
-pub(crate) use footprint::{footprint, lane_cells};
+pub(crate) use footprint::lane_cells;
 pub(crate) use instruction::{chosen_phase, heatmap, sector_map};
 pub(crate) use legend::Coloring;
 pub(crate) use memory::MemoryOrder;

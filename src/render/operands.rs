@@ -3,7 +3,9 @@
 use std::collections::HashSet;
 
 use super::painter::Painter;
-use super::{Cell, ColorBy, Coloring, Emphasis, Grid, Paint, Scene, Subject, Table, View};
+use super::{
+    Arrangement, Cell, ColorBy, Coloring, Emphasis, Grid, Paint, Scene, Subject, Table, View,
+};
 use crate::algebra::trace::{Drawable, Outcome, Step};
 use crate::algebra::{AnyLayout, Layout, OffsetMap};
 use crate::analysis::operations::{self, Operation, Part, Role};
@@ -35,6 +37,7 @@ fn grid(part: &Part, operation: &Operation, view: &View, is_tagged: bool) -> Res
     let mut table = values.clone();
     if let [rows, columns @ ..] = &table.domain.modes()[..]
         && columns.len() > 1
+        && view.arrangement != Some(Arrangement::Row)
     {
         table.domain = Layout::from_modes([rows.clone(), Layout::from_modes(columns.to_vec())]);
     }
@@ -51,6 +54,8 @@ fn grid(part: &Part, operation: &Operation, view: &View, is_tagged: bool) -> Res
         cell.label.push_str(mark);
         if let (Role::In(group) | Role::Beyond(group), true) = (role, is_tagged) {
             cell.label.push_str(&format!("#{group}"));
+            // A joined label has room for one tag.
+            cell.series = cell.series.map(|(_, number)| (group, number));
         }
         let is_lit = has_tiles && !is_tagged && role == Role::In(0);
         Cell { paint, emphasis: if is_lit { Emphasis::Lit } else { Emphasis::Normal }, ..cell }

@@ -216,9 +216,10 @@ impl Page {
         let (columns, rows) = (cells(0), cells(1));
         // However much the margins take, the cells get a quarter of the page.
         let (mut fitted, mut too_wide) = (width.min(self.width / 4.0 / columns), width);
-        let mut tried = width;
+        // Where titles push the figure past the page, the cells may as well fill the room under them.
+        let (room, mut tried) = (self.width.max(self.length(places, 0, fitted)), width);
         while too_wide - fitted > fitted / 1000.0 {
-            if self.length(places, 0, tried) <= self.width {
+            if self.length(places, 0, tried) <= room {
                 fitted = tried;
             } else {
                 too_wide = tried;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{Cell, ColorBy, Coloring, Paint, Shown, Table, View};
 use crate::algebra::{OffsetMap, Stage};
-use crate::hardware::banks::{BANKS, bank_of};
+use crate::hardware::banks::{BANKS, WAVEFRONT_BYTES, bank_of};
 use crate::source::{Diagnostic, Result};
 
 /// The view's choices of colour and label, settled for one table.
@@ -80,7 +80,11 @@ impl Painter {
             (_, Some(tuple)) => Cell::new(tuple, paint),
             (Shown::Offset, _) => counted(offset),
             (Shown::Byte, _) => Cell { series: Some((0, offset)), ..Cell::new(byte, paint) },
-            (Shown::Bank, _) => Cell { series: Some((0, offset)), ..Cell::new(bank, paint) },
+            (Shown::Bank, _) => {
+                // No range of banks runs from the last one round to the first.
+                let row = byte.div_euclid(WAVEFRONT_BYTES);
+                Cell { series: Some((row, offset)), ..Cell::new(bank, paint) }
+            }
         }
     }
 

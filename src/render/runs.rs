@@ -6,8 +6,8 @@ use super::{Axis, Cell, Grid, Paint};
 
 /// No run of labelled cells crosses a multiple of this, so that runs line up.
 const LONGEST_VECTOR: i64 = 16;
-/// How many rows, and how many vectors of each, decide the width of a grid's vectors.
-const SAMPLED_SIDE: usize = 256;
+/// Eight labels of this length fit 80 columns, so only a longer range loses its end.
+const LONGEST_CLOSED: usize = 8;
 
 /// Which neighbours become one box.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,8 +28,9 @@ pub(super) struct Run {
 }
 
 /// Two labels that differ in one number as a range, such as `64-71`, `T3 V0-7` or `(8-15,3)`. If
-/// `is_elided`, its end drops the leading digits of its start, as in `1024-31`.
-fn span(first: &str, last: &str, is_elided: bool) -> String {
+/// that is longer than `room`, its end drops the leading digits of its start, as in `1024-31`, or
+/// is left out, as in `100,56-`.
+fn span(first: &str, last: &str, room: usize) -> String {
     if first == last {
         return first.to_owned();
     }
@@ -42,12 +43,17 @@ fn span(first: &str, last: &str, is_elided: bool) -> String {
         &rest[..rest.find(|c| !is_of_number(c)).unwrap_or(rest.len())]
     });
     let after = &last[before.len() + to.len()..];
-    if from.starts_with('-') || to.starts_with('-') {
-        return [before, from, "..", to, after].concat();
+    let is_signed = from.starts_with('-') || to.starts_with('-');
+    let dash = if is_signed { ".." } else { "-" };
+    let length = |end: &str| first.len() + dash.len() + end.len();
+    let mut end = to;
+    if length(end) > room && !is_signed && from.len() == to.len() {
+        end = &to[shared(from, to).min(to.len().saturating_sub(2))..];
     }
-    let can_elide = is_elided && from.len() == to.len();
-    let elided = if can_elide { shared(from, to).min(to.len().saturating_sub(2)) } else { 0 };
-    [before, from, "-", &to[elided..], after].concat()
+    if length(end) > room.max(LONGEST_CLOSED) {
+        end = "";
+    }
+    [before, from, dash, end, after].concat()
 }
 
 fn is_of_number(c: char) -> bool {
@@ -55,12 +61,12 @@ fn is_of_number(c: char) -> bool {
 }
 
 impl Grid {
-    /// The most cells of a row that make one vector everywhere, as far as a quick look finds.
+    /// The most cells of a row that make one vector everywhere in the window.
     pub fn vector_width(&self) -> Option<i64> {
         let (rows, columns) = (&self.rows.window, &self.columns.window);
         let is_whole = |&width: &i64| {
-            let starts = || columns.clone().step_by(width as usize).take(SAMPLED_SIDE);
-            let mut rows = rows.clone().take(SAMPLED_SIDE);
+            let starts = || columns.clone().step_by(width as usize);
+            let mut rows = rows.clone();
             [columns.start, columns.end, self.columns.extent].iter().all(|it| it % width == 0)
                 && rows.all(|row| starts().all(|at| self.vector(row, at..at + width).is_ok()))
         };
@@ -83,13 +89,12 @@ impl Grid {
         let whole = self.clone();
         let cell = move |row, at: i64| match whole.vector(row, at * width..(at + 1) * width) {
             Ok([first, last]) => {
-                let mut label = span(&first.label, &last.label, false);
-                if label.len() > room {
-                    label = match label.split_once(' ') {
-                        Some((owner, _)) => owner.to_owned(),
-                        None => span(&first.label, &last.label, true),
-                    };
-                }
+                let whole = span(&first.label, &last.label, usize::MAX);
+                let label = match whole.split_once(' ') {
+                    _ if whole.len() <= room => whole,
+                    Some((owner, _)) => owner.to_owned(),
+                    None => span(&first.label, &last.label, room),
+                };
                 Cell { label, ..first }
             }
             Err(first) => Cell { label: format!("{}…", first.label), ..first },
@@ -152,7 +157,7 @@ impl Joining {
                 let (along, across) = (start..end + 1, line..line + 1);
                 let (rows, columns) = if downwards { (along, across) } else { (across, along) };
                 if let Some(last) = last.filter(|_| self == Joining::Vectors) {
-                    first.label = span(&first.label, &last.label, false);
+                    first.label = span(&first.label, &last.label, usize::MAX);
                 }
                 Some(Run { rows, columns, cell: first })
             })

@@ -182,7 +182,8 @@ impl Scene {
     pub fn merged(self) -> Scene {
         let is_same = |left: &Grid, right: &Grid| {
             let form = |it: &Grid| {
-                (it.place.map(|(row, _)| row), it.rows.window.clone(), it.columns.window.clone())
+                let of_axis = |axis: &Axis| (axis.window.clone(), axis.groups.clone());
+                (it.place.map(|(row, _)| row), of_axis(&it.rows), of_axis(&it.columns))
             };
             form(left) == form(right) && left.shown_cells().eq(right.shown_cells())
         };
@@ -211,7 +212,8 @@ impl Scene {
     }
 }
 
-fn add_new<T: PartialEq>(list: &mut Vec<T>, items: Vec<T>) {
+/// Adds the items that are not in the list yet.
+pub(super) fn add_new<T: PartialEq>(list: &mut Vec<T>, items: impl IntoIterator<Item = T>) {
     for item in items {
         if !list.contains(&item) {
             list.push(item);

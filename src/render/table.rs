@@ -189,7 +189,10 @@ impl Table {
             Some(Arrangement::Memory) => {
                 return Ok(vec![MemoryOrder::new(self, view)?.grid(view, cell)?]);
             }
-            Some(Arrangement::Row) => (self.row_axes(), None),
+            Some(Arrangement::Row) => {
+                view.require_no_slices()?;
+                (self.row_axes(), None)
+            }
             _ => (self.axes(), Some(self.shown_slices(view)?).filter(|_| self.domain.rank() > 2)),
         };
         let (height, area, cell) = (rows.extent, rows.extent * columns.extent, Arc::new(cell));

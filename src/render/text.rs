@@ -305,9 +305,12 @@ impl<'a> Block<'a> {
             left += usize::from(columns.boundary_before(column).is_some());
             let label = (column == columns.window.start || column % groups.length == 0)
                 .then(|| groups.label(column));
-            if let Some(label) = label.filter(|it| {
-                line.width < left && left + it.len() <= self.cells_width.min(self.screen.width)
-            }) {
+            let mut end = self.cells_width.min(self.screen.width);
+            // A group that the window cuts short must not take the next one's room.
+            if let passed @ 1.. = column % groups.length {
+                end = end.min(left + (groups.length - passed) as usize * self.cell_width);
+            }
+            if let Some(label) = label.filter(|it| line.width < left && left + it.len() <= end) {
                 line.pad_to(grey, left);
                 line.push(grey, &label);
             }
@@ -387,7 +390,7 @@ impl<'a> Block<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::render::{Arrangement, Axis, Table, View};
+    use crate::render::{Arrangement, Axis, ColorBy, Shown, Table, View};
 
     fn on_80_columns(layout: &str, view: &View) -> String {
         let table = Table::of_layout(&crate::any_layout(layout).unwrap()).unwrap();
@@ -414,6 +417,31 @@ mod tests {
         // In the second row the swizzle exchanges neighbours.
         let text = on_80_columns("Sw<1,0,6> o (2,64):(64,1)", &View::default());
         assert!(text.contains(" 65  64 ") && !text.contains('-'), "{text}");
+    }
+
+    #[test]
+    fn a_range_that_is_still_too_long_loses_its_end() {
+        let (arrangement, rows) = (Some(Arrangement::Memory), Some(99..101));
+        let view = View { arrangement, rows, element_bits: Some(16), ..View::default() };
+        let text = on_80_columns("(128,64):(64,1)", &view);
+        assert!(text.contains(" 99,56-63\n") && text.contains(" 100,8-15 "), "{text}");
+        assert!(text.contains(" 100,56-\n") && text.matches("byte").count() == 1, "{text}");
+    }
+
+    #[test]
+    fn a_late_row_that_is_no_vector_hides_no_cell() {
+        let view = View { color_by: ColorBy::None, ..View::default() };
+        let text = on_80_columns("Sw<1,0,14> o (257,64):(64,1)", &view);
+        assert!(text.contains(" 16385 16384 ") && !text.contains('…'));
+    }
+
+    #[test]
+    fn no_range_of_banks_goes_round() {
+        let (shown, color_by) = (Shown::Bank, ColorBy::None);
+        let view = View { shown, color_by, element_bits: Some(32), ..View::default() };
+        let text = on_80_columns("(2,64):(72,1)", &view);
+        let words: Vec<_> = text.lines().last().unwrap().split_whitespace().collect();
+        assert_eq!(words[1..5], ["8-15", "16-23", "24-31", "0-7"], "{text}");
     }
 
     #[test]

@@ -91,13 +91,22 @@ impl View {
         Ok(grids)
     }
 
-    /// Lights the highlighted slices in a grid whose cell at (row, column) is `index(row, column)`
-    /// of `shape`.
-    pub(super) fn lit(
+    /// For the arrangements that put all elements in one grid.
+    pub(super) fn require_no_slices(&self) -> Result<()> {
+        if self.slices.is_none() {
+            return Ok(());
+        }
+        Err(Diagnostic::new("--slices is for --view tile: the other views draw all slices as one")
+            .help("mark a slice with --highlight, as in --highlight '(_,_,1)'"))
+    }
+
+    /// Lights the highlighted slices in a grid whose cell at (row, column) holds the 1-D
+    /// `indices(row, column)` of `shape`.
+    pub(super) fn lit<Indices: IntoIterator<Item = i64>>(
         &self,
         grid: Grid,
         shape: &Shape,
-        index: impl Fn(i64, i64) -> Option<i64> + Send + Sync + 'static,
+        indices: impl Fn(i64, i64) -> Indices + Send + Sync + 'static,
     ) -> Result<Grid> {
         if self.highlights.is_empty() {
             return Ok(grid);
@@ -109,7 +118,7 @@ impl View {
                 let agrees = |it: &Digit| it.values.contains(&(index / it.weight % it.extent));
                 regions.iter().any(|digits| digits.iter().all(agrees))
             };
-            cell.emphasis = Emphasis::lit_if(index(row, column).is_some_and(is_lit));
+            cell.emphasis = Emphasis::lit_if(indices(row, column).into_iter().any(is_lit));
         }))
     }
 }

@@ -70,9 +70,10 @@ impl Editor {
     pub fn step(&mut self, is_down: bool, history: &[String]) {
         let cursor = self.cursor_byte();
         let line = self.line_around(cursor);
-        let neighbour = match is_down {
-            true => Some(line.end + 1).filter(|&byte| byte <= self.text().len()),
-            false => line.start.checked_sub(1),
+        let neighbour = if is_down {
+            Some(line.end + 1).filter(|&byte| byte <= self.text().len())
+        } else {
+            line.start.checked_sub(1)
         };
         match neighbour.filter(|_| self.recalled.is_none()) {
             Some(byte) => {

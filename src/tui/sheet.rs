@@ -104,8 +104,9 @@ impl Sheet {
         let table = if let Subject::Table(table) = &picture.subject { Some(table) } else { None };
         let size = table.and_then(|table| table.offsets.as_ref()).map(|offsets| offsets.size());
         let slice = if drawing.is_in_memory() { 0 } else { slice };
+        let drawn = if table.is_some() { slice } else { 0 };
         let view = View {
-            slices: Some(if table.is_some() { slice..slice + 1 } else { 0..1 }),
+            slices: (!drawing.is_in_memory()).then(|| drawn..drawn + 1),
             color_by: match colouring {
                 Colouring::Auto => ColorBy::Auto,
                 Colouring::Conflict => by_access.map(|_| ColorBy::None)?,

@@ -35,9 +35,10 @@ pub(crate) fn is_available() -> bool {
 }
 
 pub(super) fn wants_colour() -> bool {
-    let choice = match io::stdout().is_terminal() {
-        true => anstream::AutoStream::choice(&io::stdout()),
-        false => anstream::AutoStream::choice(&io::stderr()),
+    let choice = if io::stdout().is_terminal() {
+        anstream::AutoStream::choice(&io::stdout())
+    } else {
+        anstream::AutoStream::choice(&io::stderr())
     };
     choice != anstream::ColorChoice::Never
 }

@@ -2,7 +2,6 @@
 
 use std::path::Path;
 use std::process::Command;
-use std::time::{Duration, Instant};
 
 use crate::support::run;
 
@@ -41,17 +40,15 @@ pub fn tool(folder: &Path, program: &str, args: &[&str]) -> String {
     stdout.into_owned()
 }
 
-/// The text of the compiled document, and how long pdflatex took.
-fn compile(document: &str) -> (String, Duration) {
+/// The text of the compiled document.
+fn compile(document: &str) -> String {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("figure.tex"), document).unwrap();
-    let start = Instant::now();
     let flags = ["-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape", "figure.tex"];
     tool(folder.path(), "pdflatex", &flags);
-    let elapsed = start.elapsed();
     let log = std::fs::read(folder.path().join("figure.log")).unwrap();
     assert!(!String::from_utf8_lossy(&log).contains("Missing character"));
-    (tool(folder.path(), "pdftotext", &["figure.pdf", "-"]), elapsed)
+    tool(folder.path(), "pdftotext", &["figure.pdf", "-"])
 }
 
 fn latex(args: &[&str]) -> String {
@@ -62,14 +59,14 @@ fn latex(args: &[&str]) -> String {
 #[ignore = "needs pdflatex and pdftotext"]
 fn every_kind_of_figure_compiles() {
     for args in FIGURES.iter().chain([&&[MMA][..]]) {
-        assert!(compile(&latex(args)).0.contains('0'), "{args:?}");
+        assert!(compile(&latex(args)).contains('0'), "{args:?}");
     }
 }
 
 #[test]
 #[ignore = "needs pdflatex and pdftotext"]
 fn a_title_reaches_the_page_as_typed() {
-    let (text, _) = compile(&latex(&["2:1", "--title", AWKWARD_TITLE]));
+    let text = compile(&latex(&["2:1", "--title", AWKWARD_TITLE]));
     assert!(text.contains("\\input{x} 50% $a_b^^41$ #1 ~ <i>&amp;"), "{text}");
 }
 
@@ -79,7 +76,7 @@ fn fragments_share_a_document() {
     let fragments =
         ["lean", "cute", "lean"].map(|it| latex(&["2:777", "--fragment", "--style", it]));
     let preamble = "\\documentclass{article}\\usepackage{tikz}\\begin{document}\n";
-    let (text, _) = compile(&format!("{preamble}{}\\end{{document}}\n", fragments.join("\n")));
+    let text = compile(&format!("{preamble}{}\\end{{document}}\n", fragments.join("\n")));
     assert_eq!(
         text.lines().filter(|line| line.split(' ').any(|it| it == "777")).count(),
         3,
@@ -98,17 +95,17 @@ fn the_heaviest_figure_that_is_allowed_fits_pdflatex() {
         let rows: Vec<_> = (1..=400).collect();
         let most = rows.partition_point(|&rows| with_rows(rows).status == 0);
         assert!((64..400).contains(&most), "{most}");
-        assert!(compile(&with_rows(most).output()).0.contains("(400,128):(129,1)"));
+        assert!(compile(&with_rows(most).output()).contains("(400,128):(129,1)"));
     }
 }
 
 #[test]
 #[ignore = "needs pdflatex and pdftotext"]
-fn a_128x64_tile_compiles_five_times_faster_than_cutes_64x64() {
-    let (text, lean) = compile(&latex(&[TILE]));
-    let (_, cute) = compile(&latex(&[&TILE.replace("128", "64"), "--style", "cute"]));
-    assert!(text.contains("8184-8191"));
-    assert!(cute > 5 * lean, "{cute:?} against {lean:?}");
+fn a_128x64_tile_compiles_with_no_path_for_tikz_to_parse() {
+    let document = latex(&[TILE]);
+    assert!(compile(&document).contains("8184-8191"));
+    // Each takes milliseconds, and CuTe's drawing has one for each cell.
+    assert!(["\\node", "\\fill", "\\draw", "\\path"].iter().all(|it| !document.contains(it)));
 }
 
 #[test]

@@ -103,6 +103,12 @@ fn an_element_that_breaks_the_law_is_marked() {
 }
 
 #[test]
+fn a_row_names_its_groups_by_the_operands_own_modes() {
+    let divide = "logical_divide((4,2,3):(2,1,8), 4:2)";
+    assert!(run(&["print", "--operands", divide, "--view", "row"]).output().contains("(_,1,2)"));
+}
+
+#[test]
 fn the_operation_is_the_one_that_gives_the_value() {
     let title = |args: &[&str]| {
         run(&[&["print", "--operands"], args].concat()).output().lines().next().map(str::to_owned)

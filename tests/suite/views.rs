@@ -92,6 +92,43 @@ fn a_view_that_cannot_be_drawn_says_why() {
     assert!(error(&["(4,4):(1,4)", "--highlight", "(4..6,_)"]).contains("lies outside"));
     let far = ["(2,2):(1,1000000000)", "--dtype", "f32", "--view", "memory"];
     assert!(error(&far).contains("--rows"));
+    for view in ["memory", "row"] {
+        let sliced = ["(2,2,2):(1,2,4)", "--dtype", "f32", "--slices", "1", "--view", view];
+        assert!(error(&sliced).contains("--slices is for --view tile"));
+    }
+}
+
+#[test]
+fn memory_order_shows_any_of_the_elements_that_share_an_address() {
+    let with = |more: &[&str]| {
+        print(&[&["(8,32):(0,1)", "--dtype", "f32", "--view", "memory"], more].concat())
+    };
+    assert!(with(&["--read", "rows", "--nth", "3"]).contains("*L31 b31\n"));
+    assert!(with(&["--highlight", "(3,_)"]).contains("*0,31+\n"));
+}
+
+#[test]
+fn an_instruction_says_when_it_is_drawn_on_a_view_or_has_no_lanes() {
+    let with = |more: &[&str]| {
+        print(&[&["(4,8):(8,1)", "--dtype", "f64", "--view", "tile"], more].concat())
+    };
+    assert!(with(&["--read", "rows via (8,4):(1,8)"]).contains("those of the view"));
+    assert!(with(&["--read", "(8,4):(1,8)", "--phase", "1"]).contains("has no active lane"));
+}
+
+#[test]
+fn the_label_of_a_group_stands_only_over_its_own_columns() {
+    let cut = ["(1,(2,2,2)):(0,(1,2,4))", "--cols", "1.."];
+    assert!(!print(&cut).contains("(_,0,0)") && print(&cut).contains("(_,1,0)"));
+    let figure = svg(&cut);
+    assert!(!texts(&figure).contains(&"(_,0,0)") && texts(&figure).contains(&"(_,0,1)"));
+    // Equal offsets under other groups are another panel.
+    assert!(!print(&["<(2,2):(1,2), 4:1>"]).contains(" and "));
+}
+
+#[test]
+fn cells_do_not_shrink_where_only_titles_are_too_wide() {
+    assert!(texts(&svg(&["make_layout((2,2,1024))"])).contains(&"4095"));
 }
 
 #[test]

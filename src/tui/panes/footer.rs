@@ -1,4 +1,4 @@
-//! The bottom of the screen: a prompt, a notice, completions, or the keys worth knowing.
+//! The bottom of the screen: a prompt, a notice, the forms to copy, or the keys worth knowing.
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect};

@@ -1,6 +1,7 @@
 //! No input and no size of screen or layout brings the explorer down, or slows its frames.
 
-use std::time::{Duration, Instant};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -113,27 +114,22 @@ fn the_verdict_is_in_view_on_every_pane_down_to_a_tiny_screen() {
     }
 }
 
-/// A frame is one key and one drawing. The least of several times is not disturbed by other work.
+/// How many cells are computed for one key and one drawing.
+fn cells_of_a_frame(layout: &str, zoom: &str, (width, height): (u16, u16)) -> usize {
+    let (mut driver, count) = (Driver::of(layout), Arc::new(AtomicUsize::new(0)));
+    driver.state.colors = Colors::True;
+    driver.send(Event::Resize(width, height)).press(zoom).press("End");
+    let (grid, counted) = (&mut driver.state.sheet.as_mut().unwrap().scene.grids[0], count.clone());
+    *grid = grid.clone().repainted(move |_, _, _| _ = counted.fetch_add(1, Ordering::Relaxed));
+    driver.press("↑").frame();
+    count.load(Ordering::Relaxed)
+}
+
 #[test]
-fn a_frame_of_four_billion_elements_takes_at_most_twice_that_of_64_by_64() {
+fn a_frame_of_four_billion_elements_computes_at_most_twice_the_cells_of_64_by_64() {
     for (zoom, size) in [("+", (80, 24)), ("+", (200, 60)), ("-", (200, 60)), ("- -", (80, 24))] {
-        let layouts = ["Sw<3,3,3> o (64,64):(64,1)", "Sw<3,3,3> o (65536,65536):(65536,1)"];
-        let (mut drivers, mut least) = (layouts.map(Driver::of), [Duration::MAX; 2]);
-        for driver in &mut drivers {
-            driver.state.colors = Colors::True;
-            driver.send(Event::Resize(size.0, size.1)).press(zoom).press("End");
-        }
-        for round in 0..300 {
-            if round >= 12 && least[1] <= 2 * least[0] {
-                break;
-            }
-            for (driver, least) in drivers.iter_mut().zip(&mut least) {
-                let start = Instant::now();
-                driver.press(["↑", "↓"][round % 2]).frame();
-                *least = start.elapsed().min(*least);
-            }
-        }
-        println!("zoom {zoom} at {size:?}: {least:?}");
-        assert!(least[1] <= 2 * least[0], "zoom {zoom} at {size:?}: {least:?}");
+        let [small, huge] = ["Sw<3,3,3> o (64,64):(64,1)", "Sw<3,3,3> o (65536,65536):(65536,1)"]
+            .map(|layout| cells_of_a_frame(layout, zoom, size));
+        assert!((1..=2 * small).contains(&huge), "zoom {zoom} at {size:?}: {small} and {huge}");
     }
 }

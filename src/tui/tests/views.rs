@@ -88,6 +88,7 @@ fn memory_order_keeps_the_cursors_element_and_shows_the_gaps() {
         .shows("coordinate (1,0)")
         .press("h")
         .shows("no element of the tile lies here");
+    Driver::new(ATTENTION).press("d G").shows("127,56- ").hides("columns 0-");
     Driver::of("(4,4):(4,1)").press("d").shows("and a type: press a");
 }
 
