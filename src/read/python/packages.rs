@@ -7,7 +7,7 @@
 use std::path::Path;
 use std::rc::Rc;
 
-use ruff_python_ast::Stmt;
+use ruff_python_ast::{Expr, Stmt};
 
 use super::facts::Facts;
 use super::forget::ANY_ATTRIBUTE;
@@ -18,15 +18,21 @@ use super::{Interpreter, Python};
 use crate::library::{Warning, WarningKind};
 use crate::source::{Diagnostic, Result};
 
-/// Whether a package's `__init__.py` calls or changes what it takes from the package's own modules.
-fn configures(package: &str, body: &[Stmt]) -> bool {
-    let is_own = |level: u32, path: &str| level > 0 || path.split('.').next() == Some(package);
+/// The names that the module of this dotted name takes from its own package.
+fn own_imports(name: &str, body: &[Stmt]) -> Vec<String> {
+    let is_own =
+        |level: u32, path: &str| level > 0 || path.split('.').next() == name.split('.').next();
     let imports = body.iter().filter(|stmt| match stmt {
         Stmt::ImportFrom(it) => is_own(it.level, it.module.as_deref().unwrap_or_default()),
         Stmt::Import(it) => it.names.iter().any(|it| is_own(0, &it.name)),
         _ => false,
     });
-    let taken: Vec<_> = imports.flat_map(|it| Facts::of(std::slice::from_ref(it)).stored).collect();
+    imports.flat_map(|it| Facts::of(std::slice::from_ref(it)).stored).collect()
+}
+
+/// Whether a package's `__init__.py` may call or change one of its own imports.
+fn configures(name: &str, body: &[Stmt]) -> bool {
+    let taken = own_imports(name, body);
     let binds_only = |stmt: &Stmt| match stmt {
         Stmt::Assign(it) => {
             it.targets.iter().all(|it| it.is_name_expr()) && !it.value.is_call_expr()
@@ -38,6 +44,29 @@ fn configures(package: &str, body: &[Stmt]) -> bool {
     effects.any(|facts| facts.loaded().any(|name| taken.contains(name)))
 }
 
+/// Whether a module sets a part of one of its own imports, or calls one only for the effect.
+fn changes_own_import(name: &str, body: &[Stmt]) -> bool {
+    let taken = own_imports(name, body);
+    let changed = body.iter().flat_map(|stmt| match stmt {
+        Stmt::Assign(it) => &it.targets[..],
+        Stmt::AugAssign(it) => std::slice::from_ref(&*it.target),
+        Stmt::Expr(it) => std::slice::from_ref(&*it.value),
+        _ => &[],
+    });
+    let mut roots = changed.filter(|it| !it.is_name_expr()).filter_map(root_of);
+    roots.any(|root| taken.iter().any(|it| it == root))
+}
+
+/// The `a` of `a.b[i](x)`.
+fn root_of(expr: &Expr) -> Option<&str> {
+    match expr {
+        Expr::Attribute(it) => root_of(&it.value),
+        Expr::Subscript(it) => root_of(&it.value),
+        Expr::Call(it) => root_of(&it.func),
+        other => Some(other.as_name_expr()?.id.as_str()),
+    }
+}
+
 impl Python {
     /// Why all layouts, or all variables of more modules than `before`, are now in doubt.
     fn loss_since(&self, before: &Python) -> Option<Why> {
@@ -45,7 +74,7 @@ impl Python {
             let escaped = python.heap.iter().filter(|cell| cell.escaped.is_some());
             escaped.filter(|cell| matches!(cell.content, Content::Module(_))).count()
         };
-        let is_only_feared = !self.changes_modules && exposed(self) > exposed(before);
+        let is_only_feared = !self.has_reflected && exposed(self) > exposed(before);
         let any_global = self.doubtful_globals.get(ANY_ATTRIBUTE).filter(|_| is_only_feared);
         self.patched.get(ANY_ATTRIBUTE).or(any_global).cloned()
     }
@@ -80,22 +109,22 @@ impl Interpreter<'_> {
         else {
             return Ok(());
         };
-        let may_wait = |folder: &Path| {
-            !text.1.imported.is_empty()
-                && !configures(name_of(folder).unwrap_or_default(), &text.0.body)
-        };
         if self.python.is_trying_package
             || self.python.patched.contains_key(ANY_ATTRIBUTE)
-            || !folder.as_deref().is_some_and(may_wait)
+            || folder.is_none()
+            || text.1.imported.is_empty()
+            || configures(&self.dotted_name(id), &text.0.body)
         {
             return self.run_module(id);
         }
         let (before, warnings, raised) =
             (self.python.clone(), self.work.warnings.len(), self.raised.clone());
-        (self.python.is_trying_package, self.python.changes_modules) = (true, false);
+        self.python.is_trying_package = true;
+        (self.python.changes_modules, self.python.has_reflected) = (false, false);
         let outcome = self.run_module(id);
         self.python.is_trying_package = false;
-        let Some(cause) = self.python.loss_since(&before) else { return outcome };
+        let loss = self.python.loss_since(&before).filter(|_| !self.python.changes_modules);
+        let Some(cause) = loss else { return outcome };
         (*self.python, self.raised) = (before, raised);
         self.work.warnings.truncate(warnings);
         if let Content::Module(module) = &mut self.python.heap[id].content {
@@ -137,14 +166,17 @@ impl Interpreter<'_> {
         own.order.retain(|name| own.variables.contains_key(name));
         let set_since = own.variables.clone();
         self.python.note_assignments(facts);
+        let (name, importer) = (self.dotted_name(id), self.python.running.replace(frame));
+        // Once all is in doubt, a change to another module shows only in the text.
+        self.python.changes_modules |=
+            self.python.is_trying_package && changes_own_import(&name, &parsed.body);
         self.calls += 1;
         let flow = self.within(frame, |it| {
-            // Its own name matters only in that it is not `__main__`.
-            let name = Path::new(&parsed.whole.source.name).file_stem().unwrap_or_default();
-            it.bind("__name__", Object::Text(name.to_string_lossy().into()));
+            it.bind("__name__", Object::Text(name.into()));
             it.block(&parsed.body)
         });
         self.calls -= 1;
+        self.python.running = importer;
         self.python.frames[frame].variables.extend(set_since);
         if let Some(why) = self.python.heap[id].escaped.take() {
             self.escape(&Object::Cell(id), &why);
@@ -152,11 +184,24 @@ impl Interpreter<'_> {
         flow.map(drop)
     }
 
+    fn package_above(&self, id: usize) -> Option<usize> {
+        let is_it = |module: &Object| matches!(module, Object::Cell(own) if *own == id);
+        let mut all = self.python.submodules.iter();
+        all.find(|((above, _), it)| is_it(it) && *above < id).map(|((above, _), _)| *above)
+    }
+
+    /// As in `package.module`.
+    fn dotted_name(&self, id: usize) -> String {
+        let Some(Module { frame, folder, .. }) = self.module(id) else { return String::new() };
+        let file = Path::new(&self.python.frames[frame].whole.source.name);
+        let own = name_of(folder.as_deref().unwrap_or(file)).unwrap_or_default();
+        self.package_above(id)
+            .map_or(own.to_owned(), |it| format!("{}.{own}", self.dotted_name(it)))
+    }
+
     /// A package is not foreign after all if one of its modules is not, nor are those above it.
     fn run_package(&mut self, id: usize) -> Result<()> {
-        let is_it = |module: &Object| matches!(module, Object::Cell(own) if *own == id);
-        let above = self.python.submodules.iter().find(|((above, _), it)| is_it(it) && *above < id);
-        if let Some((&(above, _), _)) = above {
+        if let Some(above) = self.package_above(id) {
             self.run_package(above)?;
         }
         self.run_or_put_off(id)
