@@ -5,12 +5,13 @@ use std::sync::Arc;
 use super::{GivenAccess, Pattern, Tile};
 use crate::algebra::{Int, Order, Shape, make_ordered_layout};
 use crate::atoms::{
-    CopyAtom, CopyInstruction, CopyOp, Pointer, Share, Side, Space, Tensor, TiledCopy,
+    CopyAtom, CopyInstruction, CopyOp, Operand, Pointer, Share, Side, Space, Tensor, TiledCopy,
 };
 use crate::hardware::{Arch, Memory};
 
 /// `copy` with each other atom that the card has and its threads and values fill, widest first.
-fn alternatives(copy: &TiledCopy, arch: Arch) -> Vec<TiledCopy> {
+/// `shared` is the side that has shared memory, if the other has registers.
+fn alternatives(copy: &TiledCopy, shared: Option<Side>, arch: Arch) -> Vec<TiledCopy> {
     let Some(element) = copy.atom.value_type.as_dense() else { return Vec::new() };
     let remade = |op: CopyOp| {
         let atom = CopyAtom::new(op, element.clone()).ok()?;
@@ -21,7 +22,7 @@ fn alternatives(copy: &TiledCopy, arch: Arch) -> Vec<TiledCopy> {
     };
     copy.atom
         .op
-        .relatives(element.bits())
+        .relatives(element.bits(), shared.filter(|_| copy.made_for.operand.is_some()))
         .into_iter()
         .filter(is_offered)
         .filter_map(remade)
@@ -33,8 +34,13 @@ fn names(copies: impl Iterator<Item = TiledCopy>) -> Option<String> {
     (!names.is_empty()).then(|| names.join(", "))
 }
 
-fn fitting(copy: &TiledCopy, arch: Arch, fits: impl Fn(Pattern) -> bool) -> Option<String> {
-    let others = alternatives(copy, arch).into_iter();
+fn fitting(
+    copy: &TiledCopy,
+    shared: Option<Side>,
+    arch: Arch,
+    fits: impl Fn(Pattern) -> bool,
+) -> Option<String> {
+    let others = alternatives(copy, shared, arch).into_iter();
     names(others.filter(|other| fits(Pattern::Copy(Box::new(other.clone())))))
 }
 
@@ -47,7 +53,8 @@ pub(crate) fn for_tile(
 ) -> Option<String> {
     let Pattern::Copy(copy) = &given.pattern else { return None };
     let fits = |pattern| GivenAccess { pattern, ..given.clone() }.on(tile, memory).is_ok();
-    Some(format!("these atoms fit the copy and the tile: {}", fitting(copy, arch, fits)?))
+    let shared = (memory == Memory::Shared).then_some(given.side);
+    Some(format!("these atoms fit the copy and the tile: {}", fitting(copy, shared, arch, fits)?))
 }
 
 /// For threads and values that do not fill their atom. No tile is known yet, so there is a sentence
@@ -56,6 +63,12 @@ pub(crate) fn for_tiling(copy: &TiledCopy, arch: Arch) -> Vec<String> {
     let side = match copy.atom.op.instruction {
         CopyInstruction::Matrix { memory, .. } | CopyInstruction::ByteMatrix { memory, .. } => {
             memory
+        }
+        // A and B are loaded from shared memory, and C is stored there.
+        CopyInstruction::Plain { .. } | CopyInstruction::AutoVectorizing { .. }
+            if copy.made_for.operand.as_deref().is_some_and(|it| it.1 != Operand::C) =>
+        {
+            Side::Source
         }
         _ => Side::Destination,
     };
@@ -68,7 +81,7 @@ pub(crate) fn for_tiling(copy: &TiledCopy, arch: Arch) -> Vec<String> {
             Some((_, operand)) => ["M", "N", "K"][operand.axes()[mode]].to_owned(),
             None => format!("mode {mode}"),
         };
-        let names = fitting(copy, arch, |pattern| pattern.on(side, &tile).is_ok())?;
+        let names = fitting(copy, Some(side), arch, |pattern| pattern.on(side, &tile).is_ok())?;
         Some(format!("these atoms fit a tile that is contiguous along {axis}: {names}"))
     };
     let orders = [(Order::RowMajor, extents.len().saturating_sub(1)), (Order::ColumnMajor, 0)];
@@ -96,6 +109,11 @@ pub(crate) fn for_partitions(copy: &TiledCopy, parts: [&Tensor; 2], arch: Arch) 
     };
     let is_at_fault = |(side, given)| !copy.atom.is_sound_on(side, given);
     [Side::Source, Side::Destination].into_iter().zip(parts).any(is_at_fault).then_some(())?;
-    let names = names(alternatives(copy, arch).into_iter().filter(fits))?;
+    let shared = match parts.map(|part| part.engine.stored().map(|it| it.space)) {
+        [Some(Space::Shared), Some(Space::Register | Space::Generic)] => Some(Side::Source),
+        [Some(Space::Register | Space::Generic), Some(Space::Shared)] => Some(Side::Destination),
+        _ => None,
+    };
+    let names = names(alternatives(copy, shared, arch).into_iter().filter(fits))?;
     Some(format!("made with one of these atoms, the tiled copy fits its tensors: {names}"))
 }

@@ -23,7 +23,6 @@ mod value;
 mod wmma;
 
 use std::collections::BTreeSet;
-use std::rc::Rc;
 
 pub(crate) use footprint::Array;
 pub(crate) use launch::{Extents, Launch, PATIENCE_STEPS};
@@ -47,8 +46,9 @@ pub(crate) struct Kernel<'a> {
 
 /// One instruction of a kernel, in one array.
 pub(crate) struct Access {
-    /// Files and lines of the source, innermost first.
-    pub frames: Vec<(Rc<str>, usize)>,
+    pub frames: module::Frames,
+    /// Where the PTX does not tell which call it is in: each chain that may follow the frames.
+    pub further_frames: Vec<module::Frames>,
     pub ptx_line: usize,
     pub mnemonic: String,
     /// Whether it finds its addresses from a stride, as `wmma` does.
@@ -173,10 +173,10 @@ impl<'a> Kernel<'a> {
         let functions = &self.module.functions;
         let chain: Vec<_> =
             chain.map(|(function, at)| &functions[function].statements[at]).collect();
-        let frames =
-            chain.iter().flat_map(|statement| self.module.frames(statement.place)).collect();
+        let places: Vec<_> = chain.iter().filter_map(|statement| statement.place).collect();
+        let (frames, further_frames) = self.module.frames(&places);
         let (ptx_line, mnemonic) = (chain[0].line, chain[0].opcode.mnemonic.clone());
         let is_strided = matches!(chain[0].opcode.op, opcode::Op::Fragment(_));
-        Access { frames, ptx_line, mnemonic, is_strided, kind, array, tally }
+        Access { frames, further_frames, ptx_line, mnemonic, is_strided, kind, array, tally }
     }
 }

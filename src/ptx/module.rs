@@ -6,6 +6,11 @@ use std::rc::Rc;
 use super::opcode::{Op, Opcode, Space};
 
 pub(super) type Register = u32;
+/// Files and lines of the source, innermost first.
+pub(crate) type Frames = Vec<(Rc<str>, usize)>;
+
+/// Several times as many as CUTLASS's deepest inlining has.
+pub(super) const MAX_FRAMES: usize = 128;
 
 #[derive(Default)]
 pub(crate) struct Module {
@@ -19,11 +24,14 @@ pub(crate) struct Module {
     pub(super) places: Vec<Place>,
 }
 
-/// A line of the source, and the place that it is inlined at.
+/// A line of the source, in one chain of inlined calls.
 pub(super) struct Place {
     pub file: FileName,
     pub line: usize,
-    pub caller: Option<usize>,
+    /// The place that it is inlined at, or several if the PTX does not tell which.
+    pub callers: Vec<usize>,
+    /// The innermost place that is in the chain whichever of those it is.
+    pub within: Option<usize>,
 }
 
 pub(super) enum FileName {
@@ -225,19 +233,62 @@ impl Statement {
 }
 
 impl Module {
-    /// The file and line of a place and of each of its callers, innermost first.
-    pub(super) fn frames(&self, place: Option<usize>) -> impl Iterator<Item = (Rc<str>, usize)> {
-        /// Several times as many as CUTLASS's deepest inlining has.
-        const MAX_FRAMES: usize = 128;
-        let chain = std::iter::successors(place, |&place| self.places[place].caller);
-        chain.take(MAX_FRAMES).filter_map(|place| {
-            let Place { file, line, .. } = &self.places[place];
-            let file = match file {
-                FileName::Numbered(number) => self.files.get(number)?.clone(),
-                FileName::Short(name) => self.whole_name(name),
-            };
-            Some((file, *line))
-        })
+    pub(super) fn add_place(&mut self, file: FileName, line: usize, callers: Vec<usize>) -> usize {
+        // A place comes after its callers, so the later of two is never the outer one.
+        let common = |mut a: usize, mut b: usize| {
+            for _ in 0..2 * MAX_FRAMES {
+                if a == b {
+                    return Some(a);
+                }
+                (a, b) = (a.min(b), self.places[a.max(b)].within?);
+            }
+            None
+        };
+        let within = callers.first().and_then(|&it| callers.iter().copied().try_fold(it, common));
+        self.places.push(Place { file, line, callers, within });
+        self.places.len() - 1
+    }
+
+    /// The frames of some places and of their callers, up to the first caller that is in doubt.
+    /// With them, if there is a doubt, all the frames that may follow.
+    pub(super) fn frames(&self, places: &[usize]) -> (Frames, Vec<Frames>) {
+        const MAX_STEPS: usize = 512;
+        let (sure, open) = self.until_doubt(places);
+        let mut open: Vec<_> = open.into_iter().map(|places| (Frames::new(), places)).collect();
+        let mut chains = Vec::new();
+        for _ in 0..MAX_STEPS {
+            let Some((mut chain, places)) = open.pop() else { return (sure, chains) };
+            let (frames, further) = self.until_doubt(&places);
+            chain.extend(frames);
+            if further.is_empty() {
+                chains.push(chain);
+            } else {
+                open.extend(further.into_iter().map(|places| (chain.clone(), places)));
+            }
+        }
+        (sure, Vec::new())
+    }
+
+    /// Some frames, and for each way to go on, the places that are left.
+    fn until_doubt(&self, places: &[usize]) -> (Frames, Vec<Vec<usize>>) {
+        let mut frames = Frames::new();
+        for (done, &start) in places.iter().enumerate() {
+            let chain = std::iter::successors(Some(&self.places[start]), |place| {
+                place.callers.first().map(|&caller| &self.places[caller])
+            });
+            for Place { file, line, callers, .. } in chain.take(MAX_FRAMES) {
+                let file = match file {
+                    FileName::Numbered(number) => self.files.get(number).cloned(),
+                    FileName::Short(name) => Some(self.whole_name(name)),
+                };
+                frames.extend(file.map(|file| (file, *line)));
+                if callers.len() > 1 {
+                    let left = |&caller: &usize| [&[caller][..], &places[done + 1..]].concat();
+                    return (frames, callers.iter().map(left).collect());
+                }
+            }
+        }
+        (frames, Vec::new())
     }
 
     fn whole_name(&self, short: &str) -> Rc<str> {

@@ -238,3 +238,19 @@ fn the_example_tiles_have_no_conflicts_and_their_plain_forms_do() {
         assert_eq!(status(file, arguments), expected, "{file} {arguments}");
     }
 }
+
+#[test]
+fn an_enumerator_is_exported_in_a_namespace_that_has_it() {
+    for name in [
+        "GMMA::Major::MN",
+        "GMMA::ScaleIn::Neg",
+        "GMMA::ScaleOut::Zero",
+        "GMMA::SparseSel::One",
+        "UMMA::Saturate::True",
+        "UMMA::TmemAllocMode::Duplicated",
+    ] {
+        assert_eq!(run(&["eval", "--as", "cpp", name]).output().trim(), name);
+    }
+    let error = run(&["eval", "--as", "cpp", "SM100_MMA_F8F6F4_SS"]).error();
+    assert!(error.contains("without its arguments"), "{error}");
+}

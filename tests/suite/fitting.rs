@@ -94,3 +94,23 @@ fn copy_offers_the_atoms_with_which_it_compiles_and_is_sound() {
         assert_eq!(offered(&checked("SM75_U32x4_LDSM_N"), "fits its tensors: "), wanted);
     }
 }
+
+#[test]
+fn a_plain_atom_that_does_not_fit_an_mma_is_offered_the_matrix_atoms() {
+    let refusal = run(&["eval", &copy('B', "UniversalCopy<uint128_t>")]);
+    for (axis, tile) in [('K', "(8,16):(16,1)"), ('N', "(8,16):(1,8)")] {
+        let banks = |atom: &str| run(&["banks", tile, "--read", &copy('B', atom)]);
+        let works = passing(|atom| banks(atom).status == 0);
+        assert!(works[0].contains("LDSM"));
+        assert_eq!(offered(&refusal, &format!("along {axis}: ")), works);
+    }
+    let wide = |flag, operand, tile| {
+        let refusal = run(&["banks", tile, flag, &copy(operand, "UniversalCopy<uint64_t>")]);
+        offered(&refusal, "fit the copy and the tile: ").remove(0)
+    };
+    assert_eq!(wide("--read", 'A', "(16,16):(16,1)"), "SM75_U32x4_LDSM_N");
+    assert_eq!(wide("--write", 'C', "(16,8):(8,1)"), "SM90_U32x2_STSM_N");
+    let store = |arch| run(&["eval", arch, &copy('C', "UniversalCopy<uint128_t>")]);
+    assert_eq!(offered(&store("--arch=90"), "along N: ")[0], "SM90_U32x2_STSM_N");
+    assert_eq!(offered(&store("--arch=80"), "along N: "), LOADS[8..]);
+}

@@ -1,12 +1,13 @@
 //! The operations that can stand in for one another.
 
-use crate::atoms::{CopyInstruction, CopyOp, TemplateArg};
+use crate::atoms::{CopyInstruction, CopyOp, Side, TemplateArg};
 use crate::hardware::ElementType;
 
 impl CopyOp {
     /// Those that move the same data between the same places: its own kind in every width, and then
-    /// plain loads and stores.
-    pub fn relatives(&self, element_bits: i64) -> Vec<CopyOp> {
+    /// plain loads and stores. A plain one's kind are the matrix operations that have shared memory on
+    /// the side `shared`.
+    pub fn relatives(&self, element_bits: i64, shared: Option<Side>) -> Vec<CopyOp> {
         use CopyInstruction::*;
         let sized = |name: &'static str| {
             let widths =
@@ -24,13 +25,18 @@ impl CopyOp {
                 false
             }
             (_, ByteMatrix { .. }) if element_bits != 8 => false,
-            (_, Matrix { .. } | ByteMatrix { .. }) => other.reference == self.reference,
+            (Matrix { .. } | ByteMatrix { .. }, Matrix { .. } | ByteMatrix { .. }) => {
+                other.reference == self.reference
+            }
+            (_, Matrix { memory, .. } | ByteMatrix { memory, .. }) => shared == Some(memory),
             _ => false,
         };
         let matrices = || super::op::untemplated().into_iter().rev().filter(is_akin);
         let own: Vec<_> = match self.instruction {
             ByteMatrix { form, .. } if is_unpacking(form) => return matrices().collect(),
-            Matrix { .. } | ByteMatrix { .. } => matrices().collect(),
+            Matrix { .. } | ByteMatrix { .. } | Plain { .. } | AutoVectorizing { .. } => {
+                matrices().collect()
+            }
             // No plain copy fills with zeros.
             CpAsync { zero_fill: true, .. } => {
                 let cached = sized("SM80_CP_ASYNC_CACHEALWAYS_ZFILL");
@@ -39,7 +45,7 @@ impl CopyOp {
             CpAsync { .. } => sized("SM80_CP_ASYNC_CACHEGLOBAL")
                 .chain(sized("SM80_CP_ASYNC_CACHEALWAYS"))
                 .collect(),
-            Plain { .. } | AutoVectorizing { .. } | Global256 { .. } => Vec::new(),
+            Global256 { .. } => Vec::new(),
             Unstated { .. } | Tmem(_) | RegisterOnly | Tma(_) => return Vec::new(),
         };
         own.into_iter().chain(sized("UniversalCopy")).collect()

@@ -45,7 +45,7 @@ pub(super) fn expression(value: &Value) -> Result<String> {
     Ok(match value {
         Value::Underscore => "_".into(),
         Value::Null => "nullptr".into(),
-        Value::Enumerator(enumerator) => format!("GMMA::{enumerator}"),
+        Value::Enumerator(enumerator) => qualified(enumerator)?,
         Value::Int(int) => int.to_string(),
         Value::Basis(stride) => format!("ScaledBasis<int,{}>{{{}}}", path(*stride), stride.scale),
         Value::Tuple(items) => tuple(items, "Shape")?,
@@ -70,6 +70,16 @@ pub(super) fn expression(value: &Value) -> Result<String> {
         }
         _ => return Err(inexpressible(value.kind(), "C++")),
     })
+}
+
+/// An enumerator in its namespace. Of those that both `GMMA` and `UMMA` have, it is the first's.
+fn qualified(enumerator: &TemplateArg) -> Result<String> {
+    let name = enumerator.to_string();
+    match name.split_once("::").map(|(enumeration, _)| enumeration) {
+        Some("Major" | "ScaleIn" | "ScaleOut" | "SparseSel") => Ok(format!("GMMA::{name}")),
+        Some("Saturate" | "TmemAllocMode") => Ok(format!("UMMA::{name}")),
+        _ => Err(inexpressible(format!("{name} without its arguments"), "C++")),
+    }
 }
 
 /// A tuple with run-time parts. One of numbers alone is a `name`: `Shape` or `Stride`.

@@ -97,6 +97,7 @@ impl<'a> Reader<'a> {
     }
 
     fn label(&mut self, name: &'a str, range: Range<usize>) -> Result<()> {
+        self.inlining.leave();
         let mut label = Label::Before(self.function.statements.len());
         if self.tokens.eat(".branchtargets") {
             let mut targets = vec![self.tokens.name()?];
@@ -140,8 +141,8 @@ impl<'a> Reader<'a> {
             operands = self.operands(opcode.op == Op::Call)?;
         }
         self.tokens.expect(";")?;
-        let statement =
-            Statement { opcode, guard, operands: operands.into(), place: self.place, line };
+        let place = self.inlining.place_of(self.function.statements.len(), opcode.op.is_access());
+        let statement = Statement { opcode, guard, operands: operands.into(), place, line };
         self.require_well_formed(&statement, range)?;
         self.function.statements.push(statement);
         Ok(())

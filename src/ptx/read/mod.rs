@@ -9,6 +9,7 @@
 //! ```
 
 mod body;
+mod inlining;
 mod operands;
 mod places;
 mod tokens;
@@ -22,6 +23,7 @@ use super::module::{Function, Home, Module, Operand};
 use super::opcode::{Opcode, Space};
 use crate::source::{Result, Span};
 use body::Scope;
+use inlining::Inlining;
 use tokens::Tokens;
 
 struct Reader<'a> {
@@ -32,9 +34,7 @@ struct Reader<'a> {
     /// The module's, and then those of the blocks that are open.
     scopes: Vec<Scope<'a>>,
     opcodes: HashMap<String, Rc<Opcode>>,
-    /// The latest place for each file, line and column.
-    places: HashMap<[u64; 3], usize>,
-    place: Option<usize>,
+    inlining: Inlining<'a>,
 }
 
 /// A file is one module, unless it is what `cuobjdump -ptx` prints: several, each under a banner.
@@ -64,8 +64,7 @@ pub(crate) fn modules(whole: &Span) -> impl Iterator<Item = Result<Module>> {
             function: Function::default(),
             scopes: vec![Scope::default()],
             opcodes: HashMap::new(),
-            places: HashMap::new(),
-            place: None,
+            inlining: Inlining::default(),
         };
         reader.whole().map(|()| reader.module)
     })
@@ -117,7 +116,7 @@ impl<'a> Reader<'a> {
     fn function(&mut self) -> Result<()> {
         let is_kernel = self.tokens.take() == ".entry";
         self.function = Function { is_kernel, can_run: true, ..Function::default() };
-        self.place = None;
+        self.inlining = Inlining::default();
         self.scopes.push(Scope::default());
         self.attribute()?;
         self.formals()?;
@@ -136,6 +135,8 @@ impl<'a> Reader<'a> {
         self.hints()?;
         if self.tokens.next == "{" {
             self.body()?;
+            std::mem::take(&mut self.inlining)
+                .finish(&mut self.function.statements, &mut self.module);
         } else if self.tokens.eat(";") || !is_kernel && !self.tokens.next.is_empty() {
             self.function.can_run = false;
         } else {

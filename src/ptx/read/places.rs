@@ -1,7 +1,8 @@
 //! `.file` and `.loc`: which line of the source each instruction comes from.
 
 use super::Reader;
-use crate::ptx::module::{FileName, Place};
+use super::inlining::{Call, Loc, Position};
+use crate::ptx::module::FileName;
 use crate::source::{Result, unescaped};
 
 impl Reader<'_> {
@@ -29,26 +30,27 @@ impl Reader<'_> {
 
     pub(super) fn location(&mut self) -> Result<()> {
         self.tokens.take();
-        let (own, mut caller) = (self.position()?, None);
+        let (own, mut function, mut at) = (self.position()?, None, None);
         while self.tokens.eat(",") {
             if self.tokens.eat("inlined_at") {
-                // It names the latest `.loc` of that position, which knows its own caller.
-                let at = self.position()?;
-                let known = self.places.get(&at).copied();
-                caller = known.or_else(|| self.add(FileName::Numbered(at[0]), at[1], None));
+                at = Some(self.position()?);
             } else {
                 self.tokens.expect("function_name")?;
-                self.tokens.name()?;
+                function = Some(self.tokens.name()?);
                 self.tokens.offset()?;
             }
         }
-        let caller = caller.or_else(|| self.callers_in_comment());
-        self.place = self.add(FileName::Numbered(own[0]), own[1], caller);
-        self.places.extend(self.place.map(|place| (own, place)));
+        let call = at.map(|at| Call { function, at });
+        let mut callers =
+            call.map(|call| self.inlining.callers_of(call, &mut self.module)).unwrap_or_default();
+        if callers.len() != 1 {
+            callers = self.callers_in_comment().map_or(callers, |caller| vec![caller]);
+        }
+        self.inlining.enter(Loc { own, call }, callers, &mut self.module);
         Ok(())
     }
 
-    fn position(&mut self) -> Result<[u64; 3]> {
+    fn position(&mut self) -> Result<Position> {
         Ok([self.tokens.integer()?, self.tokens.integer()?, self.tokens.integer()?])
     }
 
@@ -59,15 +61,11 @@ impl Reader<'_> {
             let mut parts = frame.trim_end_matches([' ', ']']).rsplitn(3, ':').skip(1);
             match (parts.next().and_then(|line| line.parse().ok()), parts.next()) {
                 (Some(line), Some(file)) => {
-                    self.add(FileName::Short(file.to_owned()), line, caller)
+                    let file = FileName::Short(file.to_owned());
+                    Some(self.module.add_place(file, line, Vec::from_iter(caller)))
                 }
                 _ => caller,
             }
         })
-    }
-
-    fn add(&mut self, file: FileName, line: u64, caller: Option<usize>) -> Option<usize> {
-        self.module.places.push(Place { file, line: line as usize, caller });
-        Some(self.module.places.len() - 1)
     }
 }

@@ -1,6 +1,7 @@
 //! A site: all the instructions of one kind that one place in the source issues to one array.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
+use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
@@ -43,6 +44,8 @@ pub(crate) struct Site {
     pub(super) frames: Vec<Frame>,
     /// The user's own frame, or with none the line of the PTX.
     pub(super) place: Frame,
+    /// The user's own frames that it may be at, if the PTX does not tell which.
+    pub(super) candidates: Vec<Frame>,
     pub(super) source: Option<String>,
     pub(super) ptx_line: Option<usize>,
     pub(super) worse: Option<bool>,
@@ -70,7 +73,8 @@ pub(super) fn of_accesses(
         let Access { frames, ptx_line, mnemonic, kind, array, tally, .. } = &access;
         let alone = frames.iter().all(|frame| frame.1 == 0).then_some(*ptx_line);
         let what = kind.ok_or_else(|| mnemonic.clone());
-        let key = (frames.clone(), alone, what, *array, tally.unknown.is_some());
+        let key =
+            (frames.clone(), own_frames(&access), alone, what, *array, tally.unknown.is_some());
         match *numbers.entry(key).or_insert(grouped.len()) {
             new if new == grouped.len() => grouped.push(access),
             known => grouped[known].tally.add(access.tally, 1),
@@ -82,14 +86,32 @@ pub(super) fn of_accesses(
     sites
 }
 
+fn as_frame((file, line): &(Rc<str>, usize)) -> Frame {
+    Frame { file: file.to_string(), line: *line }
+}
+
+/// The user's own frame in each chain that an access may be in.
+fn own_frames(access: &Access) -> BTreeSet<(Rc<str>, usize)> {
+    let own = |further: &[(Rc<str>, usize)]| {
+        let frames: Vec<_> = access.frames.iter().chain(further).map(as_frame).collect();
+        names::own_frame(&frames).map(|it| (it.file.as_str().into(), it.line))
+    };
+    if access.further_frames.is_empty() {
+        return own(&[]).into_iter().collect();
+    }
+    access.further_frames.iter().filter_map(|further| own(further)).collect()
+}
+
 impl Site {
     fn new(access: Access, arrays: &[ArrayUse], file: &str, lines: &mut Lines) -> Site {
+        let mut candidates: Vec<_> = own_frames(&access).iter().map(as_frame).collect();
         let Access { frames, ptx_line, mnemonic, kind, array, tally, .. } = access;
-        let frames: Vec<_> = frames
-            .iter()
-            .map(|(file, line)| Frame { file: file.to_string(), line: *line })
-            .collect();
-        let own = names::own_frame(&frames).cloned();
+        let frames: Vec<_> = frames.iter().map(as_frame).collect();
+        let own = if candidates.len() == 1 {
+            candidates.pop()
+        } else {
+            names::own_frame(&frames).cloned()
+        };
         let verdict = match (tally.cost.conflicts, &tally.unknown) {
             (1.., _) => Verdict::Conflicts,
             (_, Some(_)) => Verdict::Unknown,
@@ -116,10 +138,14 @@ impl Site {
             has_unknown_addresses: unknown.is_some(),
             why: cause.map(|(cause, open)| reasons::why(cause, open)),
             help: cause.and_then(|(cause, _)| reasons::help(cause)),
-            source: own.as_ref().and_then(|frame| lines.text(frame)),
+            source: own
+                .as_ref()
+                .filter(|_| candidates.is_empty())
+                .and_then(|frame| lines.text(frame)),
             has_line: own.is_some(),
             place: own.unwrap_or_else(|| Frame { file: file.to_owned(), line: ptx_line }),
             frames,
+            candidates,
             ptx_line: Some(ptx_line),
             costliest: None,
             worse: None,
@@ -152,9 +178,18 @@ impl Site {
         })
     }
 
-    /// `file:line`.
+    /// `file:line`, or `file:3 or 8 or other:5`.
     pub fn at(&self) -> String {
-        format!("{}:{}", names::shown(&self.place.file), self.place.line)
+        let places = if self.candidates.is_empty() {
+            std::slice::from_ref(&self.place)
+        } else {
+            &self.candidates
+        };
+        let in_file = |places: &[Frame]| {
+            let lines: Vec<_> = places.iter().map(|it| it.line.to_string()).collect();
+            format!("{}:{}", names::shown(&places[0].file), lines.join(" or "))
+        };
+        places.chunk_by(|a, b| a.file == b.file).map(in_file).collect::<Vec<_>>().join(" or ")
     }
 
     /// Such as ``ld of 4 B in `tile` ``.

@@ -6,7 +6,7 @@ use std::ops::Range;
 use serde::Serialize;
 
 use super::fix::Part;
-use crate::algebra::Swizzle;
+use crate::algebra::{Cast, Swizzle};
 use crate::analysis::solver::offsets::{best_swizzles, length_under};
 use crate::hardware::Instruction;
 use crate::hardware::banks::Cost;
@@ -21,7 +21,10 @@ const MAX_WEIGHT: i64 = 1 << 20;
 pub(super) struct Swizzled {
     /// In C, of the index `i`.
     pub index: String,
-    pub cute: String,
+    /// Nothing if CuTe's `copy` could not keep the vectors.
+    pub cute: Option<String>,
+    /// What the buffer's address must be a multiple of, if that has a swizzle of addresses.
+    pub alignment: Option<i64>,
     pub element_bytes: i64,
     /// The widest access, which the swizzle leaves in one piece.
     pub vector_bytes: i64,
@@ -159,12 +162,11 @@ impl Search<'_> {
             return None;
         }
         let left = self.cost(placed, &chain, element_bytes);
-        let in_cute = |inner, it: &Swizzle| {
-            format!("composition(Swizzle<{},{},{}>{{}}, {inner})", it.bits(), it.base(), it.shift())
-        };
+        let (cute, alignment) = in_cute(&chain, element_bytes, vector_bytes).unzip();
         let swizzled = Swizzled {
             index: as_index(&chain),
-            cute: chain.iter().rfold("layout".to_owned(), in_cute),
+            cute,
+            alignment: alignment.flatten(),
             element_bytes,
             vector_bytes,
             bytes,
@@ -173,6 +175,30 @@ impl Search<'_> {
             wavefronts: self.is_counted.then_some(left.wavefronts),
         };
         Some((left, swizzled))
+    }
+}
+
+/// With the alignment that it needs. CuTe's `copy` moves vectors through one swizzle in the layout,
+/// and through one more on the pointer, which acts on addresses.
+fn in_cute(
+    chain: &[Swizzle],
+    element_bytes: i64,
+    vector_bytes: i64,
+) -> Option<(String, Option<i64>)> {
+    let spelled = |it: &Swizzle| format!("Swizzle<{},{},{}>{{}}", it.bits(), it.base(), it.shift());
+    let composed = |chain: &[Swizzle]| {
+        let around = |inner, it: &Swizzle| format!("composition({}, {inner})", spelled(it));
+        chain.iter().rfold("layout".to_owned(), around)
+    };
+    match chain {
+        _ if chain.len() == 1 || vector_bytes == element_bytes => Some((composed(chain), None)),
+        [outer, inner] => {
+            let outer = outer.recast(8 * element_bytes, 8).ok()?;
+            let pointer = format!("make_smem_ptr(buffer, {})", spelled(&outer));
+            let tensor = format!("make_tensor({pointer}, {})", composed(&[*inner]));
+            Some((tensor, Some(1 << outer.span_bits())))
+        }
+        _ => None,
     }
 }
 

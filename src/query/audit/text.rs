@@ -407,6 +407,17 @@ impl Fix {
             whole.unwrap_or_default(),
             grown.unwrap_or_default()
         );
-        (sentence, vec![index.clone(), cute.clone()])
+        // PTX does not show whether the kernel's layout is swizzled, which adds to the chain.
+        let aligned =
+            swizzle.alignment.map(|bytes| format!(", and `buffer` is aligned to {bytes} bytes"));
+        let limit = match cute {
+            Some(_) => {
+                format!("if `layout` has no swizzle yet{}; else", aligned.unwrap_or_default())
+            }
+            None => "CuTe's copy cannot keep vectors through so many swizzles;".to_owned(),
+        };
+        let limit = (vector_bytes > element_bytes)
+            .then(|| format!("// {limit} `audit -f` finds a whole layout"));
+        (sentence, [Some(index.clone()), cute.clone(), limit].into_iter().flatten().collect())
     }
 }

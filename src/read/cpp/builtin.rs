@@ -109,7 +109,11 @@ impl Reader<'_> {
             return Ok(Object::Library(path));
         } else if is_tag(path, name) {
             return self.apply(Form::Tag(name.to_owned()).into(), usage);
-        } else if let Some(object) = self.of_language(name, usage)? {
+        }
+        // `Saturate::True` is an enumerator.
+        if !path.ends_with("Saturate::")
+            && let Some(object) = self.of_language(name, usage)?
+        {
             return Ok(object);
         }
         let (root, inner) = path.split_once("::").unwrap_or(("cute", ""));
@@ -123,7 +127,7 @@ impl Reader<'_> {
             || name.contains("_selector")
             || registry::find(name).is_none();
         if !is_variable
-            && (env.is_typed() || (is_theirs && !NOT_CPP.contains(&name)))
+            && (env.is_typed() || (is_theirs && !NOT_CPP.contains(&&*full_name)))
             && registry::is_known(&full_name)
         {
             let object = self.library_call(&full_name, None, usage)?;

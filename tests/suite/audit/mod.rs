@@ -1,5 +1,6 @@
 //! `audit`, on PTX and on source.
 
+mod inlining;
 mod inputs;
 mod laws;
 mod merging;

@@ -105,6 +105,29 @@ fn a_fix_keeps_a_written_vector_whole_even_if_ptxas_narrows_it() {
 }
 
 #[test]
+fn a_fix_in_cute_takes_vectors_through_one_swizzle_in_the_layout_at_most() {
+    // The three low bits of a lane go to these bits of the address, from 7 up and far apart.
+    let fix = |bits: [u32; 3], access: &str| {
+        let term = |(from, to): (usize, u32)| {
+            format!("bfe.u32 x, t, {from}, 1; mad.lo.s32 a, x, {}, a;", 1 << to)
+        };
+        let address: String = bits.into_iter().enumerate().map(term).collect();
+        let ptx = kernel(&format!("{address} {access}")).replace("s[4096]", "s[16384]");
+        fixes(&ptx)[0]["swizzle"].clone()
+    };
+    let vector = "st.shared.v4.f32 [a], {t, t, t, t};";
+    let two = fix([7, 8, 12], vector);
+    let form = two["cute"].as_str().unwrap();
+    assert!(form.starts_with("make_tensor(make_smem_ptr(buffer, Swizzle<"), "{two}");
+    assert_eq!(form.matches("composition").count(), 1);
+    assert!(two["alignment"].as_i64().unwrap() >= 512);
+    let three = fix([7, 10, 13], vector);
+    assert!(three["cute"].is_null() && three["conflicts"] == 0, "{three}");
+    let scalar = fix([7, 8, 12], "st.shared.f32 [a], t;");
+    assert!(scalar["cute"].as_str().unwrap().starts_with("composition("), "{scalar}");
+}
+
+#[test]
 fn no_fix_is_offered_for_an_array_that_is_also_used_in_unknown_ways() {
     let cases = [
         ("cp.async.bulk.shared::cluster.global [a], [g], 64, [a+2048];", "TMA"),
