@@ -160,10 +160,10 @@ fn processes(peers: &Peers) -> bool {
         (print_layout, 3),
     ]);
     let (cpp, compiled) = (compile + print_layout, "compiling and running `print_layout`");
-    println!("An empty process takes {:.2} ms.\n", empty * 1e3);
     println!("| Work | cute-viz | Beside | Time | Ratio | Target |\n|{}", " --- |".repeat(6));
-    compare("`print`, 128x64", print, "tensor-layouts", python, 100.0)
-        & compare("`print`, 128x64", print, compiled, cpp, 1000.0)
+    within("`print`, 128x64", print, "an empty process", empty, 3.0)
+        & compare("`print`, 128x64", print, "tensor-layouts", python, 100.0)
+        & compare("`print`, 128x64", print, compiled, cpp, 1500.0)
         & within("`svg`, 128x64", svg, "`print`", print, 3.0)
         & within("`latex`, 128x64", latex, "`print`", print, 3.0)
         & compare("`banks`, attention tile", banks, compiled, cpp, 500.0)

@@ -168,6 +168,13 @@ impl OffsetMap {
         self.stages.iter().fold(offset, |offset, stage| stage.apply(offset))
     }
 
+    /// [`Self::finish`] of each, a stage at a time.
+    pub(crate) fn finish_each(&self, offsets: &mut [i64]) {
+        for stage in &self.stages {
+            offsets.iter_mut().for_each(|offset| *offset = stage.apply(*offset));
+        }
+    }
+
     /// Hands `visit` every offset in order of index, a block at a time. Much faster than
     /// [`Self::at`].
     pub fn for_each_block(&self, mut visit: impl FnMut(&[i64])) {

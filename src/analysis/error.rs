@@ -96,7 +96,7 @@ pub(crate) enum AccessError {
     AsyncRead,
     #[error("the {side} of {instruction} is shared memory, which has no sectors")]
     NotGlobal { instruction: Instruction, side: Side },
-    #[error("TMA and the tensor cores have no lanes to coalesce")]
+    #[error("TMA and the tensor cores have no lanes, so there is no instruction to count or draw")]
     NoLanes,
     #[error("the tile's mode 0 may be a whole stage, so which modes are its matrix is not known")]
     Grouped,

@@ -3,7 +3,7 @@
 
 use std::sync::LazyLock;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
 
 use super::call::Call;
 use super::functions::{FAMILIES, TOPICS};
@@ -161,7 +161,10 @@ pub(super) fn find_with_topic(name: &str) -> Option<(&'static Function, &'static
         let named = |entry: (&'static Function, _)| {
             [entry.0.name()].into_iter().chain(entry.0.other_names()).map(move |name| (name, entry))
         };
-        functions.rev().flat_map(named).collect()
+        let count = TOPICS.iter().map(|topic| topic.functions.len()).sum();
+        let mut by_name = HashMap::with_capacity(count);
+        by_name.extend(functions.rev().flat_map(named));
+        by_name
     });
     BY_NAME.get(name).copied()
 }

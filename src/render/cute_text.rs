@@ -10,8 +10,6 @@ use crate::atoms::{Engine, Tensor};
 use crate::library::Marks;
 use crate::source::{Diagnostic, Result};
 
-/// The characters of `i64::MIN`.
-const WIDEST_NUMBER: usize = 20;
 /// The columns that `print_tensor` gives an integer.
 const TENSOR_CELL_WIDTH: usize = 5;
 
@@ -57,37 +55,39 @@ impl<'a> Framed<'a> {
         // Under the swizzle, an offset is its row's plus its column's.
         let of_column = |column| self.offsets.before_stages(self.height * column);
         let columns: Vec<i64> = self.columns.clone().map(of_column).collect();
-        let mut line = Vec::new();
+        let blank = format!(" | {:label_width$}", "").repeat(count);
+        let (mut cells, mut offsets) = (Vec::new(), Vec::new());
         for row in self.rows.clone() {
             let start = self.offsets.before_stages(row);
-            line.clear();
-            push_right(&mut line, row, margin);
-            line.push(b' ');
-            for column in &columns {
-                line.extend_from_slice(b" | ");
-                push_right(&mut line, self.offsets.finish(start + column), label_width);
+            offsets.clear();
+            offsets.extend(columns.iter().map(|column| start + column));
+            self.offsets.finish_each(&mut offsets);
+            cells.clear();
+            cells.extend_from_slice(blank.as_bytes());
+            let mut rooms = cells.chunks_exact_mut(label_width + 3).zip(&offsets);
+            if !rooms.all(|(cell, &offset)| write_digits(&mut cell[3..], offset)) {
+                cells.clear();
+                offsets.iter().try_for_each(|offset| write!(cells, " | {offset:label_width$}"))?;
             }
-            line.extend_from_slice(b" |\n");
-            out.write_all(rule.as_bytes())?;
-            out.write_all(&line)?;
+            write!(out, "{rule}{row:margin$} ")?;
+            cells.extend_from_slice(b" |\n");
+            out.write_all(&cells)?;
         }
         out.write_all(rule.as_bytes())
     }
 }
 
-/// As `{number:width$}`, in a fraction of the time: the room is written at once, and then digit by
-/// digit, with no call to copy a few bytes.
-fn push_right(line: &mut Vec<u8>, number: i64, width: usize) {
-    let (start, mut rest) = (line.len(), number.unsigned_abs());
-    let length = rest.checked_ilog10().unwrap_or(0) as usize + 1 + usize::from(number < 0);
-    line.extend_from_slice(&[b' '; WIDEST_NUMBER]);
-    line.truncate(start + width.max(length));
-    for digit in line.iter_mut().rev().take(length) {
+/// Writes a number at the end of its room, far quicker than `write!`. False if it is negative or too
+/// long.
+fn write_digits(room: &mut [u8], number: i64) -> bool {
+    let Ok(mut rest) = u64::try_from(number) else { return false };
+    for digit in room.iter_mut().rev() {
         (*digit, rest) = (b'0' + (rest % 10) as u8, rest / 10);
+        if rest == 0 {
+            return true;
+        }
     }
-    if number < 0 {
-        line[start + width.saturating_sub(length)] = b'-';
-    }
+    false
 }
 
 /// The slices of a tensor, as `print_tensor` lists them. A pointer's elements are their offsets.
