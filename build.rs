@@ -12,6 +12,8 @@ fn main() {
         && !std::env::var("CARGO_CFG_TARGET_FEATURE").is_ok_and(|it| it.contains("crt-static"))
     {
         println!("cargo::rustc-link-arg-bins=-no-pie");
+        // The functions of a module then share pages, so that a command touches fewer.
+        println!("cargo::rustc-link-arg-bins=-Wl,--sort-section=name");
     }
     println!("cargo::rerun-if-changed=build.rs");
 }
