@@ -11,6 +11,7 @@ pub(crate) mod bits;
 pub(crate) mod conflicts;
 pub(crate) mod conversion;
 mod copy_access;
+mod cuts;
 pub(crate) mod cycles;
 mod descriptors;
 mod distributed;

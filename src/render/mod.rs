@@ -4,6 +4,7 @@
 
 mod accesses;
 mod axis;
+mod block;
 mod canvas;
 pub(crate) mod conversion;
 mod cute_latex;
