@@ -78,7 +78,7 @@ impl FromStr for Version {
 
     fn from_str(text: &str) -> std::result::Result<Version, String> {
         let parts = text.strip_prefix('v').unwrap_or(text).split('.');
-        let numbers: Option<Vec<u8>> = parts.map(|part| part.parse().ok()).collect();
+        let numbers: Option<Vec<u8>> = parts.map(|part| part.parse::<u8>().ok()).collect();
         let version = match numbers.as_deref() {
             Some(&[4, minor]) => Some(Version { minor, patch: Version::LAST }),
             Some(&[4, minor, patch] | &[4, minor, patch, _]) => Some(Version { minor, patch }),

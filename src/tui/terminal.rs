@@ -116,6 +116,8 @@ pub(super) fn restore_on_every_exit(sender: Sender<Message>) -> io::Result<()> {
     }));
     #[cfg(unix)]
     signals::listen(sender)?;
+    #[cfg(not(unix))]
+    drop(sender);
     Ok(())
 }
 

@@ -39,6 +39,7 @@ pub fn shell(script: &str) -> std::process::Command {
 }
 
 /// Each `$ command` of the `console` blocks, with the lines shown after it.
+#[cfg(unix)]
 fn examples(page: &str) -> Vec<(String, Vec<&str>)> {
     let mut examples: Vec<(String, Vec<&str>)> = Vec::new();
     for block in page.split("```console\n").skip(1) {
@@ -57,6 +58,7 @@ fn examples(page: &str) -> Vec<(String, Vec<&str>)> {
 }
 
 /// A line `...` stands for any lines.
+#[cfg(unix)]
 fn matches(shown: &[&str], printed: &[&str]) -> bool {
     match shown.split_first() {
         None => printed.iter().all(|line| line.is_empty()),

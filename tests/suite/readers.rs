@@ -4,7 +4,7 @@ use std::fs;
 
 use tempfile::TempDir;
 
-use crate::support::{Run, run, run_with_input};
+use crate::support::{Run, run};
 
 /// A folder with these files.
 pub fn folder(files: &[(&str, &str)]) -> TempDir {
@@ -256,11 +256,7 @@ fn many_unknown_branches_cost_no_more_than_their_length() {
     let branches: String =
         (0..2000).map(|n| format!("if (flag{n}) {{ int m{n} = {n}; }}\n")).collect();
     let text = format!("void k() {{ {branches} auto L = make_layout(N); }}");
-    let error = run_with_input(
-        &["eval", "-f", "/dev/stdin", "--lang", "cpp", "--in", "k", "L"],
-        text.as_bytes(),
-    )
-    .error();
+    let error = with_file("k.h", text, &["eval", "--in", "k", "L"]).error();
     assert!(error.contains("unknown name `N`"), "{error}");
 }
 
