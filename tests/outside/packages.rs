@@ -3,6 +3,8 @@
 use crate::figures::tool;
 use crate::package_cases::cases;
 
+const AS_A_SCRIPT: &str = "exec(open('main.py').read()); print(R)";
+
 #[test]
 #[ignore = "needs python3"]
 fn cpython_gives_the_recorded_values() {
@@ -13,7 +15,7 @@ fn cpython_gives_the_recorded_values() {
             std::fs::create_dir_all(path.parent().unwrap()).unwrap();
             std::fs::write(path, text).unwrap();
         }
-        let printed = tool(folder.path(), "python3", &["-c", "import main; print(main.R)"]);
+        let printed = tool(folder.path(), "python3", &["-c", AS_A_SCRIPT]);
         assert_eq!(printed.trim_end().replace(' ', ""), case.value, "{}", case.title);
     }
 }
