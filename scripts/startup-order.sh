@@ -14,7 +14,8 @@ valgrind --quiet --tool=callgrind --demangle=no --callgrind-out-file="$calls" \
 {
     echo '/* Written by scripts/startup-order.sh. */'
     echo 'SECTIONS { .text.startup : {'
-    # The hash at the end of a name changes with every compiler.
-    sed -nE 's/^c?fn=\([0-9]+\) (_ZN.*17h)[0-9a-f]{16}E.*/*(.text*.\1*)/p' "$calls" | LC_ALL=C sort -u
+    # The hashes in a name change with the compiler and its flags.
+    sed -nE -e 's/^c?fn=\([0-9]+\) (_ZN.*17h)[0-9a-f]{16}E.*/*(.text*.\1*)/p' \
+        -e 's/Cs[[:alnum:]]+_/Cs*_/g; s/^c?fn=\([0-9]+\) (_R[[:alnum:]_*]*).*/*(.text*.\1*)/p' "$calls" | LC_ALL=C sort -u
     echo '} } INSERT BEFORE .text;'
 } >startup.ld

@@ -170,9 +170,7 @@ impl OffsetMap {
 
     /// [`Self::finish`] of each, a stage at a time.
     pub(crate) fn finish_each(&self, offsets: &mut [i64]) {
-        for stage in &self.stages {
-            offsets.iter_mut().for_each(|offset| *offset = stage.apply(*offset));
-        }
+        self.stages.iter().for_each(|stage| stage.apply_to_all(offsets));
     }
 
     /// Hands `visit` every offset in order of index, a block at a time. Much faster than
@@ -197,7 +195,7 @@ impl OffsetMap {
                     fill(block, swizzled, |offset| start ^ offset);
                 } else {
                     fill(block, &pattern, |offset| start + offset);
-                    self.stages.iter().for_each(|stage| stage.apply_to_all(block));
+                    self.finish_each(block);
                 }
                 visit(block);
                 (start, left) = (start + step, left - length);

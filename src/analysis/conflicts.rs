@@ -1,6 +1,6 @@
 //! The bank conflicts of a whole access: every instruction of every warp.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::{Access, Issued, Tile};
 use crate::hardware::banks::{BANKS, Cost, WORD_BYTES, bank_of};
@@ -55,7 +55,7 @@ impl Conflicts {
         let (Some(lanes), tile) = (access.lanes(), &access.tile) else {
             return Conflicts::default();
         };
-        let (mut groups, mut known) = (Vec::new(), HashMap::new());
+        let (mut groups, mut known) = (Vec::new(), HashMap::default());
         let (mut fetches, source_sector) = (None::<Fetches>, source_sectors(tile));
         for issued in lanes.issued(tile) {
             let source = |lane: usize| issued.indices[lane].map_or(0, &source_sector);

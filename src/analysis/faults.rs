@@ -1,7 +1,6 @@
 //! Everything but a cost that makes a tile and its accesses wrong.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use serde::Serialize;
 
 use super::properties::{Injectivity, injectivity};
@@ -231,7 +230,7 @@ fn collision(accessed: &AccessedTile) -> Option<Fault> {
         if injectivity(&tile.map) == Injectivity::Injective {
             return None;
         }
-        let mut owners = HashMap::new();
+        let mut owners = HashMap::default();
         let written = writes.iter().flat_map(|write| (0..).zip(write.coverage()));
         written.filter(|&(_, is_written)| is_written).find_map(|(index, _)| {
             let owner = *owners.entry(tile.offsets()[index as usize]).or_insert(index);

@@ -1,6 +1,6 @@
 //! A tile's accesses, indexed so that a cell leads to its threads and instructions at once.
 
-use super::{Access, AccessedTile, Issued, Lanes};
+use super::{Access, AccessedTile, Issued, Lanes, Tile, Via};
 use crate::hardware::WARP_LANES;
 use crate::hardware::banks::bank_of;
 
@@ -34,6 +34,8 @@ struct Touch {
 /// By the tile's indices, also where the access has a view.
 #[derive(Debug, Default)]
 struct Indexed {
+    /// The access's view, by what it finds and not by what it means.
+    view: Option<Via>,
     /// What each element of a lane's vector adds to the lane's index.
     vector: Vec<i64>,
     touches: Vec<Touch>,
@@ -51,8 +53,7 @@ pub(crate) struct IndexedAccesses {
 
 impl IndexedAccesses {
     pub fn new(accessed: AccessedTile) -> IndexedAccesses {
-        let size = accessed.tile.offsets().len();
-        let index = |access: &Access| Indexed::new(access, size);
+        let index = |access: &Access| Indexed::new(access, &accessed.tile);
         let indexed: Vec<_> = accessed.accesses.iter().map(index).collect();
         let mut all = IndexedAccesses { accessed, indexed, worst: Focus::default() };
         let touches = all.indexed.iter().enumerate().flat_map(|(access, indexed)| {
@@ -91,10 +92,14 @@ impl IndexedAccesses {
         Some(access.lanes()?.issued_at(&access.tile, focus.warp, focus.step))
     }
 
+    /// The element that an access finds at one of its own indices.
+    pub fn found(&self, access: usize, index: i64) -> Option<i64> {
+        Some(found(self.indexed[access].view.as_ref(), index)? as i64)
+    }
+
     /// The first element that the focused lane addresses.
     pub fn addressed(&self, focus: Focus) -> Option<i64> {
-        let index = self.issued(focus)?.indices[focus.lane]?;
-        Some(self.access(focus.access).element(index)? as i64)
+        self.found(focus.access, self.issued(focus)?.indices[focus.lane]?)
     }
 
     /// The lane that addresses an element.
@@ -124,23 +129,29 @@ impl IndexedAccesses {
     pub fn phase_indices(&self, focus: Focus) -> Vec<i64> {
         let Some(issued) = self.issued(focus) else { return Vec::new() };
         let firsts = issued.indices[issued.lanes.phase_of(focus.lane)].iter().flatten();
-        let (access, vector) = (self.access(focus.access), &self.indexed[focus.access].vector);
+        let vector = &self.indexed[focus.access].vector;
         let indices = firsts.flat_map(|first| vector.iter().map(move |delta| first + delta));
-        indices.filter_map(|index| Some(access.element(index)? as i64)).collect()
+        indices.filter_map(|index| self.found(focus.access, index)).collect()
     }
 }
 
+fn found(view: Option<&Via>, index: i64) -> Option<usize> {
+    view.map_or(Some(index as usize), |view| view.element(index as usize))
+}
+
 impl Indexed {
-    fn new(access: &Access, size: usize) -> Indexed {
-        let mut touches = vec![Touch::default(); size];
+    fn new(access: &Access, tile: &Tile) -> Indexed {
+        let mut touches = vec![Touch::default(); tile.offsets().len()];
         let Some(lanes) = access.lanes() else { return Indexed { touches, ..Indexed::default() } };
         let vector = lanes.vector_indices();
+        let view = access.given.via.as_ref().map(|via| via.as_found(tile));
+        let element = |index: i64| found(view.as_ref(), index);
         for (number, issued) in lanes.issued(&access.tile).enumerate() {
             for phase in issued.lanes.phases() {
                 for lane in phase.lanes {
                     let Some(first) = issued.indices[lane] else { continue };
                     let ways = phase.banks[bank_of(access.tile.address(first))].len() as u8;
-                    for element in vector.iter().filter_map(|delta| access.element(first + delta)) {
+                    for element in vector.iter().filter_map(|delta| element(first + delta)) {
                         if ways > touches[element].ways {
                             touches[element] =
                                 Touch { place: (number * WARP_LANES + lane) as u32, ways };
@@ -152,11 +163,11 @@ impl Indexed {
         let (held, per_step, mut holders) = (lanes.held(), lanes.values_per_step(), Vec::new());
         for thread in 0..lanes.threads {
             holders.extend((0..lanes.steps * per_step).filter_map(|value| {
-                let index = access.element(held(thread, value % per_step, value / per_step)?)?;
+                let index = element(held(thread, value % per_step, value / per_step)?)?;
                 Some(Holder { index: index as u32, thread: thread as u32, value: value as u32 })
             }));
         }
         holders.sort_unstable();
-        Indexed { vector, touches, holders }
+        Indexed { view, vector, touches, holders }
     }
 }

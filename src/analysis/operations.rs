@@ -1,7 +1,8 @@
 //! Which elements of an operation's operands and of its result belong together.
 
-use std::collections::HashMap;
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use super::cuts::{Cut, Cuts, Order, Paired, paired, size};
 use crate::algebra::trace::{Drawable, Outcome, Step};
@@ -149,7 +150,7 @@ fn followed(
     is_lawful: impl Fn(i64, i64) -> bool,
 ) -> Option<[Part; 2]> {
     let count = size(reader.1.domain().ok()?).filter(|&count| count <= MAX_FOLLOWED)?;
-    let (mut roles, mut reached) = (Vec::new(), HashMap::new());
+    let (mut roles, mut reached) = (Vec::new(), HashMap::default());
     for index in 0..count {
         let (source, own) = (source(index), Role::In(group(index)));
         roles.push(match source {

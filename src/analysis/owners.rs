@@ -1,8 +1,8 @@
 //! Which thread holds each element of a tile, and as which of its values.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use thiserror::Error;
 
 use super::tmem::TmemPlaces;
@@ -156,7 +156,7 @@ impl Owners {
     /// The (thread, value) that first reaches each place, as CuTe walks the layout: through its
     /// whole thread mode, and wherever that leads.
     pub fn first_visits(&self) -> impl Iterator<Item = ([i64; 2], [i64; 2])> {
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         let pairs =
             (0..self.thread_slots).flat_map(|slot| (0..self.values).map(move |it| [slot, it]));
         let visits = pairs.map(|pair| (pair, self.place(pair[0], pair[1])));

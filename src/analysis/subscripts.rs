@@ -1,6 +1,6 @@
 //! An access that is written out as subscripts of an array, and listed for every thread.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::lanes::Slots;
 use super::pattern::{layout_of, vector_length};

@@ -1,6 +1,6 @@
 //! A layout with a type of element and a place: where in memory each index lies.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::properties::{self, Run};
 use super::{AccessError, Result};

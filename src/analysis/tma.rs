@@ -3,8 +3,9 @@
 //! With no atom of the user's, the global tensor is taken to be a matrix with run-time extents and
 //! strides, contiguous along the mode that the tile is.
 
-use std::collections::HashMap;
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use super::atom_tiles::AtomTiles;
 use super::matrix::moving_modes;

@@ -1,7 +1,8 @@
 //! Another layout over a tile's memory, and which of the tile's elements each of its indices means.
 
-use std::collections::HashMap;
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use super::Tile;
 use super::fit::fit_plain;
@@ -41,6 +42,21 @@ impl Via {
     /// Nothing if the view reaches outside the tile there.
     pub fn element(&self, index: usize) -> Option<usize> {
         self.elements.as_ref().map_or(Some(index), |elements| Some(elements[index]? as usize))
+    }
+
+    /// The same view, each index of which means the element that lies where it looks.
+    pub fn as_found(&self, tile: &Tile) -> Via {
+        let owner = |index: i64| (tile.address_bits(index), index as u32);
+        let owners: HashMap<i64, u32> = (0..tile.map.size()).rev().map(owner).collect();
+        let found = |index: i64| {
+            let address = self.tile.address_bits(index);
+            let meant = self.element(index as usize).map(|element| element as u32);
+            // Several elements may share an address.
+            let is_there = |&element: &u32| tile.address_bits(element.into()) == address;
+            meant.filter(is_there).or_else(|| owners.get(&address).copied())
+        };
+        let elements = (0..self.tile.map.size()).map(found).collect();
+        Via { tile: self.tile.clone(), elements: Some(elements) }
     }
 
     /// The view that finds the same elements in `relaid`, if a layout can.

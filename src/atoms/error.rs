@@ -62,6 +62,11 @@ pub(crate) enum AtomError {
     PrintedMisfit { layout: String, other: &'static str },
     #[error("the layout {data} does not hold every offset of {wanted}")]
     NotCotiled { data: String, wanted: String },
+    #[error(
+        "cannot retile: the copy {copy} does not cover its tile {tile} once, in whole blocks of \
+         the fragment's {block} values"
+    )]
+    UnevenBlocks { copy: String, tile: String, block: i64 },
     #[error("cannot copy {from} to {to}: their {what} differ")]
     CopyMismatch { what: &'static str, from: String, to: String },
     #[error("cannot copy {from} to {to}: different elements would go to one place")]
@@ -105,6 +110,20 @@ fn elements_of_sparsity(sparsity: Option<i64>) -> String {
 }
 
 impl AtomError {
+    /// Whether CuTe refuses too, and not only cute-viz, which cannot tell the answer.
+    pub fn is_cutes(&self) -> bool {
+        use AtomError::*;
+        !matches!(
+            self,
+            Unmodelled { .. }
+                | UnevenBlocks { .. }
+                | UnstatedCopy { .. }
+                | UnstatedMma
+                | UnknownPrintedAtom
+                | PrintedMisfit { .. }
+        )
+    }
+
     /// The text of CuTe's `static_assert` for the same refusal, which is what people search for.
     pub fn cute_wording(&self) -> Option<&'static str> {
         use AtomError::*;
@@ -157,6 +176,8 @@ impl AtomError {
         Some(match self {
             Tma(error) => error.help()?.into(),
             Tmem(error) => return error.help(),
+            UnevenBlocks { .. } => "retile a fragment of the MMA that the copy is made for, and give that \
+                 MMA a tile no smaller than its atoms cover".into(),
             TooFewThreads { atom, .. } => format!("use a multiple of {atom} threads"),
             TooFewValues { atom, .. } => format!(
                 "give each thread a multiple of {atom} values (for an MMA, with a larger \

@@ -2,8 +2,9 @@
 //!
 //! What is expected comes from logical coordinates and the host's algebra alone.
 
-use std::collections::HashMap;
 use std::fmt;
+
+use foldhash::HashMap;
 
 use super::mover::{Held, Mover};
 use super::outcome::{Example, Finding, FindingKind, Outcome};
@@ -95,7 +96,7 @@ pub(super) fn hazards(plan: &Plan, outcome: &mut Outcome) {
 /// A copy's threads bring the same value to an element, but each thread of a statement has its own.
 /// There may be a barrier between two rounds, and none within one.
 fn rival_threads(writer: &Mover, racing: &mut Tally) {
-    let mut first = HashMap::new();
+    let mut first = HashMap::default();
     for Held { thread, step, index, .. } in writer.threads().into_iter().flat_map(|it| it.held()) {
         let Some(element) = writer.access.element(index) else { continue };
         let rival = *first.entry((step, element)).or_insert(thread);

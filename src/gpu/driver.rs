@@ -3,7 +3,6 @@
 //! Every kernel takes an input buffer, an output buffer and, if it uses the copy engine, a tensor
 //! map over the input.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use cudarc::driver::sys::{self, CUdevice_attribute, CUfunction_attribute, CUresult};
@@ -11,6 +10,7 @@ use cudarc::driver::{
     CudaContext, CudaFunction, DevicePtr, DeviceRepr, DriverError, LaunchConfig, PushKernelArg,
 };
 use cudarc::nvrtc::Ptx;
+use foldhash::HashMap;
 
 use super::device::{Card, Launch, no_gpu};
 use super::emit::{self, Kernel};
@@ -73,7 +73,7 @@ impl Device {
             cuda,
             shared_bytes: shared_bytes as usize,
         };
-        Ok(Device { card, context, kernels: HashMap::new() })
+        Ok(Device { card, context, kernels: HashMap::default() })
     }
 
     /// Runs a kernel to its end, and returns its output buffer, which starts out poisoned.

@@ -3,7 +3,9 @@
 //! Which of a thread's registers go into which instruction is the kernel's choice, and the same for
 //! every thread. Which element the tensor core takes each of them for is not the kernel's choice.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
+
+use foldhash::HashMap;
 
 use super::mma::Mma;
 use super::mover::Threads;

@@ -92,7 +92,7 @@ fn samples() -> impl Iterator<Item = TensorMap> {
 
 #[cfg(test)]
 mod tests {
-    use std::collections::HashSet;
+    use foldhash::HashSet;
     use std::mem::discriminant;
 
     use super::*;

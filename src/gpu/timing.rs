@@ -3,7 +3,7 @@
 //! The banks take a fixed number of cycles for a wavefront, so while they are saturated the clock
 //! counts wavefronts. That number is measured first, on the ballast alone.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::Device;
 use super::device::Launch;
@@ -60,7 +60,7 @@ pub(crate) fn count_patterns(
     patterns: &[&WarpInstruction],
 ) -> Result<Vec<Option<i64>>> {
     const BATCH: usize = 1 << 12;
-    let (mut counts, mut kinds) = (vec![None; patterns.len()], HashMap::<_, Vec<usize>>::new());
+    let (mut counts, mut kinds) = (vec![None; patterns.len()], HashMap::<_, Vec<usize>>::default());
     for (number, &pattern) in patterns.iter().enumerate() {
         let (instruction, room) = (pattern.instruction, device.card.shared_bytes as i64);
         let has_rows = instruction.matrices().is_none_or(|it| pattern.active().count() == 8 * it);
@@ -130,7 +130,7 @@ fn count_access(clock: &mut Clock, plan: &Plan, issued: &[Issued]) -> Result<Mea
 
 /// The first instruction with each pattern of addresses, and how many have it.
 fn distinct(issued: &[Issued]) -> Vec<(&Issued, i64)> {
-    let (mut distinct, mut positions) = (Vec::new(), HashMap::new());
+    let (mut distinct, mut positions) = (Vec::new(), HashMap::default());
     for issued in issued {
         let position = *positions.entry(&issued.lanes).or_insert_with(|| {
             distinct.push((issued, 0));

@@ -3,7 +3,7 @@
 //! The boxes follow the layout under the tile's swizzle, and know nothing of that swizzle. The
 //! engine applies its own, which is what the image of shared memory then tests.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::global::{MAX_MATRIX_BYTES, require_pitch};
 use crate::algebra::{Shape, make_layout};

@@ -81,8 +81,11 @@ pub(crate) fn phase_cost(addresses: impl Iterator<Item = i64>) -> Cost {
 /// The wavefronts of a phase whose lanes all ask for different words. Quicker than [`phase_cost`].
 pub(crate) fn ways_of_distinct(addresses: impl Iterator<Item = i64>) -> i64 {
     let mut depths = [0_u8; BANKS];
-    addresses.for_each(|address| depths[bank_of(address)] += 1);
-    depths.into_iter().fold(0, u8::max).into()
+    let deepen = |address| {
+        depths[bank_of(address)] += 1;
+        depths[bank_of(address)]
+    };
+    addresses.map(deepen).fold(0, u8::max).into()
 }
 
 /// One 4-byte word of shared memory, and the lanes of a phase that ask for it.

@@ -1,11 +1,11 @@
 //! Reading sources, and writing a file whole or not at all.
 
-use std::collections::HashSet;
 use std::fmt::Display;
 use std::fs::{self, File, Permissions};
 use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
+use foldhash::HashSet;
 use same_file::{Handle, is_same_file};
 
 use crate::source::{Diagnostic, ErrorKind, MAX_INPUT_BYTES, Result, Source};
@@ -39,7 +39,7 @@ pub(crate) fn unreadable(name: impl Display, error: &io::Error) -> Diagnostic {
 pub(crate) fn under(folder: &Path, extension: &str) -> Result<Vec<PathBuf>> {
     let is_wanted =
         |path: &Path| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension));
-    let (mut found, mut folders) = (Vec::new(), HashSet::new());
+    let (mut found, mut folders) = (Vec::new(), HashSet::default());
     let is_new = |entry: &walkdir::DirEntry| {
         !entry.file_type().is_dir()
             || entry.path().canonicalize().map_or(true, |it| folders.insert(it))

@@ -16,7 +16,8 @@ impl From<AtomError> for Diagnostic {
         if let AtomError::Algebra(error) = error {
             return error.into();
         }
-        let mut diagnostic = Diagnostic::new(error.to_string()).of_kind(ErrorKind::Refused);
+        let kind = if error.is_cutes() { ErrorKind::Refused } else { ErrorKind::Input };
+        let mut diagnostic = Diagnostic::new(error.to_string()).of_kind(kind);
         if let Some(wording) = error.cute_wording() {
             diagnostic = diagnostic.note(format!("CuTe reports this as \"{wording}\""));
         }

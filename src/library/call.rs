@@ -20,24 +20,25 @@ const KEYWORD_SYNONYMS: &[(&str, &str)] = &[
     ("profile", "target_profile"),
 ];
 
+/// A value as an argument of a call.
 #[derive(Clone, Debug)]
-pub(crate) struct Operand {
+pub(crate) struct Passed {
     pub value: Value,
     pub span: Span,
     pub keyword: Option<String>,
 }
 
-impl Operand {
-    pub fn new(value: Value, span: &Span) -> Operand {
-        Operand { value, span: span.clone(), keyword: None }
+impl Passed {
+    pub fn new(value: Value, span: &Span) -> Passed {
+        Passed { value, span: span.clone(), keyword: None }
     }
 }
 
 pub(super) struct Call<'a> {
     /// The name as it was written, with its namespace's prefix.
     pub name: &'a str,
-    pub templates: Vec<Operand>,
-    pub arguments: Vec<Operand>,
+    pub templates: Vec<Passed>,
+    pub arguments: Vec<Passed>,
     pub span: &'a Span,
     pub ints: Ints,
     /// Whether the macro for wgmma's extended shapes is defined.
@@ -121,11 +122,11 @@ impl Call<'_> {
             function.parameters('<', '>')
         } else {
             // The Python DSL passes by keyword what C++ passes as template arguments.
-            let is_template = |argument: &mut Operand| {
+            let is_template = |argument: &mut Passed| {
                 matches!(argument.keyword.as_deref(), Some("mode" | "up_to_rank"))
             };
-            for Operand { value, span, .. } in self.arguments.extract_if(.., is_template) {
-                let operand = |mode| Operand {
+            for Passed { value, span, .. } in self.arguments.extract_if(.., is_template) {
+                let operand = |mode| Passed {
                     value: Value::from_tree(mode),
                     span: span.clone(),
                     keyword: None,
@@ -176,7 +177,7 @@ impl Call<'_> {
     }
 }
 
-fn convert<T: FromValue>(operand: &Operand) -> Result<T> {
+fn convert<T: FromValue>(operand: &Passed) -> Result<T> {
     operand.value.to().map_err(|error| error.at(&operand.span))
 }
 

@@ -17,7 +17,7 @@ mod value;
 mod warning;
 mod work;
 
-pub(crate) use call::Operand;
+pub(crate) use call::Passed;
 pub(crate) use export::{Language, c, to_source};
 pub(crate) use functions::flag_warning;
 pub(crate) use marks::{Ints, Marks};

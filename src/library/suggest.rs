@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use super::Value;
-use super::call::{Call, Operand};
+use super::call::{Call, Passed};
 use super::registry::Function;
 use crate::algebra::{Int, Layout, Mode, claim, trace};
 use crate::analysis::laws::{self, Lawfulness};
@@ -90,7 +90,7 @@ fn neighbours(value: i64, others: &[Int]) -> Vec<i64> {
         .chain(multiples)
         .chain([size - 1, size + 1, 1])
         .collect();
-    let mut seen = std::collections::HashSet::new();
+    let mut seen = foldhash::HashSet::default();
     near.retain(|&number| number > 0 && number != value && seen.insert(number));
     near
 }
@@ -99,10 +99,8 @@ fn neighbours(value: i64, others: &[Int]) -> Vec<i64> {
 fn attempt(function: &Function, call: &Call, integers: &[Int]) -> Option<String> {
     let mut integers = integers.iter();
     let mut next = |old| integers.next().copied().unwrap_or(old);
-    let rewritten = |operand: &Operand| Operand {
-        value: rewrite(&operand.value, &mut next),
-        ..operand.clone()
-    };
+    let rewritten =
+        |operand: &Passed| Passed { value: rewrite(&operand.value, &mut next), ..operand.clone() };
     let (templates, arguments) =
         (call.templates.clone(), call.arguments.iter().map(rewritten).collect());
     let changed = Call { templates, arguments, warnings: RefCell::default(), ..*call };

@@ -3,7 +3,7 @@
 
 use std::cell::RefCell;
 
-use super::call::{Call, Operand};
+use super::call::{Call, Passed};
 use super::functions::FAMILIES;
 use super::registry::{self, Function};
 use super::{Ints, Result, Value, Warning, WarningKind, suggest};
@@ -128,8 +128,8 @@ impl Work {
     pub fn call(
         &mut self,
         name: &str,
-        templates: Vec<Operand>,
-        arguments: Vec<Operand>,
+        templates: Vec<Passed>,
+        arguments: Vec<Passed>,
         site: Site,
     ) -> Option<Result<Value>> {
         let (Site { span, ints }, extended_shapes) = (site, self.extended_shapes);
@@ -159,28 +159,23 @@ impl Work {
     }
 
     /// Runs a function that a language's own syntax stands for.
-    pub fn operator(&mut self, name: &str, arguments: Vec<Operand>, site: Site) -> Result<Value> {
+    pub fn operator(&mut self, name: &str, arguments: Vec<Passed>, site: Site) -> Result<Value> {
         self.call(name, Vec::new(), arguments, site)
             .unwrap_or_else(|| Err(Diagnostic::new(format!("{name} is not built in"))))
     }
 
     /// `value(arguments)`. With no arguments, as in `Layout{}`, that is the value itself.
-    pub fn apply(
-        &mut self,
-        value: Value,
-        mut arguments: Vec<Operand>,
-        site: Site,
-    ) -> Result<Value> {
+    pub fn apply(&mut self, value: Value, mut arguments: Vec<Passed>, site: Site) -> Result<Value> {
         if arguments.is_empty() {
             return Ok(value);
         }
-        arguments.insert(0, Operand::new(value, site.span));
+        arguments.insert(0, Passed::new(value, site.span));
         self.operator("apply", arguments, site)
     }
 
     /// `whole[index]`: a mode, or an element of a tensor.
     pub fn index(&mut self, whole: Value, index: Value, site: Site) -> Result<Value> {
-        let operands = |value| vec![Operand::new(value, site.span)];
+        let operands = |value| vec![Passed::new(value, site.span)];
         match (&whole, index.to::<i64>()) {
             (Value::Tuple(items), Ok(back @ ..0)) => {
                 let position = items.len().checked_sub(back.unsigned_abs() as usize);

@@ -1,6 +1,8 @@
 //! What one kernel reaches, and where its variables lie.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
+
+use foldhash::HashMap;
 
 use super::module::{Home, Module, Operand, Special, Statement};
 use super::opcode::{Op, Space};

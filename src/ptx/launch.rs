@@ -1,6 +1,8 @@
 //! Every warp of every block of one launch.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
 
 use super::footprint::Footprint;
 use super::ledger::{Calls, Ledger};
@@ -47,7 +49,7 @@ pub(super) fn run(
         footprint,
         parameters: &launch.parameters,
         calls: Calls::of(kernel),
-        plans: HashMap::new(),
+        plans: HashMap::default(),
         steps: 0,
         patience,
         escaped: Origin::NONE,

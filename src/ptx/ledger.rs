@@ -1,6 +1,8 @@
 //! What each instruction has cost so far, and what could not be told about it.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::{HashMap, HashSet};
 
 use super::footprint::Footprint;
 use super::opcode::Engine;
@@ -31,7 +33,7 @@ pub(super) struct Spot {
 
 impl Calls {
     pub fn of(kernel: usize) -> Calls {
-        Calls { chains: vec![(None, kernel)], numbers: HashMap::new() }
+        Calls { chains: vec![(None, kernel)], numbers: HashMap::default() }
     }
 
     pub fn enter(&mut self, call: usize, statement: usize, function: usize) -> usize {

@@ -1,7 +1,8 @@
 //! A module of PTX with every name resolved.
 
-use std::collections::HashMap;
 use std::rc::Rc;
+
+use foldhash::HashMap;
 
 use super::opcode::{Op, Opcode, Space};
 

@@ -1,6 +1,6 @@
 //! Which language a source is in. A file's name decides it, and only other text is guessed at.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::cpp::{Dialect, has_marks, words};
 use super::paste::{self, Piece};
@@ -180,7 +180,7 @@ fn is_python(tokens: &[(Span, bool)]) -> bool {
 /// In notation `//` starts a comment, but text cut from Python may divide with it. Where both
 /// readings are whole, neither is taken.
 fn refuse_division(tokens: &[(Span, bool)], is_declared: &dyn Fn(&str) -> bool) -> Result<()> {
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     for (word, _) in tokens {
         seen.insert(word.text());
         let after = &word.source.text[word.range().end..];

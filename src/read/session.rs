@@ -1,7 +1,8 @@
 //! The sources of one run: its files, its scope and its programs, and the values that they lead to.
 
-use std::collections::HashSet;
 use std::rc::Rc;
+
+use foldhash::HashSet;
 
 use super::cpp::{CArray, Cpp, Formula, Reader, Thread};
 use super::guess::{self, Text};
@@ -275,7 +276,7 @@ impl Session {
         values.extend(self.python.declarations(&mut self.work, &self.settings));
         values.extend(self.triton.declarations(&self.settings));
         // A later declaration of a name hides an earlier one.
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         values.reverse();
         values.retain(|(name, _)| seen.insert(name.clone()));
         values.reverse();
@@ -354,7 +355,7 @@ impl Session {
 
     /// The warnings so far, each once.
     pub fn take_warnings(&mut self) -> Vec<Warning> {
-        let (marks, mut seen) = (self.marks, HashSet::new());
+        let (marks, mut seen) = (self.marks, HashSet::default());
         let fresh = self
             .work
             .warnings

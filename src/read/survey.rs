@@ -109,7 +109,7 @@ pub(crate) enum Mover {
 
 /// Whether a list of names, with spaces between them, has this one.
 pub(super) fn lists(list: &str, name: &str) -> bool {
-    list.split(' ').any(|it| it == name)
+    list.as_bytes().split(|&byte| byte == b' ').any(|it| it == name.as_bytes())
 }
 
 /// Whether inline assembly has an instruction by which lanes access shared memory.

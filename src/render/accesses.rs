@@ -7,13 +7,21 @@ use super::instruction::phase_heatmap;
 use super::scene::add_new;
 use super::{Scene, Table, View, chosen_phase, heatmap, sector_map};
 use crate::analysis::sectors::Coalescing;
-use crate::analysis::{Access, AccessError, AccessedTile, Conflicts, Issued, Lanes, Tile, verdict};
+use crate::analysis::{Access, AccessError, AccessedTile, Conflicts, Issued, Tile, verdict};
 use crate::hardware::sectors::Traffic;
 use crate::hardware::{Instruction, Memory, WarpInstruction};
 use crate::source::{Diagnostic, Result};
 
 /// Chooses an instruction of an access, or leaves the choice to fall on the worst.
 type Pick<'a> = &'a dyn Fn(&Access) -> Result<Option<Issued>>;
+
+/// The instruction that is drawn for an access.
+struct Chosen {
+    /// The word that goes before the access's name.
+    when: &'static str,
+    access: Access,
+    issued: Issued,
+}
 
 /// With `before_after`, each access is drawn on the tile without its swizzle as well.
 pub(crate) fn instructions(
@@ -23,23 +31,17 @@ pub(crate) fn instructions(
     pick: Pick,
     phase: Option<u32>,
 ) -> Result<Scene> {
-    let (AccessedTile { tile, accesses }, versions) = (accessed, versions(accessed, before_after)?);
-    let mut scene =
-        Scene { title: format!("{}, {}", tile.spelled(), tile.element), ..Scene::default() };
-    for (when, access) in &versions {
-        let name = format!("{when}{}", access.title());
-        let lanes = access.lanes().ok_or(AccessError::NoLanes)?;
-        let mut part = instruction(&name, access, lanes, memory, pick, phase)?;
+    let (all, mut scene) = (chosen(accessed, memory, before_after, pick)?, Scene::default());
+    for Chosen { when, access, issued: Issued { warp, step, lanes, .. } } in &all {
+        let (name, mut part) = (format!("{when}{}", access.title()), judged(lanes, memory, phase)?);
+        part.grids[0].title.insert_str(0, &format!("{name}: "));
         scene.grids.extend(part.grids);
         add_new(&mut scene.legend, part.legend);
-        if versions.len() > 1 {
-            part.notes[0].insert_str(0, &format!("{name}, "));
-        }
+        let whose = if all.len() > 1 { format!("{name}, ") } else { String::new() };
+        scene.notes.push(format!("{whose}warp {warp}, instruction {step}: {}", lanes.instruction));
         scene.notes.extend(part.notes);
     }
-    let caveats = accesses.iter().filter_map(|it| caveat(it.lanes()?.instruction, memory));
-    add_new(&mut scene.notes, caveats);
-    Ok(scene)
+    Ok(with_title_and_caveats(scene, accessed, memory))
 }
 
 /// As [`instructions`], but each is drawn on its tile.
@@ -50,23 +52,24 @@ pub(crate) fn footprints(
     phase: Option<u32>,
     view: &View,
 ) -> Result<Scene> {
-    let (AccessedTile { tile, .. }, versions) = (accessed, versions(accessed, before_after)?);
-    let mut scenes = Vec::new();
-    for (when, access) in &versions {
-        let issued = pick(access)?.or_else(|| Conflicts::of(access).worst().cloned());
-        let mut scene = footprint(access, &issued.ok_or(AccessError::NoLanes)?, phase, view)?;
+    let (all, mut scenes) = (chosen(accessed, Memory::Shared, before_after, pick)?, Vec::new());
+    for Chosen { when, access, issued } in &all {
+        let mut scene = footprint(access, issued, phase, view)?;
         scene.title.insert_str(0, when);
-        for note in scene.notes.iter_mut().filter(|_| versions.len() > 1) {
+        for note in scene.notes.iter_mut().filter(|_| all.len() > 1) {
             note.insert_str(0, &format!("{when}{}, ", access.title()));
         }
-        scene.notes.extend(access.lanes().and_then(|it| caveat(it.instruction, Memory::Shared)));
         scenes.push(scene);
     }
-    Ok(Scene { title: format!("{}, {}", tile.spelled(), tile.element), ..Scene::together(scenes) })
+    Ok(with_title_and_caveats(Scene::together(scenes), accessed, Memory::Shared))
 }
 
-/// Each access, with the word that goes before its name.
-fn versions(accessed: &AccessedTile, before_after: bool) -> Result<Vec<(&'static str, Access)>> {
+fn chosen(
+    accessed: &AccessedTile,
+    memory: Memory,
+    before_after: bool,
+    pick: Pick,
+) -> Result<Vec<Chosen>> {
     let mut versions = Vec::new();
     for access in &accessed.accesses {
         if before_after {
@@ -77,7 +80,22 @@ fn versions(accessed: &AccessedTile, before_after: bool) -> Result<Vec<(&'static
     if before_after {
         Table::of_tile(&accessed.tile)?.unswizzled()?;
     }
-    Ok(versions)
+    let choose = |(when, access): (&'static str, Access)| {
+        let worst = || match memory {
+            Memory::Shared => Conflicts::of(&access).worst().cloned(),
+            Memory::Global => Coalescing::of(&access).worst,
+        };
+        let issued = pick(&access)?.or_else(worst).ok_or(AccessError::NoLanes)?;
+        Ok(Chosen { when, access, issued })
+    };
+    versions.into_iter().map(choose).collect()
+}
+
+fn with_title_and_caveats(mut scene: Scene, accessed: &AccessedTile, memory: Memory) -> Scene {
+    let AccessedTile { tile, accesses } = accessed;
+    let caveats = accesses.iter().filter_map(|it| caveat(it.lanes()?.instruction, memory));
+    add_new(&mut scene.notes, caveats);
+    Scene { title: format!("{}, {}", tile.spelled(), tile.element), ..scene }
 }
 
 /// The same instructions, on the plain layout under the swizzle.
@@ -86,26 +104,6 @@ fn unswizzled(access: &Access) -> Result<Access> {
         access.tile.relaid(&[], false, access.tile.start(), access.tile.domain().clone())?;
     access.lanes().map_or(Ok(()), |lanes| lanes.check(&plain))?;
     Ok(Access { tile: Arc::new(plain), ..access.clone() })
-}
-
-fn instruction(
-    name: &str,
-    access: &Access,
-    lanes: &Lanes,
-    memory: Memory,
-    pick: Pick,
-    phase: Option<u32>,
-) -> Result<Scene> {
-    let worst = match memory {
-        Memory::Shared => Conflicts::of(access).worst().cloned(),
-        Memory::Global => Coalescing::of(access).worst,
-    };
-    let issued = pick(access)?.or(worst).ok_or(AccessError::NoLanes)?;
-    let mut scene = judged(&issued.lanes, memory, phase)?;
-    let (instruction, warp, nth) = (lanes.instruction, issued.warp, issued.step);
-    scene.grids[0].title.insert_str(0, &format!("{name}: "));
-    scene.notes.insert(0, format!("warp {warp}, instruction {nth}: {instruction}"));
-    Ok(scene)
 }
 
 /// An instruction that belongs to no tile.

@@ -1,7 +1,8 @@
 //! One instruction on its tile: what each lane addresses, and which of those elements collide.
 
-use std::collections::HashMap;
 use std::ops::Range;
+
+use foldhash::HashMap;
 
 use super::instruction::collisions;
 use super::{Arrangement, Cell, Emphasis, MemoryOrder, Paint, Scene, Table, View, chosen_phase};
@@ -69,7 +70,7 @@ pub(crate) fn lane_cells(
         .filter_map(|lane| Some((lane, issued.indices[lane]?)));
     let (inside, outside): (Vec<_>, Vec<_>) =
         addressing.partition(|it| phase.lanes.contains(&it.0));
-    let mut cells = HashMap::new();
+    let mut cells = HashMap::default();
     for (lane, first) in inside.into_iter().chain(outside) {
         let start = tile.address(first);
         let [low, high] = [start, start + lanes.instruction.width_bytes - 1].map(bank_of);

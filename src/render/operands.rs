@@ -1,6 +1,6 @@
 //! One step's operands and its result, with one colour for each tile.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::painter::Painter;
 use super::{

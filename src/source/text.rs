@@ -20,10 +20,11 @@ pub(crate) struct Source {
 impl Source {
     /// Line ends become `\n`, and a terminal's colour codes go.
     pub fn new(name: impl Into<String>, text: &str) -> Source {
-        Source {
-            name: name.into(),
-            text: without_colour(text).replace("\r\n", "\n").replace('\r', "\n"),
+        let mut text = without_colour(text);
+        if text.contains('\r') {
+            text = text.replace("\r\n", "\n").replace('\r', "\n");
         }
+        Source { name: name.into(), text }
     }
 
     /// UTF-8, or UTF-16 with a byte-order mark. Other bytes are harmless in comments and an error
@@ -70,15 +71,16 @@ pub(crate) fn check_size(name: &str, bytes: usize) -> Result<()> {
 /// Drops `ESC [ ... m` and the `ESC [ K` that compilers put after it. Other escapes stay, as
 /// errors.
 fn without_colour(text: &str) -> String {
-    let mut pieces = text.split("\u{1b}[");
+    let mut pieces = text.split('\u{1b}');
     let mut clean = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
-        match piece
+        let code = piece.strip_prefix('[').unwrap_or_default();
+        match code
             .trim_start_matches(|c: char| c.is_ascii_digit() || c == ';')
             .strip_prefix(['m', 'K'])
         {
             Some(rest) => clean.push_str(rest),
-            None => clean.extend(["\u{1b}[", piece]),
+            None => clean.extend(["\u{1b}", piece]),
         }
     }
     clean

@@ -1,9 +1,10 @@
 //! The real explorer in a real terminal, which tmux provides.
 
-use std::fs;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
+use std::{fs, io};
 
 use tempfile::TempDir;
 
@@ -96,10 +97,24 @@ impl Terminal {
         Command::new("sh").args(["-c", &kill]).output().unwrap().status.success()
     }
 
-    /// The explorer's time on a processor, in hundredths of a second.
-    fn cpu_ticks(&self) -> u64 {
-        let stat = fs::read_to_string(format!("/proc/{}/stat", self.read("pid").trim())).unwrap();
-        stat.split(' ').skip(13).take(2).map(|field| field.parse::<u64>().unwrap()).sum()
+    fn process(&self) -> PathBuf {
+        Path::new("/proc").join(self.read("pid").trim())
+    }
+
+    /// The bytes that the explorer has read and written, and its calls for that.
+    fn traffic(&self) -> String {
+        fs::read_to_string(self.process().join("io")).unwrap()
+    }
+
+    fn wait_for_sleep(&self) {
+        let (start, threads) = (Instant::now(), self.process().join("task"));
+        let sleeps = |thread: io::Result<fs::DirEntry>| {
+            let status = fs::read_to_string(thread.unwrap().path().join("status"));
+            status.is_ok_and(|it| it.contains("S (sleeping)"))
+        };
+        while !fs::read_dir(&threads).unwrap().all(sleeps) {
+            assert!(start.elapsed() < PATIENCE, "a thread never sleeps");
+        }
     }
 }
 
@@ -235,9 +250,10 @@ fn a_saved_file_is_reloaded_and_waiting_for_that_takes_no_cpu() {
     fs::remove_file(terminal.folder.path().join("tile.h")).unwrap();
     terminal.wait_for("cannot read tile.h");
 
-    let before = terminal.cpu_ticks();
-    sleep(Duration::from_secs(3));
-    assert!(terminal.cpu_ticks() - before <= 1, "{} ticks", terminal.cpu_ticks() - before);
+    terminal.wait_for_sleep();
+    let before = terminal.traffic();
+    sleep(Duration::from_secs(2));
+    assert_eq!(terminal.traffic(), before, "an idle explorer reads or draws");
 }
 
 #[test]

@@ -241,16 +241,38 @@ fn the_example_tiles_have_no_conflicts_and_their_plain_forms_do() {
 
 #[test]
 fn an_enumerator_is_exported_in_a_namespace_that_has_it() {
-    for name in [
-        "GMMA::Major::MN",
-        "GMMA::ScaleIn::Neg",
-        "GMMA::ScaleOut::Zero",
-        "GMMA::SparseSel::One",
-        "UMMA::Saturate::True",
-        "UMMA::TmemAllocMode::Duplicated",
-    ] {
+    for name in ["GMMA::SparseSel::One", "UMMA::Saturate::True", "UMMA::TmemAllocMode::Duplicated"]
+    {
         assert_eq!(run(&["eval", "--as", "cpp", name]).output().trim(), name);
+    }
+    for name in ["UMMA::Major::MN", "GMMA::ScaleIn::Neg", "UMMA::ScaleOut::Zero"] {
+        assert!(run(&["eval", "--as", "cpp", name]).error().contains("each have one"), "{name}");
     }
     let error = run(&["eval", "--as", "cpp", "SM100_MMA_F8F6F4_SS"]).error();
     assert!(error.contains("without its arguments"), "{error}");
+}
+
+#[test]
+fn an_exported_pointer_keeps_its_place_among_the_banks() {
+    let source = run(&["eval", "--as", "cpp", "smem_ptr[32b](0x7f0000000444) o _8:_1"]).output();
+    assert!(source.contains("(nullptr) + 17,"), "{source}");
+}
+
+#[test]
+fn a_fragment_that_is_no_whole_blocks_of_the_copy_is_not_retiled() {
+    let retiled = |tile: &str, fragment: &str| {
+        let text = format!(
+            "auto mma = make_tiled_mma(SM80_16x8x16_F32F16F16F32_TN{{}}, (_4,_1):(_1,_4), {tile});
+             auto copy = make_tiled_copy_A(Copy_Atom<DefaultCopy, half_t>{{}}, mma);
+             copy.get_slice(0).retile_D(make_tensor<half_t>({fragment})).layout()"
+        );
+        run(&["eval", "--json", &text])
+    };
+    assert!(retiled("(_64,_8,_32)", "(_8,_2,_4)").output().contains("((_1,(_8,_2)),_2,_2)"));
+    // Four warps need 64 rows, and 16 values are no multiple of 3.
+    for (tile, fragment) in [("(_32,_8,_32)", "(_8,_2,_4)"), ("(_64,_8,_32)", "(_3,_2,_4)")] {
+        let refusal = retiled(tile, fragment);
+        assert!(refusal.stderr.contains("in whole blocks"), "{refusal:?}");
+        assert_eq!(refusal.json()["error"]["kind"], "input", "CuTe may well compile it");
+    }
 }

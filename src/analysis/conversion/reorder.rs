@@ -2,7 +2,9 @@
 //!
 //! A product sums over K, so it is the same if both operands take K in another order.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
+
+use foldhash::HashMap;
 
 use super::{Conversion, Held};
 
@@ -30,7 +32,7 @@ pub(crate) fn reordering(from: &Held, to: &Held, depth: i64, stride: i64) -> Opt
         users
     };
     let (having, wanting) = (users(from), users(to));
-    let mut known = HashMap::new();
+    let mut known = HashMap::default();
     let suitable = |wanted| {
         let suits = |place: &usize| BTreeSet::is_subset(wanted, &having[*place]);
         known

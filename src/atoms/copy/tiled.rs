@@ -3,8 +3,9 @@
 use std::fmt;
 
 use crate::algebra::{
-    self, AnyLayout, Cast, Coord, Int, Layout, Mode, Shape, Tiler, Tree, coalesce, composition,
-    filter, left_inverse, logical_divide, make_layout, raked_product, right_inverse, zipped_divide,
+    self, AnyLayout, Coord, Int, Layout, Mode, Shape, Tiler, Tree, coalesce, composition, filter,
+    left_inverse, logical_divide, make_layout, make_layout_like, raked_product, right_inverse,
+    zipped_divide,
 };
 use crate::atoms::{
     AtomError, CopyAtom, Operand, Result, Side, Tensor, TiledMma, compose_first, mode_size,
@@ -120,15 +121,7 @@ impl TiledCopy {
 
     /// A copy whose tile is just those rows, columns and so on of `shape` that `indices` reaches.
     fn over_touched(atom: CopyAtom, indices: &Layout, shape: &Shape) -> Result<TiledCopy> {
-        let touched = |axis: usize| {
-            let keep =
-                |(at, &extent): (usize, &Int)| Mode::new(extent, Int::fixed((at == axis).into()));
-            // From an index of `shape` to its coordinate along this axis.
-            let onto_axis = Layout::flat(shape.leaves().into_iter().enumerate().map(keep));
-            filter(&onto_axis.compose(indices)?).map(Tiler::from)
-        };
-        let tiler =
-            Tiler::by_mode((0..shape.rank()).map(touched).collect::<algebra::Result<Vec<_>>>()?);
+        let tiler = Tiler::by_mode(touched(indices, shape)?.into_iter().map(Tiler::from));
         // From an index among the touched elements to its index in `shape`.
         let tile = composition(&make_layout(shape)?, &tiler)?;
         TiledCopy::new(atom, left_inverse(&tile)?.compose(indices)?, tiler)
@@ -194,39 +187,72 @@ impl TiledCopy {
 
     /// Regroups a fragment that something else partitioned into the modes of [`Self::partition`].
     ///
-    /// The fragment is (value in a block, block along mode 0, block along mode 1, ...), where a
-    /// block is what all threads hold in their first mode. This copy's tile spans several blocks,
-    /// and takes them in an order of its own.
+    /// The fragment is (value in a block, block along mode 0, block along mode 1, ...). A thread's
+    /// values of one tile come a block at a time, in this copy's order. Where a block lies in the
+    /// tile, among the others of its thread, says which of the fragment's it is.
     pub fn retile(&self, fragment: &AnyLayout) -> Result<AnyLayout> {
         let block = mode_size(fragment.domain()?, 0)?;
-        let turns = self.turns_of_blocks(block)?;
-        let spanned = turns.shape().product_each()?;
-        // (value in a block, turn), to the index among a thread's values of one tile
-        let starts = right_inverse(&turns)?.scaled(block)?;
-        let as_taken = Layout::from_modes([make_layout(&Tree::Leaf(block))?, starts]);
+        let starts = self.block_starts(block.require_static("retile")?)?;
+        let mut held = vec![block];
+        for coordinates in touched(&starts, &self.tiler.shape().product_each()?)? {
+            held.push(coordinates.size()?);
+        }
+        // (value in a block, block), to the index in `held`: the other threads' gaps are closed
+        let closed_up = make_layout_like(&starts)?.scaled(block)?;
+        let values = Layout::from_modes([make_layout(&Tree::Leaf(block))?, closed_up]);
         // (value in an instruction, instruction)
-        let as_issued = logical_divide(&as_taken, &mode_size(self.atom.reference(), 1)?.into())?;
-
-        let extents = [block].into_iter().chain(spanned.leaves().into_iter().copied());
-        let one_tile = Tiler::by_mode(extents.map(Tiler::from));
-        let regrouped = fragment.lift(|fragment| {
-            // (value of one tile, (1, tile along mode 0, tile along mode 1, ...))
-            let [values, tiles] = halves(&zipped_divide(fragment, &one_tile)?)?;
-            Ok(Layout::from_modes([values.compose(&as_issued)?, tiles]))
-        })?;
-        // ((value in an instruction, instruction), tile along mode 0, tile along mode 1, ...)
-        let tiles = Coord::at(Int::ZERO).append(fragment.rank()?, &Coord::ALL)?;
-        Ok(regrouped.slice_and_offset(&Coord::pair(Coord::ALL, tiles))?.0)
+        let values = logical_divide(&values, &mode_size(self.atom.reference(), 1)?.into())?;
+        // (values, (1, tile along mode 0, tile along mode 1, ...))
+        let tiles = Tiler::by_mode(held.into_iter().map(Tiler::from));
+        let tiled =
+            fragment.lift(|it| compose_first(&zipped_divide(it, &tiles)?, values.clone()))?;
+        // (values, tile along mode 0, tile along mode 1, ...)
+        let each_tile = Coord::at(Int::ZERO).append(fragment.rank()?, &Coord::ALL)?;
+        Ok(tiled.slice_and_offset(&Coord::pair(Coord::ALL, each_tile))?.0)
     }
 
-    /// From a block's place along each mode of the tile to its turn: a thread's values come
-    /// `block` at a time, and each turn is of one block.
-    fn turns_of_blocks(&self, block: Int) -> Result<Layout> {
-        // From the tile's coordinates to thread + threads * value.
-        let owners =
-            right_inverse(&self.thread_values)?.compose(&make_layout(&self.tiler.shape())?)?;
-        Ok(owners.upcast((self.thread_count()? * block)?.require_static("retile")?)?)
+    /// From the number of one of a thread's blocks to its first index in the tile.
+    fn block_starts(&self, block: i64) -> Result<Layout> {
+        let ([threads, values], shape) = (halves(&self.thread_values)?, self.tiler.shape());
+        let uneven = || {
+            let (copy, tile) = (self.thread_values.to_string(), shape.to_string());
+            AtomError::UnevenBlocks { copy, tile, block }
+        };
+        let in_tile = block.min(values.size()?.value());
+        // (value in a block, block)
+        let blocks = logical_divide(&values, &Int::fixed(in_tile).into()).map_err(|_| uneven())?;
+        // Threads that hold the same elements count as one.
+        let shares = Layout::from_modes([filter(&threads)?, blocks.clone()]);
+        if block.checked_rem(in_tile) != Some(0) || !covers_along_axes(&shares, &shape)? {
+            return Err(uneven());
+        }
+        Ok(blocks.get(&[1])?)
     }
+}
+
+/// Whether `indices` reaches each index of `shape` once, with no step that is partly along one
+/// axis and partly along the next.
+fn covers_along_axes(indices: &Layout, shape: &Shape) -> algebra::Result<bool> {
+    let (size, axes) = (shape.size()?, make_layout(&shape.product_each()?)?.flat_modes());
+    let is_along = |step: &Mode, axis: &Mode| {
+        let [step, axis] = [step, axis].map(|it| it.stride.scale.value());
+        step.max(axis).checked_rem(step.min(axis)).is_none_or(|rest| rest == 0)
+    };
+    Ok(indices.size()? == size
+        && right_inverse(indices)?.size()? == size
+        && indices.flat_modes().iter().all(|step| axes.iter().all(|axis| is_along(step, axis))))
+}
+
+/// For each axis of `shape`, the coordinates along it that `indices` reaches.
+fn touched(indices: &Layout, shape: &Shape) -> algebra::Result<Vec<Layout>> {
+    let along = |axis: usize| {
+        let keep =
+            |(at, &extent): (usize, &Int)| Mode::new(extent, Int::fixed((at == axis).into()));
+        // From an index of `shape` to its coordinate along this axis.
+        let onto_axis = Layout::flat(shape.leaves().into_iter().enumerate().map(keep));
+        filter(&onto_axis.compose(indices)?)
+    };
+    (0..shape.rank()).map(along).collect()
 }
 
 fn halves(pair: &Layout) -> algebra::Result<[Layout; 2]> {

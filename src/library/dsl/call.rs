@@ -3,7 +3,7 @@
 use super::{Entry, refusal};
 use crate::hardware::Arch;
 use crate::library::convert::FromValue;
-use crate::library::{Operand, Result, Site, Value, WarningKind, Work};
+use crate::library::{Passed, Result, Site, Value, WarningKind, Work};
 use crate::source::Diagnostic;
 
 /// An argument, or why it is unknown.
@@ -166,7 +166,7 @@ impl Call<'_> {
         templates: impl IntoIterator<Item = Value>,
         arguments: impl IntoIterator<Item = Value>,
     ) -> Result<Value> {
-        let operand = |value| Operand::new(value, self.site.span);
+        let operand = |value| Passed::new(value, self.site.span);
         let templates = templates.into_iter().map(operand).collect();
         let arguments = arguments.into_iter().map(operand).collect();
         let value = self.work.call(name, templates, arguments, self.site);

@@ -72,11 +72,15 @@ pub(super) fn expression(value: &Value) -> Result<String> {
     })
 }
 
-/// An enumerator in its namespace. Of those that both `GMMA` and `UMMA` have, it is the first's.
+/// An enumerator in its namespace, which a value does not remember.
 fn qualified(enumerator: &TemplateArg) -> Result<String> {
     let name = enumerator.to_string();
     match name.split_once("::").map(|(enumeration, _)| enumeration) {
-        Some("Major" | "ScaleIn" | "ScaleOut" | "SparseSel") => Ok(format!("GMMA::{name}")),
+        Some("Major" | "ScaleIn" | "ScaleOut") => {
+            Err(inexpressible(format!("{name} alone"), "C++")
+                .note("GMMA and UMMA each have one, and they are different types"))
+        }
+        Some("SparseSel") => Ok(format!("GMMA::{name}")),
         Some("Saturate" | "TmemAllocMode") => Ok(format!("UMMA::{name}")),
         _ => Err(inexpressible(format!("{name} without its arguments"), "C++")),
     }
@@ -261,10 +265,12 @@ fn iterator(engine: &Engine) -> Result<String> {
     }
 }
 
+/// A known address is kept as an offset, as far as the banks and a swizzle depend on it.
 fn null_pointer(pointer: &Pointer, sparsity: i64) -> Result<String> {
     let element = value_type(&ValueType { stored: pointer.element.clone(), sparsity });
     let bits = pointer.element.bits();
-    if pointer.space != Space::Tmem && pointer.offset_bits % bits != 0 {
+    let whole_elements = pointer.offset_bits.div_euclid(bits);
+    if pointer.space != Space::Tmem && pointer.origin_bits() % bits != 0 {
         return Err(inexpressible(format!("the misaligned pointer {pointer}"), "C++"));
     }
     let mut source = match pointer.space {
@@ -281,7 +287,7 @@ fn null_pointer(pointer: &Pointer, sparsity: i64) -> Result<String> {
         source =
             format!("make_smem_ptr({source}, {})", expression(&AnyLayout::from(swizzle).into())?);
     }
-    Ok(match (pointer.offset_bits / bits).saturating_mul(sparsity) {
+    Ok(match (whole_elements + pointer.origin_bits() / bits).saturating_mul(sparsity) {
         0 => source,
         offset => format!("{source} + {offset}"),
     })

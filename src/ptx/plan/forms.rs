@@ -1,8 +1,9 @@
 //! What ptxas can prove of an address: that it differs from another by a constant, and how it is
 //! aligned. It is less than what is true: a right shift, a shuffle or a parameter proves nothing.
 
-use std::collections::HashMap;
 use std::hash::Hash;
+
+use foldhash::HashMap;
 
 use super::flow::Flow;
 use super::uses::Uses;
@@ -114,7 +115,7 @@ pub(super) fn addresses(
     let registers = function.registers;
     let mut walk = Walk { uses, footprint, forms: vec![], zeros: vec![32; registers], block: 0 };
     for pass in 1.. {
-        let (before, mut addresses) = (walk.zeros.clone(), HashMap::new());
+        let (before, mut addresses) = (walk.zeros.clone(), HashMap::default());
         walk.forms = vec![None; registers];
         for block in flow.blocks() {
             walk.block = block.start;

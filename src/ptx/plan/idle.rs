@@ -1,6 +1,6 @@
 //! The statements and the results that ptxas drops, since constants or a later write make them idle.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::flow::labels;
 use super::uses::Uses;
@@ -91,10 +91,10 @@ impl Idle {
 
 fn overwritten(statements: &[Statement], uses: &Uses) -> HashSet<(usize, usize)> {
     // Going backwards: the registers that are written next, and not read before that.
-    let (mut doomed, mut found) = (HashSet::new(), HashSet::new());
+    let (mut doomed, mut found) = (HashSet::default(), HashSet::default());
     for (at, statement) in statements.iter().enumerate().rev() {
         if statement.opcode.op.ends_block() && !doomed.is_empty() {
-            doomed = HashSet::new();
+            doomed = HashSet::default();
         }
         for result in statement.results() {
             result.each_register(|register| {

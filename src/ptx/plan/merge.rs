@@ -4,7 +4,9 @@
 //! again where it can prove that they are aligned. So `s[4*t]` to `s[4*t+3]` are one load of 16
 //! bytes with no conflict, and not four of 4 bytes with a 4-way conflict each.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
 
 use super::demand::{Demand, HIGH_WORD, LOW_WORD};
 use super::flow::Flow;

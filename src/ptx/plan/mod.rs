@@ -8,7 +8,7 @@ pub(super) mod merge;
 mod spins;
 mod uses;
 
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 
 use super::footprint::Footprint;
 use super::module::{Function, Module, Operand};
@@ -68,7 +68,7 @@ impl Plan {
         let demand = Demand::new(statements, &uses);
         let live = demand.kept.iter().map(|&words| words != 0).collect();
         let pieces = if module.is_debug {
-            HashMap::new()
+            HashMap::default()
         } else {
             let addresses = forms::addresses(function, &flow, &uses, footprint, &is_step);
             merge::pieces(function, &flow, &addresses, &demand)

@@ -1,7 +1,7 @@
 //! Tests of an `mbarrier` that are only repeated until they succeed. They are taken to succeed at
 //! once. Any other test may go either way.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::flow::labels;
 use crate::ptx::module::{Operand, Statement};
@@ -11,7 +11,7 @@ use crate::ptx::opcode::Op;
 const MAX_LENGTH: usize = 8;
 
 pub(super) fn spins(statements: &[Statement]) -> HashSet<usize> {
-    let mut spins = HashSet::new();
+    let mut spins = HashSet::default();
     for (last, statement) in statements.iter().enumerate() {
         let Some(first) =
             labels(statement).next().filter(|&it| it <= last && last - it < MAX_LENGTH)

@@ -1,8 +1,9 @@
 //! A function's blocks, labels and statements.
 
-use std::collections::HashMap;
 use std::ops::Range;
 use std::rc::Rc;
+
+use foldhash::HashMap;
 
 use super::Reader;
 use crate::ptx::module::{Operand, Statement};
@@ -63,7 +64,7 @@ impl<'a> Reader<'a> {
     /// Each branch gains the statements that it may lead to, as further operands.
     fn close_block(&mut self) {
         let Some(Scope { labels, mut jumps, .. }) = self.scopes.pop() else { return };
-        let (mut next, mut targets) = (0, HashMap::<usize, Vec<Operand>>::new());
+        let (mut next, mut targets) = (0, HashMap::<usize, Vec<Operand>>::default());
         let mut open = Vec::new();
         while let Some(jump) = jumps.get(next) {
             let Jump { statement, label, is_indexed, .. } = *jump;

@@ -5,7 +5,7 @@
 //! call of that function from that position has in common. So such a `.loc` may belong to any of
 //! the calls written so far. It is put down to the latest only while the code has not left it.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use crate::ptx::module::{FileName, MAX_FRAMES, Module, Statement};
 

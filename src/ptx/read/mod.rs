@@ -15,9 +15,10 @@ mod places;
 mod tokens;
 mod variables;
 
-use std::collections::HashMap;
 use std::ops::Range;
 use std::rc::Rc;
+
+use foldhash::HashMap;
 
 use super::module::{Function, Home, Module, Operand};
 use super::opcode::{Opcode, Space};
@@ -63,7 +64,7 @@ pub(crate) fn modules(whole: &Span) -> impl Iterator<Item = Result<Module>> {
             module: Module::default(),
             function: Function::default(),
             scopes: vec![Scope::default()],
-            opcodes: HashMap::new(),
+            opcodes: HashMap::default(),
             inlining: Inlining::default(),
         };
         reader.whole().map(|()| reader.module)

@@ -13,8 +13,10 @@ mod stack;
 mod state;
 pub(super) mod tables;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::rc::Rc;
+
+use foldhash::HashMap;
 
 use super::arithmetic::Split;
 use super::footprint::Footprint;

@@ -3,7 +3,7 @@
 //! A byte that every store of a block gives the same value has that value whenever it is read, in
 //! whatever order the warps run. So one run notes the stores, and the next may use them.
 
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 
 use crate::ptx::footprint::Footprint;
 use crate::ptx::origin::Origin;

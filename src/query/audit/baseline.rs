@@ -4,10 +4,10 @@
 //! reads the same is held against its old self, and each other against the worst that is left.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
 use std::fs::File;
 use std::path::Path;
 
+use foldhash::HashMap;
 use serde::Deserialize;
 
 use super::{Extents, Kernel, Site, Verdict, names, text};
@@ -116,7 +116,7 @@ impl Baseline {
 
     /// The counts of one launch say nothing of another's.
     fn require_same_launch(&self, kernels: &[Kernel]) -> Result<()> {
-        let mut launches = HashMap::<_, Vec<Launch>>::new();
+        let mut launches = HashMap::<_, Vec<Launch>>::default();
         for old in &self.kernels {
             launches.entry(&old.name).or_default().push((old.block, old.grid, &old.parameters));
         }
@@ -136,7 +136,7 @@ impl Baseline {
 
     pub fn mark_worse(self, kernels: &mut [Kernel]) -> Result<()> {
         self.require_same_launch(kernels)?;
-        let mut groups = HashMap::<_, (Vec<OldSite>, Vec<&mut Site>)>::new();
+        let mut groups = HashMap::<_, (Vec<OldSite>, Vec<&mut Site>)>::default();
         for OldKernel { name, sites, .. } in self.kernels {
             for old in sites {
                 let key = (name.clone(), old.array.clone(), old.instruction.clone(), old.width);

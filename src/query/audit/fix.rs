@@ -1,8 +1,9 @@
 //! One swizzle for all the accesses of an array, or of one tile in the dynamic array.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::ops::Range;
 
+use foldhash::HashMap;
 use serde::Serialize;
 
 use super::reasons::{self, Open};
@@ -129,7 +130,7 @@ fn obstacle(used: &ArrayUse, accesses: &[&Access]) -> Option<String> {
 
 /// The dynamic array is a pool. Its tiles are the stretches that no place in the source crosses.
 fn tiles(pool: Part) -> Vec<Part> {
-    let mut by_place = HashMap::<_, Part>::new();
+    let mut by_place = HashMap::<_, Part>::default();
     for access in pool.accesses {
         let width_bytes = access.kind.map_or(0, |kind| kind.instruction().width_bytes);
         let empty = Part { addresses: pool.addresses.end..0, accesses: Vec::new() };

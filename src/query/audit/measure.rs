@@ -1,7 +1,6 @@
 //! `--gpu`: timing each distinct pattern of addresses on a card. The kernel itself is not run.
 
-use std::collections::{HashMap, HashSet};
-
+use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 
 use super::Site;
@@ -48,7 +47,7 @@ impl Timed {
 /// Each is moved to the start of shared memory by whole rows of banks. A store stands in for
 /// `cp.async`, whose time is that of its source, and nothing for an atomic operation.
 fn patterns_of(site: &Site) -> HashSet<WarpInstruction> {
-    let Some(Kind::Lanes(mut instruction)) = site.kind else { return HashSet::new() };
+    let Some(Kind::Lanes(mut instruction)) = site.kind else { return HashSet::default() };
     if matches!(instruction.operation, Operation::CpAsync { .. }) {
         instruction = Instruction { operation: Operation::Store, ..instruction };
     }
@@ -67,7 +66,7 @@ impl Timer {
                 .of_kind(error.kind())
                 .help("without --gpu, `audit` needs no card")
         })?;
-        Ok(Timer { device, counts: HashMap::new() })
+        Ok(Timer { device, counts: HashMap::default() })
     }
 
     pub fn measure(&mut self, sites: &mut [Site]) -> Result<()> {

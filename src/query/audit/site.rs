@@ -1,8 +1,9 @@
 //! A site: all the instructions of one kind that one place in the source issues to one array.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::measure::Timed;
@@ -68,7 +69,7 @@ pub(super) fn of_accesses(
     file: &str,
     lines: &mut Lines,
 ) -> Vec<Site> {
-    let (mut grouped, mut numbers) = (Vec::<Access>::new(), HashMap::new());
+    let (mut grouped, mut numbers) = (Vec::<Access>::new(), HashMap::default());
     for access in accesses {
         let Access { frames, ptx_line, mnemonic, kind, array, tally, .. } = &access;
         let alone = frames.iter().all(|frame| frame.1 == 0).then_some(*ptx_line);

@@ -1,6 +1,6 @@
 //! What is known about the instruction and the lane that the explorer looks at.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::TileTraffic;
 use crate::analysis::indexed::Focus;
@@ -32,7 +32,7 @@ impl TileTraffic {
         let together = issued.lanes.phase_of(focus.lane);
         let phase = together.start / together.len().max(1);
         let (cells, words) = lane_cells(access, &issued, Some(phase as u32)).ok()?;
-        let in_tile = |(index, cell)| Some((access.element(index)? as i64, cell));
+        let in_tile = |(index, cell)| Some((self.indexed.found(focus.access, index)?, cell));
         Some((cells.into_iter().filter_map(in_tile).collect(), words))
     }
 

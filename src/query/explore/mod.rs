@@ -6,9 +6,10 @@ pub(crate) mod forms;
 pub(crate) mod lab;
 pub(crate) mod locate;
 
-use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
+
+use foldhash::HashSet;
 
 use super::banks::{self, BankReport};
 use super::{AccessRequest, GivenTile, Input, Report, Turn};
@@ -146,7 +147,7 @@ impl Evaluator {
         if answer.value.is_none() {
             answer.names.extend(assigned_names(&answer.question.program));
         }
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         answer.names.extend(self.built_in.iter().cloned());
         answer.names.retain(|name| seen.insert(name.clone()));
         answer

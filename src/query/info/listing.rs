@@ -1,8 +1,8 @@
 //! What the files declare.
 
-use std::collections::HashMap;
 use std::io::{self, Write};
 
+use foldhash::HashMap;
 use serde::Serialize;
 
 use super::summary;
@@ -91,7 +91,7 @@ impl Listing {
 
     /// A line for each reason, those that hold back the most names first.
     fn causes(&self) -> String {
-        let (mut causes, mut places) = (Vec::new(), HashMap::new());
+        let (mut causes, mut places) = (Vec::new(), HashMap::default());
         for Skipped { name, reason } in &self.skipped {
             let place = *places.entry(reason).or_insert_with(|| {
                 causes.push((reason.as_str(), Vec::new()));

@@ -10,7 +10,7 @@ use super::{Reader, not_followed};
 use crate::algebra::Int;
 use crate::hardware::ElementType;
 use crate::library::registry::{self, Trait};
-use crate::library::{Operand, Site, Value};
+use crate::library::{Passed, Site, Value};
 use crate::source::Result;
 
 /// In these, an integer type stands for a run-time value that the text does not give.
@@ -77,18 +77,18 @@ impl Reader<'_> {
         })
     }
 
-    fn arguments(&mut self, arguments: &[Argument], env: Env) -> Result<Vec<Operand>> {
+    fn arguments(&mut self, arguments: &[Argument], env: Env) -> Result<Vec<Passed>> {
         let operand = |Argument { keyword, value }: &Argument| {
-            Ok(Operand {
+            Ok(Passed {
                 keyword: keyword.clone(),
-                ..Operand::new(self.eval_value(value, env)?, &value.span)
+                ..Passed::new(self.eval_value(value, env)?, &value.span)
             })
         };
         arguments.iter().map(operand).collect()
     }
 
     /// A template argument, which may leave a run-time integer open.
-    fn template_operand(&mut self, expr: &Expr, making: &mut Making, env: Env) -> Result<Operand> {
+    fn template_operand(&mut self, expr: &Expr, making: &mut Making, env: Env) -> Result<Passed> {
         let object = self.eval(expr, env)?;
         // The first reason for a missing integer is the one to give.
         let is_missing = matches!(making.runtime, Runtime::Missing(_));
@@ -124,13 +124,13 @@ impl Reader<'_> {
             Object::Library(path) if path.contains("MMA::") => Value::Nothing,
             _ => self.value(&object).map_err(|error| error.at(&expr.span))?,
         };
-        Ok(Operand::new(value, &expr.span))
+        Ok(Passed::new(value, &expr.span))
     }
 
     pub(super) fn library_call(
         &mut self,
         name: &str,
-        receiver: Option<Operand>,
+        receiver: Option<Passed>,
         usage: Use,
     ) -> Result<Object> {
         let (env, function) = (usage.env, registry::find(name));
@@ -212,7 +212,7 @@ impl Reader<'_> {
         if is_applied { self.apply(object, usage) } else { Ok(object) }
     }
 
-    fn convert_all(&mut self, arguments: &mut [Operand], ty: &Expr, env: Env) -> Result<()> {
+    fn convert_all(&mut self, arguments: &mut [Passed], ty: &Expr, env: Env) -> Result<()> {
         let ty = self.eval(ty, env)?.to_type()?;
         for argument in arguments {
             let converted = self.convert(Ok(Object::Value(argument.value.clone())), &ty, env)?;

@@ -1,8 +1,10 @@
 //! Putting questions to the compiler, each once, and keeping its answers.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::rc::Rc;
+
+use foldhash::HashMap;
 
 use super::probe::{self, Answer};
 use super::{Cpp, Reader};

@@ -21,6 +21,8 @@ pub(super) struct Index {
     declarations: HashMap<String, Vec<Rc<Item>>>,
     variables: HashSet<String>,
     templates: HashSet<String>,
+    /// The names that opaque statements could declare.
+    unread: HashSet<String>,
     /// The names that a template may specialise from outside their scope.
     pub specialised: HashMap<String, Rc<Item>>,
     /// The top of each source.
@@ -41,8 +43,11 @@ impl Index {
             if !item.name.is_empty() {
                 self.declarations.entry(item.name.clone()).or_default().push(item.clone());
             }
-            match item.kind {
-                Kind::Opaque { .. } => self.add_unread(&item.tokens),
+            match &item.kind {
+                Kind::Opaque { declares } => {
+                    self.unread.extend(declares.iter().cloned());
+                    self.add_unread(&item.tokens);
+                }
                 Kind::Expression { .. } => self.has_pack_operator |= packs(&item.tokens),
                 Kind::Function(_) => self.has_const_cast |= casts_to_reference(&item.tokens),
                 _ => {}
@@ -129,6 +134,16 @@ impl Index {
 
     pub fn declarations(&self, name: &str) -> &[Rc<Item>] {
         self.declarations.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn may_declare(&self, name: &str) -> bool {
+        self.declarations.contains_key(name) || self.unread.contains(name)
+    }
+
+    /// Whether the name may be that of a namespace of the user's, or stand for one.
+    pub fn may_be_namespace(&self, name: &str) -> bool {
+        let is_one = |it: &Rc<Item>| matches!(it.kind, Kind::Namespace { .. } | Kind::Import(_));
+        self.unread.contains(name) || self.declarations(name).iter().any(is_one)
     }
 
     /// Whether `<` after the name compares. `is_given` says that it has a value from elsewhere.

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 
+use super::opaque::used_namespaces;
 use super::reads::Changes;
 use super::tokens::Tokens;
 use crate::source::Span;
@@ -15,7 +16,7 @@ pub(super) struct Block {
     pub items: Vec<Rc<Item>>,
     /// Each name's declarations in order, with the opaque statements that may be among them.
     names: HashMap<String, Vec<Rc<Item>>>,
-    /// The `using namespace`s, and the namespaces that are inline or have no name.
+    /// The `using namespace`s, read or opaque, and the namespaces that are inline or have no name.
     pub directives: Vec<Rc<Item>>,
     /// The statements such as `T(name) = 8`, which declare the name if `T` is a type.
     pub ambiguous: HashMap<String, Vec<Rc<Item>>>,
@@ -57,7 +58,9 @@ impl Block {
         {
             self.ambiguous.entry(name.to_owned()).or_default().push(item.clone());
         }
-        if matches!(item.kind, Kind::Directive(_) | Kind::Namespace { is_transparent: true, .. }) {
+        if matches!(item.kind, Kind::Namespace { is_transparent: true, .. })
+            || !used_namespaces(&item).is_empty()
+        {
             self.directives.push(item.clone());
         }
         if matches!(&item.kind, Kind::Branch { arms, .. } if arms.iter().any(|arm| !arm.items.is_empty()))

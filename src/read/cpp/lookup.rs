@@ -8,6 +8,7 @@ use foldhash::HashSet;
 use super::items::{Control, Item, Kind};
 use super::lexer::{Token, TokenKind};
 use super::object::{Form, Object};
+use super::opaque::used_namespaces;
 use super::preprocessor::undecided;
 use super::scope::{Env, Role, ScopeId};
 use super::{Reader, WAYS_ON};
@@ -113,8 +114,9 @@ impl Reader<'_> {
             // A member function sees the whole of its struct.
             let at = if role == Role::Struct && in_body { usize::MAX } else { env.at };
             let mut found: Vec<_> = self.own(id, name, at)?.into_iter().collect();
-            if !self.cpp.index.declarations(name).is_empty() {
-                self.nominate(id, env.at, &mut nominated)?;
+            let may_be_brought_in = found.is_empty() || self.cpp.scope(id).is_namespace();
+            if may_be_brought_in && self.cpp.index.may_declare(name) {
+                self.nominate(id, name, env.at, &mut nominated)?;
             }
             // What `using namespace` brings in appears in the nearest namespace around both.
             for &other in &nominated {
@@ -137,33 +139,64 @@ impl Reader<'_> {
         Ok(None)
     }
 
-    /// Adds the user's namespaces that a scope uses, and those that they use.
-    fn nominate(&mut self, id: ScopeId, at: usize, nominated: &mut Vec<ScopeId>) -> Result<()> {
+    /// Adds the user's namespaces that a scope uses, and those that they use, in search of `name`.
+    fn nominate(
+        &mut self,
+        id: ScopeId,
+        name: &str,
+        at: usize,
+        nominated: &mut Vec<ScopeId>,
+    ) -> Result<()> {
         let block = self.cpp.block(id);
         // CuTe's namespace is always in use, with what the user adds to it.
         let mut used: Vec<_> =
             self.cpp.scope(id).namespaces.get("cute").copied().into_iter().collect();
         for item in block.directives.iter().filter(|item| item.at < at) {
             self.work.spend(1)?;
-            match &item.kind {
-                Kind::Directive(path) => {
-                    if let Some(Object::Scope(other)) =
-                        self.attempt(|it| it.once(id, item, |it| it.evaluate(path, id)))
-                    {
-                        used.push(other);
-                    }
+            let meant = match &item.kind {
+                Kind::Namespace { .. } => {
+                    self.cpp.scope(id).namespaces.get(&item.name).copied().map(Object::Scope)
                 }
-                _ => used.extend(self.cpp.scope(id).namespaces.get(&item.name)),
+                Kind::Directive(path) => {
+                    self.attempt(|it| it.once(id, item, |it| it.evaluate(path, id)))
+                }
+                _ => None,
+            };
+            match meant {
+                Some(Object::Scope(other)) => used.push(other),
+                _ if self.may_bring_in(id, item, name, at)? => return Err(doubt(name, item)),
+                _ => {}
             }
         }
         for other in used {
             self.work.spend(nominated.len())?;
             if !nominated.contains(&other) {
                 nominated.push(other);
-                self.deeper(|it| it.nominate(other, at, nominated))?;
+                self.deeper(|it| it.nominate(other, name, at, nominated))?;
             }
         }
         Ok(())
+    }
+
+    /// Whether a `using namespace` that cannot be followed may mean one of the user's namespaces
+    /// that has the name. Those around it are searched anyway.
+    fn may_bring_in(&mut self, id: ScopeId, item: &Item, name: &str, at: usize) -> Result<bool> {
+        let is_users = |it: &String| self.cpp.index.may_be_namespace(it);
+        if !used_namespaces(item).iter().any(is_users) {
+            return Ok(false);
+        }
+        let around: Vec<_> = self.cpp.enclosing(id).collect();
+        let mut pending = around.clone();
+        while let Some(other) = pending.pop() {
+            self.work.spend(1)?;
+            if !around.contains(&other) && !matches!(self.own(other, name, at), Ok(None)) {
+                return Ok(true);
+            }
+            pending.extend(
+                self.cpp.scope(other).namespaces.values().filter(|it| !around.contains(it)),
+            );
+        }
+        Ok(false)
     }
 
     /// The declaration that `scope::name` means.
@@ -181,7 +214,7 @@ impl Reader<'_> {
             return only(name, self.inherited(id, name, false)?);
         }
         let mut nominated = Vec::new();
-        self.nominate(id, at, &mut nominated)?;
+        self.nominate(id, name, at, &mut nominated)?;
         let found = nominated.into_iter().filter_map(|other| self.own(other, name, at).transpose());
         only(name, found.collect::<Result<_>>()?)
     }

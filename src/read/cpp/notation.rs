@@ -8,7 +8,7 @@ use super::scope::Env;
 use super::tokens::Style;
 use crate::algebra::{AnyLayout, Basis, Int, MixedBits, Offset, Stride, Swizzle};
 use crate::hardware::SwizzleMode;
-use crate::library::{Ints, Operand, Site, Value, WarningKind, pointers};
+use crate::library::{Ints, Passed, Site, Value, WarningKind, pointers};
 use crate::source::{Diagnostic, Result, Span};
 
 impl Reader<'_> {
@@ -53,8 +53,8 @@ impl Reader<'_> {
         }
     }
 
-    fn operands(&mut self, exprs: &[Expr], env: Env) -> Result<Vec<Operand>> {
-        exprs.iter().map(|expr| Ok(Operand::new(self.eval_value(expr, env)?, &expr.span))).collect()
+    fn operands(&mut self, exprs: &[Expr], env: Env) -> Result<Vec<Passed>> {
+        exprs.iter().map(|expr| Ok(Passed::new(self.eval_value(expr, env)?, &expr.span))).collect()
     }
 
     /// `a o b o c` from the right. An offset between two operands makes them one composed layout,
@@ -100,7 +100,7 @@ impl Reader<'_> {
             };
             let value =
                 value.and_then(|value| self.work.admit(value)).map_err(|error| error.at(&span))?;
-            inner = Operand::new(value, &span);
+            inner = Passed::new(value, &span);
         }
         Ok(inner.value)
     }

@@ -1,5 +1,7 @@
 //! What a statement that is not understood could declare.
 
+use std::borrow::Cow;
+
 use super::Dialect;
 use super::declaration::starts_with_keyword;
 use super::items::{Item, Kind};
@@ -8,7 +10,10 @@ use super::scan::is_macro_name;
 use super::tokens::Tokens;
 
 /// The tokens, with each `#if` that cannot be decided spelled out.
-pub(super) fn spelled_out(tokens: &Tokens) -> Vec<Token> {
+pub(super) fn spelled_out(tokens: &Tokens) -> Cow<'_, [Token]> {
+    if !tokens.has_undecided() {
+        return tokens.all().into();
+    }
     let spell = |token: &Token| match token.kind {
         TokenKind::Undecided => lex(&token.span, Dialect::Cpp).unwrap_or_default(),
         _ => vec![token.clone()],
@@ -24,6 +29,20 @@ pub(super) fn opens(item: &Item, name: &str) -> bool {
         let end = rest.iter().position(|it| it.name().is_none() && !it.is("::"));
         end.is_some_and(|end| rest[end].is("{") && rest[..end].iter().any(|it| it.is(name)))
     })
+}
+
+/// The last name of each `using namespace` that a statement is or may hold.
+pub(super) fn used_namespaces(item: &Item) -> Vec<String> {
+    let all = match item.kind {
+        Kind::Directive(_) => item.tokens.all().into(),
+        Kind::Opaque { .. } if item.tokens.has_undecided() => spelled_out(&item.tokens),
+        _ => return Vec::new(),
+    };
+    let last_name = |statement: &[Token]| {
+        let is_directive = |pair: &[Token]| pair[0].is("using") && pair[1].is("namespace");
+        statement.windows(2).any(is_directive).then_some(statement.last()?.text().to_owned())
+    };
+    all.split(|it| it.is(";")).filter_map(last_name).collect()
 }
 
 /// A declared name follows the end of a type, or stands in a list that a keyword or a macro opens.
@@ -58,8 +77,9 @@ pub(super) fn opaque(tokens: &Tokens) -> Item {
             if is_whole_group { in_using } else { starts_list || tokens.text(0) == "template" };
         let is_imported =
             takes_paths && before == "::" && matches!(next, "" | ";" | "," | "<" | "(" | "=" | "{");
+        let is_used = before == "namespace" && at > 0 && all[at - 1].is("using");
         let is_hidden =
-            (braces > 0 && opens_scope) || (in_value && !is_whole_group) || next == "::";
+            (braces > 0 && opens_scope) || (in_value && !is_whole_group) || next == "::" || is_used;
         if (follows_type || is_listed || is_imported) && !is_hidden {
             declares.extend(pair[1].name().map(str::to_owned));
         }

@@ -3,8 +3,10 @@
 //! Each question declares a variable whose type is an undefined template. The error then spells out
 //! the template's arguments: the question's number, and the type or the value that was asked for.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::fmt::Write;
+
+use foldhash::HashMap;
 
 use crate::hardware::Arch;
 use crate::read::paste::is_word_char;
@@ -122,7 +124,7 @@ pub(super) fn candidates(preprocessed: &str) -> BTreeSet<&str> {
 
 /// The answers by their numbers. The last spelling in a line is the one without aliases.
 pub(super) fn answers(messages: &str) -> HashMap<i64, Answer> {
-    let mut answers = HashMap::<i64, Answer>::new();
+    let mut answers = HashMap::<i64, Answer>::default();
     for line in messages.lines().filter(|line| {
         line.contains("error")
             && (line.contains("incomplete type") || line.contains("undefined template"))

@@ -1,7 +1,8 @@
 //! Loading a source, entering a scope, and finding a program's result.
 
-use std::collections::HashSet;
 use std::rc::Rc;
+
+use foldhash::HashSet;
 
 use super::items::{Block, Item, Kind};
 use super::lexer::{Token, TokenKind, lex_pieces};
@@ -184,8 +185,7 @@ impl Reader<'_> {
         // In a script, a macro that cannot be decided is the cause to name.
         let is_value = |item: &Rc<Item>| {
             matches!(item.kind, Kind::Expression { .. })
-                || (Env::of(&item.tokens, scope).is_typed()
-                    && item.tokens.all().iter().any(|it| it.kind == TokenKind::Undecided))
+                || (Env::of(&item.tokens, scope).is_typed() && item.tokens.has_undecided())
         };
         if !block.items.last().is_some_and(is_value) {
             return Ok(None);
@@ -206,7 +206,7 @@ impl Reader<'_> {
             Kind::Expression { ends_in_semicolon } => is_notation(item) || !ends_in_semicolon,
             _ => false,
         };
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         let spelled = |item: &Item| {
             item.tokens.all().iter().map(Token::text).collect::<String>().replace("cute::", "")
         };

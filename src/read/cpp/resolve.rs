@@ -9,7 +9,7 @@ use super::object::{Form, Object};
 use super::scope::{Env, Role, ScopeId};
 use super::tokens::{Style, Tokens};
 use super::{Dialect, Reader};
-use crate::library::{Operand, Value, registry};
+use crate::library::{Passed, Value, registry};
 use crate::source::{Diagnostic, Result, Span};
 
 /// A member of one of these is a name of its own, which `-D` gives.
@@ -298,7 +298,7 @@ impl Reader<'_> {
             };
             return Ok(Object::Value(crate::atoms::Engine::Pointer(raw).into()));
         } else if registry::find(name).is_some_and(|function| !function.is_type()) {
-            return self.library_call(name, Some(Operand::new(value, receiver)), usage);
+            return self.library_call(name, Some(Passed::new(value, receiver)), usage);
         }
         let error = Diagnostic::new(format!("{kind} has no member `{name}`"));
         let meant = self.work.wants_advice.then(|| crate::source::nearest(name, registry::names()));

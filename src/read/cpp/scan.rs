@@ -180,8 +180,7 @@ impl Scanner {
         };
         // A call of a macro from a header that was not read may do anything.
         let is_macro = statement.text(1) == "(" && is_macro_name(statement.text(0));
-        let is_decided = statement.all().iter().all(|it| it.kind != TokenKind::Undecided);
-        is_decided
+        !statement.has_undecided()
             && statement.text(0) != "using"
             && match self.level {
                 Level::Script => !statement.is_empty() && (!ends_in_semicolon || is_whole()),

@@ -203,7 +203,7 @@ impl Cpp {
 
     /// A struct and its bases, each once.
     pub(super) fn with_bases(&self, id: ScopeId) -> Vec<ScopeId> {
-        let (mut all, mut seen, mut next) = (vec![id], std::collections::HashSet::from([id]), 0);
+        let (mut all, mut seen, mut next) = (vec![id], foldhash::HashSet::from_iter([id]), 0);
         while let Some(&id) = all.get(next) {
             for inherited in &self.scope(id).bases {
                 if let Ok(Object::Type(ty)) = &inherited.base

@@ -13,7 +13,7 @@ use super::tokens::{Style, Tokens};
 use super::{Dialect, Reader, parser};
 use crate::algebra::{Int, MAX_NODES, Shape};
 use crate::hardware::WARP_LANES;
-use crate::library::{Ints, Operand, Site, Value};
+use crate::library::{Ints, Passed, Site, Value};
 use crate::read::paste::Piece;
 use crate::source::{Diagnostic, ErrorKind, Result, Source, Span};
 
@@ -292,8 +292,8 @@ impl Reader<'_> {
             offsets.push(Int::fixed(Number::new(offset, IntType::LONG).to_i64()?).into());
         }
         let operands = vec![
-            Operand::new(given, &shape.span),
-            Operand::new(Value::Tuple(offsets), &function.span),
+            Passed::new(given, &shape.span),
+            Passed::new(Value::Tuple(offsets), &function.span),
         ];
         let site = Site { span: usage.span, ints: usage.env.style.ints };
         self.work.operator("fit_layout", operands, site).map(Object::Value)

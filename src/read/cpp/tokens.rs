@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::Dialect;
-use super::lexer::Token;
+use super::lexer::{Token, TokenKind};
 use crate::library::{Ints, MAX_NESTING};
 use crate::source::{Diagnostic, Result, Span};
 
@@ -109,6 +109,11 @@ impl Tokens {
     /// Whether `name` occurs anywhere.
     pub fn mentions(&self, name: &str) -> bool {
         self.all().iter().any(|token| token.is(name))
+    }
+
+    /// Whether an `#if` that cannot be decided is among them.
+    pub fn has_undecided(&self) -> bool {
+        self.all().iter().any(|token| token.kind == TokenKind::Undecided)
     }
 
     /// The position after this token, or after the whole bracket that it opens.

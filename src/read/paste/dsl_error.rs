@@ -68,7 +68,7 @@ fn fields(spelled: &str) -> Vec<&str> {
 }
 
 /// A pointer of a copy, and the bits that it is known to be aligned to.
-struct Operand<'a> {
+struct CopyPointer<'a> {
     side: &'static str,
     space: Option<&'a str>,
     aligned_bits: i64,
@@ -86,9 +86,9 @@ fn misaligned(text: &str) -> Option<Diagnostic> {
     };
     let stated = side.zip(number_after(text, "ptr alignment (")).map(|(side, aligned_bits)| {
         let space = tensors.iter().find(|it| it.side == side).and_then(|it| it.space);
-        Operand { side, space, aligned_bits }
+        CopyPointer { side, space, aligned_bits }
     });
-    let Operand { side, space, aligned_bits } =
+    let CopyPointer { side, space, aligned_bits } =
         stated.or_else(|| tensors.into_iter().find(|it| it.aligned_bits < needed))?;
     let (bytes, known) = (needed / 8, aligned_bits / 8);
     let mut error = Diagnostic::new(format!(
@@ -122,11 +122,11 @@ fn atom_bits(text: &str) -> Option<i64> {
 }
 
 /// `!cute.memref<f16, smem, align<8>, "L">`. With no `align`, only the element's own is known.
-fn operand<'a>(side: &'static str, memref: &'a str) -> Option<Operand<'a>> {
+fn operand<'a>(side: &'static str, memref: &'a str) -> Option<CopyPointer<'a>> {
     let fields = fields(memref);
     let stated = number_after(memref, "align<").map(|bytes| bytes.saturating_mul(8));
     let aligned_bits = stated.or_else(|| Some(element_named(fields[0])?.bits()))?;
-    Some(Operand { side, space: fields.get(1).copied(), aligned_bits })
+    Some(CopyPointer { side, space: fields.get(1).copied(), aligned_bits })
 }
 
 /// The DSL prints a predicate's shape as (first mode, (the other modes)).

@@ -1,6 +1,6 @@
 //! Layouts in a program's output: behind labels and log prefixes, above grids, and among prose.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::{Piece, is_fence, is_word_char, span_of, without_fences};
 use crate::source::{Diagnostic, ErrorKind, Result, Span};

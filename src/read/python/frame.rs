@@ -1,7 +1,8 @@
 //! Frames, and which of them a name lives in.
 
-use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
+
+use foldhash::{HashMap, HashSet};
 
 use super::forget::REFLECTION;
 use super::libraries::Library;

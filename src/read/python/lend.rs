@@ -1,7 +1,7 @@
 //! A method that is not run. It can change only the attributes that it, or a method that it calls,
 //! names after `self.`, unless it uses `self` in any other way.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::Interpreter;
 use super::forget::{ANY_ATTRIBUTE, REFLECTION};
@@ -45,7 +45,7 @@ impl Interpreter<'_> {
 
     /// Makes unknown all that the method can change. What it can reach is added to `reached`.
     pub(super) fn lend(&mut self, first: Use, why: &Why, reached: &mut Vec<Object>) {
-        let (mut pending, mut seen) = (vec![first], HashSet::new());
+        let (mut pending, mut seen) = (vec![first], HashSet::default());
         while let Some(used) = pending.pop() {
             let is_new = if used.lasts { self.python.lent.insert(used) } else { seen.insert(used) };
             if is_new && self.lend_one(used, why, &mut pending, reached).is_none() {

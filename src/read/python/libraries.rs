@@ -6,7 +6,7 @@ use super::object::Object;
 use super::traced::Traced;
 use super::{Interpreter, builtins};
 use crate::algebra::{AnyLayout, Int};
-use crate::library::{Operand, Site, Value, Work, dsl, member, registry};
+use crate::library::{Passed, Site, Value, Work, dsl, member, registry};
 use crate::source::{Diagnostic, ErrorKind, Result, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -266,9 +266,9 @@ impl Interpreter<'_> {
             let given = listed.into_iter().filter(|it| !matches!(it, (Some(_), Object::None)));
             let operand = |(keyword, object)| {
                 let value = it.python.to_value(object, site.ints, 0, it.work)?;
-                Ok(Operand { keyword, ..Operand::new(value, span) })
+                Ok(Passed { keyword, ..Passed::new(value, span) })
             };
-            let receiver = receiver.map(|value| Ok(Operand::new(value.clone(), span)));
+            let receiver = receiver.map(|value| Ok(Passed::new(value.clone(), span)));
             let operands = receiver.into_iter().chain(given.map(operand)).collect::<Result<_>>()?;
             it.advising(|work| work.operator(name, operands, site))
         })

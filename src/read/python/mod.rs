@@ -24,10 +24,10 @@ pub(super) mod syntax;
 mod traced;
 mod unrun_imports;
 
-use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::rc::Rc;
 
+use foldhash::{HashMap, HashSet};
 use ruff_python_ast::{Expr, Stmt};
 use ruff_text_size::Ranged;
 
@@ -340,7 +340,7 @@ impl Python {
             matches!(&slot.object, Object::Unknown(_))
                 || matches!(&slot.object, Object::Value(value, _) if value.is_drawable())
         });
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         for (_, slot) in slots.iter().filter(|(_, slot)| !matches!(slot.object, Object::Unknown(_)))
         {
             self.replay(slot.trail, &mut seen, work);
@@ -367,7 +367,7 @@ impl Python {
         work: &mut Work,
         settings: &Settings,
     ) -> Result<Value> {
-        self.replay(trail, &mut HashSet::new(), work);
+        self.replay(trail, &mut HashSet::default(), work);
         if work.is_exhausted() && !matches!(object, Object::Unknown(_)) {
             work.refuel();
         }

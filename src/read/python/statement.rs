@@ -1,7 +1,6 @@
 //! Running statements.
 
-use std::collections::HashSet;
-
+use foldhash::HashSet;
 use ruff_python_ast::{Expr, Stmt, StmtFor, StmtIf, StmtWhile};
 
 use super::facts::Facts;

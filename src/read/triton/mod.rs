@@ -6,8 +6,9 @@ mod shared;
 mod statements;
 mod syntax;
 
-use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
+
+use foldhash::{HashMap, HashSet};
 
 use super::{Evaluated, Settings};
 use crate::atoms::{Distributed, dimensions};
@@ -81,7 +82,7 @@ impl Triton {
         module.aliases.extend(aliases);
         module.target = target.or(module.target.take());
         // Regions side by side may each have a value of one name.
-        let mut meanings: HashMap<&str, HashSet<_>> = HashMap::new();
+        let mut meanings: HashMap<&str, HashSet<_>> = HashMap::default();
         for (name, Mention { span, role, .. }) in &values {
             meanings.entry(name).or_default().insert((span.text(), role));
         }
@@ -137,7 +138,7 @@ impl Triton {
         whole: &Span,
         pick: Option<usize>,
     ) -> Result<Mention> {
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         types.retain(|it| seen.insert((it.span.text().to_owned(), it.role.clone())));
         let name = &whole.source.name;
         match (&types[..], pick.and_then(|number| types.get(number.checked_sub(1)?))) {
@@ -174,7 +175,7 @@ impl Triton {
                     && after_shape.map(str::trim).any(|it| it == name)
         };
         // In another file the same alias may mean something else.
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         let is_new = |Named { mention, module, .. }: &&Named| {
             seen.insert((mention.span.text().to_owned(), mention.role.clone(), Rc::as_ptr(module)))
         };

@@ -7,8 +7,9 @@
 //! item      = NAME "=" attribute | "{" item,* "}" | "[" (INTEGER ":+" INTEGER),* "]"
 //! ```
 
-use std::collections::HashMap;
 use std::rc::Rc;
+
+use foldhash::HashMap;
 
 use crate::source::{Diagnostic, ErrorKind, Result, Span};
 

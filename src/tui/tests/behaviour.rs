@@ -1,6 +1,8 @@
 //! What the keys do.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
+
+use foldhash::HashSet;
 
 use super::*;
 
@@ -258,7 +260,7 @@ fn any_instruction_alone_is_what_the_whole_access_issues() {
 fn every_key_of_the_table_exists_and_none_hides_another() {
     for opener in ["1", "2", "3", "e", "g"] {
         let (contexts, mut seen) =
-            (Driver::of("4:1").press(opener).state.contexts(), HashSet::new());
+            (Driver::of("4:1").press(opener).state.contexts(), HashSet::default());
         for (name, action) in keys::within(contexts).flat_map(|binding| binding.keys) {
             let Event::Key(event) = key(name) else { unreachable!() };
             assert_eq!(keys::action(contexts, event), Some(*action), "{name}");

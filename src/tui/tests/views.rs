@@ -111,6 +111,14 @@ fn an_instruction_is_drawn_on_its_tile_and_follows_the_focus() {
 }
 
 #[test]
+fn a_view_that_lacks_the_swizzle_is_drawn_on_what_it_really_reads() {
+    let given = ["Sw<5,0,5> o (32,32):(32,1)", "f32; read rows via (32,32):(1,32)"];
+    // Lane 1 looks at offset 32, where the swizzle has put (1,1).
+    Driver::new(given).press("2 j").shows("lane 1: cell (1,1), bank 0");
+    Driver::new(given).press("d d j l").shows("coordinate (1,1)").shows(">L1!");
+}
+
+#[test]
 fn the_heading_names_the_colouring_and_c_always_changes_it() {
     Driver::of("(4,4):(4,1)").shows("colour: offset").press("c").shows("colour: thread");
     Driver::of(MMA).shows("colour: thread").press("c").shows("colour: value");

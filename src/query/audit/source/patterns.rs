@@ -1,6 +1,6 @@
 //! The access that a partition stands for, over all its threads.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use crate::algebra::{Coord, Int, Layout, Mode, Tiler, Tree, right_inverse};
 use crate::analysis::{Access, AccessError, BulkRequest, Lanes, Pattern};

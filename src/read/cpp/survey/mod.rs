@@ -7,8 +7,9 @@ mod calls;
 mod expression;
 mod integers;
 
-use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
+
+use foldhash::{HashMap, HashSet};
 
 use super::Reader;
 use super::ast::Expr;
@@ -132,12 +133,12 @@ impl Reader<'_> {
             has_sharing_struct: self.cpp.index.roots.iter().any(|root| has_sharing_struct(root)),
             reader: self,
             survey: Survey::default(),
-            variables: HashMap::new(),
-            passed: HashMap::new(),
+            variables: HashMap::default(),
+            passed: HashMap::default(),
             calls_followed: 0,
             searched: Vec::new(),
-            shared_names: HashSet::new(),
-            reaching: HashMap::new(),
+            shared_names: HashSet::default(),
+            reaching: HashMap::default(),
             callers: Vec::new(),
             is_certain: true,
             decider: None,
@@ -229,7 +230,7 @@ impl Walker<'_, '_> {
         if let Some(&known) = self.reaching.get(name) {
             return known;
         }
-        let (mut pending, mut seen) = (vec![name], HashSet::from([name]));
+        let (mut pending, mut seen) = (vec![name], HashSet::from_iter([name]));
         let mut is_found = false;
         while let Some(name) = pending.pop().filter(|_| !is_found) {
             for item in self.reader.cpp.index.declarations(name) {
@@ -257,9 +258,7 @@ impl Walker<'_, '_> {
     }
 
     fn concerns(&mut self, tokens: &Tokens) -> bool {
-        let is_undecided = |it: &Token| it.kind == TokenKind::Undecided;
-        let spelled = tokens.all().iter().any(is_undecided).then(|| spelled_out(tokens));
-        let all = spelled.as_deref().unwrap_or(tokens.all());
+        let all = &spelled_out(tokens);
         all.iter().filter_map(|it| it.name()).any(|word| self.is_of_interest(word))
             || shared_assembly(all).next().is_some()
     }
@@ -365,7 +364,7 @@ impl Walker<'_, '_> {
         if let Some(text) = shared_assembly(&all).next() {
             self.unknown(&text.span, &Origin::Open, ASSEMBLY);
         }
-        for token in all {
+        for token in all.iter() {
             let Some(word) = token.name().filter(|word| self.is_of_interest(word)) else {
                 continue;
             };

@@ -28,7 +28,7 @@ const VIEWS: &str = "get_tensor data_ptr align make_tensor recast_ptr recast_ten
     composition logical_divide zipped_divide tiled_divide flat_divide domain_offset";
 
 /// An argument, or the receiver of a method.
-struct Operand<'a> {
+struct Traced<'a> {
     expr: &'a Expr,
     keyword: Option<&'a str>,
     object: Object,
@@ -55,7 +55,7 @@ impl Interpreter<'_> {
         };
         let operand = |expr, keyword| {
             let object = watch.operand(expr);
-            Operand { expr, keyword, origin: watch.origin(&object), object }
+            Traced { expr, keyword, origin: watch.origin(&object), object }
         };
         // A method is the function of its name, with the receiver first.
         let receiver = Some(operand(owner, None)).filter(|it| match &it.object {
@@ -115,7 +115,7 @@ impl Interpreter<'_> {
                 let bytes = match name {
                     "allocate" => operands.get(1).and_then(|it| bytes_of(&it.object)),
                     _ => {
-                        let is_count = |(position, it): &(usize, &Operand)| {
+                        let is_count = |(position, it): &(usize, &Traced)| {
                             it.keyword.map_or(*position == 2, |keyword| keyword == "num_elems")
                         };
                         let count = operands.iter().enumerate().find(is_count);
@@ -184,7 +184,7 @@ impl Interpreter<'_> {
         watch: &mut Watch,
         call: &ExprCall,
         (name, partitioner): (&str, Partitioner),
-        operands: &[Operand],
+        operands: &[Traced],
     ) -> Origin {
         let (by, of) = match partitioner {
             Partitioner::Threads => ((1, "tiler"), (0, "target")),
@@ -259,7 +259,7 @@ fn bytes_of(size_or_type: &Object) -> Option<i64> {
 }
 
 /// A barrier has no lanes. The DSL's functions and keywords for them all have `bar` in their names.
-fn is_barrier(operand: &Operand, function: &str) -> bool {
+fn is_barrier(operand: &Traced, function: &str) -> bool {
     let is_wide = match &operand.object {
         Object::Value(value, _) => {
             matches!(&**value, Value::Engine(Engine::Pointer(it)) if it.element.bits() == 64)

@@ -1,7 +1,6 @@
 //! Where the interpreter tells the watch what it does. Each hook does nothing if none is kept.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use ruff_python_ast::{Expr, Stmt};
 
 use super::{

@@ -9,9 +9,9 @@ mod calls;
 mod hooks;
 mod threads;
 
-use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
+use foldhash::{HashMap, HashSet};
 use ruff_python_ast::Expr;
 
 use super::Python;
@@ -189,7 +189,8 @@ impl Python {
 
     /// The shared memory that an object holds; and with `runs`, that its functions could use.
     fn reached(&self, watch: &Watch, object: &Object, runs: bool) -> Vec<Origin> {
-        let (mut pending, mut seen, mut found) = (vec![object.clone()], HashSet::new(), Vec::new());
+        let (mut pending, mut seen, mut found) =
+            (vec![object.clone()], HashSet::default(), Vec::new());
         while let Some(object) = pending.pop() {
             match &object {
                 Object::Tuple(tuple) if seen.insert(Rc::as_ptr(tuple) as usize) => {
