@@ -1,5 +1,5 @@
 //! Links the optimised command so that it starts sooner. Most of a short command's time is page
-//! faults, and these three measures save a quarter of it.
+//! faults, and these measures save about a third of it.
 
 use std::env::var;
 
@@ -15,8 +15,9 @@ fn main() {
     for argument in [
         // No tables to relocate. The heap, the stack and the libraries still lie at random.
         "-no-pie",
-        // One shared library fewer to load.
+        // Neither libgcc_s nor libm to load. `main.rs` has what is needed of the second.
         "-Wl,--whole-archive,-lgcc_eh,--no-whole-archive",
+        "-Wl,--wrap=log,--wrap=log2,--wrap=log2f,--wrap=pow",
         // The functions that every command runs lie together.
         &script,
     ] {

@@ -4,14 +4,13 @@ fn main() -> std::process::ExitCode {
     cute_viz::run()
 }
 
-/// All that the command and its crates take from C's libm. With these here the linker leaves that
-/// library out, and a short command saves a fifteenth of its time.
+/// What the command and its crates take from C's libm. `build.rs` has the linker use these instead.
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod in_place_of_libm {
     macro_rules! define {
         ($($name:ident($($argument:ident),*) -> $float:ty;)*) => {$(
-            // SAFETY: it has the signature and the meaning of C's function of that name.
-            #[unsafe(no_mangle)]
+            // SAFETY: nothing else has this name, and the signature is that of C's function.
+            #[unsafe(export_name = concat!("__wrap_", stringify!($name)))]
             extern "C" fn $name($($argument: $float),*) -> $float {
                 libm::$name($($argument),*)
             }

@@ -72,6 +72,22 @@ enum Pending {
     End(String),
 }
 
+/// What is still to be read: the results of macros, from the last on, and then the text.
+struct Queue<'t> {
+    pending: Vec<Pending>,
+    text: std::slice::Iter<'t, Token>,
+}
+
+impl Queue<'_> {
+    fn ahead(&self) -> impl Iterator<Item = &Token> {
+        let pending = self.pending.iter().rev().filter_map(|entry| match entry {
+            Pending::Token(token) => Some(token),
+            Pending::End(_) => None,
+        });
+        pending.chain(self.text.clone())
+    }
+}
+
 pub(super) struct Expansion<'a> {
     definitions: &'a Definitions,
     in_condition: bool,
@@ -93,59 +109,43 @@ impl<'a> Expansion<'a> {
     }
 
     pub fn expand(&mut self, tokens: &[Token], output: &mut Vec<Token>) -> Result<()> {
-        // Most text has no macro for a long while.
-        let is_plain = |token: &&Token| {
-            token.name().is_none_or(|name| {
-                !self.definitions.contains_key(name)
-                    && annotation(name).is_none()
-                    && keyword(name).is_none()
-            })
-        };
-        let (plain, tokens) = tokens.split_at(tokens.iter().take_while(is_plain).count());
-        if let Some(first) = plain.first() {
-            self.spend(plain.len(), &first.span)?;
-        }
-        output.extend_from_slice(plain);
-        let mut pending: Vec<_> = tokens.iter().rev().cloned().map(Pending::Token).collect();
+        let mut queue = Queue { pending: Vec::new(), text: tokens.iter() };
         let mut starts_line = false;
-        while let Some(mut token) = self.next(&mut pending) {
+        while let Some(mut token) = self.next(&mut queue) {
             self.spend(1, &token.span)?;
             starts_line |= token.starts_line;
             token.is_spent |= self.open.contains(token.text());
-            let Some(body) = self.replacement(&mut token, &mut pending)? else {
+            let Some(body) = self.replacement(&mut token, &mut queue)? else {
                 output.push(Token { starts_line: std::mem::take(&mut starts_line), ..token });
                 continue;
             };
             self.open.insert(token.text().to_owned());
-            pending.push(Pending::End(token.text().to_owned()));
+            queue.pending.push(Pending::End(token.text().to_owned()));
             let marked =
                 |token| Pending::Token(Token { from_macro: true, starts_line: false, ..token });
-            pending.extend(body.into_iter().rev().map(marked));
+            queue.pending.extend(body.into_iter().rev().map(marked));
         }
         Ok(())
     }
 
-    fn next(&mut self, pending: &mut Vec<Pending>) -> Option<Token> {
-        loop {
-            match pending.pop()? {
+    fn next(&mut self, queue: &mut Queue) -> Option<Token> {
+        while let Some(entry) = queue.pending.pop() {
+            match entry {
                 Pending::Token(token) => return Some(token),
                 Pending::End(name) => self.open.remove(&name),
             };
         }
+        queue.text.next().cloned()
     }
 
-    fn replacement(
-        &mut self,
-        token: &mut Token,
-        pending: &mut Vec<Pending>,
-    ) -> Result<Option<Vec<Token>>> {
+    fn replacement(&mut self, token: &mut Token, queue: &mut Queue) -> Result<Option<Vec<Token>>> {
         let Some(name) = token.name().filter(|_| !token.is_spent) else { return Ok(None) };
         Ok(match self.definitions.get(name).map(|found| &**found) {
             Some(Macro::Defined { parameters: None, body }) => {
                 Some(self.substitute(body, &[], &[])?)
             }
             Some(Macro::Defined { parameters: Some(parameters), body }) => {
-                match self.arguments(pending)? {
+                match self.arguments(queue)? {
                     Some(arguments) => Some(self.substitute(body, parameters, &arguments)?),
                     None => None,
                 }
@@ -157,7 +157,7 @@ impl<'a> Expansion<'a> {
                 Some(vec![Token::new(TokenKind::Undecided, group.clone())])
             }
             _ => match annotation(name) {
-                Some(true) => self.arguments(pending)?.map(|_| Vec::new()),
+                Some(true) => self.arguments(queue)?.map(|_| Vec::new()),
                 Some(false) => Some(Vec::new()),
                 None => {
                     token.kind = keyword(name).map_or(token.kind, TokenKind::Word);
@@ -168,10 +168,9 @@ impl<'a> Expansion<'a> {
     }
 
     /// Takes the `(...)` that comes next, if it does and is whole.
-    fn arguments(&mut self, pending: &mut Vec<Pending>) -> Result<Option<Vec<Vec<Token>>>> {
+    fn arguments(&mut self, queue: &mut Queue) -> Result<Option<Vec<Vec<Token>>>> {
         let (mut depth, mut count) = (0, 0);
-        for entry in pending.iter().rev() {
-            let Pending::Token(token) = entry else { continue };
+        for token in queue.ahead() {
             self.spend(1, &token.span)?;
             depth += i32::from(token.is("(")) - i32::from(token.is(")"));
             count += 1;
@@ -184,7 +183,7 @@ impl<'a> Expansion<'a> {
         }
         let (mut arguments, mut current) = (Vec::new(), Vec::new());
         for index in 0..count {
-            let Some(mut token) = self.next(pending) else { break };
+            let Some(mut token) = self.next(queue) else { break };
             token.is_spent |= self.open.contains(token.text());
             depth += i32::from(token.is("(")) - i32::from(token.is(")"));
             if depth == 0 || (depth == 1 && token.is(",")) {

@@ -10,7 +10,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::Dialect;
 use super::condition::Missing;
-use super::lexer::{Token, TokenKind, lex};
+use super::lexer::{MAX_TOKENS, Token, TokenKind, lex};
 use super::macros::{Definitions, Expansion, Macro};
 use super::tokens::too_deep;
 use crate::library::MAX_NESTING;
@@ -145,7 +145,9 @@ impl Preprocessor {
         whole: &Span,
         host: Option<&dyn Host>,
     ) -> Result<Vec<Token>> {
-        let mut pass = Pass { host, output: Vec::new(), work: 0, depth: 0, braces: (0, 0) };
+        // Headers add to it, and room that is not used costs less than moving it.
+        let output = Vec::with_capacity((4 * tokens.len()).min(MAX_TOKENS));
+        let mut pass = Pass { host, output, work: 0, depth: 0, braces: (0, 0) };
         if !self.once.contains(&pass.identity(&whole.source.name)) {
             self.file(tokens, &mut pass)?;
         }
