@@ -9,7 +9,7 @@ use crate::algebra::{AnyLayout, Coord, Int, Layout, Offset, Point, Swizzle};
 use crate::analysis::equality::{Comparison, compare_layouts};
 use crate::analysis::facts::coordinate;
 use crate::analysis::properties::MAX_LISTED;
-use crate::atoms::{Engine, Place, Pointer, Side};
+use crate::atoms::{Engine, Place, Pointer, Side, dimensions};
 use crate::library::{Marks, Value};
 use crate::read::Evaluated;
 use crate::render::text::Screen;
@@ -40,6 +40,7 @@ struct Difference {
 }
 
 pub(crate) fn of_values(values: [&Evaluated; 2]) -> Result<EqualReport> {
+    require_one_tile(values)?;
     let layouts = with_domains(true_offsets(values)?);
     let domains = [layouts[0].domain()?, layouts[1].domain()?];
     let sizes = [domains[0].size()?.value(), domains[1].size()?.value()];
@@ -93,6 +94,21 @@ const CONVERT_HELP: &str = "`cute-viz convert A B` compares what each thread hol
 fn is_of_threads(value: &Value) -> bool {
     matches!(value, Value::Distributed(_))
         || super::convert::share_of(value, Side::Source).is_some()
+}
+
+/// Triton's distributed tensors mean the same by an index only over one tile and as many threads.
+fn require_one_tile(values: [&Evaluated; 2]) -> Result<()> {
+    let [Value::Distributed(left), Value::Distributed(right)] = values.map(|it| &it.value) else {
+        return Ok(());
+    };
+    let [left, right] = [left, right].map(|it| {
+        format!("{} threads over {}", 1_i64 << it.thread_steps.len(), dimensions(&it.shape))
+    });
+    if left == right {
+        return Ok(());
+    }
+    let message = format!("A has {left} and B {right}, so their indices do not compare");
+    Err(Diagnostic::new(message).help(CONVERT_HELP))
 }
 
 fn moved(layout: AnyLayout, offset: i64) -> AnyLayout {

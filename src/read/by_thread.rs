@@ -35,7 +35,11 @@ impl ByThread {
         ByThread::of(|thread| thread % WARP_LANES as i64)
     }
 
-    fn at(&self, thread: usize) -> Option<i64> {
+    pub fn thread_with(&self, value: i64) -> Option<usize> {
+        (0..THREADS as usize).find(|&thread| self.at(thread) == Some(value))
+    }
+
+    pub fn at(&self, thread: usize) -> Option<i64> {
         match self {
             ByThread::Fixed(value) => Some(*value),
             ByThread::Table(values) => Some(values[thread]),

@@ -3,10 +3,10 @@
 //! A partition stands for the accesses that are made through it. Any other use of shared memory is
 //! kept too, with the reason why it cannot be judged.
 
-use crate::algebra::{Coord, Layout};
+use crate::algebra::{Coord, Int, Layout};
 use crate::atoms::{
     CopyAtom, CopyInstruction, MmaAtom, Operand, Place, Pointer, Side, Space, Storage, Tensor,
-    TiledCopy, TiledMma,
+    ThrMma, TiledCopy, TiledMma, VectorWidth,
 };
 use crate::hardware::TensorCore;
 use crate::library::Value;
@@ -15,7 +15,7 @@ use crate::source::{Diagnostic, Result, Span};
 /// Each `__shared__` array gets an address of its own, so that pointers tell which they are in.
 const ARRAY_SPACING: i64 = 1 << 44;
 
-const TO_PTX: &str = "audit the kernel's PTX, which has every access";
+pub(super) const TO_PTX: &str = "audit the kernel's PTX, which has every access";
 
 /// The functions that hand out shared memory to threads, to the copy engine or to a tensor core.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -195,6 +195,41 @@ pub(super) enum Motion {
     Handed,
 }
 
+/// What `copy` takes static tensors to be aligned to, if it is given no atom.
+pub(crate) const ASSUMED_BITS: i64 = 128;
+
+/// The vectors in which an auto-vectorizing copy would move a part to or from registers.
+pub(super) struct AssumedWidth {
+    part: Tensor,
+    /// Nothing for a `copy` with no atom.
+    alignment_bits: Option<i64>,
+    bits: i64,
+}
+
+impl AssumedWidth {
+    fn of(part: Tensor, alignment_bits: Option<i64>) -> Option<AssumedWidth> {
+        let width = VectorWidth::against_registers(&part, alignment_bits.unwrap_or(ASSUMED_BITS));
+        let bits = width.ok()?.bits;
+        (bits > part.element()?.bits()).then_some(AssumedWidth { part, alignment_bits, bits })
+    }
+
+    /// `other` is the part on the copy's other side.
+    pub fn is_allowed_by(&self, other: Result<Tensor>) -> Result<()> {
+        let other = other?;
+        let is_static = Value::Layout(other.layout.clone()).is_static();
+        let alignment = self.alignment_bits.unwrap_or(if is_static { ASSUMED_BITS } else { 8 });
+        if VectorWidth::between(&self.part, &other, alignment)?.bits == self.bits {
+            return Ok(());
+        }
+        Err(open_width("the copy's other side may not allow the same vectors"))
+    }
+}
+
+pub(crate) fn open_width(why: &str) -> Diagnostic {
+    Diagnostic::new(format!("the width of its accesses is not known: {why}"))
+        .help("copy with an atom of a fixed width, or audit the kernel's PTX")
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct SharedArray {
     pub name: String,
@@ -294,12 +329,36 @@ impl Survey {
         number
     }
 
-    /// Whether what the partition costs depends on the code that it is given to.
-    pub(super) fn depends_on_use(&self, part: usize) -> bool {
-        !matches!(
-            self.uses[part].made,
-            Err(_) | Ok((Mover::Tma { .. } | Mover::Descriptor { .. }, _))
-        )
+    /// If not, it is listed as unknown, whatever else is done with it.
+    pub(super) fn is_known(&self, part: usize) -> bool {
+        self.uses[part].made.is_ok()
+    }
+
+    /// A partition is unknown unless this holds.
+    pub(super) fn require(&mut self, part: usize, condition: Result<()>) {
+        if let Err(why) = condition {
+            (self.uses[part].made, self.uses[part].is_issued) = (Err(why), true);
+        }
+    }
+
+    /// Nothing if the motion has a width of its own, or moves single elements anyway.
+    pub(super) fn assumed_width(&self, part: usize, motion: &Motion) -> Option<AssumedWidth> {
+        let (SharedUse { side, made: Ok((mover, tensor)), .. }, first) =
+            (&self.uses[part], Int::runtime(0))
+        else {
+            return None;
+        };
+        let alignment_bits = match motion {
+            Motion::Plain => None,
+            Motion::Atom(Some(atom)) => Some(atom.op.assumed_alignment_bits()?),
+            _ => return None,
+        };
+        let part = match mover {
+            Mover::Copy(copy) => copy.partition(*side, tensor, first),
+            Mover::Operand(mma, it) => ThrMma::new(mma.clone(), first).ok()?.partition(*it, tensor),
+            _ => return None,
+        };
+        AssumedWidth::of(part.ok()?, alignment_bits)
     }
 
     pub(super) fn pointer_of(&self, part: usize) -> Option<&Pointer> {
@@ -309,8 +368,11 @@ impl Survey {
     /// Whether a piece of a part is still accessed as the partition says. It is not if lanes pick
     /// different pieces, or if it cuts mode 0, from which the vectors are made.
     pub(super) fn survives_slice(&self, part: usize, varies: bool, cuts_vectors: bool) -> bool {
-        let is_by_element = matches!(self.uses[part].made, Ok((Mover::Threads(..), _)));
-        !self.depends_on_use(part) || (!varies && (is_by_element || !cuts_vectors))
+        match self.uses[part].made {
+            Err(_) | Ok((Mover::Tma { .. } | Mover::Descriptor { .. }, _)) => true,
+            Ok((Mover::Threads(..), _)) => !varies,
+            _ => !varies && !cuts_vectors,
+        }
     }
 
     /// A part is used, with the memory as this side.
@@ -329,7 +391,9 @@ impl Survey {
             (_, Motion::Element) | (Mover::Operand(..), Motion::Filled) => {
                 "a thread's part is accessed element by element"
             }
-            (Mover::Tma { .. } | Mover::Descriptor { .. }, _) => return,
+            (Mover::Tma { .. } | Mover::Descriptor { .. }, Motion::Atom(_) | Motion::Plain) => {
+                return;
+            }
             (Mover::Copy(copy), Motion::Plain | Motion::Filled) => {
                 let is_by_element = matches!(motion, Motion::Filled);
                 let values = Mover::Values { copy: copy.clone(), is_by_element };

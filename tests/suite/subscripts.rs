@@ -52,7 +52,7 @@ fn a_kernels_own_variables_follow_the_thread() {
     assert_eq!((&answer["wavefronts"], &answer["worst_ways"]), (&json!(128), &json!(32)));
     let changed = kernel.replace("int row = tid;", "int row = tid; row += step();");
     let refusal = with_file(&changed, &["banks", "--in", "k", "tile", "--read", read]).error();
-    assert!(refusal.contains("`row` may be changed"), "{refusal}");
+    assert!(refusal.contains("`row` changes"), "{refusal}");
 }
 
 #[test]
@@ -138,6 +138,22 @@ fn a_local_is_found_in_any_block_if_it_has_one_meaning() {
         let refusal = read(access, flags);
         assert!(refusal.status == 2 && refusal.stderr.contains(cause), "{}", refusal.stderr);
     }
+}
+
+#[test]
+fn a_loop_that_starts_at_the_thread_is_not_the_same_for_all() {
+    let kernel = "__global__ void k() {
+        __shared__ float s[32][32];
+        const int first = threadIdx.x;
+        for (int i = first; i < 1024; i += blockDim.x) { int r = i / 32, c = i % 32; s[c][r] = 0; }
+    }";
+    let banks = |access: &str, flags: &[&str]| {
+        with_file(kernel, &[&["banks", "--in", "k", "s", "--write", access], flags].concat())
+    };
+    for refused in [banks("s[c][r] for i in 0..1024", &[]), banks("s[c][r]", &["-D", "i=0"])] {
+        assert!(refused.error().contains("differs from thread to thread"));
+    }
+    assert!(banks("s[c][r]", &["-D", "i=threadIdx.x"]).output().starts_with("32-way"));
 }
 
 #[test]

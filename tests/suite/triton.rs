@@ -321,3 +321,18 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn tensors_of_other_tiles_or_other_threads_do_not_compare() {
+    let tensor = |shape: &str, warps: u32| {
+        format!(
+            "tensor<{shape}xf32, #ttg.blocked<{{sizePerThread = [1, 1], threadsPerWarp = [32, 1], \
+             warpsPerCTA = [{warps}, 1], order = [0, 1]}}>>"
+        )
+    };
+    run(&["equal", &tensor("256x4", 4), &tensor("256x4", 4)]).output();
+    for other in [tensor("256x4", 8), tensor("512x2", 4)] {
+        let error = run(&["equal", &tensor("256x4", 4), &other]).error();
+        assert!(error.contains("128 threads over 256"), "{error}");
+    }
+}

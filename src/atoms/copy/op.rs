@@ -91,6 +91,16 @@ const SIZED_PARAMETERS: &str = "Source[, Destination]";
 const ASSUMING: &str = "AutoVectorizingCopyWithAssumedAlignment";
 
 impl CopyOp {
+    /// Nothing unless it chooses its width by the tensors.
+    pub fn assumed_alignment_bits(&self) -> Option<i64> {
+        match self.instruction {
+            CopyInstruction::AutoVectorizing { assumed_alignment_bits } => {
+                Some(assumed_alignment_bits)
+            }
+            _ => None,
+        }
+    }
+
     /// The operation of this name, or `None` if no copy operation has it.
     pub fn named(name: &str, args: &[TemplateArg]) -> Option<Result<CopyOp>> {
         let name = OpName::new(name, args);

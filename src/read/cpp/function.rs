@@ -20,7 +20,7 @@ fn as_function(item: &Item) -> Option<&Function> {
 }
 
 /// Whether a call with so many arguments could mean this function.
-fn accepts(function: &Function, count: usize) -> bool {
+pub(super) fn accepts(function: &Function, count: usize) -> bool {
     let parameters = &function.parameters.items;
     let is_optional = |it: &Rc<Item>| is_pack(it) || it.tokens.find(0, &["="]).is_some();
     parameters.get(count..).map_or_else(

@@ -18,6 +18,7 @@ mod deduce;
 mod expression;
 mod function;
 mod index;
+mod inputs;
 mod instance;
 mod items;
 mod lexer;

@@ -33,7 +33,7 @@ const PRECEDENCE: &[&[&str]] = &[
     &["*", "/", "%"],
 ];
 
-const ASSIGNMENTS: &[&str] = &["=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^="];
+pub(super) const ASSIGNMENTS: &[&str] = &["=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^="];
 
 /// Words that say nothing about a type.
 const NOISE: &[&str] = &["typename", "template", "struct", "class"];

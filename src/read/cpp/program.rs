@@ -79,6 +79,7 @@ impl Reader<'_> {
         self.work.extended_shapes = self.cpp.preprocessor.is_defined(EXTENDED_SHAPES_MACRO);
         let cpp = &mut *self.cpp;
         cpp.index.add(&block);
+        cpp.varying.readers_of_thread.clear();
         cpp.index.has_const_cast |= tokens.mentions("const_cast");
         cpp.index.roots.push(block.clone());
         // C++ files that follow one another are one translation unit.

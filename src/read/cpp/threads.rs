@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use foldhash::HashMap;
+
 use super::ast::{Argument, Expr, ExprKind};
 use super::items::{Init, Item, Kind};
 use super::lookup::Found;
@@ -67,7 +69,11 @@ pub(super) struct Varying {
     inner: Rc<[Found]>,
     /// Whether a loop of the kernel has taken its value from one of the formula.
     has_bound_loop: bool,
-    /// Goes up whenever something is used that depends on the thread.
+    /// For each variable that changes, whether the thread's index reaches it.
+    of_thread: HashMap<*const Item, bool>,
+    /// For each name, whether the code that it declares reads that index.
+    pub readers_of_thread: HashMap<String, bool>,
+    /// Goes up whenever something is used that depends on the thread, the block or a loop's round.
     pub uses: usize,
     /// The remembered values that depend on it.
     pub dependent: Vec<(ScopeId, *const Item)>,
@@ -201,7 +207,9 @@ impl Reader<'_> {
 
     /// `threadIdx.x` or `blockDim.x`, while some thread's formula is evaluated.
     pub(super) fn of_thread(&mut self, of: &str, name: &str) -> Option<Object> {
-        self.cpp.varying.uses += 1;
+        let is_given_extent =
+            of.ends_with("Dim") && self.cpp.preprocessor.given(&format!("{of}.{name}")).is_some();
+        self.cpp.varying.uses += usize::from(!is_given_extent);
         let value = self.cpp.varying.thread?.member(of, name)?;
         Some(Object::Number(Number::new(value, IntType::UNSIGNED)))
     }
@@ -236,6 +244,31 @@ impl Reader<'_> {
             "if it counts a loop around the access, add `for {} in A..B`",
             found.item.name
         ))
+    }
+
+    /// A variable that changes takes its values from a formula's loop or from `-D`. Those are the same
+    /// for all threads, unless the `-D` says otherwise.
+    pub(super) fn require_uniform(&mut self, found: &Found) -> Result<()> {
+        let (name, key) = (&found.item.name, Rc::as_ptr(&found.item));
+        let given = self.cpp.preprocessor.given(name);
+        if self.cpp.varying.variables.is_none()
+            || given.is_some_and(|it| it.text().contains("threadIdx"))
+        {
+            return Ok(());
+        }
+        // A refusal that is remembered may not hold outside a formula.
+        self.cpp.varying.uses += 1;
+        let known = self.cpp.varying.of_thread.get(&key).copied();
+        let differs = known.unwrap_or_else(|| self.is_of_thread(found));
+        self.cpp.varying.of_thread.insert(key, differs);
+        if !differs {
+            return Ok(());
+        }
+        let error = Diagnostic::new(format!("`{name}` changes, and differs from thread to thread"));
+        Err(error.at(&found.item.span).help(format!(
+            "give one round's value, as in -D {name}=threadIdx.x, or write the subscripts out, as in \
+             s[tid + 256 * j] for j in 0..4"
+        )))
     }
 
     /// For a variable of the kernel that changes as it runs: the formula's loop of the same name.

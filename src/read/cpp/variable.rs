@@ -39,12 +39,14 @@ impl Reader<'_> {
         let Some(change) = (!is_in_type).then(|| self.change_of(found, env)).flatten() else {
             return value;
         };
+        self.require_uniform(found)?;
         if let Some(round) = self.bound_loop(found, env) {
             return self.as_declared(round, found);
         }
         if self.is_given(&found.item) {
             // The first value is not used, and neither is what was said of it.
             self.work.warnings.truncate(warnings);
+            self.cpp.varying.uses += 1;
             if let Some(given) = self.given(name, env) {
                 return self.as_declared(given?, found);
             }

@@ -215,6 +215,7 @@ impl Interpreter<'_> {
             return object;
         }
         match self.given(name) {
+            Some(given) if !self.takes_given(name, &object, &given) => object,
             // CuTe orders and coalesces what is dynamic in other ways than what is static.
             Some(Object::Int(int))
                 if why.span().is_some_and(|it| self.python.dynamic_calls.contains(&it.place())) =>

@@ -301,7 +301,10 @@ impl Interpreter<'_> {
         let arms: Vec<_> = [(Some(&*it.test), &it.body[..])].into_iter().chain(clauses).collect();
         for (position, (test, body)) in arms.iter().enumerate() {
             match test.map_or(Ok(Ok(true)), |test| self.test(test))? {
-                Ok(true) => return self.block(body),
+                Ok(true) => {
+                    self.watch_choice(it, Some(body));
+                    return self.block(body);
+                }
                 Ok(false) => {}
                 Err(why) => {
                     return self.skip_arms(
@@ -312,6 +315,7 @@ impl Interpreter<'_> {
                 }
             }
         }
+        self.watch_choice(it, None);
         Ok(Flow::Next)
     }
 

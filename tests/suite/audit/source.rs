@@ -128,6 +128,7 @@ fn no_other_use_of_shared_memory_passes() {
         "switch (array[n]) { default: break; }",
         "while (s(n, 0)) {}",
         "elsewhere(s);",
+        "n(array);",
         "elsewhere(part);",
         "atomicAdd(&array[n], 1);",
         "Holder h(s);",
@@ -170,6 +171,8 @@ fn no_other_use_of_shared_memory_passes() {
     for (before, body) in [
         ("__shared__ int all[64];", "all[n] = 1;"),
         ("__device__ void f(float x) {}", "f(array[n]);"),
+        ("template <class... T> __device__ void copy(T... all) {}", "copy(rows, r, part);"),
+        ("__device__ void gemm(int) { __shared__ int a[4]; a[0] = 1; }", "gemm(n);"),
         ("struct S { float x[8]; };", "S own = *reinterpret_cast<S*>(array);"),
         ("struct S { float x[8]; };", "*reinterpret_cast<S*>(array) = S{};"),
         ("namespace a { __shared__ int all[64]; }", "a::all[n] = 1;"),
@@ -227,6 +230,12 @@ fn a_thread_index_must_keep_the_lanes_in_order() {
         ("", "permuted(threadIdx.x)", "unknown"),
         ("const int i = threadIdx.x;", "i ^ (i >> 7)", "unknown"),
         ("int i = threadIdx.x; i *= 2;", "i", "unknown"),
+        ("auto f = [&] { return threadIdx.x * 2; };", "f()", "unknown"),
+        ("int all[2] = {0, threadIdx.x * 2};", "all[n]", "unknown"),
+        ("int i, j; divmod(i, j, threadIdx.x);", "j + i", "unknown"),
+        ("int i = 0; if (threadIdx.x < 16) ++i;", "i", "unknown"),
+        ("int i = 0; if (n) { if (threadIdx.x & 1) i = 32; }", "i", "unknown"),
+        ("int i = 0, warp = threadIdx.x / 32; if (warp) i = n;", "i", "ld 1"),
         ("int i = threadIdx.x; i = i % 4 * 32 + i / 4;", "i", "unknown"),
     ] {
         assert_finds("", &(setup.to_owned() + &read(index)), &format!("8 st 1, 9 {expected}"));
@@ -240,6 +249,9 @@ fn a_thread_index_must_keep_the_lanes_in_order() {
     assert_finds("", shadowed, "8 st 1, 9 ld 1");
     let twice = "__device__ int twice() { return threadIdx.x * 2; }";
     assert_finds(twice, &read("twice()"), "8 st 1, 9 unknown");
+    let through =
+        "__device__ int own() { return threadIdx.x; } __device__ int twice() { return own() * 2; }";
+    assert_finds(through, &read("twice()"), "8 st 1, 9 unknown");
     assert_finds(&helper, "f(rows, s, threadIdx.x);", "1 ld 1, 8 st 1");
     assert_finds(&helper, "f(rows, s, threadIdx.x * 2);", "1 unknown, 8 st 1");
 }
@@ -250,6 +262,7 @@ fn a_part_is_judged_only_as_it_was_partitioned() {
         "auto t = local_partition(s, Layout<Shape<_4,_32>, Stride<_32,_1>>{}, threadIdx.x * 2); t(0) = 1;",
         "auto t = rows.get_slice(threadIdx.x); t = other; auto u = t.partition_S(s);",
         "copy(r, take<1, 3>(part));",
+        "copy(r, flatten(part)(_, 0, _, _));",
         "copy_if(rows, part, r, r);",
         "copy(rows, r(_, 0, 0), part(_, threadIdx.x % 8, 0));",
         "copy(r(0, _, _), part(0, _, _));",
@@ -274,6 +287,110 @@ fn a_part_is_judged_only_as_it_was_partitioned() {
     ] {
         assert_finds("", body, "8 st 1");
     }
+}
+
+#[test]
+fn all_lanes_must_share_a_tensor_whose_start_stays_aligned() {
+    let read = |pointer: &str| {
+        format!(
+            "float* p = {pointer}; auto t = rows.get_slice(threadIdx.x).partition_S(make_tensor(\
+             make_smem_ptr(p), Layout<Shape<_4,_32>, Stride<_32,_1>>{{}}));"
+        )
+    };
+    for (pointer, expected) in [
+        ("array + 128 * n", "ld 1"),
+        ("array + 128 * (threadIdx.x / 32)", "ld 1"),
+        ("array + 128 * (threadIdx.x / 16)", "unknown"),
+        ("array + 129 * (threadIdx.x / 32)", "unknown"),
+        ("&array[n]", "unknown"),
+        ("reinterpret_cast<float*>(n + array)", "unknown"),
+    ] {
+        for flags in [&[][..], &["-D", "threadIdx.x=0"]] {
+            let found = summary(&report(&cpp("", &read(pointer)), flags)["kernels"][0]);
+            assert_eq!(found, format!("8 st 1, 9 {expected}"), "{pointer} {flags:?}");
+        }
+    }
+}
+
+#[test]
+fn a_value_for_one_thread_or_one_round_decides_no_branch() {
+    for (around, given, expected) in [
+        ("int warp = threadIdx.x / 32; if (warp == 1)", "threadIdx.x=0", ", 9 ld 32?"),
+        ("int i = threadIdx.x; if (i > 63)", "i=0", ", 9 ld 32?"),
+        ("if (blockIdx.x)", "blockIdx.x=0", ", 9 ld 32?"),
+        ("for (int i = 0; i < 4; ++i) if (i > 0)", "i=0", ", 9 ld 32?"),
+        ("if (n > 0)", "n=0", ""),
+        ("if (blockDim.x > 128)", "blockDim.x=128", ""),
+    ] {
+        let text = cpp("", &format!("{around} {{ auto t = {READ}; }}"));
+        let found = summary(&report(&text, &["-D", given])["kernels"][0]);
+        assert_eq!(found, format!("8 st 1{expected}"), "{around}");
+    }
+}
+
+#[test]
+fn a_parameter_that_becomes_a_shared_pointer_is_shared_memory_throughout() {
+    let function = |parameter: &str, setup: &str, array: &str| {
+        format!(
+            "struct S {{ float a[1024]; }};
+__device__ void k(float* out, {parameter}) {{ {setup}
+  out[0] = {array}[threadIdx.x * 32];
+  auto s = make_tensor(make_smem_ptr({array}), Layout<Shape<_32,_32>>{{}});
+  local_partition(s, Layout<Shape<_32,_1>>{{}}, threadIdx.x)(0) = 1;
+}}"
+        )
+    };
+    for text in [
+        function("float* p", "", "p"),
+        function("S& own", "", "own.a"),
+        function("char* raw", "S& own = *reinterpret_cast<S*>(raw);", "own.a"),
+    ] {
+        assert_eq!(summary(&report(&text, &[])["kernels"][0]), "3 unknown, 5 st 1", "{text}");
+    }
+}
+
+#[test]
+fn an_automatic_width_depends_on_the_other_side() {
+    let copy = |stride: &str, call: &str| {
+        format!(
+            "auto wide = make_tiled_copy(Copy_Atom<AutoVectorizingCopy, float>{{}}, Layout<Shape<_4,_8>, \
+             Stride<_8,_1>>{{}}, Layout<Shape<_1,_4>>{{}}); auto own = wide.get_slice(threadIdx.x); \
+             auto from = own.partition_S(s); auto to = own.partition_D(make_tensor(make_gmem_ptr(data), \
+             Shape<_32,_32>{{}}, {stride})); {call};"
+        )
+    };
+    for (stride, call, expected) in [
+        ("Stride<_32,_1>{}", "copy(wide, from, to)", "9 ld 1"),
+        ("Stride<_32,_1>{}", "copy(from(_, n, _), to(_, n, _))", "9 ld 1"),
+        ("Stride<_1,_32>{}", "copy(wide, from, make_fragment_like(from))", "9 ld 1"),
+        ("Stride<_1,_32>{}", "copy(wide, from, to)", "9 unknown"),
+        ("make_stride(n, _1{})", "copy(wide, from, to)", "9 unknown"),
+        ("make_stride(32, _1{})", "copy(from, to)", "9 unknown"),
+        ("Stride<_32,_1>{}", "copy_if(wide, r, from, to)", "9 ld 1, 9 unknown"),
+    ] {
+        assert_finds("", &copy(stride, call), &format!("8 st 1, {expected}"));
+    }
+}
+
+#[test]
+fn a_buffer_whose_data_another_type_or_window_holds_gets_no_fix() {
+    let kernel = |layout: &str| {
+        format!(
+            "__global__ void k() {{
+  __shared__ float array[1024];
+  auto wide = make_tensor(make_smem_ptr<uint128_t>(array), Layout<Shape<_32,_8>, Stride<_8,_1>>{{}});
+  auto s = make_tensor(make_smem_ptr(array), {layout});
+  local_partition(wide, Layout<Shape<_4,_8>, Stride<_8,_1>>{{}}, threadIdx.x)(0) = 1;
+  float x = local_partition(s, Layout<Shape<_32,_1>>{{}}, threadIdx.x)(0);
+}}"
+        )
+    };
+    let rows = "Layout<Shape<_32,_32>, Stride<_32,_1>>{}";
+    let plain = &report(&kernel(rows), &[])["kernels"][0];
+    assert_eq!(summary(plain), "5 st 1, 6 ld 32?");
+    assert!(plain["fixes"][0]["why"].as_str().unwrap().contains("`wide` may hold"), "{plain:#}");
+    let swizzled = report(&kernel(&format!("composition(Swizzle<5,0,5>{{}}, {rows})")), &[]);
+    assert_eq!(summary(&swizzled["kernels"][0]), "5 st 1, 6 ld 1, view");
 }
 
 #[test]
@@ -346,6 +463,15 @@ template <class Atom, class Read> __global__ void k(half_t* data) {
         summary(&audit_of("k.cu", kernel, &["--in", &scope, "--json"]).json()["kernels"][0])
     };
     assert_eq!(found("K_SW128", "K_SW128"), "10 tma 1, 13 wgmma 1");
+    for (before, line) in [("", 13), ("template <class T> __device__ void f(T t) { t(0) = 1; }", 1)]
+    {
+        let text = before.to_owned()
+            + &kernel.replace("partition_fragment_A(s);", "partition_A(s); f(a);");
+        let scope = "k<GMMA::Layout_K_SW128_Atom<half_t>, GMMA::Layout_K_SW128_Atom<half_t>>";
+        let found =
+            summary(&audit_of("k.cu", &text, &["--in", scope, "--json"]).json()["kernels"][0]);
+        assert!(found.contains(&format!("{line} unknown")), "{found}");
+    }
     assert_eq!(found("K_SW64", "K_SW128"), "10 tma 1, 13 wgmma 1, tma");
     assert_eq!(found("MN_SW128", "K_SW128"), "10 tma 1, 13 unknown, refused");
 }

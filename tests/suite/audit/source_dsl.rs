@@ -134,9 +134,60 @@ fn a_thread_index_must_keep_the_lanes_in_order() {
         ("i = cute.arch.thread_idx()[0] // 2", "i", "unknown"),
         ("t ^= t >> 3", "t", "unknown"),
         ("if n: t = t * 2", "t", "unknown"),
+        ("pass", "2 * t if t < 32 else t", "unknown"),
+        ("pass", "t if n else 2 * t", "unknown"),
+        ("if t < 16: n = 1", "n", "unknown"),
+        ("if n: n = 32", "n", "ld 1"),
     ] {
         let body = format!("{setup}\nu = rows.get_slice({index}).partition_S(s)");
         assert_finds("", &body, &format!("11 st 1, 13 {expected}"));
+    }
+}
+
+#[test]
+fn a_loop_that_starts_at_the_thread_has_no_known_order() {
+    let body = "for i in cutlass.range(8 * t, 32, 256): u = rows.get_slice(i).partition_S(s)";
+    assert_finds("", body, "11 st 1, 12 unknown");
+}
+
+#[test]
+fn a_value_for_one_thread_or_one_round_stands_for_no_other() {
+    let read = |block: &str| {
+        format!("u = rows.get_slice(t).partition_S(cute.local_tile(s, (4, 32), ({block}, 0)))")
+    };
+    for (body, given, expected) in [
+        (read("t // 32"), "t=32", "12 ld 1"),
+        (read("t // 16"), "t=0", "12 unknown"),
+        (
+            format!("{}\nif t // 32 == 1: s[t, 0] = 1", read("t // 32")),
+            "t=0",
+            "12 ld 1, 13 unknown",
+        ),
+        (
+            format!("for i in range(n):\n  {}\n  if i > 0: s[t, 0] = 1", read("i")),
+            "i=0",
+            "13 ld 1, 14 unknown",
+        ),
+        (format!("{}\nif n > 0: s[t, 0] = 1", read("n")), "n=0", "12 ld 1"),
+    ] {
+        let report = found("", &body, &["-D", given]);
+        assert_eq!(summary(&report["kernels"][0]), format!("11 st 1, {expected}"), "{body}");
+    }
+}
+
+#[test]
+fn an_automatic_width_depends_on_the_other_side() {
+    let setup = "auto = cute.make_copy_atom(cute.nvgpu.CopyUniversalOp(), cutlass.Float32); \
+        own = cute.make_tiled_copy_tv(auto, cute.make_layout((4, 8), stride=(8, 1)), \
+        cute.make_layout((1, 4))).get_slice(t); u = own.partition_S(s)";
+    for (other, expected) in
+        [("cute.make_fragment_like(u)", "ld 1"), ("own.partition_D(data)", "unknown")]
+    {
+        assert_finds(
+            "",
+            &format!("{setup}; cute.copy(auto, u, {other})"),
+            &format!("11 st 1, 12 {expected}"),
+        );
     }
 }
 

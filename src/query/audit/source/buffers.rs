@@ -49,6 +49,7 @@ pub(super) struct View {
     /// Their numbers.
     pub uses: Vec<usize>,
     pub is_written: bool,
+    is_read: bool,
 }
 
 /// Its first view is the whole.
@@ -105,6 +106,7 @@ fn views(uses: &[&SharedUse]) -> Vec<View> {
         {
             view.uses.push(number);
             view.is_written |= is_written;
+            view.is_read |= !is_written;
         } else if let Ok(tile) = Tile::of_tensor(tensor) {
             let (offsets, bits) = (tile.offsets().iter(), tile.element.bits());
             let (low, high) = (offsets.clone().min().unwrap_or(&0), offsets.max().unwrap_or(&0));
@@ -117,6 +119,7 @@ fn views(uses: &[&SharedUse]) -> Vec<View> {
                 bytes,
                 uses: vec![number],
                 is_written,
+                is_read: !is_written,
             });
         }
     }
@@ -129,6 +132,34 @@ impl View {
             && self.tile.element.bits() == other.tile.element.bits()
             && self.bytes.start <= other.bytes.start
             && other.bytes.end <= self.bytes.end
+    }
+
+    fn overlaps(&self, other: &View) -> bool {
+        self.base == other.base
+            && self.bytes.start < other.bytes.end
+            && other.bytes.start < self.bytes.end
+    }
+
+    /// For each element, the bit at which it would start with no swizzle, and where it does.
+    fn starts(&self) -> Option<Vec<(i64, i64)>> {
+        let (tile, bits) = (&self.tile, self.tile.element.bits());
+        let start = |offset: &i64| 8 * self.shift + offset * bits;
+        let pairs =
+            tile.unswizzled().iter().map(start).zip(tile.offsets().iter().map(start)).collect();
+        (!tile.tensor.has_lost_swizzle()).then_some(pairs)
+    }
+
+    /// Whether this looks for some of the writer's bits in other places, whatever the two types.
+    fn misreads(&self, writer: &View) -> bool {
+        let (Some(read), Some(mut written)) = (self.starts(), writer.starts()) else {
+            return false;
+        };
+        written.sort_unstable();
+        read.into_iter().any(|(plain, placed)| {
+            let before = written[..written.partition_point(|it| it.0 <= plain)].last();
+            let holder = before.filter(|it| plain < it.0 + writer.tile.element.bits());
+            holder.is_some_and(|it| placed - plain != it.1 - it.0)
+        })
     }
 
     /// Whether the other finds this one's elements where they are.
@@ -165,6 +196,31 @@ pub(super) fn grouped(uses: &[&SharedUse], is_complete: bool) -> Vec<Group> {
     }
     groups.sort_by_key(|it| (it[0].base.clone(), it[0].bytes.start, it[0].uses[0]));
     groups
+}
+
+fn others<'a>(group: &'a Group, groups: &'a [Group]) -> impl Iterator<Item = &'a Group> {
+    groups.iter().filter(|it| !std::ptr::eq(*it, group) && it[0].overlaps(&group[0]))
+}
+
+/// For a group that nothing writes: a writer of the same bytes that it disagrees with, if it does
+/// with all.
+pub(super) fn misread_writer<'a>(group: &'a Group, groups: &'a [Group]) -> Option<&'a View> {
+    let writers: Vec<_> = others(group, groups).flatten().filter(|it| it.is_written).collect();
+    let is_lost =
+        group.iter().all(|it| !it.is_written) && writers.iter().all(|it| group[0].misreads(it));
+    writers.first().copied().filter(|_| is_lost)
+}
+
+/// Another group that may hold the same data. One that only reuses the memory both writes and reads
+/// it, and is no mere recast.
+pub(super) fn sharer<'a>(group: &'a Group, groups: &'a [Group]) -> Option<&'a View> {
+    let is_closed =
+        |it: &Group| it.iter().any(|it| it.is_written) && it.iter().any(|it| it.is_read);
+    let is_recast = |it: &View| {
+        it.bytes == group[0].bytes && it.tile.element.bits() != group[0].tile.element.bits()
+    };
+    let shares = |other: &&Group| !is_closed(group) || !is_closed(other) || is_recast(&other[0]);
+    others(group, groups).find(shares).map(|it| &it[0])
 }
 
 /// What the arrays take. A buffer of unknown place may lie in any of them.

@@ -144,7 +144,7 @@ pub(super) fn audited(
     kernel.sites =
         findings.uses.iter().zip(&findings.judged).map(|(used, it)| site_of(used, it)).collect();
     for (group, buffer) in groups.iter().zip(&map).filter(|_| is_alone) {
-        kernel.fixes.extend(findings.fix(group, buffer));
+        kernel.fixes.extend(findings.fix(group, &groups, buffer));
     }
     kernel.sites.sort_by_key(Site::rank);
     if kernel.sites.is_empty() {
@@ -167,6 +167,11 @@ pub(super) fn audited(
 }
 
 impl Findings<'_> {
+    /// Whether every use of shared memory is known.
+    fn is_complete(&self) -> bool {
+        self.uses.iter().all(|it| it.made.is_ok())
+    }
+
     fn name(&self, used: usize) -> String {
         let written = &self.uses[used].written;
         written
@@ -232,10 +237,13 @@ impl Findings<'_> {
             let spilt = Tile::of_tensor(buffers::in_buffer(&whole.tile.tensor, whole)).ok();
             let spilt = spilt.and_then(|it| faults::past_cosize(&it));
             outside.into_iter().chain(spilt).for_each(|fault| add(fault, whole.uses[0]));
-            for view in group[1..].iter().filter(|it| !it.is_written && !whole.agrees_with(it)) {
+            let wrong = group[1..].iter().filter(|it| !it.is_written && !whole.agrees_with(it));
+            let writer = buffers::misread_writer(group, groups).filter(|_| self.is_complete());
+            for (view, writer) in wrong.map(|it| (it, whole)).chain(writer.map(|it| (whole, it))) {
                 let message = format!(
-                    "`{}` reads the memory of `{name}`, and looks for its elements in other places",
-                    self.name(view.uses[0])
+                    "`{}` reads the memory of `{}`, and looks for its elements in other places",
+                    self.name(view.uses[0]),
+                    self.name(writer.uses[0])
                 );
                 add(
                     Fault::new(
@@ -257,10 +265,16 @@ impl Findings<'_> {
     }
 
     /// For a buffer with conflicts, or that the engines cannot use.
-    fn fix(&self, group: &Group, buffer: &Buffer) -> Option<Fix> {
+    fn fix(&self, group: &Group, groups: &[Group], buffer: &Buffer) -> Option<Fix> {
         let mut judged = group.iter().flat_map(|it| &it.uses).flat_map(|&used| &self.judged[used]);
         judged.any(|it| it.cost.conflicts > 0 || it.access.misfit().is_some()).then_some(())?;
-        let found = self.solved(group);
+        let found = match buffers::sharer(group, groups) {
+            None => self.solved(group),
+            Some(other) => Err(Diagnostic::new(format!(
+                "`{}` may hold the same data, in another type or another part of the memory",
+                self.name(other.uses[0])
+            ))),
+        };
         Some(Fix {
             array: buffer.name.clone(),
             views: buffer.views.clone(),
@@ -322,7 +336,7 @@ impl Findings<'_> {
             bytes: best.bytes,
             old_bytes: tile.bytes(),
             worst_ways: best.cost.worst_ways.max(1),
-            is_whole: self.uses.iter().all(|it| it.made.is_ok()),
+            is_whole: self.is_complete(),
         })
     }
 }

@@ -8,16 +8,8 @@ use crate::atoms::{
     CopyAtom, CopyInstruction, CopyOp, Place, Side, Tensor, ThrMma, TiledCopy, VectorWidth,
 };
 use crate::hardware::Operation;
-use crate::read::survey::Mover;
+use crate::read::survey::{ASSUMED_BITS, Mover, open_width};
 use crate::source::{Diagnostic, Result};
-
-/// What `copy` takes static tensors to be aligned to, if it is given no atom.
-const ASSUMED_BITS: i64 = 128;
-
-fn open_width(why: &str) -> Diagnostic {
-    Diagnostic::new(format!("the width of its accesses is not known: {why}"))
-        .help("copy with an atom of a fixed width, or audit the kernel's PTX")
-}
 
 /// The tensor as a tile: `tma_partition` has its matrix in one mode.
 pub(super) fn tile_of(mover: &Mover, tensor: &Tensor) -> Result<Tensor> {
@@ -85,8 +77,8 @@ pub(super) fn require_fragment(mover: &Mover, tensor: &Tensor) -> Result<()> {
 }
 
 fn of_copy(copy: TiledCopy, side: Side, tensor: &Tensor) -> Result<Pattern> {
-    if let CopyInstruction::AutoVectorizing { assumed_alignment_bits } = copy.atom.op.instruction {
-        require_one_width(&copy.partition(side, tensor, Int::runtime(0))?, assumed_alignment_bits)?;
+    if let Some(assumed_bits) = copy.atom.op.assumed_alignment_bits() {
+        require_one_width(&copy.partition(side, tensor, Int::runtime(0))?, assumed_bits)?;
     }
     Ok(Pattern::Copy(Box::new(copy)))
 }

@@ -7,6 +7,7 @@ use super::{Origin, Walker};
 use crate::atoms::Side;
 use crate::library::Value;
 use crate::read::cpp::ast::{Argument, Expr, ExprKind};
+use crate::read::cpp::function::accepts;
 use crate::read::cpp::items::Kind;
 use crate::read::cpp::lookup::Found;
 use crate::read::cpp::object::{Form, Object};
@@ -28,9 +29,11 @@ const INSPECTORS: &str = "size shape stride layout rank depth cosize coshape mak
     make_tensor_like make_fragment_C partition_fragment_C make_identity_tensor make_coord_tensor \
     make_gmem_ptr make_rmem_ptr get_tma_tensor max_alignment max_common_vector";
 
-/// These give the same elements of their first argument, in other modes.
-const REGROUPINGS: &str = "group_modes flatten coalesce filter filter_zeros data \
-    retile_S retile_D";
+/// These give the same elements of their first argument, and keep its mode 0 whole.
+const REGROUPINGS: &str = "group_modes filter_zeros data retile_S retile_D";
+
+/// These give elements of their first argument, perhaps with another mode 0.
+const CUTS: &str = "take select get flatten coalesce filter";
 
 /// These give another view of the memory of their first argument.
 const VIEWS: &str = "make_tensor begin local_tile recast recast_ptr raw_pointer_cast composition \
@@ -48,19 +51,6 @@ type Lists<'a> = (Option<&'a [Expr]>, &'a [Argument]);
 fn name_span(callee: &Expr) -> Span {
     let range = callee.span.range();
     callee.span.at(range.end.saturating_sub(1).max(range.start)..range.end)
-}
-
-/// `atom.with(...)` only adds a predicate or a barrier to the atom.
-fn before_with(atom: &Expr) -> &Expr {
-    match &atom.kind {
-        ExprKind::Apply { callee, .. }
-            if let ExprKind::Member { of, name } = &callee.kind
-                && name == "with" =>
-        {
-            of
-        }
-        _ => atom,
-    }
 }
 
 /// The items of a coordinate that is written out.
@@ -92,7 +82,10 @@ impl Walker<'_, '_> {
         let owner = if let ExprKind::Member { of, .. } = &callee.kind { Some(&**of) } else { None };
         let target = self.place(owner.unwrap_or(callee), env);
         if owner.is_none() && !matches!(target, Origin::Open | Origin::Slice(..)) {
-            operands.iter().for_each(|it| drop(self.read(it, env)));
+            for operand in &operands {
+                let origin = self.read(operand, env);
+                self.handed(&whole.span, &origin, "shared memory is given to an object's call");
+            }
             if let [only] = operands[..] {
                 operands = items(only).unwrap_or(operands);
             }
@@ -101,9 +94,11 @@ impl Walker<'_, '_> {
             let target = self.piece(target, &operands, cuts_vectors, env);
             return if is_slice { target } else { element(target) };
         }
-        if !target.is_shared()
-            && let Some(found) = self.users_function(callee, env)
-        {
+        let own = if target.is_shared() { None } else { self.users_function(callee, env) };
+        // Where CuTe has a function of the same name, either may be the better overload.
+        let is_rivalled = matches!(callee.kind, ExprKind::Name(_)) && lists("copy gemm", name);
+        let may_be_own = own.as_ref().is_some_and(|it| self.takes(it, arguments.len()));
+        if let Some(found) = own.filter(|_| !is_rivalled) {
             let usage = Use { templates, arguments: Some(arguments), span: &whole.span, env };
             return self.follow(&found, usage, &operands);
         }
@@ -145,16 +140,22 @@ impl Walker<'_, '_> {
         let viewed = if name.starts_with("retile") { origins.last() } else { origins.first() };
         let viewed = viewed.cloned().unwrap_or(Origin::Open);
         match name {
-            "make_smem_ptr" | "smem_ptr" | "__cvta_shared_to_generic" => Origin::Memory(None),
+            "make_smem_ptr" | "smem_ptr" | "__cvta_shared_to_generic" => {
+                if let ([pointer, ..], Origin::Open) = (&operands[..], viewed) {
+                    let root = self.root(pointer, env);
+                    self.wrapped.extend(root.map(|it| it.item));
+                }
+                Origin::Memory(None)
+            }
             "make_tensor" if templates.is_some() => Origin::Elsewhere,
             _ if lists(INSPECTORS, name) => Origin::Elsewhere,
-            "take" | "select" | "get" => self.piece(viewed, &[], true, env),
+            _ if lists(CUTS, name) => self.piece(viewed, &[], true, env),
             _ if lists(REGROUPINGS, name) => viewed,
             _ if lists(VIEWS, name) => match viewed {
                 Origin::Part(_) => Origin::Memory(None),
                 other => other,
             },
-            "copy" | "copy_aligned" | "copy_if" | "gemm" if receiver.is_none() => {
+            "copy" | "copy_aligned" | "copy_if" | "gemm" if receiver.is_none() && !may_be_own => {
                 self.copy(name, &whole.span, &operands, &origins, env);
                 Origin::Elsewhere
             }
@@ -182,7 +183,7 @@ impl Walker<'_, '_> {
     }
 
     /// Advice is costly, so it is worked out only for an error that will be shown.
-    fn value(&mut self, expr: &Expr, env: Env) -> Result<Value> {
+    pub(super) fn value(&mut self, expr: &Expr, env: Env) -> Result<Value> {
         let quiet = self.reader.quietly(|it| it.eval_value(expr, env));
         quiet.or_else(|_| self.reader.eval_value(expr, env))
     }
@@ -224,16 +225,20 @@ impl Walker<'_, '_> {
             },
             _ => it.find(name, env),
         })??;
-        // CuTe's function of the same name may be the better overload.
-        let is_rivalled = matches!(callee.kind, ExprKind::Name(_)) && lists("copy gemm", name);
-        (matches!(found.item.kind, Kind::Function(_)) && !is_rivalled).then_some(found)
+        matches!(found.item.kind, Kind::Function(_)).then_some(found)
+    }
+
+    /// Whether an overload of the function takes so many arguments.
+    fn takes(&self, Found { scope, item }: &Found, count: usize) -> bool {
+        let mut all = self.reader.cpp.scope(*scope).block.named(&item.name).iter();
+        all.any(|it| matches!(&it.kind, Kind::Function(function) if accepts(function, count)))
     }
 
     /// Walks a function of the user's, if it gets shared memory or has its own.
     fn follow(&mut self, found: &Found, usage: Use, operands: &[&Expr]) -> Origin {
         let origins: Vec<_> = operands.iter().map(|it| self.place(it, usage.env)).collect();
         let matters = |it: &Origin| match it {
-            Origin::Part(part) => self.survey.depends_on_use(*part),
+            Origin::Part(part) => self.survey.is_known(*part),
             other => other.is_shared(),
         };
         if !origins.iter().any(matters) && !self.reaches(&found.item.name) {
@@ -279,36 +284,6 @@ impl Walker<'_, '_> {
         std::mem::replace(&mut self.returned, outer).unwrap_or(Origin::Open)
     }
 
-    /// CuTe's `copy`, `copy_if` or `gemm`.
-    fn copy(&mut self, name: &str, span: &Span, operands: &[&Expr], origins: &[Origin], env: Env) {
-        let has_atom = name != "gemm" && operands.len() > 2 + usize::from(name == "copy_if");
-        for (position, origin) in origins.iter().enumerate() {
-            let Origin::Part(part) = *origin else {
-                self.handed(
-                    span,
-                    origin,
-                    &format!("`{name}` is given shared memory that no partition has divided"),
-                );
-                continue;
-            };
-            let is_last = position + 1 == operands.len();
-            let motion = match name {
-                "copy_if" if position + 3 == operands.len() => Motion::Element,
-                _ if has_atom => {
-                    let atom = self
-                        .reader
-                        .attempt(|it| it.eval_value(before_with(operands[0]), env)?.to());
-                    Motion::Atom(atom.map(Box::new))
-                }
-                "copy_if" => Motion::Element,
-                "gemm" if is_last => Motion::Handed,
-                _ => Motion::Plain,
-            };
-            let side = if is_last { Side::Destination } else { Side::Source };
-            self.survey.moved(part, side, motion, self.written(span, origin));
-        }
-    }
-
     fn partition(
         &mut self,
         callee: &Expr,
@@ -335,7 +310,7 @@ impl Walker<'_, '_> {
                 return Origin::Elsewhere;
             }
             Origin::Part(_) => Err(Diagnostic::new("a thread's part is partitioned again")),
-            _ => self.value(operands[of], env),
+            _ => self.shared_tensor(operands[of], env),
         };
         let tensor = match (tensor.as_ref().map(Survey::is_shared), origin) {
             (Ok(Some(false)), _) => return Origin::Elsewhere,

@@ -134,7 +134,7 @@ impl Walker<'_, '_> {
         env: Env,
     ) -> Origin {
         let Origin::Part(part) = whole else { return whole };
-        let varies = coordinates.iter().any(|it| self.by_thread(it, env).varies());
+        let varies = coordinates.iter().any(|it| self.varies(it, env));
         if self.survey.survives_slice(part, varies, cuts_vectors) {
             whole
         } else {

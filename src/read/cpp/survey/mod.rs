@@ -4,8 +4,10 @@
 //! from, and evaluates only the copies and the tensors of partitions.
 
 mod calls;
+mod copies;
 mod expression;
 mod integers;
+mod pointers;
 
 use std::rc::Rc;
 
@@ -13,6 +15,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::Reader;
 use super::ast::Expr;
+use super::inputs::{is_code, leads_to};
 use super::items::{Block, Control, Init, Item, Kind};
 use super::lexer::{Token, TokenKind};
 use super::lookup::Found;
@@ -68,6 +71,8 @@ struct Walker<'a, 'b> {
     searched: Vec<String>,
     /// The names of those that are in shared memory. A statement without one is passed over.
     shared_names: HashSet<String>,
+    /// The variables of unknown origin that are seen to be made into shared pointers.
+    wrapped: Vec<Rc<Item>>,
     /// For each name, whether what it declares reaches shared memory on its own.
     reaching: HashMap<String, bool>,
     /// The calls that are being followed, outermost first.
@@ -129,6 +134,19 @@ impl Reader<'_> {
             let error = Diagnostic::new("--in must name the function to audit");
             return Err(error.of_kind(ErrorKind::Usage));
         };
+        // What a variable is used for before it is seen to be shared memory counts too.
+        let (mut survey, wrapped) = self.walk(body, Vec::new());
+        if !wrapped.is_empty() {
+            survey = self.walk(body, wrapped).0;
+        }
+        survey.start.get_or_insert_with(|| name.clone());
+        self.check_used_scopes();
+        survey.arrays =
+            self.cpp.shared_arrays.iter().flat_map(|it| &it.0).map(|it| it.1.clone()).collect();
+        Ok(survey)
+    }
+
+    fn walk(&mut self, body: ScopeId, wrapped: Vec<Rc<Item>>) -> (Survey, Vec<Rc<Item>>) {
         let mut walker = Walker {
             has_sharing_struct: self.cpp.index.roots.iter().any(|root| has_sharing_struct(root)),
             reader: self,
@@ -137,7 +155,8 @@ impl Reader<'_> {
             passed: HashMap::default(),
             calls_followed: 0,
             searched: Vec::new(),
-            shared_names: HashSet::default(),
+            shared_names: wrapped.iter().map(|it| it.name.clone()).collect(),
+            wrapped,
             reaching: HashMap::default(),
             callers: Vec::new(),
             is_certain: true,
@@ -145,18 +164,13 @@ impl Reader<'_> {
             returned: None,
         };
         walker.enter(body);
-        walker.survey.start.get_or_insert_with(|| name.clone());
         walker.block(body);
-        let mut survey = walker.survey;
-        self.check_used_scopes();
-        survey.arrays =
-            self.cpp.shared_arrays.iter().flat_map(|it| &it.0).map(|it| it.1.clone()).collect();
-        Ok(survey)
+        (walker.survey, walker.wrapped)
     }
 }
 
 impl Walker<'_, '_> {
-    /// A kernel's parameters are not in shared memory. Another function's are if `-D` says so.
+    /// A kernel's parameters are not in shared memory. Another function's are if `-D` or their use says so.
     fn enter(&mut self, body: ScopeId) {
         let cpp = &*self.reader.cpp;
         let Some(scope) = cpp.scope(body).parent else { return };
@@ -181,6 +195,8 @@ impl Walker<'_, '_> {
     }
 
     fn bind(&mut self, scope: ScopeId, item: &Rc<Item>, origin: Origin) {
+        let is_wrapped = self.wrapped.iter().any(|it| Rc::ptr_eq(it, item));
+        let origin = if is_wrapped { Origin::Memory(None) } else { origin };
         if origin.is_shared() {
             self.shared_names.insert(item.name.clone());
         }
@@ -192,7 +208,7 @@ impl Walker<'_, '_> {
             }
             Origin::Memory(_) => named,
             Origin::Slice(tiled, true) => {
-                Origin::Slice(tiled, self.assigned(&item.name, scope).is_empty())
+                Origin::Slice(tiled, self.reader.changes_of(&item.name, scope, None).is_empty())
             }
             other => other,
         };
@@ -227,27 +243,13 @@ impl Walker<'_, '_> {
 
     /// Whether what has this name reaches shared memory without being given any.
     fn reaches(&mut self, name: &str) -> bool {
-        if let Some(&known) = self.reaching.get(name) {
-            return known;
-        }
-        let (mut pending, mut seen) = (vec![name], HashSet::from_iter([name]));
-        let mut is_found = false;
-        while let Some(name) = pending.pop().filter(|_| !is_found) {
-            for item in self.reader.cpp.index.declarations(name) {
-                is_found |= is_shared_variable(item);
-                if matches!(item.kind, Kind::Function(_) | Kind::Struct(_)) {
-                    is_found |= shared_assembly(item.tokens.all()).next().is_some();
-                    for word in item.tokens.all().iter().filter_map(|it| it.name()) {
-                        let known = self.reaching.get(word).copied();
-                        is_found |= SOURCES.contains(&word) || known == Some(true);
-                        pending.extend((known.is_none() && seen.insert(word)).then_some(word));
-                    }
-                }
-            }
-        }
-        let settled: Vec<_> = if is_found { vec![name] } else { seen.into_iter().collect() };
-        self.reaching.extend(settled.into_iter().map(|it| (it.to_owned(), is_found)));
-        is_found
+        let has_source = |all: &[Token]| {
+            shared_assembly(all).next().is_some()
+                || all.iter().filter_map(Token::name).any(|word| SOURCES.contains(&word))
+        };
+        let is_goal =
+            |it: &Item| is_shared_variable(it) || (is_code(it) && has_source(it.tokens.all()));
+        leads_to(&self.reader.cpp.index, name, is_goal, &mut self.reaching)
     }
 
     fn is_of_interest(&mut self, word: &str) -> bool {
@@ -306,14 +308,17 @@ impl Walker<'_, '_> {
                     let origin = self.tokens(condition, scope);
                     self.handed(&item.span, &origin, "a condition reads shared memory");
                 }
-                let taken = self.reader.quietly(|it| it.arm_taken(scope, item));
+                let (taken, is_sample) =
+                    self.sampling(|own| own.reader.quietly(|it| it.arm_taken(scope, item)));
                 let before = (self.is_certain, self.decider.clone());
-                if let Err(why) = &taken
+                if let (Err(why), false) = (&taken, is_sample)
                     && let Some(help) = why.helps().next()
                 {
                     self.decider = Some(format!("{}: {help}", why.message()));
                 }
-                let taken = taken.ok().flatten();
+                // Other threads and other rounds may take the other arm.
+                let is_for_all = !is_sample || item.tokens.text(1) == "constexpr";
+                let taken = taken.ok().flatten().filter(|_| is_for_all);
                 self.is_certain &= taken.is_some();
                 for (number, arm) in arms.iter().enumerate() {
                     if taken.is_none_or(|taken| taken == number) {
@@ -382,8 +387,7 @@ impl Walker<'_, '_> {
 
     /// Whether a function or a struct of this name reaches shared memory on its own.
     fn calls_out(&mut self, name: &str) -> bool {
-        let is_code = |it: &Rc<Item>| matches!(it.kind, Kind::Function(_) | Kind::Struct(_));
-        self.reader.cpp.index.declarations(name).iter().any(is_code) && self.reaches(name)
+        self.reader.cpp.index.declarations(name).iter().any(|it| is_code(it)) && self.reaches(name)
     }
 
     /// A variable's initialiser is walked once: in its turn, or when it is first needed.

@@ -11,7 +11,7 @@ use crate::read::by_thread::ByThread;
 use crate::read::python::Interpreter;
 use crate::read::python::object::Object;
 use crate::read::survey::{
-    ASSEMBLY, Home, Motion, Partitioner, SharedArray, has_shared_instruction, lists,
+    ASSEMBLY, Home, Motion, Partitioner, SharedArray, has_shared_instruction, lists, open_width,
 };
 use crate::source::{Diagnostic, ErrorKind, Result};
 
@@ -20,8 +20,11 @@ const INSPECTORS: &str = "size shape rank depth cosize size_in_bytes make_fragme
     make_fragment_like make_rmem_tensor make_rmem_tensor_like make_identity_tensor len isinstance \
     const_expr print";
 
-/// These give the same elements of their first argument, in other modes.
-const REGROUPINGS: &str = "group_modes flatten coalesce filter filter_zeros select slice_ retile";
+/// These give the same elements of their first argument, and keep its mode 0 whole.
+const REGROUPINGS: &str = "group_modes filter_zeros";
+
+/// These give elements of their first argument, perhaps with another mode 0.
+const CUTS: &str = "slice_ select flatten coalesce filter";
 
 /// These give another view of the memory of their first argument.
 const VIEWS: &str = "get_tensor data_ptr align make_tensor recast_ptr recast_tensor local_tile \
@@ -73,6 +76,16 @@ impl Interpreter<'_> {
         let mut moved = |position: usize, side, motion| {
             let why = format!("`{name}` is given shared memory that no partition has divided");
             if let Some(it) = operands.get(position) {
+                let other =
+                    if side == Side::Source { position + 1 } else { position.wrapping_sub(1) };
+                if let Origin::Part(part) = it.origin
+                    && let Some(Origin::Part(_) | Origin::OtherPart) =
+                        operands.get(other).map(|it| &it.origin)
+                    && watch.survey.assumed_width(part, &motion).is_some()
+                {
+                    let why = open_width("it depends on the copy's other side");
+                    watch.survey.require(part, Err(why));
+                }
                 watch.used(&it.origin, (&span, variable_of(it.expr)), (side, motion), &why);
             }
         };
@@ -135,6 +148,7 @@ impl Interpreter<'_> {
             "slice_" if let Some(index) = operands.get(1) => {
                 return Some(watch.piece(first, &index.object));
             }
+            _ if lists(CUTS, name) => return Some(watch.surviving(first, false, true)),
             _ if lists(REGROUPINGS, name) => return Some(first),
             // The library has worked it out, so it has touched no element.
             _ if lists(VIEWS, name) || result.why().is_none() => {
@@ -204,7 +218,10 @@ impl Interpreter<'_> {
             return Origin::Open;
         };
         let tensor = match of.origin {
-            Origin::Elsewhere => return Origin::Elsewhere,
+            Origin::Elsewhere | Origin::OtherPart if partitioner.gives_fragment() => {
+                return Origin::Elsewhere;
+            }
+            Origin::Elsewhere | Origin::OtherPart => return Origin::OtherPart,
             Origin::Part(_) if partitioner.gives_fragment() => return Origin::Elsewhere,
             Origin::Part(_) => Err(Diagnostic::new("a thread's part is partitioned again")),
             // A shape, for a fragment in tensor memory.

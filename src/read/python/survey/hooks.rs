@@ -1,7 +1,9 @@
 //! Where the interpreter tells the watch what it does. Each hook does nothing if none is kept.
 
+use std::rc::Rc;
+
 use foldhash::HashMap;
-use ruff_python_ast::{Expr, Stmt};
+use ruff_python_ast::{Expr, Stmt, StmtIf};
 
 use super::{
     HANDED, INDEXED, NOT_RUN, Origin, PROPERTIES, Watch, has_none, identity, mentions_source,
@@ -12,11 +14,11 @@ use crate::library::Value;
 use crate::library::dsl::Thing;
 use crate::read::by_thread::ByThread;
 use crate::read::python::Interpreter;
-use crate::read::python::facts::Facts;
+use crate::read::python::facts::{Facts, path_of};
 use crate::read::python::frame::{FrameId, Slot};
 use crate::read::python::object::{Content, Object, Why};
 use crate::read::survey::{Home, Motion, Partitioner};
-use crate::source::{Result, Span};
+use crate::source::{Diagnostic, Result, Span};
 
 impl Interpreter<'_> {
     pub(super) fn watching<T>(
@@ -101,7 +103,22 @@ impl Interpreter<'_> {
                     origins.reduce(|left, right| if right.is_shared() { right } else { left });
                 watch.arithmetic(it.op, &left, &right).or(origin)
             }
+            Expr::If(_) | Expr::BoolOp(_) | Expr::Compare(_) | Expr::UnaryOp(_)
+                if object.why().is_some()
+                    && !watch.origin(&object).is_shared()
+                    && self.reads_lanes(&watch, expr) =>
+            {
+                Some(Origin::Integer(ByThread::Lost))
+            }
             _ => None,
+        };
+        let object = match (&origin, watch.sampled_thread) {
+            (Some(Origin::Integer(own)), Some(thread))
+                if !own.varies() && object.why().is_some() =>
+            {
+                own.at(thread).map_or(object, Object::Int)
+            }
+            _ => object,
         };
         // An unknown value that is only passed on keeps its identity, and must not keep its origin.
         let is_kept = !matches!(expr, Expr::Call(_) | Expr::Compare(_) | Expr::UnaryOp(_))
@@ -185,6 +202,25 @@ impl Interpreter<'_> {
         });
     }
 
+    /// Before an `if` takes one arm. If a `-D` for one thread or one round may have chosen it, the
+    /// others run too.
+    pub(in crate::read::python) fn watch_choice(&mut self, stmt: &StmtIf, taken: Option<&[Stmt]>) {
+        let is_constant = |it: &Expr| {
+            it.as_call_expr()
+                .and_then(|it| path_of(&it.func))
+                .is_some_and(|it| it.ends_with(&["const_expr".to_owned()]))
+        };
+        if self.python.watch.as_ref().is_none_or(|it| !it.is_sampled) || is_constant(&stmt.test) {
+            return;
+        }
+        let why =
+            Rc::new(Diagnostic::new("a -D for one thread or one round may decide this branch"));
+        let arms = [&stmt.body].into_iter().chain(stmt.elif_else_clauses.iter().map(|it| &it.body));
+        for arm in arms.filter(|arm| taken.is_none_or(|it| !std::ptr::eq(it, &arm[..]))) {
+            self.watch_unrun(&Facts::of(arm), &why);
+        }
+    }
+
     /// Forgets a statement whose arms are then tried. Its variables keep their origins.
     pub(in crate::read::python) fn before_trials<T>(
         &mut self,
@@ -214,6 +250,7 @@ impl Interpreter<'_> {
         let before = before.map(|(name, slot)| (name.clone(), slot.clone())).collect();
         let result = self.trying(is_tried, forget);
         self.keep_origins(&before, true);
+        self.watch_divergence(stmt);
         result
     }
 

@@ -45,6 +45,8 @@ enum Origin {
     Integer(ByThread),
     /// A thread's part, by the number of its partition.
     Part(usize),
+    /// A thread's part of any other memory.
+    OtherPart,
     /// A tensor, a pointer, a struct or an allocator of shared memory.
     Memory(Option<Home>),
 }
@@ -69,6 +71,12 @@ pub(super) struct Watch {
     followed: Option<Span>,
     /// How many conditions that are not decided lie around the code that runs.
     doubts: usize,
+    /// The thread for which `-D` gives an index.
+    sampled_thread: Option<usize>,
+    /// Whether `-D` has given a value that holds for only some threads, or some rounds of a loop.
+    is_sampled: bool,
+    /// The variables of the loops that are not run.
+    counters: HashSet<String>,
     /// Set while code is forgotten that will be tried.
     is_trying: bool,
 }

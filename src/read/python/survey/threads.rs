@@ -1,11 +1,12 @@
 //! The integers that a kernel makes from its thread's index.
 
-use ruff_python_ast::{Expr, Operator};
+use ruff_python_ast::{Expr, Operator, Stmt};
 
 use super::{Origin, Watch, has_none};
 use crate::hardware::WARP_LANES;
 use crate::read::by_thread::ByThread;
 use crate::read::python::Interpreter;
+use crate::read::python::facts::Facts;
 use crate::read::python::object::Object;
 use crate::read::survey::lists;
 
@@ -67,18 +68,77 @@ impl Watch {
         })
     }
 
-    /// What an index leaves of a part. If it is no part any more, no use of it is judged.
+    /// What an index leaves of a part.
     pub(super) fn piece(&self, whole: Origin, index: &Object) -> Origin {
-        let Origin::Part(part) = whole else { return whole };
         let first = if let Object::Tuple(tuple) = index { tuple.items.first() } else { None };
         let cuts_vectors = has_none(index) && !is_all_none(first.unwrap_or(index));
-        let survives =
-            self.survey.survives_slice(part, self.by_thread(index).varies(), cuts_vectors);
-        if survives { whole } else { Origin::Memory(None) }
+        self.surviving(whole, self.by_thread(index).varies(), cuts_vectors)
+    }
+
+    /// If a piece of a part is no part any more, no use of it is judged.
+    pub(super) fn surviving(&self, whole: Origin, varies: bool, cuts_vectors: bool) -> Origin {
+        match whole {
+            Origin::Part(part) if !self.survey.survives_slice(part, varies, cuts_vectors) => {
+                Origin::Memory(None)
+            }
+            other => other,
+        }
     }
 }
 
 impl Interpreter<'_> {
+    /// Whether code that is not worked out reads something that differs within a warp.
+    pub(super) fn reads_lanes(&self, watch: &Watch, expr: &Expr) -> bool {
+        let facts = Facts::of_exprs([expr]);
+        let held = facts.loaded().filter_map(|name| self.python.visible_from(self.frame, name));
+        facts.paths.iter().flatten().any(|word| lists("thread_idx lane_idx", word))
+            || held.into_iter().any(|it| watch.by_thread(&it).varies())
+    }
+
+    /// Whether the `-D` for a variable stands in for it. An index that differs within a warp stays
+    /// unknown, and only what its lanes share is taken from the thread that has this value.
+    pub(in crate::read::python) fn takes_given(
+        &mut self,
+        name: &str,
+        held: &Object,
+        given: &Object,
+    ) -> bool {
+        let takes = self.watching(|_, watch| {
+            let own = watch.by_thread(held);
+            watch.is_sampled |= !matches!(own, ByThread::Unseen) || watch.counters.contains(name);
+            if own.varies() {
+                watch.sampled_thread = given.as_int().and_then(|it| own.thread_with(it));
+            }
+            !own.varies()
+        });
+        takes.unwrap_or(true)
+    }
+
+    /// After the names that a statement binds have been forgotten. Where lanes go different ways
+    /// through it, they may end with different values.
+    pub(super) fn watch_divergence(&mut self, stmt: &Stmt) {
+        self.watching(|it, watch| {
+            let (decider, bound) = match stmt {
+                Stmt::If(own) => (&own.test, Facts::of(std::slice::from_ref(stmt)).stored),
+                Stmt::While(own) => (&own.test, Facts::of(&own.body).stored),
+                Stmt::For(own) => (&own.iter, Facts::of_exprs([&*own.target]).stored),
+                _ => return,
+            };
+            if !stmt.is_if_stmt() {
+                watch.counters.extend(Facts::of(std::slice::from_ref(stmt)).stored);
+            }
+            let diverges = watch.by_thread(&watch.operand(decider)).varies();
+            for name in bound.iter().filter(|_| diverges) {
+                if let Some(slot) = it.python.frames[it.frame].variables.get_mut(name)
+                    && !watch.origin(&slot.object).is_shared()
+                {
+                    slot.object =
+                        watch.marked(slot.object.clone(), Origin::Integer(ByThread::Lost));
+                }
+            }
+        });
+    }
+
     /// For the index of a slice. A name with one value may have it from `-D`, for all threads.
     pub(super) fn keeps_lanes(&self, watch: &Watch, index: &Expr) -> bool {
         match self.as_written(watch, index) {
