@@ -10,7 +10,7 @@ use crate::atoms::{
 };
 use crate::hardware::TensorCore;
 use crate::library::Value;
-use crate::source::{Diagnostic, Result, Span};
+use crate::source::{Diagnostic, ErrorKind, Result, Span};
 
 /// Each `__shared__` array gets an address of its own, so that pointers tell which they are in.
 const ARRAY_SPACING: i64 = 1 << 44;
@@ -53,7 +53,21 @@ impl Partitioner {
     }
 
     /// `by` is the copy, the MMA or the layout of threads. Nothing if no memory is touched.
-    pub fn mover(self, by: &Value, kept: Option<&Value>) -> Result<Option<Mover>> {
+    pub fn made_of(
+        self,
+        by: Result<Value>,
+        kept: Result<Option<Value>>,
+        tensor: Result<Tensor>,
+    ) -> Option<Result<(Mover, Tensor)>> {
+        let mover = by.and_then(|by| self.mover(&by, kept?.as_ref())).transpose()?;
+        Some(match (mover, tensor) {
+            // What CuTe refuses in either says more than what is not known of the other.
+            (Err(_), Err(why)) if why.kind() == ErrorKind::Refused => Err(why),
+            (mover, tensor) => mover.and_then(|mover| Ok((mover, tensor?))),
+        })
+    }
+
+    fn mover(self, by: &Value, kept: Option<&Value>) -> Result<Option<Mover>> {
         let operand = match self {
             Partitioner::Threads => {
                 return Ok(Some(Mover::Threads(by.to()?, kept.map(Value::to).transpose()?)));

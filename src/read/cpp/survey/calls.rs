@@ -329,14 +329,8 @@ impl Walker<'_, '_> {
         };
         let kept = operands.get(3).filter(|_| partitioner == Partitioner::Threads);
         let kept: Result<Option<Value>> = kept.map(|it| self.value(it, env)).transpose();
-        let Some(mover) = by.and_then(|by| partitioner.mover(&by, kept?.as_ref())).transpose()
-        else {
+        let Some(made) = partitioner.made_of(by, kept, tensor.and_then(|it| it.to())) else {
             return Origin::Elsewhere;
-        };
-        // What CuTe refuses in either says more than what is not known of the other.
-        let made = match (mover, tensor.and_then(|it| it.to())) {
-            (Err(_), Err(why)) if why.kind() == crate::source::ErrorKind::Refused => Err(why),
-            (mover, tensor) => mover.and_then(|mover| Ok((mover, tensor?))),
         };
         let part = self.survey.partition(
             self.written(&span, origin),

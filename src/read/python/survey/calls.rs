@@ -13,7 +13,7 @@ use crate::read::python::object::Object;
 use crate::read::survey::{
     ASSEMBLY, Home, Motion, Partitioner, SharedArray, has_shared_instruction, lists, open_width,
 };
-use crate::source::{Diagnostic, ErrorKind, Result};
+use crate::source::{Diagnostic, Result};
 
 /// These touch no element of their arguments, and give nothing that lies in shared memory.
 const INSPECTORS: &str = "size shape rank depth cosize size_in_bytes make_fragment make_fragment_C \
@@ -238,14 +238,7 @@ impl Interpreter<'_> {
             partitioner == Partitioner::Threads && !matches!(it.object, Object::Int(1))
         });
         let kept = kept.map(|it| self.value_of(&it.object)).transpose();
-        let Some(mover) = by.and_then(|by| partitioner.mover(&by, kept?.as_ref())).transpose()
-        else {
-            return Origin::Elsewhere;
-        };
-        let made = match (mover, tensor) {
-            (Err(_), Err(why)) if why.kind() == ErrorKind::Refused => Err(why),
-            (mover, tensor) => mover.and_then(|mover| Ok((mover, tensor?))),
-        };
+        let Some(made) = partitioner.made_of(by, kept, tensor) else { return Origin::Elsewhere };
         let written = watch.written(&span, variable_of(of.expr), &of.origin);
         let part = watch.survey.partition(written, (name, partitioner), made, keeps_lanes);
         if partitioner.gives_fragment() { Origin::Elsewhere } else { Origin::Part(part) }
