@@ -23,6 +23,6 @@ else
     cp examples/layouts/*.cute tests/inputs/tiles.h fuzz/*.ttgir "$corpus"
 fi
 
-# The crate's only unsafe code is the GPU driver, so no sanitizer is needed, and stable Rust will do.
+# The targets reach none of the crate's unsafe code, so no sanitizer is needed, and stable Rust will do.
 cargo fuzz run --sanitizer none --debug-assertions "$target" -- \
     -max_total_time="${1:-600}" -timeout=20 -max_len=4096

@@ -35,7 +35,9 @@ echo "import site; site.addsitedir(r'$("$tools" -c "$packages")')" >"$("$fresh" 
 
 # The example says in its comments what it prints.
 awk '/^```/ { inside = ($0 == "```python"); next } inside' "$root/README.md" >example.py
-"$fresh" example.py | diff <(sed -n 's/.*print(.*  # //p' example.py) -
+sed -n 's/.*print(.*  # //p' example.py >expected.txt
+test -s expected.txt
+"$fresh" example.py | diff expected.txt -
 
 "$fresh" -m pytest --quiet -p no:cacheprovider "$root/python/tests"
 

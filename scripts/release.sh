@@ -40,9 +40,9 @@ cp "tools/$programs/cute-viz$suffix" "$root"/{README.md,CHANGELOG.md,LICENSE,NOT
 cp -R "$root"/{docs,examples} "$name"
 (
     cd "$name"
-    [[ $(./cute-viz --version) == "cute-viz $version" ]]
+    [[ $(./cute-viz --version) == "cute-viz $version" ]] || exit 1
     report=$(./cute-viz audit examples/kernels/transpose.ptx --block 32,8)
-    [[ $report == *32-way* ]]
+    [[ $report == *32-way* ]] || exit 1
     ./cute-viz svg 'Sw<3,3,3>' -o ../figure.png
 )
 if [[ -n $suffix ]]; then

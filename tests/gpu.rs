@@ -29,7 +29,11 @@ fn on_the_card(tile: &str, flags: &str) -> Value {
 #[ignore = "needs a GPU"]
 fn the_whole_suite_runs_and_passes() {
     let suite = run(&["verify", "--suite", "--gpu", "--json"]).json();
-    for case in suite["cases"].as_array().unwrap() {
+    let cases = suite["cases"].as_array().unwrap();
+    for must_fail in [false, true] {
+        assert!(cases.iter().any(|case| case["must_fail"] == must_fail), "{suite}");
+    }
+    for case in cases {
         let verdict = if case["must_fail"] == true { "failed" } else { "ok" };
         assert!(
             case["report"]["verdict"] == verdict && case["report"]["backend"] == "gpu",

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import cutlass
+import numpy as np
 import pytest
 import triton
 import triton.language as tl
@@ -162,6 +163,27 @@ def test_run_time_extents_need_values() -> None:
     with pytest.raises(cuteviz.Refusal, match="run-time integer"):
         cuteviz.info(tensor)
     assert cuteviz.info(tensor, unknown=[5]).layout == "(5,8):(8,1)"
+
+
+def test_a_tensor_of_the_host_says_which_memory_it_is_in() -> None:
+    fake = cute.runtime.make_fake_compact_tensor
+    array = cute.runtime.from_dlpack(np.zeros((32, 32), np.float32))
+    for tensor in (fake(cutlass.Float32, (32, 32)), array):
+        assert cuteviz.info(tensor).size == 1024
+        with pytest.raises(cuteviz.Refusal, match="only shared memory has banks"):
+            cuteviz.banks(tensor, read="rows")
+    tile = fake(cutlass.Float32, (32, 32), memspace=cutlass.AddressSpace.smem)
+    assert "smem" in cuteviz.text(tile)
+    assert cuteviz.banks(tile, read="rows").worst_ways == 32
+
+
+def test_a_boolean_takes_a_byte() -> None:
+    def body() -> None:
+        rows = cute.make_layout((32, 128), stride=(128, 1))
+        assert cuteviz.banks(rows, dtype=cutlass.Boolean, read="columns").worst_ways == 32
+        assert cuteviz.banks(shared(rows, cutlass.Boolean), read="columns").worst_ways == 32
+
+    in_kernel(body)
 
 
 def test_audit_takes_a_kernel_of_the_dsl() -> None:

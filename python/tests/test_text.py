@@ -16,6 +16,7 @@ from cuteviz._command import executable
 from cuteviz._results import Record
 
 ROWS = "(32,32):(32,1)"
+HALF, BYTE = "SM80_16x8x16_F32F16F16F32_TN", "SM89_16x8x32_F32E4M3E4M3F32_TN"
 TRANSPOSE = Path(__file__).parents[2] / "examples/kernels/transpose.ptx"
 
 
@@ -46,6 +47,11 @@ def results() -> list[Any]:
         cuteviz.banks(ROWS, dtype="f32"),
         cuteviz.banks("(24,32):(32,1)", dtype="f32", write="threads:(16,32):(32,1)"),
         cuteviz.solve(ROWS, dtype="f32", write="rows", read=view),
+        cuteviz.solve(f"tensor<ptr<f32, smem, align<128>> o {ROWS}>", read="columns"),
+        cuteviz.solve(f"smem_ptr[32b](0x400) o {ROWS}", read="columns"),
+        cuteviz.solve("float s[32][32]", read="columns"),
+        cuteviz.solve("float s[32][32]", read="s[threadIdx.x][0]"),
+        cuteviz.convert(BYTE, BYTE),
         cuteviz.verify(ROWS, dtype="f32", read="rows"),
         cuteviz.audit(TRANSPOSE, block=(32, 8)),
     ]
@@ -153,10 +159,9 @@ def test_audit_takes_a_path_and_text() -> None:
 
 
 def test_convert_gives_the_moves_and_draws_both_owners() -> None:
-    half, byte = "SM80_16x8x16_F32F16F16F32_TN", "SM89_16x8x32_F32E4M3E4M3F32_TN"
-    assert cuteviz.convert(half, half)
-    assert cuteviz.convert(half, half, operand="B").permutation == [0, 1, 4, 5, 2, 3, 6, 7]
-    converted = cuteviz.convert(byte, byte)
+    assert cuteviz.convert(HALF, HALF)
+    assert cuteviz.convert(HALF, HALF, operand="B").permutation == [0, 1, 4, 5, 2, 3, 6, 7]
+    converted = cuteviz.convert(BYTE, BYTE)
     assert (bool(converted), converted.kind, converted.sources[0][2]) == (False, "shuffle", [1, 0])
     assert converted.k_permutation is not None
     assert converted.k_permutation.order[:4] == [0, 1, 8, 9]
@@ -171,3 +176,33 @@ def test_a_picture_is_saved_as_its_name_says(tmp_path: Path) -> None:
         assert (tmp_path / "x.svg").read_text(encoding="utf-8") == drawn.svg
         with pytest.raises(cuteviz.Refusal, match="does not write"):
             drawn.save(tmp_path / "x.jpg")
+
+
+def test_text_is_not_split_into_characters() -> None:
+    assert cuteviz.audit(TRANSPOSE, block="32").json == cuteviz.audit(TRANSPOSE, block=32).json
+    assert cuteviz.info("?:1", unknown="35").size == 35  # type: ignore[arg-type]
+    assert cuteviz.show("(32,4):(4,1)", tile="16x8").svg.count("over 16x8") > 0
+    assert cuteviz.convert("(32,4):(4,1)", "(32,4):(1,32)", tile="16x8").tile == [16, 8]
+
+
+def test_a_report_follows_its_files_and_never_contradicts_its_result(
+    tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    def asked() -> list[Any]:
+        tile = cuteviz.banks("A", files="tile.h", dtype="f32", read="columns")
+        return [tile, cuteviz.show("A", files="tile.h"), cuteviz.audit("k.ptx", block=(32, 8))]
+
+    Path("tile.h").write_text('#include "rows.h"\nusing A = Layout<Shape<Rows, _32>>;')
+    Path("rows.h").write_text("using Rows = _32;")
+    Path("k.ptx").write_text(TRANSPOSE.read_text())
+    texts, moved, changed = list(map(str, asked())), asked(), asked()
+    monkeypatch.chdir(tmp_path.parent)
+    assert list(map(str, moved)) == texts
+
+    (tmp_path / "rows.h").write_text("using Rows = _64;")
+    (tmp_path / "k.ptx").write_text(TRANSPOSE.read_text().replace("ld.shared", "ld.global"))
+    for result in changed:
+        with pytest.raises(cuteviz.Refusal, match="has changed"):
+            str(result)
+        with pytest.raises(cuteviz.Refusal, match="has changed"):
+            result.save(tmp_path / "x.svg")

@@ -30,6 +30,7 @@ pub(crate) struct SolveReport {
     ok: bool,
     faults: Vec<Fault>,
     assumed_alignment: Option<i64>,
+    dtype: String,
     /// Null if there is a fault.
     before: Option<Cost>,
     /// Why an access cannot be made on the tile's own strides.
@@ -122,6 +123,7 @@ pub(crate) fn with_progress(given: &GivenTile, progress: Progress) -> Result<Sol
         ok: best.is_ok(),
         faults: best.faults.clone(),
         assumed_alignment: best.accessed.assumed_alignment(Memory::Shared),
+        dtype: given.tile.pointer().element.to_string(),
         before: fault.is_none().then_some(total),
         costs_before: fault.is_none().then_some(costs),
         fault,

@@ -79,9 +79,9 @@ mod tests {
 
     #[test]
     fn an_empty_file_is_a_new_history() {
-        let file = tempfile::NamedTempFile::new().unwrap();
-        record(file.path(), "8:2").unwrap();
-        assert_eq!(load(file.path()).unwrap(), ["8:2"]);
+        let path = tempfile::NamedTempFile::new().unwrap().into_temp_path();
+        record(&path, "8:2").unwrap();
+        assert_eq!(load(&path).unwrap(), ["8:2"]);
     }
 
     #[test]

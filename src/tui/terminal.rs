@@ -143,8 +143,8 @@ mod tests {
         }
         let name = std::thread::current().name().unwrap().to_owned();
         let mut child = std::process::Command::new(std::env::current_exe().unwrap());
-        let output =
-            child.args(["--exact", "--nocapture", &name]).env(IS_CHILD, "").output().unwrap();
+        child.args(["--exact", "--nocapture", &name]).env(IS_CHILD, "").env("TERM", "xterm");
+        let output = child.output().unwrap();
         let errors = String::from_utf8(output.stderr).unwrap();
         let (before, _) = errors.split_once("on purpose").expect(&errors);
         assert!(before.contains("\x1b[?1049l") && before.contains("\x1b[?25h"), "{errors:?}");

@@ -42,6 +42,7 @@ impl Answer {
 
 /// Subscripts are checked against their declaration too.
 fn assert_true_to_their_layouts(answers: &[Answer]) {
+    assert!(!answers.is_empty());
     let folder = tempfile::tempdir().unwrap();
     let blocks: String = answers.iter().map(Answer::block).collect();
     fs::write(
@@ -67,10 +68,6 @@ fn assert_true_to_their_layouts(answers: &[Answer]) {
     }
 }
 
-fn pick<T: Copy>(random: &mut Generator, choices: &[T]) -> T {
-    choices[random.below(choices.len())]
-}
-
 #[test]
 #[ignore = "needs gcc"]
 fn random_layouts_have_the_offsets_of_their_expressions() {
@@ -78,26 +75,26 @@ fn random_layouts_have_the_offsets_of_their_expressions() {
     let mut answer = |_| {
         let rank = 1 + random.below(3);
         let leaves: Vec<usize> =
-            (0..2 * rank).map(|_| pick(random, &[1, 2, 2, 4, 4, 8, 3])).collect();
+            (0..2 * rank).map(|_| random.pick(&[1, 2, 2, 4, 4, 8, 3])).collect();
         let (mut strides, mut next, first) = (vec![0; 2 * rank], 1, random.below(2 * rank));
         for at in (0..2 * rank).map(|at| (first + at) % (2 * rank)) {
             strides[at] = next;
-            next = next * leaves[at] + pick(random, &[0, 0, 0, 0, 0, 0, 0, 1]);
+            next = next * leaves[at] + random.pick(&[0, 0, 0, 0, 0, 0, 0, 1]);
         }
         let paired = |all: &[usize]| {
             all.chunks(2).map(|it| format!("({},{})", it[0], it[1])).collect::<Vec<_>>().join(",")
         };
-        let swizzles: String = (0..pick(random, &[0, 1, 1, 1, 2]))
+        let swizzles: String = (0..random.pick(&[0, 1, 1, 1, 2]))
             .map(|_| {
                 format!(
                     "Sw<{},{},{}> o ",
                     1 + random.below(2),
                     random.below(3),
-                    pick(random, &[2, 3, -2])
+                    random.pick(&[2, 3, -2])
                 )
             })
             .collect();
-        let start = if swizzles.is_empty() { "" } else { pick(random, &["", "", "", "24 o "]) };
+        let start = if swizzles.is_empty() { "" } else { random.pick(&["", "", "", "24 o "]) };
         let layout = format!("{swizzles}{start}({}):({})", paired(&leaves), paired(&strides));
         let offset = json(&["eval", "--as", "c", &layout])["text"].as_str().unwrap().to_owned();
         let extents = leaves.chunks(2).map(|it| it[0] * it[1]).collect();

@@ -1,9 +1,7 @@
 //! Random expressions, evaluated by cute-viz and by the real CuTe.
 //!
-//! `CUTE_ROOT` names a folder filled by
-//! `pip install --no-deps --target DIR nvidia-cutlass==4.2.0.0 nvidia-cuda-runtime-cu12
-//! nvidia-cuda-cccl-cu12 nvidia-cuda-nvcc-cu12`. `CUTE_VIZ_CASES` and `CUTE_VIZ_SEED` pick the
-//! cases.
+//! `CUTE_ROOT` names the folder of `scripts/fetch-peers.sh`. `CUTE_VIZ_CASES` and `CUTE_VIZ_SEED`
+//! pick the cases.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -32,6 +30,11 @@ pub struct Case {
 
 pub fn setting(name: &str, default: u64) -> u64 {
     env::var(name).map_or(default, |text| text.parse().expect("a number"))
+}
+
+/// The Python that has the DSL and Triton.
+pub fn dsl_python() -> Command {
+    Command::new(env::var_os("CUTE_DSL_PYTHON").expect("CUTE_DSL_PYTHON=$(scripts/fetch-dsl.sh)"))
 }
 
 /// The result of `cute-viz eval`, or its refusal.

@@ -1,17 +1,16 @@
 //! The real Python DSL runs what cute-viz exports, and cute-viz reads what the DSL then prints.
 
 use std::io::Write;
-use std::process::{Command, Output, Stdio};
+use std::process::{Output, Stdio};
 
 use serde_json::{Value, json};
 
+use super::differential::dsl_python;
 use super::support::{run, run_with_input};
 
 fn python(script: &str, arch: &str, argument: &str, input: &Value) -> Output {
-    let program =
-        std::env::var_os("CUTE_DSL_PYTHON").expect("CUTE_DSL_PYTHON=$(scripts/fetch-dsl.sh)");
     let folder = tempfile::tempdir().unwrap();
-    let mut child = Command::new(program)
+    let mut child = dsl_python()
         .args([
             &format!("{}/tests/outside/fixtures/{script}", env!("CARGO_MANIFEST_DIR")),
             argument,

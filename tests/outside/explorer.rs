@@ -260,8 +260,8 @@ fn a_saved_file_is_reloaded_and_waiting_for_that_takes_no_cpu() {
 #[ignore = "needs tmux"]
 fn typing_goes_on_during_a_slow_analysis() {
     let terminal = Terminal::new();
-    let accesses = "--read rows --read columns ".repeat(2);
-    terminal.run(&format!("viz explore '(2048,2048):(2048,1)' --dtype f32 {accesses}"));
+    // Reading the file waits for a writer, and none comes.
+    terminal.run("mkfifo tile.h; viz explore -f tile.h A");
     terminal
         .wait_for("evaluating")
         .keys(&["e", " // typed"])

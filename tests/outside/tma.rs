@@ -32,10 +32,6 @@ const CASES_PER_ATOM: u64 = 6;
 struct Atoms(Generator);
 
 impl Atoms {
-    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
-        choices[self.0.below(choices.len())]
-    }
-
     /// Run-time three times in four.
     fn int(&mut self, value: i64) -> String {
         if self.0.below(4) == 0 { format!("Int<{value}>{{}}") } else { value.to_string() }
@@ -43,11 +39,11 @@ impl Atoms {
 
     /// `m`, of up to six modes, whose first two are a multiple of `tile`.
     fn global(&mut self, tile: [i64; 2], major: usize) -> String {
-        let mut extents = tile.map(|extent| extent * self.pick(&[1, 2, 5])).to_vec();
-        extents.extend((0..self.pick(&[0, 0, 1, 2, 4])).map(|_| self.pick(&[1, 2, 3])));
+        let mut extents = tile.map(|extent| extent * self.0.pick(&[1, 2, 5])).to_vec();
+        extents.extend((0..self.0.pick(&[0, 0, 1, 2, 4])).map(|_| self.0.pick(&[1, 2, 3])));
         let (mut strides, mut next) = (vec!["_1{}".to_owned(); extents.len()], extents[major]);
         for mode in (0..extents.len()).filter(|&mode| mode != major) {
-            next += self.pick(&[0, 0, 0, 0, 0, 32, 64, 3]);
+            next += self.0.pick(&[0, 0, 0, 0, 0, 32, 64, 3]);
             let is_broadcast = mode > 1 && self.0.below(8) == 0;
             strides[mode] = self.int(if is_broadcast { 0 } else { next });
             next *= extents[mode];
@@ -61,12 +57,12 @@ impl Atoms {
 
     fn shared(&mut self, [rows, columns]: [i64; 2], major: usize) -> String {
         let shape = format!("Shape<Int<{rows}>,Int<{columns}>>");
-        let pitch = [rows, columns][major] + self.pick(&[0, 0, 16]);
-        match self.pick(&["", "", "INTER", "SW32", "SW64", "SW128"]) {
+        let pitch = [rows, columns][major] + self.0.pick(&[0, 0, 16]);
+        match self.0.pick(&["", "", "INTER", "SW32", "SW64", "SW128"]) {
             "" if major == 0 => format!("Layout<{shape}, Stride<_1,Int<{pitch}>>>{{}}"),
             "" => format!("Layout<{shape}, Stride<Int<{pitch}>,_1>>{{}}"),
             name => {
-                let (major, order) = (["MN", "K"][major], self.pick(&["_1,_2", "_2,_1"]));
+                let (major, order) = (["MN", "K"][major], self.0.pick(&["_1,_2", "_2,_1"]));
                 format!(
                     "tile_to_shape(GMMA::Layout_{major}_{name}_Atom<T>{{}}, {shape}{{}}, Step<{order}>{{}})"
                 )
@@ -76,14 +72,14 @@ impl Atoms {
 
     /// Statements that make `tma`, and something to print of it.
     fn atom(&mut self) -> (String, String) {
-        let element = self.pick(&["half_t", "half_t", "float", "uint8_t", "double"]);
-        let tile = [self.pick(&[8, 64, 128, 192]), self.pick(&[16, 64, 128])];
-        let (major, blocks) = (self.0.below(2), self.pick(&[1, 1, 2, 4]));
+        let element = self.0.pick(&["half_t", "half_t", "float", "uint8_t", "double"]);
+        let tile = [self.0.pick(&[8, 64, 128, 192]), self.0.pick(&[16, 64, 128])];
+        let (major, blocks) = (self.0.below(2), self.0.pick(&[1, 1, 2, 4]));
         let mismatch = usize::from(self.0.below(16) == 0);
         let (global, shared) = (self.global(tile, major), self.shared(tile, major ^ mismatch));
-        let internal = self.pick(&["", "", "", "<uint64_t>", "<uint8_t>"]);
-        let op = if blocks == 1 { self.pick(&["LOAD", "STORE"]) } else { "LOAD_MULTICAST" };
-        let maker = self.pick(&["copy", "atom"]);
+        let internal = self.0.pick(&["", "", "", "<uint64_t>", "<uint8_t>"]);
+        let op = if blocks == 1 { self.0.pick(&["LOAD", "STORE"]) } else { "LOAD_MULTICAST" };
+        let maker = self.0.pick(&["copy", "atom"]);
         let made = format!(
             "using T = {element}; {global}auto s = {shared}; auto t = Shape<Int<{}>,Int<{}>>{{}}; \
              auto tma = make_tma_{maker}{internal}(SM90_TMA_{op}{{}}, m, s, t, _{blocks}{{}}); ",
@@ -98,21 +94,21 @@ impl Atoms {
                  make_smem_ptr<T>(nullptr), s)), group_modes<0,2>({tiles})))"
             ),
         };
-        (made, self.pick(&["tma", whole, &partition, &partition]).to_owned())
+        (made, self.0.pick(&["tma", whole, &partition, &partition]).to_owned())
     }
 
     /// Statements, and a descriptor of an operand.
     fn descriptor(&mut self) -> (String, String) {
         let (major, name) =
-            (self.pick(&["K", "MN"]), self.pick(&["INTER", "SW32", "SW64", "SW128"]));
-        let (n, order) = (self.pick(&[16, 64, 128]), self.pick(&["_1,_2", "_2,_1"]));
+            (self.0.pick(&["K", "MN"]), self.0.pick(&["INTER", "SW32", "SW64", "SW128"]));
+        let (n, order) = (self.0.pick(&[16, 64, 128]), self.0.pick(&["_1,_2", "_2,_1"]));
         let op = match self.0.below(2) {
             0 => format!("SM90_64x{n}x16_F32F16F16_SS<GMMA::Major::K, GMMA::Major::{major}>"),
             _ => format!(
                 "SM100_MMA_F16BF16_SS<half_t, half_t, float, 64, {n}, UMMA::Major::K, UMMA::Major::{major}>"
             ),
         };
-        let stored = if self.0.below(8) == 0 { self.pick(&["K", "MN"]) } else { major };
+        let stored = if self.0.below(8) == 0 { self.0.pick(&["K", "MN"]) } else { major };
         let made = format!(
             "auto s = make_tensor(make_smem_ptr<half_t>(nullptr), tile_to_shape(GMMA::Layout_{stored}_{name}\
              _Atom<half_t>{{}}, Shape<_256,_64>{{}}, Step<{order}>{{}})); auto mma = make_tiled_mma({op}{{}}); "

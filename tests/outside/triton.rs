@@ -1,18 +1,16 @@
 //! The real Triton's layouts, and the PTX that it makes of them.
 
 use std::collections::BTreeMap;
-use std::process::Command;
 
 use serde_json::Value;
 
+use super::differential::{dsl_python, setting};
 use super::support::run;
 
 /// The lines that a script prints.
 fn from_triton(script: &str, arguments: &[&str]) -> Vec<Value> {
-    let python =
-        std::env::var_os("CUTE_DSL_PYTHON").expect("CUTE_DSL_PYTHON=$(scripts/fetch-dsl.sh)");
     let cache = tempfile::tempdir().unwrap();
-    let output = Command::new(python)
+    let output = dsl_python()
         .arg(format!("{}/tests/outside/fixtures/{script}", env!("CARGO_MANIFEST_DIR")))
         .args(arguments)
         .env("TRITON_CACHE_DIR", cache.path())
@@ -24,9 +22,8 @@ fn from_triton(script: &str, arguments: &[&str]) -> Vec<Value> {
 }
 
 fn random_cases(kind: &str) -> Vec<Value> {
-    let setting = |name, default: &str| std::env::var(name).unwrap_or(default.to_owned());
-    let (seed, count) = (setting("CUTE_VIZ_SEED", "1"), setting("CUTE_VIZ_CASES", "300"));
-    from_triton("triton_cases.py", &[kind, &seed, &count])
+    let (seed, count) = (setting("CUTE_VIZ_SEED", 1), setting("CUTE_VIZ_CASES", 300));
+    from_triton("triton_cases.py", &[kind, &seed.to_string(), &count.to_string()])
 }
 
 fn text<'a>(value: &'a Value, field: &str) -> &'a str {

@@ -39,22 +39,18 @@ fn assert_agree(cute: &Cute, cases: &[Case]) {
 struct Tuples(Generator);
 
 impl Tuples {
-    fn pick<'a>(&mut self, choices: &[&'a str]) -> &'a str {
-        choices[self.0.below(choices.len())]
-    }
-
     /// A tuple with `#` for each leaf.
     fn form(&mut self) -> String {
         let forms =
             ["(#)", "(#,#)", "(#,#)", "(#,#,#)", "((#,#),#)", "(#,(#,#))", "((#,#),(#,#),#)"];
-        self.pick(&forms).replace('(', "make_tuple(")
+        self.0.pick(&forms).replace('(', "make_tuple(")
     }
 
     /// Few values, so that ties are common.
     fn fill(&mut self, form: &str) -> String {
         let leaves = ["_1{}", "_2{}", "_2{}", "_3{}", "_4{}", "1", "2", "3"];
         let mut put =
-            |c: char| if c == '#' { self.pick(&leaves).to_owned() } else { c.to_string() };
+            |c: char| if c == '#' { self.0.pick(&leaves).to_owned() } else { c.to_string() };
         form.chars().map(&mut put).collect()
     }
 

@@ -245,11 +245,26 @@ fn what_only_the_dsl_has_is_not_written_as_cpp() {
 
 #[test]
 fn an_integer_that_a_kernel_is_passed_is_dynamic() {
-    let text =
-        "def like(n): return cute.make_layout_like(cute.make_layout((2, 4), stride=(n, 16))).stride
-@cute.kernel
-def kernel(a, b: cutlass.Int32, c: cutlass.Constexpr[int]):
-    R = like(a), like(b), like(c)";
-    let args = ["eval", "-f", "%/k.py", "--in", "kernel", "-Da=2", "-Db=2", "-Dc=2", "R"];
-    assert_eq!(run_in(&folder(&[("k.py", text)]), &args).output(), "((4,1),(4,1),(1,2))\n");
+    let eval = |parameter: &str, value: &str, stride: &str| {
+        let text = format!(
+            "@cute.kernel\ndef kernel({parameter}):
+    R = cute.make_layout_like(cute.make_layout((2, 4), stride=({stride}, 16))).stride"
+        );
+        let args = ["eval", "-f", "%/k.py", "--in", "kernel", &format!("-Dn={value}"), "R"];
+        run_in(&folder(&[("k.py", &text)]), &args)
+    };
+    let (dynamic, fixed) = ("(4,1)\n", "(1,2)\n");
+    for (parameter, value, stride, wanted) in [
+        ("n", "2", "n", dynamic),
+        ("n: cutlass.Int32 | None", "2", "n", dynamic),
+        ("n: Tuple[int, int]", "(2,3)", "n[0]", dynamic),
+        ("n: bool", "True", "2 if n else 3", dynamic),
+        ("n: cutlass.Constexpr[int]", "2", "n", fixed),
+        ("n: Optional[cute.Shape]", "(2,3)", "n[0]", fixed),
+    ] {
+        assert_eq!(eval(parameter, value, stride).output(), wanted, "{parameter}");
+    }
+    for (parameter, value, stride) in [("n: cutlass.Uint32", "2", "n"), ("n", "[2,3]", "n[0]")] {
+        assert!(eval(parameter, value, stride).error().contains("the integers of `n`"));
+    }
 }

@@ -67,7 +67,7 @@ proptest! {
 }
 
 #[test]
-fn the_new_views_as_text() {
+fn each_view_as_text() {
     let tile = ["(8,4):(24,1)", "--dtype", "f64", "--read", "columns"];
     let pictures = [
         print(&["(3,(2,2)):(7,(1,0))", "--dtype", "f64", "--view", "memory"]),

@@ -38,17 +38,27 @@ class Options(TypedDict, total=False):
     pick: int
 
 
+def _listed(given: Any) -> list[Any]:
+    """Text is one item, and not its characters."""
+    if isinstance(given, Iterable) and not isinstance(given, (str, bytes)):
+        return list(given)
+    return [] if given is None else [given]
+
+
+def _joined(extents: object, separator: str) -> str | None:
+    return None if extents is None else separator.join(map(str, _listed(extents)))
+
+
 def _input(options: Options) -> tuple[str, ...]:
     if unknown := options.keys() - Options.__optional_keys__:
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    dtype, files = options.get("dtype"), options.get("files", [])
-    paths = [files] if isinstance(files, (str, os.PathLike)) else files
+    dtype = options.get("dtype")
     return (
         *flags(
             dtype=None if dtype is None else type_name(dtype),
             arch=options.get("arch") or traced_architecture(),
-            unknown=list(options.get("unknown", [])),
-            file=[os.fspath(it) for it in paths],
+            unknown=_listed(options.get("unknown")),
+            file=[os.path.abspath(it) for it in _listed(options.get("files"))],
             pick=options.get("pick"),
             **{"in": options.get("scope")},
         ),
@@ -101,7 +111,7 @@ def show(
     color_by: str | None = None,
     thread: int | None = None,
     highlight: object = None,
-    tile: tuple[int, int] | None = None,
+    tile: tuple[int, int] | str | None = None,
     before_after: bool = False,
     title: str | None = None,
     **options: Unpack[Options],
@@ -119,7 +129,7 @@ def show(
         color_by=color_by,
         thread=thread,
         highlight=None if highlight is None else text(highlight),
-        tile=tile and f"{tile[0]}x{tile[1]}",
+        tile=_joined(tile, "x"),
         before_after=before_after,
         title=title,
     )
@@ -173,7 +183,8 @@ def solve(
             (side, f"{access.rpartition(' via ')[0]} via {view}" if view else access)
             for (side, access), view in zip(accesses, solved.best.views, strict=True)
         ]
-        return _command("svg", solved.best.layout, following, words)
+        typed = flags(dtype=solved.dtype if options.get("dtype") is None else None)
+        return _command("svg", solved.best.layout, following, words, typed)
 
     return _reported(Solved(_command("solve", shared_text(tile), accesses, words), drawing))
 
@@ -202,7 +213,7 @@ def convert(
     *,
     operand: str | None = None,
     transpose: bool = False,
-    tile: tuple[int, int] | None = None,
+    tile: tuple[int, int] | str | None = None,
     **options: Unpack[Options],
 ) -> Converted:
     """What it takes to turn one layout of registers into another.
@@ -210,7 +221,7 @@ def convert(
     Give MMAs and copies themselves, since their live layouts do not tell their tiles. An MMA is its
     accumulator as the source, and as the target its A or the `operand` that is named.
     """
-    own = flags(operand=operand, transpose=transpose, tile=tile and f"{tile[0]}x{tile[1]}")
+    own = flags(operand=operand, transpose=transpose, tile=_joined(tile, "x"))
     command = Command("convert", (*own, *_input(options), "--", "-", text(target)), text(source))
 
     def drawing(converted: Converted) -> Command:
@@ -225,16 +236,16 @@ def audit(
     program: object,
     *,
     kernel: str | None = None,
-    block: int | Sequence[int] | None = None,
-    grid: int | Sequence[int] | None = None,
+    block: int | Sequence[int] | str | None = None,
+    grid: int | Sequence[int] | str | None = None,
     params: Mapping[int, int] | None = None,
     arch: str | int | None = None,
 ) -> Audited:
     """Every bank conflict of a compiled Triton or DSL kernel, of PTX text, or of a path."""
     words = flags(
         kernel=kernel,
-        block=_extents(block),
-        grid=_extents(grid),
+        block=_joined(block, ","),
+        grid=_joined(grid, ","),
         param=[f"{index}={value}" for index, value in (params or {}).items()],
         arch=arch,
     )
@@ -244,10 +255,6 @@ def audit(
     path, stdin = ("-", str(source)) if is_ptx else (os.path.abspath(source), None)
     drawing = Command("svg", (f"--audit={path}", *words), stdin)
     return _reported(Audited(Command("audit", (*words, path), stdin), lambda _: drawing))
-
-
-def _extents(extents: int | Sequence[int] | None) -> str | int | None:
-    return ",".join(map(str, extents)) if isinstance(extents, Sequence) else extents
 
 
 def _ptx_or_path(program: Any) -> PathName:

@@ -97,17 +97,28 @@ class Drawn:
     @functools.cached_property
     def text(self) -> str:
         """What the command prints. It is run again for this."""
-        return self._describing.text()
+        return self._again(self._describing)
 
     @functools.cached_property
     def svg(self) -> str:
-        return self._drawing().text()
+        return self._again(self._drawing())
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the picture as the name says: .png, .pdf or .tex, and otherwise SVG."""
         drawing = self._drawing()
         words = (f"--output={Path(path).absolute()}", *drawing.words)
-        Command(drawing.name, words, drawing.stdin).text()
+        self._again(Command(drawing.name, words, drawing.stdin))
+
+    def _is_current(self) -> bool:
+        raise NotImplementedError
+
+    def _again(self, command: Command) -> str:
+        # Only the command knows which files it reads, so it is asked the first question again.
+        if not self._is_current():
+            raise Refusal(
+                "error: a file has changed since this result was made\n  = help: ask again", "file"
+            )
+        return command.text()
 
     def display(self) -> None:
         """Draws it now: in a notebook as a picture, and elsewhere as text."""
@@ -133,8 +144,18 @@ class Picture(Drawn):
         vars(self)["svg"] = svg
         self._describing, self._drawing = describing, lambda: drawing
 
+    def _is_current(self) -> bool:
+        return self._drawing().text() == self.svg
+
     def __repr__(self) -> str:
         return f"<Picture of {(self._describing.stdin or 'a file').splitlines()[0]}>"
+
+
+def _repeatable(value: Any) -> Any:
+    """Without what a card has timed."""
+    if isinstance(value, dict):
+        return {name: _repeatable(it) for name, it in value.items() if name != "measured_cycles"}
+    return list(map(_repeatable, value)) if isinstance(value, list) else value
 
 
 class Result(Record, Drawn):
@@ -144,6 +165,9 @@ class Result(Record, Drawn):
     def __init__(self, command: Command, drawing: Callable[[Any], Command]) -> None:
         super().__init__(command.json())
         self._describing, self._drawing = command, functools.partial(drawing, self)
+
+    def _is_current(self) -> bool:
+        return _repeatable(self._describing.json()) == _repeatable(self.json)
 
     def _summary(self) -> str:
         raise NotImplementedError
@@ -215,6 +239,7 @@ class Banks(Verdict):
 class Solved(Verdict):
     _parts: ClassVar = {**Result._parts, "solutions": Solution, "source": Source, "before": Cost}
     faults: list[Message]
+    dtype: str
     before: Cost | None
     solutions: list[Solution]
     source: list[Source]

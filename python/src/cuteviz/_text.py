@@ -37,8 +37,10 @@ def text(value: object) -> str:
 def shared_text(tile: Any) -> str:
     """The same for a tile of shared memory. A kernel's tensor says which memory it is in."""
     spelled = text(tile)
-    is_live = _libraries(tile) >= {"cutlass", "tensor"} and spelled.startswith("tensor<ptr<")
-    if is_live and (space := tile.memspace.name) in ("gmem", "rmem"):
+    is_live = "cutlass" in _libraries(tile) and spelled.startswith("tensor<ptr<")
+    # A kernel's generic pointer may lead to shared memory, and the host's cannot.
+    others = ("gmem", "rmem", "generic") if _is_argument(tile) else ("gmem", "rmem")
+    if is_live and (space := tile.memspace.name) in others:
         raise Refusal(
             f"error: this tensor is in {space}, and only shared memory has banks\n"
             "  = help: give the shared tile, or this one's `.layout` to judge it as shared",
@@ -82,7 +84,7 @@ def _of_dsl(value: Any) -> str:
     cute = sys.modules["cutlass.cute"]
     if isinstance(value, type):
         return type_name(value)
-    if type(value).__module__ == "cutlass.cute.runtime" and isinstance(value, cute.Tensor):
+    if _is_argument(value):
         return _of_argument(value)
     # Printing an object whose trace has ended can crash the interpreter.
     if not is_tracing():
@@ -109,12 +111,18 @@ def _of_dsl(value: Any) -> str:
     return str(value)
 
 
+def _is_argument(value: object) -> bool:
+    """Whether it is a tensor from `from_dlpack`, or a fake one."""
+    is_of_host = type(value).__module__ == "cutlass.cute.runtime"
+    return is_of_host and isinstance(value, sys.modules["cutlass.cute"].Tensor)
+
+
 def _of_argument(tensor: Any) -> str:
-    """A tensor from `from_dlpack`, or a fake one."""
     layout = f"{_of_sizes(tensor.shape)}:{_of_sizes(tensor.stride)}"
     alignment = getattr(tensor, "_assumed_align", None)
     promise = f", align<{alignment}>" if alignment else ""
-    return f"tensor<ptr<{type_name(tensor.element_type)}, gmem{promise}> o {layout}>"
+    pointer = f"ptr<{type_name(tensor.element_type)}, {tensor.memspace.name}{promise}>"
+    return f"tensor<{pointer} o {layout}>"
 
 
 def _of_sizes(sizes: object) -> str:

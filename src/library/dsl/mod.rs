@@ -212,13 +212,7 @@ pub(crate) fn constant(path: &str) -> Option<Value> {
         "cutlass" | "cutlass.cute" | "cutlass.cute.typing"
             if name.starts_with(char::is_uppercase) =>
         {
-            let own = match name {
-                "Boolean" => "bool",
-                "Int4" => "i4",
-                "Uint128" => "u128",
-                _ => name,
-            };
-            ElementType::named(own).map(Value::Type)
+            ElementType::named(name).map(Value::Type)
         }
         "cutlass.cute.arch" if name == "WARP_SIZE" => Some(int(32)),
         _ => enums::Member::named(module, name).map(Value::from),

@@ -9,7 +9,7 @@ use super::Interpreter;
 use super::call::Arguments;
 use super::enter::Approach;
 use super::expression::is_mangled;
-use super::facts::{Facts, INTERNALS};
+use super::facts::{Facts, INTERNALS, SETTERS};
 use super::forget::ANY_ATTRIBUTE;
 use super::frame::{Role, Slot};
 use super::object::{Content, Object, Wrapper};
@@ -103,12 +103,12 @@ impl Interpreter<'_> {
         self.ancestors(class).find_map(|id| {
             let cell = &self.python.heap[id];
             let Content::Class { attributes, .. } = &cell.content else { return None };
-            // A class changes only by an assignment that stands in the sources, or as an argument.
+            // A class changes only by an assignment that stands in the sources, or as a value.
             let why = doubtful
                 .get(name)
                 .or(doubtful.get(ANY_ATTRIBUTE))
                 .filter(|_| cell.escaped.is_some())
-                .or(self.python.handed_classes.get(&id));
+                .or(self.python.handed.get(&id));
             why.map(|why| Slot { object: Object::Unknown(why.clone()), trail: self.trail })
                 .or_else(|| attributes.get(name).cloned())
         })
@@ -144,6 +144,9 @@ impl Interpreter<'_> {
 
     pub(super) fn attribute(&mut self, owner: &Object, name: &str, span: &Span) -> Result<Object> {
         self.wipe_if_internal(name, span);
+        if SETTERS.contains(&name) {
+            self.hand_over(owner, &not_followed(name, span));
+        }
         let found = match (owner, self.python.content(owner)) {
             (Object::Library(path), _) => return Ok(self.library_object(&format!("{path}.{name}"))),
             (Object::Value(value, library), _) => {

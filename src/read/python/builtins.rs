@@ -181,7 +181,7 @@ impl Interpreter<'_> {
             .try_fold(items.first()?, |best, item| {
                 Some(if self.order(item, best)? == better { item } else { best })
             })
-            .cloned()
+            .map(|best| self.decided_by(items, best.clone()))
     }
 
     fn iterator(&mut self, name: &str, arguments: &[Object]) -> Result<Option<Object>> {

@@ -72,7 +72,7 @@ impl Interpreter<'_> {
                 it.python.spent_defines.extend(given.is_some().then(|| name.to_owned()));
                 let object = given.or(passed).or(function.defaults.get(name).cloned());
                 let object = object.unwrap_or_else(|| missing(code, parameter));
-                it.bind(name, it.as_parameter(code, parameter.annotation(), object));
+                it.bind(name, it.as_parameter(code, parameter, object));
             }
         });
         Ok(frame)

@@ -1,12 +1,12 @@
 //! The values of expressions. An error here means only that the budget has run out.
 
 use ruff_python_ast::{
-    BoolOp, Comprehension, Expr, ExprCompare, ExprSubscript, Number, Operator, StmtAugAssign,
+    BoolOp, CmpOp, Comprehension, Expr, ExprCompare, ExprSubscript, Number, Operator, StmtAugAssign,
 };
 
 use super::Interpreter;
 use super::call::Arguments;
-use super::facts::{Facts, path_of};
+use super::facts::{Facts, is_own_module, path_of};
 use super::frame::Role;
 use super::object::{Content, Object, Why};
 use super::statement::MAX_ROUNDS;
@@ -102,7 +102,10 @@ impl Interpreter<'_> {
             Expr::If(it) => {
                 let condition = self.eval(&it.test)?;
                 match self.truth(&condition, expr) {
-                    Ok(holds) => self.eval(if holds { &it.body } else { &it.orelse })?,
+                    Ok(holds) => {
+                        let chosen = self.eval(if holds { &it.body } else { &it.orelse })?;
+                        self.decided_by([&condition], chosen)
+                    }
                     Err(why) => self.pass_over([&*it.body, &*it.orelse], why),
                 }
             }
@@ -110,6 +113,9 @@ impl Interpreter<'_> {
                 let object = self.eval(&it.value)?;
                 self.assign(&it.target, object.clone())?;
                 object
+            }
+            _ if is_own_module(expr) => {
+                self.pass_over([expr], self.not_run("this use of `sys.modules`", expr))
             }
             Expr::Subscript(it) => return self.subscript(it, expr),
             Expr::Call(it) => return self.call_expression(it, expr),
@@ -151,7 +157,8 @@ impl Interpreter<'_> {
     fn logic(&mut self, operator: BoolOp, operands: &[Expr]) -> Result<Object> {
         let mut object = Object::None;
         for (position, operand) in operands.iter().enumerate() {
-            object = self.eval(operand)?;
+            let next = self.eval(operand)?;
+            object = self.decided_by([&object], next);
             let rest = &operands[position + 1..];
             match (!rest.is_empty()).then(|| self.truth(&object, operand)) {
                 Some(Ok(holds)) if holds == (operator == BoolOp::And) => {}
@@ -163,12 +170,21 @@ impl Interpreter<'_> {
     }
 
     fn comparisons(&mut self, it: &ExprCompare, expr: &Expr) -> Result<Object> {
-        let mut left = self.eval(&it.left)?;
+        let (mut left, mut all_hold) = (self.eval(&it.left)?, Object::Bool(true));
         for (position, (operator, operand)) in it.ops.iter().zip(&it.comparators).enumerate() {
             let right = self.eval(operand)?;
+            let compared = match operator {
+                CmpOp::Is | CmpOp::IsNot => vec![&all_hold],
+                _ => [&all_hold, &left, &right]
+                    .into_iter()
+                    .chain(self.python.items(&right).unwrap_or_default())
+                    .collect(),
+            };
             match self.compare(*operator, &left, &right) {
-                Some(true) => left = right,
-                Some(false) => return Ok(Object::Bool(false)),
+                Some(true) => {
+                    (all_hold, left) = (self.decided_by(compared, Object::Bool(true)), right)
+                }
+                Some(false) => return Ok(self.decided_by(compared, Object::Bool(false))),
                 None => {
                     let unknown =
                         self.unknown(self.not_run("this comparison", expr), [&left, &right]);
@@ -178,7 +194,7 @@ impl Interpreter<'_> {
                 }
             }
         }
-        Ok(Object::Bool(true))
+        Ok(all_hold)
     }
 
     fn subscript(&mut self, it: &ExprSubscript, expr: &Expr) -> Result<Object> {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use foldhash::HashSet;
 use ruff_python_ast::visitor::{Visitor, walk_except_handler, walk_expr, walk_pattern, walk_stmt};
-use ruff_python_ast::{Comprehension, ExceptHandler, Expr, ExprContext, Pattern, Stmt};
+use ruff_python_ast::{Comprehension, ExceptHandler, Expr, ExprCall, ExprContext, Pattern, Stmt};
 
 use super::forget::ANY_ATTRIBUTE;
 
@@ -21,7 +21,7 @@ pub(super) const INTERNALS: &[&str] = &[
 ];
 
 /// With these, code can set an attribute without naming it.
-const SETTERS: &[&str] = &["setattr", "vars", "__dict__", "__setattr__"];
+pub(super) const SETTERS: &[&str] = &["setattr", "vars", "__dict__", "__setattr__"];
 
 /// These run a module without an `import`.
 const IMPORTERS: &[&str] = &["__import__", "import_module", "reload"];
@@ -38,8 +38,8 @@ pub(super) struct Facts {
     pub values: BTreeSet<Vec<String>>,
     /// Each `a.b.c` that it sets.
     pub set_paths: BTreeSet<Vec<String>>,
-    /// Each `a.b.c` that it gives to a call which could change it.
-    pub arguments: BTreeSet<Vec<String>>,
+    /// Each `a.b.c` that it or a function in it could pass on, to code that may change it.
+    pub passed: BTreeSet<Vec<String>>,
     /// The attributes that it or a function in it sets, on anything.
     pub attributes: HashSet<String>,
     /// Those that it sets on anything but `self`, which is taken to be an instance.
@@ -69,6 +69,8 @@ pub(super) struct Facts {
     functions: usize,
     loops: usize,
     is_in_constructor: bool,
+    /// Whether the expression is only called, compared or taken as a type.
+    only_looks: bool,
 }
 
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -93,9 +95,33 @@ pub(super) fn path_of(expr: &Expr) -> Option<Vec<String>> {
     }
 }
 
-/// Whether this callee only looks at a class that it is given.
+/// Whether this callee only looks at a class or a module that it is given.
 pub(super) fn only_inspects(callee: &Expr) -> bool {
-    callee.as_name_expr().is_some_and(|it| matches!(&*it.id, "isinstance" | "issubclass" | "super"))
+    callee
+        .as_name_expr()
+        .is_some_and(|it| matches!(&*it.id, "hasattr" | "isinstance" | "issubclass" | "super"))
+}
+
+/// `sys.modules[__name__]` and the like, which reach what `globals()` does.
+pub(super) fn is_own_module(expr: &Expr) -> bool {
+    let (table, key) = match expr {
+        Expr::Subscript(it) => (&*it.value, &*it.slice),
+        Expr::Call(it)
+            if let (Expr::Attribute(get), [key, ..]) = (&*it.func, &*it.arguments.args) =>
+        {
+            (&*get.value, key)
+        }
+        _ => return false,
+    };
+    let is_own = key.as_name_expr().is_some_and(|it| it.id == "__name__")
+        || key.as_string_literal_expr().is_some_and(|it| it.value.to_str() == "__main__");
+    is_own && path_of(table).is_some_and(|path| path.last().is_some_and(|it| it == "modules"))
+}
+
+/// `mock.patch("module.name", ...)` and its kin find their target by its text.
+fn patches_by_name(call: &ExprCall) -> bool {
+    call.arguments.args.first().is_some_and(Expr::is_string_literal_expr)
+        && path_of(&call.func).is_some_and(|path| path.iter().any(|it| it == "patch"))
 }
 
 impl Facts {
@@ -163,6 +189,30 @@ impl Facts {
         }
     }
 
+    fn looking(&mut self, only_looks: bool, walk: impl FnOnce(&mut Self)) {
+        let around = std::mem::replace(&mut self.only_looks, only_looks);
+        walk(self);
+        self.only_looks = around;
+    }
+
+    fn note_call(&mut self, call: &ExprCall) {
+        let inspects = only_inspects(&call.func);
+        self.bypasses_import = self.bypasses_import.or(patches_by_name(call).then_some("patch"));
+        self.calls |= self.functions == 0 && !inspects;
+        match path_of(&call.func) {
+            Some(callee) if self.functions == 0 && !inspects => {
+                self.note_words(&callee);
+                let own = callee.strip_prefix(&["importlib".to_owned()]).unwrap_or(&callee);
+                let importer = IMPORTERS.iter().copied().find(|&it| own == [it]);
+                self.bypasses_import = self.bypasses_import.or(importer);
+                self.members.insert((callee[0].clone(), callee.get(1).cloned()));
+                self.paths.insert(callee);
+            }
+            _ => self.looking(true, |it| it.visit_expr(&call.func)),
+        }
+        self.looking(inspects, |it| it.visit_arguments(&call.arguments));
+    }
+
     fn inside_function(&mut self, walk: impl FnOnce(&mut Self)) {
         self.functions += 1;
         walk(self);
@@ -210,6 +260,10 @@ impl<'a> Visitor<'a> for Facts {
                     let path =
                         origin.map_or(alias.name.to_string(), |it| format!("{it}.{}", alias.name));
                     let binds_root = from.is_none() && alias.asname.is_none();
+                    // Under another name, their uses are not seen.
+                    self.moves_imports |= path == "sys.path" || (path == "sys" && !binds_root);
+                    self.bypasses_import =
+                        self.bypasses_import.or((path == "sys.modules").then_some("sys.modules"));
                     self.imported.insert(Import { level, path, binds_root });
                     self.imports_star |= alias.name.as_str() == "*";
                     self.store(
@@ -256,21 +310,12 @@ impl<'a> Visitor<'a> for Facts {
         if let Expr::Attribute(it) = expr {
             self.note_word(&it.attr);
         }
+        if is_own_module(expr) {
+            self.note_path(vec!["globals".to_owned()], false);
+        }
         match expr {
-            Expr::Call(it) if self.functions == 0 && !only_inspects(&it.func) => {
-                let named = it.arguments.keywords.iter().map(|it| &it.value);
-                self.arguments.extend(it.arguments.args.iter().chain(named).filter_map(path_of));
-                self.calls = true;
-                if let Some(callee) = path_of(&it.func) {
-                    self.note_words(&callee);
-                    let own = callee.strip_prefix(&["importlib".to_owned()]).unwrap_or(&callee);
-                    let importer = IMPORTERS.iter().copied().find(|&it| own == [it]);
-                    self.bypasses_import = self.bypasses_import.or(importer);
-                    self.members.insert((callee[0].clone(), callee.get(1).cloned()));
-                    self.paths.insert(callee);
-                    return self.visit_arguments(&it.arguments);
-                }
-            }
+            Expr::Call(it) => return self.note_call(it),
+            Expr::Compare(_) => return self.looking(true, |it| walk_expr(it, expr)),
             Expr::Name(name) if name.ctx != ExprContext::Load => return self.store(&name.id),
             Expr::Attribute(it) if it.ctx != ExprContext::Load => {
                 self.attributes.insert(it.attr.to_string());
@@ -301,15 +346,18 @@ impl<'a> Visitor<'a> for Facts {
         }
         match (path_of(expr), expr) {
             (Some(path), _) => {
+                let is_set = matches!(expr, Expr::Attribute(it) if it.ctx != ExprContext::Load);
                 self.note_words(&path);
-                self.note_path(
-                    path,
-                    matches!(expr, Expr::Attribute(it) if it.ctx != ExprContext::Load),
-                )
+                self.passed.extend((!is_set && !self.only_looks).then(|| path.clone()));
+                self.note_path(path, is_set)
             }
             (_, Expr::Generator(_)) => {}
             _ => walk_expr(self, expr),
         }
+    }
+
+    fn visit_annotation(&mut self, annotation: &'a Expr) {
+        self.looking(true, |it| it.visit_expr(annotation));
     }
 
     /// Its variables are its own.

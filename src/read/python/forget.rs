@@ -1,5 +1,6 @@
 //! Code that is not run: all that it could bind or reach becomes unknown.
 
+use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
 use super::Interpreter;
@@ -37,9 +38,6 @@ impl Interpreter<'_> {
             match &reached {
                 Object::Method(parts) if !facts.values.contains(path) => self.call_now(parts, why),
                 _ => self.escape(&reached, why),
-            }
-            if facts.arguments.contains(path) {
-                self.hand_over(&reached, why);
             }
         }
         for (attribute, owner) in facts.set_paths.iter().filter_map(|path| path.split_last()) {
@@ -85,12 +83,23 @@ impl Interpreter<'_> {
         }
     }
 
-    /// For an argument of a call that is not run, which may set any attribute of a class.
-    pub(super) fn hand_over(&mut self, argument: &Object, why: &Why) {
-        if let (&Object::Cell(id), Some(Content::Class { .. })) =
-            (argument, self.python.content(argument))
-        {
-            self.python.handed_classes.insert(id, why.clone());
+    /// Code that is not run has this as a value, and may set any attribute of a class or a module in it.
+    pub(super) fn hand_over(&mut self, object: &Object, why: &Why) {
+        let mut pending = vec![object.clone()];
+        while let Some(object) = pending.pop() {
+            let _ = self.work.spend(1);
+            match object {
+                Object::Tuple(tuple) => pending.extend(tuple.items.iter().cloned()),
+                Object::Cell(id) if let Entry::Vacant(entry) = self.python.handed.entry(id) => {
+                    entry.insert(why.clone());
+                    match &self.python.heap[id].content {
+                        Content::List(items) => pending.extend(items.iter().cloned()),
+                        Content::Dict(pairs) => pending.extend(pairs.iter().flatten().cloned()),
+                        _ => {}
+                    }
+                }
+                _ => {}
+            }
         }
     }
 
@@ -153,12 +162,7 @@ impl Interpreter<'_> {
         why: &Why,
         reached: &mut Vec<Object>,
     ) {
-        for attribute in &facts.attributes {
-            self.python.doubtful_attributes.entry(attribute.clone()).or_insert_with(|| why.clone());
-        }
-        for attribute in &facts.foreign {
-            self.python.doubtful_globals.entry(attribute.clone()).or_insert_with(|| why.clone());
-        }
+        self.doubt_attributes(facts, why);
         reached.extend(self.imported_by(frame, facts, why));
         let outer = facts
             .globals
@@ -195,6 +199,33 @@ impl Interpreter<'_> {
                 rebound.iter().filter(holds).map(|name| ((*name).clone(), why.clone())).collect();
             frame.volatile.extend(names);
         }
+        for path in facts.passed.iter().filter(|path| !is_whole || is_free(&&path[0])) {
+            self.pass_on(frame, path, why);
+        }
+    }
+
+    /// The code may set these attributes on any class or module that it reaches.
+    pub(super) fn doubt_attributes(&mut self, facts: &Facts, why: &Why) {
+        for attribute in &facts.attributes {
+            self.python.doubtful_attributes.entry(attribute.clone()).or_insert_with(|| why.clone());
+        }
+        for attribute in &facts.foreign {
+            self.python.doubtful_globals.entry(attribute.clone()).or_insert_with(|| why.clone());
+        }
+    }
+
+    /// Hands over what `a.b.c` is in `frame`, and what a lone name that a function reads comes to be.
+    fn pass_on(&mut self, frame: FrameId, path: &[String], why: &Why) {
+        let home = self.home(frame, &path[0]).unwrap_or_else(|| self.module_of(frame));
+        let home = &mut self.python.frames[home];
+        if path.len() == 1 && home.exposed.contains_key(&path[0]) {
+            home.passed.entry(path[0].clone()).or_insert_with(|| why.clone());
+        }
+        let first = home.variables.get(&path[0]).map(|slot| slot.object.clone());
+        let last = first.and_then(|first| {
+            path[1..].iter().try_fold(first, |owner, name| self.plain_attribute(&owner, name))
+        });
+        last.iter().for_each(|object| self.hand_over(object, why));
     }
 
     /// Code that is not run may read this variable at any time. Gives what it holds now.

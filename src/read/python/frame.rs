@@ -48,6 +48,8 @@ pub(super) struct Frame {
     pub volatile: HashMap<String, Why>,
     /// The names whose objects such code may reach.
     pub exposed: HashMap<String, Why>,
+    /// The names whose objects it may pass on.
+    pub passed: HashMap<String, Why>,
     /// Set once such code may bind any name, as `exec` does.
     pub wiped: Option<Why>,
     /// Set once a name that is absent may have been imported.
@@ -77,6 +79,7 @@ impl Frame {
             nested,
             volatile,
             exposed,
+            passed: HashMap::default(),
             wiped,
             starred,
             method,
@@ -161,13 +164,32 @@ impl Interpreter<'_> {
         outer.filter(|_| code.facts.nonlocals.contains(name)).unwrap_or(from)
     }
 
+    /// What the frame has against its variable. A trial's stands for that of the frame around it.
+    fn doubt_in(
+        &self,
+        id: FrameId,
+        name: &str,
+        doubt: impl Fn(&Frame) -> Option<&Why>,
+    ) -> Option<Why> {
+        let frame = &self.python.frames[id];
+        doubt(frame).cloned().or_else(|| {
+            let around = frame.parent.filter(|_| frame.role == Role::Trial)?;
+            self.doubt_in(self.target(around, name), name, doubt)
+        })
+    }
+
     pub(super) fn bind(&mut self, name: &str, object: Object) {
         let (target, trail) = (self.target(self.frame, name), self.trail);
         let frame = &self.python.frames[target];
         self.python.changes_modules |=
             target != self.frame && frame.module.is_some() && self.python.running != Some(target);
-        if let Some(why) = frame.exposed.get(name).or(frame.wiped.as_ref()).cloned() {
+        if let Some(why) =
+            self.doubt_in(target, name, |it| it.exposed.get(name).or(it.wiped.as_ref()))
+        {
             self.escape(&object, &why);
+        }
+        if let Some(why) = self.doubt_in(target, name, |it| it.passed.get(name)) {
+            self.hand_over(&object, &why);
         }
         let frame = &mut self.python.frames[target];
         frame.nested.remove(name);
@@ -195,9 +217,9 @@ impl Interpreter<'_> {
         let is_typed = self.python.frames[self.frame].role == Role::Module && self.frame != home;
         let slot =
             frame.nested.get(name).filter(|_| is_typed).or(frame.variables.get(name)).cloned();
-        let outside = self.outside_doubt(home, name);
-        let doubt = frame.volatile.get(name).or(frame.wiped.as_ref()).or(outside.as_ref());
-        let object = match (doubt, slot, &frame.starred) {
+        let doubt = self.doubt_in(home, name, |it| it.volatile.get(name).or(it.wiped.as_ref()));
+        let doubt = doubt.or_else(|| self.outside_doubt(home, name));
+        let object = match (&doubt, slot, &frame.starred) {
             (Some(why), ..) | (_, None, Some(why)) => Object::Unknown(why.clone()),
             (_, Some(slot), _) => self.follow(slot),
             _ => Object::Unknown(

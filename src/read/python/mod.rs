@@ -77,8 +77,8 @@ pub(super) struct Python {
     unrun_imports: HashMap<PathBuf, Why>,
     /// The files that such code may have been the first to import.
     perhaps_run: HashMap<PathBuf, Why>,
-    /// The classes that code which was not run was given as an argument.
-    handed_classes: HashMap<usize, Why>,
+    /// The classes and modules that code which was not run has as values, and what holds them.
+    handed: HashMap<usize, Why>,
     /// The members of libraries that the sources set, and `ANY_ATTRIBUTE` if any layout may differ.
     patched: HashMap<String, Why>,
     /// Whether a package is being run that may yet be put off.

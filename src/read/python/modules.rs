@@ -349,7 +349,7 @@ impl Interpreter<'_> {
     pub(super) fn outside_doubt(&self, frame: FrameId, name: &str) -> Option<Why> {
         let (id, variables) =
             (self.python.frames[frame].module?, &self.python.frames[frame].variables);
-        if let Some(why) = &self.python.bypasses_import {
+        if let Some(why) = self.python.bypasses_import.as_ref().or(self.python.handed.get(&id)) {
             return Some(why.clone());
         }
         let cell = |object: &Object| if let Object::Cell(id) = object { Some(*id) } else { None };

@@ -35,9 +35,9 @@ impl Interpreter<'_> {
     pub(super) fn unary(&mut self, operator: UnaryOp, operand: &Object, expr: &Expr) -> Object {
         let result = match (operator, operand.as_int(), operand) {
             (UnaryOp::Not, ..) => {
-                return self
-                    .truth(operand, expr)
-                    .map_or_else(Object::Unknown, |holds| Object::Bool(!holds));
+                return self.truth(operand, expr).map_or_else(Object::Unknown, |holds| {
+                    self.decided_by([operand], Object::Bool(!holds))
+                });
             }
             (UnaryOp::USub, Some(int), _) => int.checked_neg().map(Object::Int),
             (UnaryOp::Invert, Some(int), _) => Some(Object::Int(!int)),

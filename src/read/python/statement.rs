@@ -99,9 +99,19 @@ impl Interpreter<'_> {
             self.doubt_watch(1);
             let trial = self.open(Role::Trial, frame, None);
             let raised = self.raised.take();
-            for stmt in *arm {
-                self.within(trial, |it| it.statement(stmt))?;
+            for (position, stmt) in arm.iter().enumerate() {
+                let flow = self.within(trial, |it| it.statement(stmt))?;
                 self.raised = None;
+                // The rest is tried for its uses of shared memory, though the arm may end here.
+                if !matches!(flow, Flow::Next) {
+                    self.work.spend(arm.len() - position)?;
+                    let bound = &self.python.frames[trial].variables;
+                    for name in &Facts::of(&arm[position + 1..]).stored {
+                        if !matches!(flow, Flow::Lost(_)) || bound.contains_key(name) {
+                            fresh.remove(name);
+                        }
+                    }
+                }
             }
             self.raised = raised;
             self.doubt_watch(-1);
@@ -114,11 +124,13 @@ impl Interpreter<'_> {
             }
             let nested = std::mem::take(&mut self.python.frames[trial].nested);
             for (name, slot) in tried {
-                let own = &mut self.python.frames[frame].nested;
                 if fresh.remove(&name) {
-                    own.insert(name.clone(), nested.get(&name).cloned().unwrap_or(slot));
+                    let slot = nested.get(&name).cloned().unwrap_or(slot);
+                    // Later code may change it under its name, which is unknown there.
+                    self.escape(&slot.object, &why);
+                    self.python.frames[frame].nested.insert(name, slot);
                 } else {
-                    own.remove(&name);
+                    self.python.frames[frame].nested.remove(&name);
                 }
             }
         }

@@ -22,12 +22,7 @@ impl Interpreter<'_> {
             let Some(parsed) = parsed.filter(|it| !is_foreign(&it.whole)) else { continue };
             let _ = self.work.spend(parsed.whole.text().len() / 16);
             let own = Facts::of(&parsed.body);
-            for attribute in &own.foreign {
-                self.python
-                    .doubtful_globals
-                    .entry(attribute.clone())
-                    .or_insert_with(|| why.clone());
-            }
+            self.doubt_attributes(&own, why);
             self.suppose_imports(&file, &own, why, &mut reached, &mut pending);
         }
         reached

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::process::Command;
 
 use tempfile::TempDir;
 
-use super::Dice;
 use super::dsl_programs::{FAMILIES, GRAMMAR, PRELUDE};
-use crate::differential::setting;
+use super::expand;
+use crate::differential::{dsl_python, setting};
+use crate::differential_cases::Generator;
 use crate::support::run;
 
 /// Of each family.
@@ -16,11 +16,9 @@ const DEFAULT_PROGRAMS: u64 = 40;
 
 /// The result of each program that the DSL accepts.
 fn traced(programs: &[String], arch: &str, folder: &TempDir) -> BTreeMap<usize, String> {
-    let python =
-        std::env::var_os("CUTE_DSL_PYTHON").expect("CUTE_DSL_PYTHON=$(scripts/fetch-dsl.sh)");
     let list = folder.path().join("programs.json");
     fs::write(&list, serde_json::to_string(programs).unwrap()).unwrap();
-    let output = Command::new(python)
+    let output = dsl_python()
         .arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/outside/fixtures/dsl_results.py"))
         .arg(list)
         .env("CUTE_DSL_ARCH", arch)
@@ -55,12 +53,12 @@ fn as_the_dsl_knows(answer: &str) -> String {
 
 fn compare(arch: &str) {
     let (count, seed) = (setting("CUTE_VIZ_CASES", DEFAULT_PROGRAMS), setting("CUTE_VIZ_SEED", 1));
-    let (folder, mut dice) = (TempDir::new().unwrap(), Dice(seed));
+    let (folder, mut dice) = (TempDir::new().unwrap(), Generator(seed));
     let families = FAMILIES.iter().filter(|(_, own)| *own == arch).map(|(family, _)| *family);
     let families: Vec<_> =
         families.flat_map(|it| std::iter::repeat_n(it, count as usize)).collect();
     let generate =
-        |family| format!("{PRELUDE}{}\n", dice.expand(&format!("${family}"), GRAMMAR, 0));
+        |family| format!("{PRELUDE}{}\n", expand(&mut dice, &format!("${family}"), GRAMMAR, 0));
     let programs: Vec<_> = families.iter().map(generate).collect();
     let (truths, path) = (traced(&programs, arch, &folder), folder.path().join("program.py"));
 
@@ -88,8 +86,12 @@ fn compare(arch: &str) {
         wrong.len()
     );
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+    assert!(!counts.is_empty(), "no program is for {arch}");
     for (family, [equal, _, refused]) in counts {
-        assert!(equal >= count / 3 && refused <= count / 5, "too little of {family} is compared");
+        assert!(
+            equal >= count.div_ceil(3) && refused <= count / 5,
+            "too little of {family} is compared"
+        );
     }
 }
 

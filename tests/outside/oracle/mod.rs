@@ -13,6 +13,7 @@ use std::process::Command;
 use tempfile::TempDir;
 
 use crate::differential::setting;
+use crate::differential_cases::Generator;
 use crate::support::run;
 
 const DEFAULT_PROGRAMS: u64 = 300;
@@ -20,38 +21,25 @@ const PROGRAMS_PER_RUN: u64 = 250;
 /// Each program binds `R0` up to this.
 const RESULTS: usize = 3;
 
-/// SplitMix64.
-pub struct Dice(u64);
-
-impl Dice {
-    fn below(&mut self, count: usize) -> usize {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mixed = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-        ((mixed ^ (mixed >> 31)) % count as u64) as usize
+/// The text with each `$rule` replaced by one of the rule's forms. The deeper it is, the more
+/// likely is one of the first two, which end soon.
+fn expand(dice: &mut Generator, text: &str, grammar: Grammar, depth: usize) -> String {
+    let mut pieces = text.split('$');
+    let mut expanded = pieces.next().unwrap().to_owned();
+    for piece in pieces {
+        let (rule, rest) =
+            piece.split_at(piece.find(|c: char| !c.is_ascii_lowercase()).unwrap_or(piece.len()));
+        let (_, forms) = grammar.iter().find(|(name, _)| *name == rule).expect(rule);
+        let is_recursive = forms.iter().any(|form| form.contains(&format!("${rule}")));
+        let count = if is_recursive && dice.below(5) < depth { 2 } else { forms.len() };
+        let form = dice.pick(&forms[..count]);
+        let indent =
+            expanded.rsplit('\n').next().unwrap().chars().take_while(|c| *c == ' ').count();
+        expanded += &expand(dice, form, grammar, depth + usize::from(is_recursive))
+            .replace('\n', &format!("\n{:indent$}", ""));
+        expanded += rest;
     }
-
-    /// The text with each `$rule` replaced by one of the rule's forms. The deeper it is, the more
-    /// likely is one of the first two, which end soon.
-    fn expand(&mut self, text: &str, grammar: Grammar, depth: usize) -> String {
-        let mut pieces = text.split('$');
-        let mut expanded = pieces.next().unwrap().to_owned();
-        for piece in pieces {
-            let (rule, rest) = piece
-                .split_at(piece.find(|c: char| !c.is_ascii_lowercase()).unwrap_or(piece.len()));
-            let (_, forms) = grammar.iter().find(|(name, _)| *name == rule).expect(rule);
-            let is_recursive = forms.iter().any(|form| form.contains(&format!("${rule}")));
-            let count = if is_recursive && self.below(5) < depth { 2 } else { forms.len() };
-            let form = forms[self.below(count)];
-            let indent =
-                expanded.rsplit('\n').next().unwrap().chars().take_while(|c| *c == ' ').count();
-            expanded += &self
-                .expand(form, grammar, depth + usize::from(is_recursive))
-                .replace('\n', &format!("\n{:indent$}", ""));
-            expanded += rest;
-        }
-        expanded
-    }
+    expanded
 }
 
 type Grammar = &'static [(&'static str, &'static [&'static str])];
@@ -61,13 +49,13 @@ type Truths = BTreeMap<u64, Vec<String>>;
 
 fn compare(grammar: Grammar, file: &str, truths: fn(&BTreeMap<u64, String>, &TempDir) -> Truths) {
     let (wanted, seed) = (setting("CUTE_VIZ_CASES", DEFAULT_PROGRAMS), setting("CUTE_VIZ_SEED", 1));
-    let (folder, mut dice) = (TempDir::new().unwrap(), Dice(seed));
+    let (folder, mut dice) = (TempDir::new().unwrap(), Generator(seed));
     let path = folder.path().join(file);
     let (mut tried, mut valid, mut refused, mut wrong) = (0, 0, 0, Vec::new());
     while valid < wanted {
         assert!(tried < 20 * wanted.max(PROGRAMS_PER_RUN), "hardly any program is valid");
         let generate = |number: u64| {
-            (number, dice.expand("$program", grammar, 0).replace("§", &number.to_string()))
+            (number, expand(&mut dice, "$program", grammar, 0).replace("§", &number.to_string()))
         };
         let programs: BTreeMap<_, _> = (tried..tried + PROGRAMS_PER_RUN).map(generate).collect();
         tried += PROGRAMS_PER_RUN;
