@@ -179,7 +179,7 @@ def test_a_picture_is_saved_as_its_name_says(tmp_path: Path) -> None:
 
 
 def test_text_is_not_split_into_characters() -> None:
-    assert cuteviz.audit(TRANSPOSE, block="32").json == cuteviz.audit(TRANSPOSE, block=32).json
+    assert cuteviz.audit(TRANSPOSE, block="32,8").sites[0].worst_ways == 32
     assert cuteviz.info("?:1", unknown="35").size == 35  # type: ignore[arg-type]
     assert cuteviz.show("(32,4):(4,1)", tile="16x8").svg.count("over 16x8") > 0
     assert cuteviz.convert("(32,4):(4,1)", "(32,4):(1,32)", tile="16x8").tile == [16, 8]

@@ -151,7 +151,7 @@ class Picture(Drawn):
         return f"<Picture of {(self._describing.stdin or 'a file').splitlines()[0]}>"
 
 
-def _repeatable(value: Any) -> Any:
+def _repeatable(value: object) -> object:
     """Without what a card has timed."""
     if isinstance(value, dict):
         return {name: _repeatable(it) for name, it in value.items() if name != "measured_cycles"}

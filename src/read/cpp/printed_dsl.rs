@@ -227,9 +227,8 @@ impl Parser<'_> {
     /// `f16, smem, align<512>, S<2,4,3>`.
     fn dsl_pointer(&mut self, address: Option<i64>) -> Result<Expr> {
         let start = self.position;
-        // Memory holds a Boolean in a byte.
-        let word = if self.text(0) == "i1" { "bool" } else { self.text(0) };
-        let element = element_named(word).ok_or_else(|| self.unexpected("a type of element"))?;
+        let element =
+            element_named(self.text(0)).ok_or_else(|| self.unexpected("a type of element"))?;
         self.position += 1;
         let mut pointer = PrintedPointer {
             space: "gmem",

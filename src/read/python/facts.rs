@@ -38,8 +38,8 @@ pub(super) struct Facts {
     pub values: BTreeSet<Vec<String>>,
     /// Each `a.b.c` that it sets.
     pub set_paths: BTreeSet<Vec<String>>,
-    /// Each `a.b.c` that it or a function in it could pass on, to code that may change it.
-    pub passed: BTreeSet<Vec<String>>,
+    /// Each `a.b.c` that it or a function in it uses as a value, with the `x` if that is in `x = a.b.c`.
+    passed: BTreeSet<(Vec<String>, Option<String>)>,
     /// The attributes that it or a function in it sets, on anything.
     pub attributes: HashSet<String>,
     /// Those that it sets on anything but `self`, which is taken to be an instance.
@@ -144,6 +144,23 @@ impl Facts {
     /// Every name that is read.
     pub fn loaded(&self) -> impl Iterator<Item = &String> {
         self.paths.iter().chain(&self.set_paths).map(|path| &path[0]).chain(&self.captured)
+    }
+
+    /// Each `a.b.c` that it could pass on, to code that may change it. In a whole function, a local
+    /// name for one passes on no more than the uses of that name do.
+    pub fn passed_on(&self, is_function: bool) -> Vec<Vec<String>> {
+        let mut paths = Vec::new();
+        for (path, alias) in &self.passed {
+            match alias.as_ref().filter(|it| is_function && !self.is_outer(it)) {
+                Some(alias) => {
+                    let later = self.passed.range((vec![alias.clone()], None)..).map(|it| &it.0);
+                    let uses = later.take_while(|it| it[0] == *alias);
+                    paths.extend(uses.map(|it| [path, &it[1..]].concat()));
+                }
+                None => paths.push(path.clone()),
+            }
+        }
+        paths
     }
 
     fn store(&mut self, name: &str) {
@@ -277,6 +294,14 @@ impl<'a> Visitor<'a> for Facts {
                     );
                 }
             }
+            Stmt::Assign(it)
+                if is_own
+                    && let ([Expr::Name(alias)], Some(path)) =
+                        (&it.targets[..], path_of(&it.value)) =>
+            {
+                self.passed.insert((path, Some(alias.id.to_string())));
+                return self.looking(true, |it| walk_stmt(it, stmt));
+            }
             Stmt::AugAssign(it) => {
                 path_of(&it.target).into_iter().for_each(|path| self.note_path(path, false))
             }
@@ -348,7 +373,7 @@ impl<'a> Visitor<'a> for Facts {
             (Some(path), _) => {
                 let is_set = matches!(expr, Expr::Attribute(it) if it.ctx != ExprContext::Load);
                 self.note_words(&path);
-                self.passed.extend((!is_set && !self.only_looks).then(|| path.clone()));
+                self.passed.extend((!is_set && !self.only_looks).then(|| (path.clone(), None)));
                 self.note_path(path, is_set)
             }
             (_, Expr::Generator(_)) => {}

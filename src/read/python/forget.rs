@@ -199,7 +199,8 @@ impl Interpreter<'_> {
                 rebound.iter().filter(holds).map(|name| ((*name).clone(), why.clone())).collect();
             frame.volatile.extend(names);
         }
-        for path in facts.passed.iter().filter(|path| !is_whole || is_free(&&path[0])) {
+        for path in facts.passed_on(is_whole).iter().filter(|path| !is_whole || is_free(&&path[0]))
+        {
             self.pass_on(frame, path, why);
         }
     }
@@ -216,6 +217,7 @@ impl Interpreter<'_> {
 
     /// Hands over what `a.b.c` is in `frame`, and what a lone name that a function reads comes to be.
     fn pass_on(&mut self, frame: FrameId, path: &[String], why: &Why) {
+        let _ = self.work.spend(path.len());
         let home = self.home(frame, &path[0]).unwrap_or_else(|| self.module_of(frame));
         let home = &mut self.python.frames[home];
         if path.len() == 1 && home.exposed.contains_key(&path[0]) {
