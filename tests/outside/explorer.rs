@@ -260,8 +260,10 @@ fn a_saved_file_is_reloaded_and_waiting_for_that_takes_no_cpu() {
 #[ignore = "needs tmux"]
 fn typing_goes_on_during_a_slow_analysis() {
     let terminal = Terminal::new();
-    // Reading the file waits for a writer, and none comes.
-    terminal.run("mkfifo tile.h; viz explore -f tile.h A");
+    // This compiler never answers, and ends with the explorer.
+    terminal.write("stuck", "#!/bin/sh\nwhile kill -0 $PPID; do sleep 1; done\n");
+    terminal.write("tile.h", "using A = decltype(elsewhere());");
+    terminal.run("chmod +x stuck; viz explore -f tile.h --compiler ./stuck A");
     terminal
         .wait_for("evaluating")
         .keys(&["e", " // typed"])

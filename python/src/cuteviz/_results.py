@@ -154,7 +154,8 @@ class Picture(Drawn):
 def _repeatable(value: object) -> object:
     """Without what a card has timed."""
     if isinstance(value, dict):
-        return {name: _repeatable(it) for name, it in value.items() if name != "measured_cycles"}
+        timed = ("measured_", "disagreements")
+        return {name: _repeatable(it) for name, it in value.items() if not name.startswith(timed)}
     return list(map(_repeatable, value)) if isinstance(value, list) else value
 
 
