@@ -312,11 +312,11 @@ impl Interpreter<'_> {
             it.elif_else_clauses.iter().map(|clause| (clause.test.as_ref(), &clause.body[..]));
         let arms: Vec<_> = [(Some(&*it.test), &it.body[..])].into_iter().chain(clauses).collect();
         for (position, (test, body)) in arms.iter().enumerate() {
-            match test.map_or(Ok(Ok(true)), |test| self.test(test))? {
-                Ok(true) => {
-                    self.watch_choice(it, Some(body));
-                    return self.block(body);
-                }
+            let holds = test.map_or(Ok(Ok(true)), |test| self.test(test))?;
+            let doubt =
+                test.filter(|_| holds.is_ok()).and_then(|test| self.doubt_of_sample(stmt, test));
+            match doubt.map_or(holds, Err) {
+                Ok(true) => return self.block(body),
                 Ok(false) => {}
                 Err(why) => {
                     return self.skip_arms(
@@ -327,7 +327,6 @@ impl Interpreter<'_> {
                 }
             }
         }
-        self.watch_choice(it, None);
         Ok(Flow::Next)
     }
 

@@ -36,7 +36,7 @@ fn outer_type(annotation: &Expr) -> Option<String> {
     }
 }
 
-fn calls(expr: &Expr, name: &str) -> bool {
+pub(super) fn calls(expr: &Expr, name: &str) -> bool {
     expr.as_call_expr().and_then(|it| last_name(&it.func)).is_some_and(|it| it == name)
 }
 

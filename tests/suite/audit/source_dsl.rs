@@ -168,6 +168,7 @@ fn a_value_for_one_thread_or_one_round_stands_for_no_other() {
             "i=0",
             "13 ld 1, 14 unknown",
         ),
+        (format!("{}\nif t // 32: v = {READ}", read("t // 32")), "t=0", "12 ld 1, 13 ld 32?"),
         (format!("{}\nif n > 0: s[t, 0] = 1", read("n")), "n=0", "12 ld 1"),
     ] {
         let report = found("", &body, &["-D", given]);

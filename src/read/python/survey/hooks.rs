@@ -1,9 +1,7 @@
 //! Where the interpreter tells the watch what it does. Each hook does nothing if none is kept.
 
-use std::rc::Rc;
-
 use foldhash::HashMap;
-use ruff_python_ast::{Expr, Stmt, StmtIf};
+use ruff_python_ast::{Expr, Stmt};
 
 use super::{
     HANDED, INDEXED, NOT_RUN, Origin, PROPERTIES, Watch, has_none, identity, mentions_source,
@@ -14,11 +12,12 @@ use crate::library::Value;
 use crate::library::dsl::Thing;
 use crate::read::by_thread::ByThread;
 use crate::read::python::Interpreter;
-use crate::read::python::facts::{Facts, path_of};
+use crate::read::python::facts::Facts;
 use crate::read::python::frame::{FrameId, Slot};
 use crate::read::python::object::{Content, Object, Why};
+use crate::read::python::traced::calls;
 use crate::read::survey::{Home, Motion, Partitioner};
-use crate::source::{Diagnostic, Result, Span};
+use crate::source::{Result, Span};
 
 impl Interpreter<'_> {
     pub(super) fn watching<T>(
@@ -114,7 +113,7 @@ impl Interpreter<'_> {
         };
         let object = match (&origin, watch.sampled_thread) {
             (Some(Origin::Integer(own)), Some(thread))
-                if !own.varies() && object.why().is_some() =>
+                if expr.is_bin_op_expr() && !own.varies() =>
             {
                 own.at(thread).map_or(object, Object::Int)
             }
@@ -187,38 +186,38 @@ impl Interpreter<'_> {
                 .statement
                 .clone()
                 .unwrap_or_else(|| it.python.frames[it.frame].whole.clone());
-            let mut words = facts.paths.iter().flatten();
-            let has_own = mentions_source(facts)
-                || words
-                    .any(|word| Partitioner::named(word).is_some() || it.python.allocates(word));
-            let objects =
-                read_names(facts).filter_map(|name| it.python.visible_from(it.frame, name));
-            let reached: Vec<_> =
-                objects.flat_map(|object| it.python.reached(watch, &object, true)).collect();
             let why = format!("{NOT_RUN}: {}", why.message());
-            for origin in reached.iter().chain(has_own.then_some(&Origin::Memory(None))) {
+            for origin in &it.shared_in(watch, facts) {
                 watch.used(origin, (span, None), HANDED, &why);
             }
         });
     }
 
-    /// Before an `if` takes one arm. If a `-D` for one thread or one round may have chosen it, the
-    /// others run too.
-    pub(in crate::read::python) fn watch_choice(&mut self, stmt: &StmtIf, taken: Option<&[Stmt]>) {
-        let is_constant = |it: &Expr| {
-            it.as_call_expr()
-                .and_then(|it| path_of(&it.func))
-                .is_some_and(|it| it.ends_with(&["const_expr".to_owned()]))
-        };
-        if self.python.watch.as_ref().is_none_or(|it| !it.is_sampled) || is_constant(&stmt.test) {
-            return;
-        }
-        let why =
-            Rc::new(Diagnostic::new("a -D for one thread or one round may decide this branch"));
-        let arms = [&stmt.body].into_iter().chain(stmt.elif_else_clauses.iter().map(|it| &it.body));
-        for arm in arms.filter(|arm| taken.is_none_or(|it| !std::ptr::eq(it, &arm[..]))) {
-            self.watch_unrun(&Facts::of(arm), &why);
-        }
+    /// Why an `if` that uses shared memory counts as undecided: a `-D` for one thread or one round
+    /// may have decided it.
+    pub(in crate::read::python) fn doubt_of_sample(
+        &mut self,
+        stmt: &Stmt,
+        test: &Expr,
+    ) -> Option<Why> {
+        let doubts = self.watching(|it, watch| {
+            watch.is_sampled
+                && !calls(test, "const_expr")
+                && !it.shared_in(watch, &Facts::of(std::slice::from_ref(stmt))).is_empty()
+        });
+        doubts?
+            .then(|| self.not_run("a branch that one thread's or one round's -D may decide", stmt))
+    }
+
+    /// The shared memory that code could use.
+    fn shared_in(&self, watch: &Watch, facts: &Facts) -> Vec<Origin> {
+        let mut words = facts.paths.iter().flatten();
+        let has_own = mentions_source(facts)
+            || words.any(|word| Partitioner::named(word).is_some() || self.python.allocates(word));
+        let objects =
+            read_names(facts).filter_map(|name| self.python.visible_from(self.frame, name));
+        let reached = objects.flat_map(|object| self.python.reached(watch, &object, true));
+        reached.chain(has_own.then_some(Origin::Memory(None))).collect()
     }
 
     /// Forgets a statement whose arms are then tried. Its variables keep their origins.
