@@ -96,6 +96,58 @@ fn headers_are_found_beside_the_file_and_in_given_folders() {
 }
 
 #[test]
+fn a_folder_is_no_library_by_its_name_alone() {
+    let files = folder(&[
+        ("k.h", "#include \"cuda/rows.h\"\n#include <cute/columns.h>\n#include <cutlass/array.h>"),
+        ("cuda/rows.h", "#define ROWS 4"),
+        ("own/cute/columns.h", "#define COLUMNS 8"),
+        ("real/cutlass/cutlass.h", ""),
+        ("real/cutlass/array.h", "never read ("),
+    ]);
+    let args = ["eval", "-f", "%/k.h", "-I", "%/own", "-I", "%/real", "ROWS * COLUMNS"];
+    assert_eq!(run_in(&files, &args).output(), "32\n");
+}
+
+#[test]
+fn a_header_that_may_be_included_casts_doubt_on_what_it_holds() {
+    let files = folder(&[
+        (
+            "k.h",
+            "#define ROWS 4\ntemplate <int> constexpr int pad = 0;
+            #ifdef __GNUC__\n#include \"wide.h\"\n#endif\n#include \"common.h\"
+            #ifndef DEPTH\n#define DEPTH 2\n#endif
+            int rows = ROWS, padding = pad<1>, depth = twice(DEPTH);",
+        ),
+        (
+            "wide.h",
+            "#include \"common.h\"\n#undef ROWS\n#define ROWS 8\ntemplate <> constexpr int pad<1> = 8;",
+        ),
+        ("common.h", "#ifndef COMMON\n#define COMMON\nint twice(int n) { return 2 * n; }\n#endif"),
+    ]);
+    let eval = |name| run_in(&files, &["eval", "-f", "%/k.h", name]);
+    for name in ["rows", "padding"] {
+        assert!(eval(name).error().contains("cannot decide `#ifdef __GNUC__`"), "{name}");
+    }
+    assert_eq!(eval("depth").output(), "4\n");
+}
+
+#[test]
+fn a_definition_means_what_its_text_would() {
+    let text = "template <int M, int N = 0> constexpr int second = N;
+        constexpr int kWide = 1;
+        namespace SPACE { constexpr int kWide = 8, kRows = ROWS; }
+        int listed = second<TILE>, negated = -ROWS, cast = (bool) ROWS;";
+    let eval =
+        |define, name| with_file("k.h", text, &["eval", "-D", "SPACE=k", "-D", define, name]);
+    assert_eq!(eval("TILE=4,8", "listed").output(), "8\n");
+    assert_eq!(eval("ROWS=4", "k::kRows").output(), "4\n");
+    assert!(eval("ROWS=kWide", "k::kRows").error().contains("`kWide`, in -D ROWS, may be"));
+    for name in ["negated", "cast"] {
+        assert!(eval("ROWS=2+2", name).error().contains("would not be one operand"), "{name}");
+    }
+}
+
+#[test]
 fn a_definition_may_name_the_files_types_and_is_no_loose_macro() {
     let text = "template <int N> struct Traits { using Tile = Layout<Int<N>>; };
         template <class T> void kernel() { typename T::Tile tile; }

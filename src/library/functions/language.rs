@@ -91,8 +91,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
     }),
     Function::new("rank_v<layout>", "`rank` as a plain integer.", "rank_v<Shape<_4,_8>>", |call| {
         Ok(call.plain_int(shape_of(call, 0)?.rank() as i64))
-    })
-    .aliases(&["tuple_size_v"]),
+    }),
     Function::new(
         "cosize_v<layout>",
         "`cosize` as a plain integer.",

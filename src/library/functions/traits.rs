@@ -168,7 +168,8 @@ pub(super) const FUNCTIONS: &[Function] = &[
         "tuple_size<Shape<_4,_8>>::value",
         |call| Ok(call.plain_int(call.arg::<Vec<Value>>(0)?.len() as i64)),
     )
-    .answering(Trait::Size),
+    .answering(Trait::Size)
+    .aliases(&["tuple_size_v"]),
     Function::new(
         "depth_v<T>",
         "`depth` as a plain integer.",

@@ -119,6 +119,7 @@ impl Reader<'_> {
                     Int::runtime(1).into()
                 })
             }
+            Object::Type(ty) if let Some(element) = ty.packed_element() => Value::Type(element),
             Object::Number(number) => Int::runtime(number.to_i64()?).into(),
             // The type in `integral_constant<UMMA::Major, ..>`.
             Object::Library(path) if path.contains("MMA::") => Value::Nothing,

@@ -122,6 +122,17 @@ impl Expr {
         }
     }
 
+    /// Whether it ends in `...`, which the parser gives to the last operand.
+    pub fn is_expansion(&self) -> bool {
+        match &self.kind {
+            ExprKind::Decorated(decoration, _) => *decoration == "...",
+            ExprKind::Unary(_, last) => last.is_expansion(),
+            ExprKind::Chain(_, rest) => rest.last().is_some_and(|(_, last)| last.is_expansion()),
+            ExprKind::Choice(parts) => parts[2].is_expansion(),
+            _ => false,
+        }
+    }
+
     /// Whether the unqualified `name` occurs anywhere.
     pub fn mentions(&self, name: &str) -> bool {
         matches!(&self.kind, ExprKind::Name(own) if own == name)

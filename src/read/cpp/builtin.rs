@@ -206,6 +206,10 @@ impl Reader<'_> {
                 return self.numeric(Number::new(bytes, ty), env).map(Some);
             }
             ("static_cast" | "reinterpret_cast", [ty], [operand]) => {
+                // `(T) x` has no brackets round its operand.
+                if span.text().starts_with('(') {
+                    self.require_whole_definition(operand, env)?;
+                }
                 let (ty, from) = (self.eval(ty, env)?.to_type()?, self.eval(operand, env));
                 if let (false, Ok(Object::Stored(_, at)), "reinterpret_cast") =
                     (ty.reference.is_empty(), &from, name)

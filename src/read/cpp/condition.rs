@@ -39,10 +39,42 @@ const KNOWN_ABSENT: &[&str] = &[
 const OF_LIBRARIES: &[&str] =
     &["CUTE_ARCH_", "CUTLASS_ARCH_", "CUTLASS_M", "CUTLASS_VERSION", "CUDA_VERSION", "CUDART_"];
 
-/// Starts of other names that they and the C library define.
+/// Starts of other names that the libraries which are not read define, and the C library.
 const OF_HEADERS: &[&str] = &[
-    "CUTE_", "CUTLASS_", "FLT_", "DBL_", "EXIT_", "SEEK_", "HUGE_VAL", "PRId", "PRIu", "PRIx",
-    "M_PI", "M_LN", "M_LOG", "M_SQRT", "M_1_PI", "M_2_", "FP_", "CLOCKS_",
+    "CUTE_",
+    "CUTLASS_",
+    "CUDA_",
+    "cuda",
+    "CU_",
+    "CUB_",
+    "CUBLAS",
+    "CUDNN",
+    "CURAND",
+    "CCCL_",
+    "THRUST_",
+    "NV_",
+    "TORCH_",
+    "C10_",
+    "AT_",
+    "PYBIND11_",
+    "PY_",
+    "Py_",
+    "FLT_",
+    "DBL_",
+    "EXIT_",
+    "SEEK_",
+    "HUGE_VAL",
+    "PRId",
+    "PRIu",
+    "PRIx",
+    "M_PI",
+    "M_LN",
+    "M_LOG",
+    "M_SQRT",
+    "M_1_PI",
+    "M_2_",
+    "FP_",
+    "CLOCKS_",
 ];
 
 const OF_C: &[&str] = &[
@@ -98,7 +130,7 @@ impl Preprocessor {
         Expansion::new(&self.definitions, true, work).expand(&resolved, &mut expanded)?;
         for token in &mut expanded {
             *token = match token.name() {
-                _ if token.kind == TokenKind::Undecided => answer(token, None),
+                _ if token.is_undecided() => answer(token, None),
                 None | Some("and" | "or" | "not") => continue,
                 Some(word @ ("true" | "false")) => answer(token, Some(word == "true")),
                 Some(name) => answer(token, self.is_surely_defined(name).map(|_| false)),

@@ -75,6 +75,11 @@ pub(super) fn declarations(
     let mut items = Vec::new();
     cursor.specifiers();
     let base = match cursor.defined_type(&template)? {
+        Some(item)
+            if matches!(item.kind, Kind::Enumeration { .. }) && item.tokens.has_undecided() =>
+        {
+            return Ok(None);
+        }
         Some(item) => {
             items.push(item.clone());
             items.extend(unscoped_enumerators(&item));
@@ -156,7 +161,7 @@ pub(super) fn parameters(scanner: Scanner, list: &Tokens, of_template: bool) -> 
                     .find_map(|it| it.name().map(str::to_owned));
                 block.push(Item::statement(
                     tokens,
-                    Kind::Opaque { declares: declares.into_iter().collect() },
+                    Kind::Opaque { declares: declares.into_iter().collect(), maybe: None },
                 ));
                 continue;
             }
@@ -296,6 +301,9 @@ impl<'a> Cursor<'a> {
         });
         let braces = braces.filter(|_| matches!(self.text(0), ":" | "{"));
         let list = tokens.slice(self.position + 1..braces.unwrap_or(0));
+        // After the body, compilers differ over `alignas`, though not over the macros that are read as it.
+        let next = braces.and_then(|braces| tokens.all().get(tokens.after(braces)));
+        let braces = braces.filter(|_| next.is_none_or(|it| it.span.text() != "alignas"));
         let kind = match braces {
             Some(braces) if word == "enum" => {
                 let underlying = Some(list).filter(|it| !it.is_empty());
@@ -470,7 +478,11 @@ impl<'a> Cursor<'a> {
         owner: Option<Tokens>,
     ) -> Result<Option<Item>> {
         let tokens = self.tokens;
-        let parameters = parameters(self.scanner, &self.bracket(), false);
+        let list = self.bracket();
+        if list.has_undecided_items() {
+            return Ok(None);
+        }
+        let parameters = parameters(self.scanner, &list, false);
         let span = tokens.slice(name..self.position).span();
         self.attributes();
         while matches!(self.text(0), "const" | "noexcept" | "override" | "final" | "&" | "&&") {

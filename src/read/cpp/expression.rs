@@ -86,6 +86,7 @@ impl Reader<'_> {
                     span,
                     env,
                 };
+                usage.require_no_pack()?;
                 let object = self.resolve(callee, usage)?;
                 self.told_apart(object, callee, usage)
             }
@@ -95,6 +96,7 @@ impl Reader<'_> {
                 Ok(Object::Type(self.eval(inner, env)?.to_type()?.decorated(decoration)))
             }
             ExprKind::Unary(operator, operand) => {
+                self.require_whole_definition(operand, env)?;
                 let operand = self.eval(operand, env)?;
                 self.unary(operator, operand)
             }
@@ -278,7 +280,7 @@ impl Reader<'_> {
     }
 
     /// A compiler would paste `-D N=2+2` into `N*3` as it stands.
-    fn require_whole_definition(&mut self, operand: &Expr, env: Env) -> Result<()> {
+    pub(super) fn require_whole_definition(&mut self, operand: &Expr, env: Env) -> Result<()> {
         let ExprKind::Name(name) = &operand.kind else { return Ok(()) };
         let Some(text) = self.cpp.preprocessor.given(name).filter(|_| !env.is_typed()) else {
             return Ok(());

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::ast::{Expr, ExprKind};
 use super::instance::{Given, INSTANCE_COST, is_pack, surplus};
-use super::items::{Base, Declared, Function, Item, Kind};
+use super::items::{Base, Declared, Function, Init, Item, Kind};
 use super::lookup::Found;
 use super::object::{Form, Object, Type};
 use super::resolve::Use;
@@ -22,7 +22,14 @@ fn as_function(item: &Item) -> Option<&Function> {
 /// Whether a call with so many arguments could mean this function.
 fn accepts(function: &Function, count: usize) -> bool {
     let parameters = &function.parameters.items;
-    let is_optional = |it: &Rc<Item>| is_pack(it) || it.tokens.find(0, &["="]).is_some();
+    let is_optional = |it: &Rc<Item>| {
+        is_pack(it)
+            || match &it.kind {
+                Kind::Variable { init, .. } => !matches!(init, Init::Missing),
+                // One that is not understood has only its tokens.
+                _ => it.tokens.mentions("="),
+            }
+    };
     parameters.get(count..).map_or_else(
         || parameters.iter().any(|it| is_pack(it)),
         |rest| rest.iter().all(is_optional),
@@ -67,6 +74,7 @@ impl Reader<'_> {
 
     /// The scopes of the parameters and of the body, for a call that is walked and not evaluated.
     pub(super) fn body_of_call(&mut self, found: &Found, usage: Use) -> Result<(ScopeId, ScopeId)> {
+        usage.require_no_pack()?;
         let item =
             self.overload(found, usage)?.ok_or_else(|| not_followed("this call", usage.span))?;
         let (_, parameters, body) = self.opened(found, &item, usage)?;

@@ -44,7 +44,7 @@ impl Index {
                 self.declarations.entry(item.name.clone()).or_default().push(item.clone());
             }
             match &item.kind {
-                Kind::Opaque { declares } => {
+                Kind::Opaque { declares, .. } => {
                     self.unread.extend(declares.iter().cloned());
                     self.add_unread(&item.tokens);
                 }
@@ -53,7 +53,7 @@ impl Index {
                 _ => {}
             }
             match &item.kind {
-                Kind::Opaque { declares } if item.tokens.text(0) == "template" => {
+                Kind::Opaque { declares, .. } if item.tokens.text(0) == "template" => {
                     let tokens = &item.tokens;
                     let qualified = tokens
                         .top_level(1)

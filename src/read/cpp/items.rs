@@ -36,6 +36,11 @@ impl Block {
         &all[..all.partition_point(|item| item.at < at)]
     }
 
+    /// All that it declares or may declare.
+    pub fn names(&self) -> impl Iterator<Item = &String> {
+        self.names.keys().chain(self.ambiguous.keys())
+    }
+
     /// Makes the members of a struct or a union without a name visible in its holder.
     pub fn adopt(&mut self, inner: &Block) {
         for (name, items) in &inner.names {
@@ -46,7 +51,7 @@ impl Block {
     pub fn push(&mut self, item: impl Into<Rc<Item>>) {
         let item: Rc<Item> = item.into();
         let names = match &item.kind {
-            Kind::Opaque { declares } => &declares[..],
+            Kind::Opaque { declares, .. } => &declares[..],
             _ => std::slice::from_ref(&item.name),
         };
         for name in names.iter().filter(|name| !name.is_empty()) {
@@ -119,6 +124,7 @@ impl Item {
             Kind::Function(it) => [&it.parameters].into_iter().chain(&it.body).collect(),
             Kind::Namespace { body, .. } | Kind::Enumeration { body, .. } => vec![body],
             Kind::Branch { arms, .. } => arms.iter().collect(),
+            Kind::Opaque { maybe, .. } => maybe.iter().collect(),
             _ => Vec::new(),
         };
         self.template.iter().chain(own).collect()
@@ -169,6 +175,8 @@ pub(super) enum Kind {
     /// A statement that is not understood, with the names that it could declare.
     Opaque {
         declares: Vec<String>,
+        /// What an `#if` that cannot be decided may hold, outside its namespaces. It is never evaluated.
+        maybe: Option<Rc<Block>>,
     },
 }
 

@@ -1,6 +1,8 @@
 //! Text to tokens. Nothing unknown is an error here, since it may stand in code that is never
 //! needed.
 
+use std::rc::Rc;
+
 use super::Dialect;
 use super::number::IntType;
 use crate::read::paste::{Piece, is_word_char};
@@ -21,8 +23,13 @@ pub(super) enum TokenKind {
     Symbol(&'static str),
     /// The `#` of a preprocessor line, which runs to the next token that starts a line.
     Directive,
-    /// Stands for a whole `#if` that cannot be decided.
-    Undecided,
+    /// Stands for a whole `#if` that cannot be decided, or for a macro that one defines.
+    Undecided {
+        /// Which of the [`Possible`] texts is its own.
+        text: u32,
+        /// Whether that ends where a statement does.
+        is_whole: bool,
+    },
     /// A number that is no 64-bit integer, or a stray character.
     Other,
 }
@@ -56,8 +63,44 @@ impl Token {
         self.text() == text
     }
 
+    pub fn is_undecided(&self) -> bool {
+        matches!(self.kind, TokenKind::Undecided { .. })
+    }
+
     pub fn name(&self) -> Option<&str> {
         matches!(self.kind, TokenKind::Name | TokenKind::Word(_)).then(|| self.text())
+    }
+}
+
+/// What each undecided token may stand for: all its alternatives, one after another, with their
+/// macros expanded and their headers included. None holds an undecided token itself.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Possible(Vec<Rc<[Token]>>);
+
+impl Possible {
+    /// The token that stands for `text`. Its length is added to `work`.
+    pub fn add(
+        &mut self,
+        text: &[Token],
+        is_whole: bool,
+        span: Span,
+        work: &mut usize,
+    ) -> Result<Token> {
+        *work += text.iter().map(|token| self.of(token).len()).sum::<usize>();
+        if *work > MAX_TOKENS {
+            return Err(too_many_tokens(&span));
+        }
+        self.0.push(text.iter().flat_map(|token| self.of(token)).cloned().collect());
+        let kind = TokenKind::Undecided { text: self.0.len() as u32 - 1, is_whole };
+        Ok(Token { starts_line: true, ..Token::new(kind, span) })
+    }
+
+    /// Any other token stands for itself.
+    pub fn of<'a>(&'a self, token: &'a Token) -> &'a [Token] {
+        match token.kind {
+            TokenKind::Undecided { text, .. } => self.0.get(text as usize).map_or(&[], |it| it),
+            _ => std::slice::from_ref(token),
+        }
     }
 }
 

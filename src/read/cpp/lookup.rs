@@ -6,7 +6,6 @@ use std::rc::Rc;
 use foldhash::HashSet;
 
 use super::items::{Control, Item, Kind};
-use super::lexer::{Token, TokenKind};
 use super::object::{Form, Object};
 use super::opaque::used_namespaces;
 use super::preprocessor::undecided;
@@ -24,7 +23,7 @@ pub(super) struct Found {
 
 /// The error for a name that an opaque statement may declare.
 pub(super) fn doubt(name: &str, item: &Item) -> Diagnostic {
-    if let Some(group) = item.tokens.all().iter().find(|token| token.kind == TokenKind::Undecided) {
+    if let Some(group) = item.tokens.all().iter().find(|token| token.is_undecided()) {
         return undecided(&group.span).note(format!("`{name}` depends on it"));
     }
     let message = format!(
@@ -35,7 +34,7 @@ pub(super) fn doubt(name: &str, item: &Item) -> Diagnostic {
 }
 
 impl Reader<'_> {
-    fn own(&self, scope: ScopeId, name: &str, at: usize) -> Result<Option<Found>> {
+    pub(super) fn own(&self, scope: ScopeId, name: &str, at: usize) -> Result<Option<Found>> {
         let block = &self.cpp.scope(scope).block;
         let is_opaque = |item: &&Rc<Item>| matches!(item.kind, Kind::Opaque { .. });
         let visible = block.visible(name, at);
@@ -46,9 +45,7 @@ impl Reader<'_> {
         // A `using` declaration adds to the overloads that are there.
         let is_rival = |other: &&Rc<Item>| match (&item.kind, &other.kind) {
             (Kind::Import(_), Kind::Function(_)) => true,
-            (Kind::Import(own), Kind::Import(other)) => {
-                !own.all().iter().map(Token::text).eq(other.all().iter().map(Token::text))
-            }
+            (Kind::Import(own), Kind::Import(other)) => !own.is_spelled_as(other),
             _ => false,
         };
         if let Some(rival) = visible.iter().find(is_rival) {
@@ -70,7 +67,18 @@ impl Reader<'_> {
             .specialised
             .get(name)
             .filter(|other| (is_member || item.template.is_some()) && !Rc::ptr_eq(other, item));
-        match is_open.then(|| block.named(name).iter().find(is_opaque)).flatten().or(elsewhere) {
+        // A header may be included first under an undecided `#if`, and then for certain.
+        let is_read = |own: &Rc<Item>| {
+            block
+                .named(name)
+                .iter()
+                .any(|it| !is_opaque(&it) && it.tokens.is_spelled_as(&own.tokens))
+        };
+        let may_add = |it: &&Rc<Item>| match &it.kind {
+            Kind::Opaque { maybe: Some(maybe), .. } => !maybe.named(name).iter().all(is_read),
+            _ => is_opaque(it),
+        };
+        match is_open.then(|| block.named(name).iter().find(may_add)).flatten().or(elsewhere) {
             Some(opaque) => Err(doubt(name, opaque)),
             None => Ok(Some(Found { scope, item: item.clone() })),
         }
@@ -89,7 +97,11 @@ impl Reader<'_> {
                 && it.at < at
                 && index.declarations(it.tokens.text(0)).iter().any(is_type)
         };
-        let using = scope.block.visible("enum", at).iter().find(|it| it.tokens.text(0) == "using");
+        let using = scope
+            .block
+            .visible("enum", at)
+            .iter()
+            .find(|it| it.tokens.text(0) == "using" || it.tokens.has_undecided());
         using
             .filter(|_| is_enumerator())
             .or_else(|| scope.block.ambiguous.get(name)?.iter().find(declares))
@@ -111,7 +123,7 @@ impl Reader<'_> {
             {
                 return Ok(Some(Found { scope: id, item }));
             }
-            // A member function sees the whole of its struct.
+            // The body and the defaults of a member function see the whole of its struct.
             let at = if role == Role::Struct && in_body { usize::MAX } else { env.at };
             let mut found: Vec<_> = self.own(id, name, at)?.into_iter().collect();
             let may_be_brought_in = found.is_empty() || self.cpp.scope(id).is_namespace();
@@ -133,7 +145,7 @@ impl Reader<'_> {
             if !found.is_empty() {
                 return only(name, found);
             }
-            in_body |= role == Role::Body;
+            in_body |= matches!(role, Role::Body | Role::Parameters);
             next = self.cpp.scope(id).parent;
         }
         Ok(None)
@@ -208,15 +220,33 @@ impl Reader<'_> {
     ) -> Result<Option<Found>> {
         let scope = self.cpp.scope(id);
         let (role, at) = (scope.role, if scope.is_namespace() { env.at } else { usize::MAX });
-        if let Some(found) = self.own(id, name, at)? {
-            return Ok(Some(found));
+        let own = self.own(id, name, at)?;
+        let is_overloadable = |it: &Found| matches!(it.item.kind, Kind::Function(_));
+        if own.as_ref().is_some_and(|it| role == Role::Struct || !is_overloadable(it)) {
+            return Ok(own);
         } else if role == Role::Struct {
             return only(name, self.inherited(id, name, false)?);
         }
-        let mut nominated = Vec::new();
-        self.nominate(id, name, at, &mut nominated)?;
-        let found = nominated.into_iter().filter_map(|other| self.own(other, name, at).transpose());
-        only(name, found.collect::<Result<_>>()?)
+        let mut others = Vec::new();
+        if own.is_some() {
+            self.add_inline_namespaces(id, &mut others);
+        } else {
+            self.nominate(id, name, at, &mut others)?;
+        }
+        let found = others.into_iter().filter_map(|other| self.own(other, name, at).transpose());
+        only(name, found.chain(own.map(Ok)).collect::<Result<_>>()?)
+    }
+
+    /// Their functions are overloads of those in the namespace around them.
+    fn add_inline_namespaces(&self, id: ScopeId, all: &mut Vec<ScopeId>) {
+        let scope = self.cpp.scope(id);
+        let inline = scope.block.directives.iter().filter(|it| !it.name.is_empty());
+        for &inner in inline.filter_map(|it| scope.namespaces.get(&it.name)) {
+            if !all.contains(&inner) {
+                all.push(inner);
+                self.add_inline_namespaces(inner, all);
+            }
+        }
     }
 
     /// `is_bare` leaves out the bases that depend on a template's parameter, as C++ does.

@@ -16,11 +16,11 @@ pub(super) enum Macro {
         parameters: Option<Vec<String>>,
         body: Vec<Token>,
     },
-    /// A `-D` name is replaced only in conditions, or by nothing. Elsewhere it stands in for a missing name, so
-    /// that it can also give a value to a parameter without destroying its declaration.
+    /// A `-D` name is replaced only in conditions, after `namespace`, or by nothing. Elsewhere it stands in
+    /// for a missing name, so that it can also give a value to a parameter without destroying its declaration.
     Given(Span),
-    /// This `#if`, which cannot be decided, defines it or removes it.
-    Undecided(Span),
+    /// An `#if` that cannot be decided defines it or removes it. The token stands for all its bodies.
+    Undecided(Token),
     Removed,
 }
 
@@ -115,7 +115,7 @@ impl<'a> Expansion<'a> {
             self.spend(1, &token.span)?;
             starts_line |= token.starts_line;
             token.is_spent |= self.open.contains(token.text());
-            let Some(body) = self.replacement(&mut token, &mut queue)? else {
+            let Some(body) = self.replacement(&mut token, &mut queue, output)? else {
                 output.push(Token { starts_line: std::mem::take(&mut starts_line), ..token });
                 continue;
             };
@@ -138,7 +138,12 @@ impl<'a> Expansion<'a> {
         queue.text.next().cloned()
     }
 
-    fn replacement(&mut self, token: &mut Token, queue: &mut Queue) -> Result<Option<Vec<Token>>> {
+    fn replacement(
+        &mut self,
+        token: &mut Token,
+        queue: &mut Queue,
+        before: &[Token],
+    ) -> Result<Option<Vec<Token>>> {
         let Some(name) = token.name().filter(|_| !token.is_spent) else { return Ok(None) };
         Ok(match self.definitions.get(name).map(|found| &**found) {
             Some(Macro::Defined { parameters: None, body }) => {
@@ -150,12 +155,14 @@ impl<'a> Expansion<'a> {
                     None => None,
                 }
             }
-            Some(Macro::Given(value)) if self.in_condition || value.text().is_empty() => {
+            Some(Macro::Given(value))
+                if self.in_condition
+                    || value.text().is_empty()
+                    || before.last().is_some_and(|it| it.is("namespace")) =>
+            {
                 Some(lex(value, Dialect::Cpp)?)
             }
-            Some(Macro::Undecided(group)) => {
-                Some(vec![Token::new(TokenKind::Undecided, group.clone())])
-            }
+            Some(Macro::Undecided(bodies)) => Some(vec![bodies.clone()]),
             _ => match annotation(name) {
                 Some(true) => self.arguments(queue)?.map(|_| Vec::new()),
                 Some(false) => Some(Vec::new()),

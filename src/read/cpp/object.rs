@@ -147,6 +147,14 @@ impl Type {
         }
     }
 
+    /// The element as CuTe's templates take it. Their `bin1_t` is `bool`, which so has one bit.
+    pub fn packed_element(&self) -> Option<ElementType> {
+        match *self.form {
+            Form::Int(IntType::BOOL) => Some(ElementType::opaque("bool", 1)),
+            _ => self.element(),
+        }
+    }
+
     /// Without `const` and a reference.
     pub fn bare(&self) -> Type {
         Type { form: self.form.clone(), is_const: false, reference: "", is_exact: true }

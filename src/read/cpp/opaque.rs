@@ -1,11 +1,11 @@
 //! What a statement that is not understood could declare.
 
 use std::borrow::Cow;
+use std::rc::Rc;
 
-use super::Dialect;
 use super::declaration::starts_with_keyword;
-use super::items::{Item, Kind};
-use super::lexer::{Token, TokenKind, lex};
+use super::items::{Block, Item, Kind};
+use super::lexer::Token;
 use super::scan::is_macro_name;
 use super::tokens::Tokens;
 
@@ -14,11 +14,28 @@ pub(super) fn spelled_out(tokens: &Tokens) -> Cow<'_, [Token]> {
     if !tokens.has_undecided() {
         return tokens.all().into();
     }
-    let spell = |token: &Token| match token.kind {
-        TokenKind::Undecided => lex(&token.span, Dialect::Cpp).unwrap_or_default(),
-        _ => vec![token.clone()],
-    };
-    tokens.all().iter().flat_map(spell).collect()
+    tokens.all().iter().flat_map(|token| tokens.possible().of(token)).cloned().collect()
+}
+
+/// Adds to `block` what an `#if` that cannot be decided may hold. Its namespaces are opened, and every
+/// other name is in doubt where it would be declared. `bare` is the `group` without its text.
+pub(super) fn add_possible(block: &mut Block, possible: &Block, group: &Tokens, bare: &Tokens) {
+    let mut rest = Block::default();
+    for item in &possible.items {
+        let Kind::Namespace { body, is_transparent } = &item.kind else {
+            rest.push(item.clone());
+            continue;
+        };
+        let mut inside = Block::default();
+        add_possible(&mut inside, body, bare, bare);
+        let kind = Kind::Namespace { body: Rc::new(inside), is_transparent: *is_transparent };
+        let (name, span) = (item.name.clone(), item.span.clone());
+        block.push(Item { name, span, ..Item::statement(bare, kind) });
+    }
+    let is_namespace = |it: &Rc<Item>| matches!(it.kind, Kind::Namespace { .. });
+    let others = possible.names().filter(|name| !possible.named(name).iter().any(is_namespace));
+    let (declares, maybe) = (others.cloned().collect(), Some(Rc::new(rest)));
+    block.push(Item::statement(group, Kind::Opaque { declares, maybe }));
 }
 
 /// Whether an opaque statement may hold the braces of this namespace.
@@ -31,25 +48,32 @@ pub(super) fn opens(item: &Item, name: &str) -> bool {
     })
 }
 
-/// The last name of each `using namespace` that a statement is or may hold.
+/// The last name of each `using namespace` that a statement is or may hold. A macro that is not decided
+/// gives several.
 pub(super) fn used_namespaces(item: &Item) -> Vec<String> {
-    let all = match item.kind {
-        Kind::Directive(_) => item.tokens.all().into(),
+    let all = match &item.kind {
+        Kind::Opaque { maybe: Some(block), .. } => {
+            return block.directives.iter().flat_map(|it| used_namespaces(it)).collect();
+        }
+        Kind::Directive(_) => spelled_out(&item.tokens),
         Kind::Opaque { .. } if item.tokens.has_undecided() => spelled_out(&item.tokens),
         _ => return Vec::new(),
     };
-    let last_name = |statement: &[Token]| {
-        let is_directive = |pair: &[Token]| pair[0].is("using") && pair[1].is("namespace");
-        statement.windows(2).any(is_directive).then_some(statement.last()?.text().to_owned())
-    };
-    all.split(|it| it.is(";")).filter_map(last_name).collect()
+    let is_directive = |pair: &[Token]| pair[0].is("using") && pair[1].is("namespace");
+    let paths = all.split(|it| it.is(";")).filter_map(|statement| {
+        Some(&statement[statement.windows(2).position(is_directive)? + 2..])
+    });
+    let parts = paths.flat_map(|path| path.chunk_by(|a, b| a.is("::") || b.is("::")));
+    parts.filter_map(<[_]>::last).map(|it| it.text().to_owned()).collect()
 }
 
 /// A declared name follows the end of a type, or stands in a list that a keyword or a macro opens.
 pub(super) fn opaque(tokens: &Tokens) -> Item {
     let all = spelled_out(tokens);
-    let is_whole_group = all.len() != tokens.len();
-    let starts_list = starts_with_keyword(tokens) || is_macro_name(tokens.text(0));
+    let is_whole_group = tokens.has_undecided();
+    let starts_list = starts_with_keyword(tokens)
+        || is_macro_name(tokens.text(0))
+        || (tokens.slice(0..1).has_undecided() && tokens.text(1) == "(");
     // The names inside other braces are not seen from outside.
     let opens_scope =
         !all.iter().any(|it| matches!(it.text(), "enum" | "union" | "namespace" | "extern"));
@@ -86,5 +110,5 @@ pub(super) fn opaque(tokens: &Tokens) -> Item {
     }
     declares.sort_unstable();
     declares.dedup();
-    Item::statement(tokens, Kind::Opaque { declares })
+    Item::statement(tokens, Kind::Opaque { declares, maybe: None })
 }

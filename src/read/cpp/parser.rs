@@ -94,7 +94,7 @@ impl<'a> Parser<'a> {
                 .at(&self.tokens.end_span());
             return error.help("the end of the text may be cut off");
         };
-        if token.kind == TokenKind::Undecided {
+        if token.is_undecided() {
             return super::preprocessor::undecided(&token.span);
         }
         let found = token.span.excerpt();

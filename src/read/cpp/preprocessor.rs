@@ -1,7 +1,7 @@
 //! `#if`, `#define` and `#include`.
 //!
-//! A condition that depends on a header which was not read cannot be decided. Its whole group
-//! becomes one token, which no statement accepts.
+//! A condition that depends on a header which was not read cannot be decided. Each arm that may be
+//! taken is then read, and their text becomes one token, which no statement accepts.
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -10,29 +10,33 @@ use foldhash::{HashMap, HashSet};
 
 use super::Dialect;
 use super::condition::Missing;
-use super::lexer::{MAX_TOKENS, Token, TokenKind, lex};
+use super::lexer::{MAX_TOKENS, Possible, Token, TokenKind, lex};
 use super::macros::{Definitions, Expansion, Macro};
-use super::tokens::too_deep;
-use crate::library::MAX_NESTING;
+use super::tokens::{Style, Tokens, too_deep};
+use crate::library::{Ints, MAX_NESTING};
 use crate::read::paste::is_word_char;
 use crate::read::settings::Host;
 use crate::source::{Diagnostic, Result, Source, Span};
 
-/// The folders of CUTLASS and CUDA, which are built in, and of libraries that configure no kernel.
-const LIBRARIES: &[&str] = &[
-    "cute",
-    "cutlass",
-    "cuda",
-    "cub",
-    "thrust",
-    "crt",
-    "nv",
-    "cooperative_groups",
-    "ATen",
-    "c10",
-    "torch",
-    "pybind11",
-    "sys",
+/// CUTLASS and CUDA, which are built in, and libraries that configure no kernel. Each is a header that
+/// tells the library's folder from a user's of the same name.
+const LANDMARKS: &[&str] = &[
+    "cute/tensor.hpp",
+    "cutlass/cutlass.h",
+    "cutlass/util/host_tensor.h",
+    "cutlass/library/library.h",
+    "cuda/std/type_traits",
+    "cub/cub.cuh",
+    "thrust/version.h",
+    "crt/host_defines.h",
+    "nv/target",
+    "cooperative_groups/reduce.h",
+    "ATen/ATen.h",
+    "c10/macros/Macros.h",
+    "torch/library.h",
+    "torch/torch.h",
+    "pybind11/pybind11.h",
+    "sys/types.h",
 ];
 
 const SYSTEM_HEADERS: &[&str] = &[
@@ -71,6 +75,7 @@ pub(super) struct Preprocessor {
     /// The names of the sources so far, which stand in for headers that are not found.
     loaded: Vec<String>,
     pub missing: Missing,
+    pub possible: Possible,
     pub has_pragma_pack: bool,
 }
 
@@ -82,6 +87,10 @@ struct Pass<'a> {
     depth: usize,
     /// How many braces are open after this many tokens of the output.
     braces: (usize, isize),
+    /// The outermost open condition that could not be decided.
+    doubt: Option<Span>,
+    /// The files that have said `#pragma once` under it. Afterwards they may not have been read.
+    doubted_once: Vec<PathBuf>,
 }
 
 /// An open `#if`.
@@ -90,8 +99,26 @@ struct Group {
     is_active: bool,
     /// Whether no later arm can be taken.
     is_settled: bool,
-    /// The condition that could not be decided, and the macros that are defined or removed since.
-    undecided: Option<(Span, Vec<String>)>,
+    undecided: Option<Undecided>,
+}
+
+/// The arms of a group, from the first whose condition could not be decided.
+struct Undecided {
+    condition: Span,
+    /// Where their text starts in the output.
+    start: usize,
+    /// Whether each so far ends where a statement does.
+    is_whole: bool,
+    is_outermost: bool,
+}
+
+impl Undecided {
+    fn end_arm(&mut self, output: &[Token]) {
+        self.is_whole &= output[self.start..].last().is_none_or(|last| match last.kind {
+            TokenKind::Undecided { is_whole, .. } => is_whole,
+            _ => matches!(last.text(), ";" | "{" | "}" | ":"),
+        });
+    }
 }
 
 /// The error for code that needs the group at `span`.
@@ -109,7 +136,12 @@ pub(super) fn undecided(span: &Span) -> Diagnostic {
 impl Preprocessor {
     pub fn give(&mut self, name: &str, value: &str) {
         let value = Span::whole(Source::new(format!("<-D {name}>"), value));
-        self.definitions.insert(name.to_owned(), Rc::new(Macro::Given(value)));
+        // A list is no value, and can only be meant as text.
+        let given = match as_list(&value) {
+            Some(body) => Macro::Defined { parameters: None, body },
+            None => Macro::Given(value),
+        };
+        self.definitions.insert(name.to_owned(), Rc::new(given));
     }
 
     pub fn is_defined(&self, name: &str) -> bool {
@@ -147,7 +179,15 @@ impl Preprocessor {
     ) -> Result<Vec<Token>> {
         // Headers add to it, and room that is not used costs less than moving it.
         let output = Vec::with_capacity((4 * tokens.len()).min(MAX_TOKENS));
-        let mut pass = Pass { host, output, work: 0, depth: 0, braces: (0, 0) };
+        let mut pass = Pass {
+            host,
+            output,
+            work: 0,
+            depth: 0,
+            braces: (0, 0),
+            doubt: None,
+            doubted_once: Vec::new(),
+        };
         if !self.once.contains(&pass.identity(&whole.source.name)) {
             self.file(tokens, &mut pass)?;
         }
@@ -205,63 +245,97 @@ impl Preprocessor {
                 undecided: None,
             });
         }
-        let doubted = groups.iter_mut().find_map(|group| group.undecided.as_mut());
-        match (word.text(), doubted) {
-            ("if" | "ifdef" | "ifndef" | "elif" | "elifdef" | "elifndef" | "else", _) => {
+        match word.text() {
+            "if" | "ifdef" | "ifndef" | "elif" | "elifdef" | "elifndef" | "else" => {
                 let group = groups.last_mut().ok_or_else(unopened)?;
                 let holds = match word.text() {
                     _ if group.is_settled => Some(false),
                     "else" => Some(true),
-                    "ifndef" if is_guard(name, rest) => Some(!self.is_defined(name)),
                     "ifdef" | "elifdef" => self.is_surely_defined(name),
-                    "ifndef" | "elifndef" => {
-                        self.is_surely_defined(name).map(|is_defined| !is_defined)
-                    }
+                    "ifndef" | "elifndef" => match self.is_surely_defined(name) {
+                        // Whichever `#include` is the first, what follows them all has the text.
+                        None if is_guard(name, rest) => {
+                            Some(pass.doubt.is_none() || !self.is_defined(name))
+                        }
+                        known => known.map(|is_defined| !is_defined),
+                    },
                     _ => self.holds(operands, &span, &mut pass.work)?,
                 };
-                group.is_active = holds == Some(true);
-                group.is_settled |= holds != Some(false);
-                if holds.is_none() {
-                    group.undecided = Some((span, Vec::new()));
+                group.is_active = holds != Some(false);
+                group.is_settled |= holds == Some(true);
+                if let Some(undecided) = &mut group.undecided {
+                    undecided.end_arm(&pass.output);
+                } else if holds.is_none() {
+                    let (start, is_outermost) = (pass.output.len(), pass.doubt.is_none());
+                    pass.doubt.get_or_insert_with(|| span.clone());
+                    group.undecided =
+                        Some(Undecided { condition: span, start, is_whole: true, is_outermost });
                 }
             }
-            ("endif", _) => {
-                if let Some((start, macros)) = groups.pop().ok_or_else(unopened)?.undecided {
-                    let whole = start.to(&span);
-                    for name in macros {
-                        self.definitions.insert(name, Rc::new(Macro::Undecided(whole.clone())));
-                    }
-                    pass.output.push(Token {
-                        starts_line: true,
-                        ..Token::new(TokenKind::Undecided, whole)
-                    });
+            "endif" => {
+                if let Some(undecided) = groups.pop().ok_or_else(unopened)?.undecided {
+                    self.close(undecided, &span, pass)?;
                 }
-            }
-            ("define" | "undef", Some((_, macros))) => macros.push(name.to_owned()),
-            ("pragma", Some((_, macros))) if matches!(name, "push_macro" | "pop_macro") => {
-                macros.push(unquoted(operands.get(2)))
-            }
-            ("pragma", Some(_)) if name == "pack" => self.has_pragma_pack = true,
-            ("include", Some(_))
-                if header_name(&span).is_none_or(|(name, _)| !is_library(name)) =>
-            {
-                self.missing.own.get_or_insert(span);
             }
             _ if !is_active => {}
-            ("define", _) if !operands.is_empty() => {
-                self.definitions.insert(name.to_owned(), Rc::new(Macro::of(&operands[1..])));
+            "define" if !operands.is_empty() => {
+                self.define(name, Macro::of(&operands[1..]), pass)?
             }
-            ("undef", _) => drop(self.definitions.insert(name.to_owned(), Rc::new(Macro::Removed))),
-            ("include" | "include_next", _) => self.include(&span, pass)?,
-            ("pragma", _) => self.pragma(name, operands.get(2), &span, pass),
+            "undef" => self.define(name, Macro::Removed, pass)?,
+            "include" | "include_next" => self.include(&span, pass)?,
+            "pragma" => self.pragma(name, operands.get(2), &span, pass)?,
             _ => {}
         }
         Ok(())
     }
 
-    fn pragma(&mut self, word: &str, argument: Option<&Token>, span: &Span, pass: &Pass) {
-        let name = unquoted(argument);
+    /// Puts one token in place of the arms' text, if they have any.
+    fn close(&mut self, mut arms: Undecided, endif: &Span, pass: &mut Pass) -> Result<()> {
+        arms.end_arm(&pass.output);
+        let (text, span) = (pass.output.split_off(arms.start), arms.condition.to(endif));
+        if !text.is_empty() {
+            pass.output.push(self.possible.add(&text, arms.is_whole, span, &mut pass.work)?);
+        }
+        if arms.is_outermost {
+            pass.doubt = None;
+            pass.doubted_once.clear();
+        }
+        Ok(())
+    }
+
+    /// Under a condition that is not decided, the name may also mean what it did.
+    fn define(&mut self, name: &str, mut new: Macro, pass: &mut Pass) -> Result<()> {
+        if let Some(condition) = pass.doubt.clone() {
+            let mut text = Vec::new();
+            for meaning in self.definitions.get(name).map(|old| &**old).into_iter().chain([&new]) {
+                match meaning {
+                    Macro::Defined { body, .. } => {
+                        Expansion::new(&self.definitions, false, &mut pass.work)
+                            .expand(body, &mut text)?
+                    }
+                    Macro::Given(value) => text.extend(lex(value, Dialect::Cpp)?),
+                    Macro::Undecided(bodies) => text.push(bodies.clone()),
+                    Macro::Removed => {}
+                }
+            }
+            text.extend(lex(&Span::whole(Source::new("<macro>", name)), Dialect::Cpp)?);
+            new = Macro::Undecided(self.possible.add(&text, false, condition, &mut pass.work)?);
+        }
+        self.definitions.insert(name.to_owned(), Rc::new(new));
+        Ok(())
+    }
+
+    fn pragma(
+        &mut self,
+        word: &str,
+        argument: Option<&Token>,
+        span: &Span,
+        pass: &mut Pass,
+    ) -> Result<()> {
+        let (name, is_doubted) = (unquoted(argument), pass.doubt.is_some());
         match word {
+            "once" if is_doubted => pass.doubted_once.push(pass.identity(&span.source.name)),
+            "push_macro" | "pop_macro" if is_doubted => self.define(&name, Macro::Removed, pass)?,
             "once" => drop(self.once.insert(pass.identity(&span.source.name))),
             "pack" => self.has_pragma_pack = true,
             "push_macro" => {
@@ -275,32 +349,30 @@ impl Preprocessor {
             },
             _ => {}
         }
+        Ok(())
     }
 
     fn include(&mut self, line: &Span, pass: &mut Pass) -> Result<()> {
         let (name, is_quoted) = header_name(line).unwrap_or_default();
         let beside = Path::new(&line.source.name).parent().filter(|_| is_quoted);
-        let found = pass
-            .host
-            .filter(|_| !is_library(name))
-            .and_then(|host| Some((host, host.find_header(name, beside)?)));
+        let found = pass.host.and_then(|host| Some((host, users_header(host, name, beside)?)));
         let Some((host, path)) = found else {
             let is_standard = !name.is_empty() && (!name.contains('.') || is_system_header(name));
-            if is_library(name) || is_standard {
+            if landmarks(name).next().is_some() || is_cudas(name) || is_standard {
                 self.missing.has_library = true;
             } else if name.is_empty()
                 || !self.loaded.iter().any(|loaded| Path::new(loaded).ends_with(name))
             {
                 self.missing.own.get_or_insert_with(|| line.clone());
                 // There it is a part of the enumeration, the struct or the function.
-                if pass.is_in_braces() {
-                    let token = Token::new(TokenKind::Undecided, line.clone());
-                    pass.output.push(Token { starts_line: true, ..token });
+                if pass.doubt.is_some() || pass.is_in_braces() {
+                    pass.output.push(self.possible.add(&[], true, line.clone(), &mut pass.work)?);
                 }
             }
             return Ok(());
         };
-        if self.once.contains(&host.identity(&path)) {
+        let identity = host.identity(&path);
+        if self.once.contains(&identity) || pass.doubted_once.contains(&identity) {
             return Ok(());
         }
         if pass.depth == MAX_NESTING {
@@ -338,10 +410,27 @@ fn unquoted(string: Option<&Token>) -> String {
     string.map_or("", |token| token.text().trim_matches('"')).to_owned()
 }
 
-/// Whether `#ifndef name` is followed by a `#define name` that gives it no value.
+/// The tokens of a text that has a comma outside all brackets.
+fn as_list(text: &Span) -> Option<Vec<Token>> {
+    let tokens = text.text().contains(',').then(|| lex(text, Dialect::Mixed).ok())??;
+    let tokens =
+        Tokens::new(tokens, Style { dialect: Dialect::Mixed, ints: Ints::Cpp }, 0, text).ok()?;
+    (tokens.split_list().len() > 1).then(|| tokens.all().to_vec())
+}
+
+/// Whether `#ifndef name` is followed by a `#define name` that gives it no value, and has no other arm.
 fn is_guard(name: &str, rest: &[Token]) -> bool {
     let has_no_value = rest.get(3).is_none_or(|next| next.starts_line);
-    has_no_value && rest.iter().take(3).map(Token::text).eq(["#", "define", name])
+    let mut words =
+        rest.windows(2).filter(|it| it[0].kind == TokenKind::Directive).map(|it| it[1].text());
+    let mut depth = 0;
+    let ends_arm = |word: &&str| {
+        depth += i32::from(word.starts_with("if")) - i32::from(*word == "endif");
+        depth < 0 || (depth == 0 && word.starts_with("el"))
+    };
+    has_no_value
+        && rest.iter().take(3).map(Token::text).eq(["#", "define", name])
+        && words.find(ends_arm) == Some("endif")
 }
 
 /// The header that a line includes, and whether it is in quotes.
@@ -352,8 +441,18 @@ fn header_name(line: &Span) -> Option<(&str, bool)> {
         .or(rest.strip_suffix('>').map(|name| (name, false)))
 }
 
-fn is_library(name: &str) -> bool {
-    name.split_once('/').is_some_and(|(folder, _)| LIBRARIES.contains(&folder)) || is_cudas(name)
+/// Those of the library whose folder a header's name starts with.
+fn landmarks(name: &str) -> impl Iterator<Item = &'static str> {
+    let folder = name.find('/').map(|slash| &name[..=slash]);
+    LANDMARKS.iter().copied().filter(move |it| folder.is_some_and(|folder| it.starts_with(folder)))
+}
+
+/// Where a header is found, unless that is in a library.
+fn users_header(host: &dyn Host, name: &str, beside: Option<&Path>) -> Option<PathBuf> {
+    let path = host.find_header(name, beside).filter(|_| !is_cudas(name))?;
+    let root = path.ancestors().nth(Path::new(name).components().count());
+    let is_there = |landmark| host.find_header(landmark, root) == root.map(|it| it.join(landmark));
+    (!landmarks(name).any(is_there)).then_some(path)
 }
 
 fn is_cudas(name: &str) -> bool {

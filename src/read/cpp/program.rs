@@ -61,7 +61,7 @@ impl Reader<'_> {
         let tokens = self.cpp.preprocessor.run(&lexed, whole, self.settings.host.as_deref())?;
         let first = self.cpp.index.token_count + 1;
         self.cpp.index.token_count += tokens.len() + 2;
-        Tokens::new(tokens, style, first, whole)
+        Tokens::preprocessed(tokens, self.cpp.preprocessor.possible.clone(), style, first, whole)
     }
 
     pub fn load(

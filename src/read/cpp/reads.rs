@@ -6,11 +6,11 @@ use std::rc::Rc;
 use foldhash::HashMap;
 
 use super::Dialect;
-use super::ast::{Expr, ExprKind};
+use super::ast::{Argument, Expr, ExprKind};
 use super::index::Index;
 use super::instance::is_pack;
 use super::items::{Base, Block, Control, Function, Init, Item, Kind};
-use super::lexer::{Token, TokenKind};
+use super::lexer::Token;
 use super::opaque::spelled_out;
 use super::parser::parse;
 use super::plain::{Plain, is_library};
@@ -21,6 +21,8 @@ use crate::source::Span;
 /// The built-in functions that give a reference to part of an argument.
 const FORWARDING: &[&str] = &[
     "get",
+    "front",
+    "back",
     "shape",
     "stride",
     "layout",
@@ -168,8 +170,10 @@ impl<'a> Reads<'a> {
     /// when it is called.
     fn unseen_in(&self, item: &Item) -> Option<Span> {
         match item.kind {
-            Kind::Expression { ends_in_semicolon: true } | Kind::Opaque { .. } => {
-                self.hides_code(&item.tokens).then(|| item.span.clone())
+            Kind::Expression { ends_in_semicolon: true } | Kind::Opaque { .. }
+                if self.hides_code(&item.tokens) =>
+            {
+                Some(item.span.clone())
             }
             Kind::Function(_) => None,
             _ => item.blocks().into_iter().find_map(|inner| inner.changes.get()?.unseen.clone()),
@@ -206,7 +210,10 @@ impl<'a> Reads<'a> {
                 found.add_unread(&item.tokens)
             }
             Kind::Expression { .. } => self.of_tokens(&item.tokens, true, &mut found),
-            Kind::Opaque { .. } => found.add_unread(&item.tokens),
+            Kind::Opaque { maybe, .. } => {
+                found.add_unread(&item.tokens);
+                maybe.iter().for_each(|block| drop(self.changes(block, true)));
+            }
             Kind::Branch { control, arms, .. } => {
                 if let Control::If(condition) = control {
                     self.of_tokens(condition, true, &mut found);
@@ -244,8 +251,7 @@ impl<'a> Reads<'a> {
 
     /// Whether a statement is a header that was not read, or a macro that nothing defines.
     fn hides_code(&self, statement: &Tokens) -> bool {
-        let includes =
-            |it: &Token| it.kind == TokenKind::Undecided && it.text().contains("include");
+        let includes = |it: &Token| it.is_undecided() && it.text().contains("include");
         let is_unknown_macro = |name: &str| {
             (statement.len() == 1 || (statement.text(1) == "(" && is_macro_name(name)))
                 && !matches!(name, "break" | "continue" | "throw")
@@ -308,6 +314,7 @@ impl<'a> Reads<'a> {
             }
             ExprKind::Change { target, value } => [(&**target, false)]
                 .into_iter()
+                .chain(self.library_arguments(target).iter().map(|it| (&it.value, false)))
                 .chain(value.iter().map(|it| (&**it, true)))
                 .collect(),
             ExprKind::Unary(operator, operand) => vec![(operand, *operator != "&")],
@@ -340,6 +347,8 @@ impl<'a> Reads<'a> {
                     ExprKind::Member { of, .. } => (&**of, takes_copies && is_library(name)),
                     _ => (&**callee, true),
                 }];
+                // After a pack, an argument's position is not known.
+                let pack = arguments.iter().flatten().position(|it| it.value.is_expansion());
                 for (position, argument) in arguments.iter().flatten().enumerate() {
                     argument
                         .keyword
@@ -349,7 +358,8 @@ impl<'a> Reads<'a> {
                     let is_reader = if name.is_empty() {
                         self.plain.has_expr(callee)
                     } else {
-                        self.is_reader(name, position, explicit)
+                        pack.is_none_or(|pack| position <= pack)
+                            && self.is_reader(name, position, explicit)
                     };
                     parts.push((&argument.value, takes_copies && is_reader));
                 }
@@ -361,6 +371,19 @@ impl<'a> Reads<'a> {
             _ => expr.children().into_iter().map(|it| (it, true)).collect(),
         };
         parts.into_iter().for_each(|(part, is_read)| self.of_expr(part, is_read, whole, found));
+    }
+
+    /// Those of a call of a built-in function. If its result is written, that is a part of one.
+    fn library_arguments<'e>(&self, call: &'e Expr) -> &'e [Argument] {
+        match &call.kind {
+            ExprKind::Apply { callee, arguments: Some(arguments), .. }
+                if is_library(callee.last_name())
+                    && self.index.declarations(callee.last_name()).is_empty() =>
+            {
+                arguments
+            }
+            _ => &[],
+        }
     }
 
     /// The first `explicit` template arguments are not deduced, and so may be references.

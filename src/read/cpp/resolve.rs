@@ -8,7 +8,7 @@ use super::number::IntType;
 use super::object::{Form, Object};
 use super::scope::{Env, Role, ScopeId};
 use super::tokens::{Style, Tokens};
-use super::{Dialect, Reader};
+use super::{Dialect, Reader, not_followed};
 use crate::library::{Passed, Value, registry};
 use crate::source::{Diagnostic, Result, Span};
 
@@ -45,6 +45,14 @@ impl<'a> Use<'a> {
 
     pub fn is_bare(self) -> bool {
         self.templates.is_none() && self.arguments.is_none()
+    }
+
+    /// A pack stands for any number of arguments, so none has a known parameter.
+    pub fn require_no_pack(self) -> Result<()> {
+        let arguments = self.arguments.unwrap_or_default().iter().map(|it| &it.value);
+        let pack =
+            self.templates.unwrap_or_default().iter().chain(arguments).find(|it| it.is_expansion());
+        pack.map_or(Ok(()), |pack| Err(not_followed("a parameter pack", &pack.span)))
     }
 }
 
@@ -110,7 +118,12 @@ impl Reader<'_> {
             Err(error) => Some(error),
         };
         match (self.given(name, usage.env), why_not) {
-            (Some(given), _) => self.apply(given?, usage),
+            (Some(given), why_not) => {
+                if why_not.is_none() && !usage.env.is_typed() {
+                    self.require_one_meaning(name, usage.env)?;
+                }
+                self.apply(given?, usage)
+            }
             (_, Some(error)) => Err(error),
             _ if let Some(own) = self.thread_name(name, usage.env) => self.apply(own, usage),
             _ => self.built_in("", name, usage),
@@ -127,6 +140,33 @@ impl Reader<'_> {
             Tokens::new(tokens, Style { dialect, ..env.style }, usize::MAX / 2, &text)
         });
         Some(tokens.and_then(|tokens| self.evaluate_lazily(&tokens, scope)))
+    }
+
+    /// A compiler looks up the names in a `-D` where it is used, and [`Self::given`] after the files.
+    fn require_one_meaning(&mut self, given: &str, env: Env) -> Result<()> {
+        let (Some(text), Some(&file)) = (self.cpp.preprocessor.given(given), self.cpp.files.last())
+        else {
+            return Ok(());
+        };
+        let tokens = lex(text, Dialect::Mixed)?;
+        let unqualified = tokens.chunk_by(|before, _| matches!(before.text(), "::" | "."));
+        for name in unqualified.filter_map(|it| it[0].name()) {
+            let (here, there) = (
+                self.find(name, env)?,
+                self.find(name, Env { scope: file, at: usize::MAX, ..env })?,
+            );
+            if let (Some(here), Some(there)) = (here, there)
+                && here.scope != there.scope
+            {
+                let message = format!(
+                    "`{name}`, in -D {given}, may be the one at {} or at {}",
+                    here.item.span.place(),
+                    there.item.span.place()
+                );
+                return Err(Diagnostic::new(message).help("qualify it, or give its value"));
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn use_item(&mut self, found: &Found, usage: Use) -> Result<Object> {
@@ -195,7 +235,9 @@ impl Reader<'_> {
                         self.apply(field, usage)
                     }
                     (Ok(Some(found)), ..) => self.use_item(&found, usage),
-                    (_, _, Some(base)) => self.deeper(|it| it.member(base, of, name, usage)),
+                    (_, _, Some(base)) if self.own(*id, name, usize::MAX).is_ok() => {
+                        self.deeper(|it| it.member(base, of, name, usage))
+                    }
                     (found, ..) => {
                         Err(found.err().unwrap_or_else(|| self.no_member(*id, of, name, usage.env)))
                     }

@@ -7,7 +7,7 @@ use super::Dialect;
 use super::declaration::{self, ATTRIBUTES};
 use super::items::{Block, Control, Declared, Item, Kind, Struct};
 use super::lexer::TokenKind;
-use super::opaque::opaque;
+use super::opaque::{add_possible, opaque, spelled_out};
 use super::parser::parse;
 use super::tokens::{Tokens, too_deep};
 use crate::library::MAX_NESTING;
@@ -70,8 +70,8 @@ impl Scanner {
         let Some(first) = tokens.all().first() else { return Ok(0) };
         let runs = matches!(self.level, Level::Script | Level::Function);
         Ok(match (tokens.text(0), tokens.text(1)) {
-            _ if first.kind == TokenKind::Undecided && first.starts_line && !first.from_macro => {
-                block.push(opaque(&tokens.slice(0..1)));
+            _ if matches!(first.kind, TokenKind::Undecided { is_whole: true, .. }) => {
+                self.undecided(&tokens.slice(0..1), block)?;
                 1
             }
             (";", _) => 1,
@@ -115,6 +115,18 @@ impl Scanner {
         })
     }
 
+    /// An `#if` that cannot be decided, and holds whole statements.
+    fn undecided(self, group: &Tokens, block: &mut Block) -> Result<()> {
+        let alone =
+            |text: &[_]| Tokens::new(text.to_vec(), group.style(), group.order(0), &group.span());
+        match alone(&spelled_out(group)).and_then(|text| self.block(&text)) {
+            Ok(possible) => add_possible(block, &possible, group, &alone(group.all())?),
+            // Its brackets may match only outside it.
+            Err(_) => block.push(opaque(group)),
+        }
+        Ok(())
+    }
+
     fn statement(self, tokens: &Tokens, block: &mut Block) -> Result<usize> {
         let head = if tokens.text(0) == "template" && tokens.text(1) == "<" {
             tokens.after_angles(1)
@@ -131,6 +143,7 @@ impl Scanner {
         let items = match statement.text(0) {
             // Neither declares a name that can be looked up here.
             "template" if head.is_none() && statement.text(1) != "<" => Some(Vec::new()),
+            _ if tokens.slice(0..start).has_undecided_items() => None,
             "using" => using(&statement).map(|item| vec![Rc::new(Item { template, ..item })]),
             _ => declaration::declarations(self, &statement, ends_in_semicolon, template)?,
         };
@@ -175,7 +188,7 @@ impl Scanner {
         let has_keyword = declaration::starts_with_keyword(statement);
         let is_whole = || {
             let parses = |is_variable| parse(statement, &|_| is_variable).is_ok();
-            let Kind::Opaque { declares } = opaque(statement).kind else { return false };
+            let Kind::Opaque { declares, .. } = opaque(statement).kind else { return false };
             !has_keyword && (declares.is_empty() || parses(false) || parses(true))
         };
         // A call of a macro from a header that was not read may do anything.
@@ -389,8 +402,7 @@ pub(super) fn may_return(item: &Item) -> bool {
         Kind::Opaque { .. } => {
             is_macro_name(tokens.text(0))
                 || tokens.all().iter().any(|it| {
-                    it.kind == TokenKind::Undecided
-                        || matches!(it.text(), "return" | "goto" | "co_return")
+                    it.is_undecided() || matches!(it.text(), "return" | "goto" | "co_return")
                 })
         }
         _ => false,

@@ -102,7 +102,8 @@ impl Reader<'_> {
             return Ok(Some(Form::Array { of, count, alignment: Some(alignment) }));
         }
         // An engine packs narrow elements, and then has no alignment of its own.
-        let is_packed = name == "ArrayEngine" && of.element().is_some_and(|it| it.bits() % 8 != 0);
+        let is_packed =
+            name == "ArrayEngine" && of.packed_element().is_some_and(|it| it.bits() % 8 != 0);
         let count = Some(integer(self, &templates[1])?).filter(|_| !is_packed);
         Ok(Some(Form::Array { of, count, alignment: Some(alignment) }))
     }

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::Dialect;
-use super::lexer::{Token, TokenKind};
+use super::lexer::{Possible, Token};
 use crate::library::{Ints, MAX_NESTING};
 use crate::source::{Diagnostic, Result, Span};
 
@@ -17,6 +17,7 @@ struct Stream {
     /// The order of its first token among those of all sources.
     first: usize,
     whole: Span,
+    possible: Possible,
 }
 
 /// How a source is read.
@@ -35,6 +36,16 @@ pub(super) struct Tokens {
 
 impl Tokens {
     pub fn new(tokens: Vec<Token>, style: Style, first: usize, whole: &Span) -> Result<Tokens> {
+        Tokens::preprocessed(tokens, Possible::default(), style, first, whole)
+    }
+
+    pub fn preprocessed(
+        tokens: Vec<Token>,
+        possible: Possible,
+        style: Style,
+        first: usize,
+        whole: &Span,
+    ) -> Result<Tokens> {
         let mut after: Vec<usize> = (1..=tokens.len()).collect();
         let mut open: Vec<usize> = Vec::new();
         for (position, token) in tokens.iter().enumerate() {
@@ -67,7 +78,7 @@ impl Tokens {
         }
         Ok(Tokens {
             range: 0..tokens.len(),
-            stream: Rc::new(Stream { tokens, after, style, first, whole: whole.clone() }),
+            stream: Rc::new(Stream { tokens, after, style, first, whole: whole.clone(), possible }),
         })
     }
 
@@ -106,6 +117,10 @@ impl Tokens {
         self.all().get(position)?.name()
     }
 
+    pub fn is_spelled_as(&self, other: &Tokens) -> bool {
+        self.all().iter().map(Token::text).eq(other.all().iter().map(Token::text))
+    }
+
     /// Whether `name` occurs anywhere.
     pub fn mentions(&self, name: &str) -> bool {
         self.all().iter().any(|token| token.is(name))
@@ -113,7 +128,16 @@ impl Tokens {
 
     /// Whether an `#if` that cannot be decided is among them.
     pub fn has_undecided(&self) -> bool {
-        self.all().iter().any(|token| token.kind == TokenKind::Undecided)
+        self.all().iter().any(Token::is_undecided)
+    }
+
+    /// Whether such an `#if` stands in this list, whose length is then not known.
+    pub fn has_undecided_items(&self) -> bool {
+        self.top_level(0).map(|at| &self.all()[at]).any(|it| it.is_undecided() && !it.from_macro)
+    }
+
+    pub fn possible(&self) -> &Possible {
+        &self.stream.possible
     }
 
     /// The position after this token, or after the whole bracket that it opens.
