@@ -105,7 +105,7 @@ fn a_folder_is_no_library_by_its_name_alone() {
         ("real/cutlass/array.h", "never read ("),
     ]);
     let args = ["eval", "-f", "%/k.h", "-I", "%/own", "-I", "%/real", "ROWS * COLUMNS"];
-    assert_eq!(run_in(&files, &args).output(), "32\n");
+    assert_eq!(run_in(&files, &args).output(), "_32\n");
 }
 
 #[test]

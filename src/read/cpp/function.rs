@@ -159,7 +159,7 @@ impl Reader<'_> {
                 !is_prototype(it) && usage.arguments.is_none_or(|given| accepts(it, given.len()))
             })
         };
-        let viable: Vec<_> = all.iter().filter(is_viable).collect();
+        let viable: Vec<_> = block.distinct(name).filter(is_viable).collect();
         let wanted = if usage.arguments.is_none() { self.cpp.overload.take() } else { None };
         match (&viable[..], wanted) {
             ([], _) if registry::find(name).is_some() => return Ok(None),

@@ -30,6 +30,19 @@ impl Block {
         self.names.get(name).map_or(&[], Vec::as_slice)
     }
 
+    /// Without what an undecided `#if` only repeats, as when a header is included there and afterwards.
+    pub fn distinct(&self, name: &str) -> impl Iterator<Item = &Rc<Item>> {
+        let all = self.named(name);
+        let is_certain = |own: &Rc<Item>| {
+            let mut read = all.iter().filter(|it| !matches!(it.kind, Kind::Opaque { .. }));
+            read.any(|it| it.tokens.is_spelled_as(&own.tokens))
+        };
+        all.iter().filter(move |it| match &it.kind {
+            Kind::Opaque { maybe: Some(maybe), .. } => !maybe.named(name).iter().all(is_certain),
+            _ => true,
+        })
+    }
+
     /// Those that can be seen from the token of order `at`.
     pub fn visible(&self, name: &str, at: usize) -> &[Rc<Item>] {
         let all = self.named(name);

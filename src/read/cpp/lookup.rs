@@ -67,18 +67,7 @@ impl Reader<'_> {
             .specialised
             .get(name)
             .filter(|other| (is_member || item.template.is_some()) && !Rc::ptr_eq(other, item));
-        // A header may be included first under an undecided `#if`, and then for certain.
-        let is_read = |own: &Rc<Item>| {
-            block
-                .named(name)
-                .iter()
-                .any(|it| !is_opaque(&it) && it.tokens.is_spelled_as(&own.tokens))
-        };
-        let may_add = |it: &&Rc<Item>| match &it.kind {
-            Kind::Opaque { maybe: Some(maybe), .. } => !maybe.named(name).iter().all(is_read),
-            _ => is_opaque(it),
-        };
-        match is_open.then(|| block.named(name).iter().find(may_add)).flatten().or(elsewhere) {
+        match is_open.then(|| block.distinct(name).find(is_opaque)).flatten().or(elsewhere) {
             Some(opaque) => Err(doubt(name, opaque)),
             None => Ok(Some(Found { scope, item: item.clone() })),
         }
