@@ -17,6 +17,7 @@ mod declaration;
 mod deduce;
 mod expression;
 mod function;
+mod headers;
 mod index;
 mod inputs;
 mod instance;

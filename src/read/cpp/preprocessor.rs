@@ -10,59 +10,15 @@ use foldhash::{HashMap, HashSet};
 
 use super::Dialect;
 use super::condition::Missing;
+use super::headers::{header_name, is_library, users_header};
 use super::lexer::{MAX_TOKENS, Possible, Token, TokenKind, lex};
 use super::macros::{Definitions, Expansion, Macro};
+use super::parser::parse;
 use super::tokens::{Style, Tokens, too_deep};
 use crate::library::{Ints, MAX_NESTING};
 use crate::read::paste::is_word_char;
 use crate::read::settings::Host;
 use crate::source::{Diagnostic, Result, Source, Span};
-
-/// CUTLASS and CUDA, which are built in, and libraries that configure no kernel. Each is a header that
-/// tells the library's folder from a user's of the same name.
-const LANDMARKS: &[&str] = &[
-    "cute/tensor.hpp",
-    "cutlass/cutlass.h",
-    "cutlass/util/host_tensor.h",
-    "cutlass/library/library.h",
-    "cuda/std/type_traits",
-    "cub/cub.cuh",
-    "thrust/version.h",
-    "crt/host_defines.h",
-    "nv/target",
-    "cooperative_groups/reduce.h",
-    "ATen/ATen.h",
-    "c10/macros/Macros.h",
-    "torch/library.h",
-    "torch/torch.h",
-    "pybind11/pybind11.h",
-    "sys/types.h",
-];
-
-const SYSTEM_HEADERS: &[&str] = &[
-    "assert",
-    "ctype",
-    "errno",
-    "float",
-    "inttypes",
-    "limits",
-    "math",
-    "stdarg",
-    "stdbool",
-    "stddef",
-    "stdint",
-    "stdio",
-    "stdlib",
-    "string",
-    "time",
-    "unistd",
-    "Python",
-    "cooperative_groups",
-    "mma",
-    "vector_types",
-    "driver_types",
-    "device_launch_parameters",
-];
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Preprocessor {
@@ -357,8 +313,7 @@ impl Preprocessor {
         let beside = Path::new(&line.source.name).parent().filter(|_| is_quoted);
         let found = pass.host.and_then(|host| Some((host, users_header(host, name, beside)?)));
         let Some((host, path)) = found else {
-            let is_standard = !name.is_empty() && (!name.contains('.') || is_system_header(name));
-            if landmarks(name).next().is_some() || is_cudas(name) || is_standard {
+            if is_library(name) {
                 self.missing.has_library = true;
             } else if name.is_empty()
                 || !self.loaded.iter().any(|loaded| Path::new(loaded).ends_with(name))
@@ -410,12 +365,14 @@ fn unquoted(string: Option<&Token>) -> String {
     string.map_or("", |token| token.text().trim_matches('"')).to_owned()
 }
 
-/// The tokens of a text that has a comma outside all brackets.
+/// The tokens of a text that is several C++ expressions, with commas between them.
 fn as_list(text: &Span) -> Option<Vec<Token>> {
-    let tokens = text.text().contains(',').then(|| lex(text, Dialect::Mixed).ok())??;
+    let tokens = text.text().contains(',').then(|| lex(text, Dialect::Cpp).ok())??;
     let tokens =
-        Tokens::new(tokens, Style { dialect: Dialect::Mixed, ints: Ints::Cpp }, 0, text).ok()?;
-    (tokens.split_list().len() > 1).then(|| tokens.all().to_vec())
+        Tokens::new(tokens, Style { dialect: Dialect::Cpp, ints: Ints::Cpp }, 0, text).ok()?;
+    let items = tokens.split_list();
+    let is_list = items.len() > 1 && items.iter().all(|it| parse(it, &|_| false).is_ok());
+    is_list.then(|| tokens.all().to_vec())
 }
 
 /// Whether `#ifndef name` is followed by a `#define name` that gives it no value, and has no other arm.
@@ -431,39 +388,4 @@ fn is_guard(name: &str, rest: &[Token]) -> bool {
     has_no_value
         && rest.iter().take(3).map(Token::text).eq(["#", "define", name])
         && words.find(ends_arm) == Some("endif")
-}
-
-/// The header that a line includes, and whether it is in quotes.
-fn header_name(line: &Span) -> Option<(&str, bool)> {
-    let (_, rest) = line.text().split_once(['"', '<'])?;
-    rest.strip_suffix('"')
-        .map(|name| (name, true))
-        .or(rest.strip_suffix('>').map(|name| (name, false)))
-}
-
-/// Those of the library whose folder a header's name starts with.
-fn landmarks(name: &str) -> impl Iterator<Item = &'static str> {
-    let folder = name.find('/').map(|slash| &name[..=slash]);
-    LANDMARKS.iter().copied().filter(move |it| folder.is_some_and(|folder| it.starts_with(folder)))
-}
-
-/// Where a header is found, unless that is in a library.
-fn users_header(host: &dyn Host, name: &str, beside: Option<&Path>) -> Option<PathBuf> {
-    let path = host.find_header(name, beside).filter(|_| !is_cudas(name))?;
-    let root = path.ancestors().nth(Path::new(name).components().count());
-    let is_there = |landmark| host.find_header(landmark, root) == root.map(|it| it.join(landmark));
-    (!landmarks(name).any(is_there)).then_some(path)
-}
-
-fn is_cudas(name: &str) -> bool {
-    let parts =
-        ["runtime", "runtime_api", "fp16", "bf16", "fp8", "fp6", "fp4", "pipeline", "profiler_api"];
-    let stem = name.strip_suffix(".h").unwrap_or_default();
-    stem == "cuda" || stem.strip_prefix("cuda_").is_some_and(|part| parts.contains(&part))
-}
-
-fn is_system_header(name: &str) -> bool {
-    let stem = name.strip_suffix(".h").unwrap_or_default();
-    SYSTEM_HEADERS.contains(&stem)
-        || ["cublas", "curand", "cudnn"].iter().any(|it| stem.starts_with(it))
 }
