@@ -30,10 +30,28 @@ impl Block {
         self.names.get(name).map_or(&[], Vec::as_slice)
     }
 
+    /// Without what an undecided `#if` only repeats, as when a header is included there and afterwards.
+    pub fn distinct(&self, name: &str) -> impl Iterator<Item = &Rc<Item>> {
+        let all = self.named(name);
+        let is_certain = |own: &Rc<Item>| {
+            let mut read = all.iter().filter(|it| !matches!(it.kind, Kind::Opaque { .. }));
+            read.any(|it| it.tokens.is_spelled_as(&own.tokens))
+        };
+        all.iter().filter(move |it| match &it.kind {
+            Kind::Opaque { maybe: Some(maybe), .. } => !maybe.named(name).iter().all(is_certain),
+            _ => true,
+        })
+    }
+
     /// Those that can be seen from the token of order `at`.
     pub fn visible(&self, name: &str, at: usize) -> &[Rc<Item>] {
         let all = self.named(name);
         &all[..all.partition_point(|item| item.at < at)]
+    }
+
+    /// All that it declares or may declare.
+    pub fn names(&self) -> impl Iterator<Item = &String> {
+        self.names.keys().chain(self.ambiguous.keys())
     }
 
     /// Makes the members of a struct or a union without a name visible in its holder.
@@ -46,7 +64,7 @@ impl Block {
     pub fn push(&mut self, item: impl Into<Rc<Item>>) {
         let item: Rc<Item> = item.into();
         let names = match &item.kind {
-            Kind::Opaque { declares } => &declares[..],
+            Kind::Opaque { declares, .. } => &declares[..],
             _ => std::slice::from_ref(&item.name),
         };
         for name in names.iter().filter(|name| !name.is_empty()) {
@@ -119,6 +137,7 @@ impl Item {
             Kind::Function(it) => [&it.parameters].into_iter().chain(&it.body).collect(),
             Kind::Namespace { body, .. } | Kind::Enumeration { body, .. } => vec![body],
             Kind::Branch { arms, .. } => arms.iter().collect(),
+            Kind::Opaque { maybe, .. } => maybe.iter().collect(),
             _ => Vec::new(),
         };
         self.template.iter().chain(own).collect()
@@ -169,6 +188,8 @@ pub(super) enum Kind {
     /// A statement that is not understood, with the names that it could declare.
     Opaque {
         declares: Vec<String>,
+        /// What an `#if` that cannot be decided may hold, outside its namespaces. It is never evaluated.
+        maybe: Option<Rc<Block>>,
     },
 }
 
