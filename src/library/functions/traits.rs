@@ -164,12 +164,14 @@ pub(super) const FUNCTIONS: &[Function] = &[
     .aliases(&["is_subbyte_v"]),
     Function::new(
         "tuple_size<T>",
-        "The rank of a tuple.",
+        "The rank of a tuple. `tuple_size_v` also takes a layout.",
         "tuple_size<Shape<_4,_8>>::value",
         |call| Ok(call.plain_int(call.arg::<Vec<Value>>(0)?.len() as i64)),
     )
     .answering(Trait::Size)
-    .aliases(&["tuple_size_v"]),
+    .siblings(&[("tuple_size_v", |call| {
+        Ok(call.plain_int(super::queries::shape_of(call, 0)?.rank() as i64))
+    })]),
     Function::new(
         "depth_v<T>",
         "`depth` as a plain integer.",

@@ -24,6 +24,18 @@ struct Making {
     maker: Maker,
 }
 
+fn points_to_bool(object: &Object) -> bool {
+    let mut pointee = match object {
+        Object::Address(to, _) => to,
+        Object::Stored(ty, _) if let Form::Array { of, .. } = &*ty.form => of,
+        _ => return false,
+    };
+    while let Form::Array { of, .. } = &*pointee.form {
+        pointee = of;
+    }
+    pointee.packed_element() != pointee.element()
+}
+
 impl Reader<'_> {
     /// `object(arguments)` or `object{arguments}`, if there are any brackets.
     pub(super) fn apply(&mut self, object: Object, usage: Use) -> Result<Object> {
@@ -79,10 +91,13 @@ impl Reader<'_> {
 
     fn arguments(&mut self, arguments: &[Argument], env: Env) -> Result<Vec<Passed>> {
         let operand = |Argument { keyword, value }: &Argument| {
-            Ok(Passed {
-                keyword: keyword.clone(),
-                ..Passed::new(self.eval_value(value, env)?, &value.span)
-            })
+            let object = self.eval(value, env)?;
+            if points_to_bool(&object) {
+                let error = not_followed("a `bool*` in CuTe", &value.span);
+                return Err(error.note("CuTe steps it by bytes, and takes its elements for bits"));
+            }
+            let own = self.value(&object).map_err(|error| error.at(&value.span))?;
+            Ok(Passed { keyword: keyword.clone(), ..Passed::new(own, &value.span) })
         };
         arguments.iter().map(operand).collect()
     }
