@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use crate::hardware::WARP_LANES;
 
-/// Enough for each bit of a warp's number in two warpgroups to show.
-const THREADS: i64 = 256;
+/// Those of the largest block.
+const THREADS: i64 = 1024;
 
 #[derive(Clone, Debug, Default)]
 pub(super) enum ByThread {
@@ -98,6 +98,12 @@ impl ByThread {
                 "^" => Some(left ^ right),
                 "<<" => left.checked_shl(right.try_into().ok()?),
                 ">>" => left.checked_shr(right.try_into().ok()?),
+                "<" => Some((left < right).into()),
+                "<=" => Some((left <= right).into()),
+                ">" => Some((left > right).into()),
+                ">=" => Some((left >= right).into()),
+                "==" => Some((left == right).into()),
+                "!=" => Some((left != right).into()),
                 _ => None,
             };
             result.filter(|it| it.unsigned_abs() <= u32::MAX.into())

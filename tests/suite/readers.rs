@@ -132,6 +132,16 @@ fn a_header_that_may_be_included_casts_doubt_on_what_it_holds() {
 }
 
 #[test]
+fn headers_whose_guards_are_undecided_may_include_each_other() {
+    let guarded = |own: &str, other: &str| {
+        format!("#if !defined(_{own})\n#define _{own} 1\n#include \"{other}.h\"\n#endif")
+    };
+    let (a, b) = (guarded("A", "B"), guarded("B", "A"));
+    let files = folder(&[("k.h", "#include \"A.h\"\nint N = 1;"), ("A.h", &a), ("B.h", &b)]);
+    assert_eq!(run_in(&files, &["eval", "-f", "%/k.h", "N"]).output(), "1\n");
+}
+
+#[test]
 fn a_definition_means_what_its_text_would() {
     let text = "template <int M, int N = 0> constexpr int second = N;
         constexpr int kWide = 1;

@@ -43,7 +43,10 @@ const OF_LIBRARIES: &[&str] =
 const OF_HEADERS: &[&str] = &[
     "CUTE_",
     "CUTLASS_",
-    "CUDA_",
+    "CUDA_ARCH_",
+    "CUDA_ARRAY3D_",
+    "CUDA_EXTERNAL_",
+    "CUDA_IPC_",
     "cuda",
     "CU_",
     "CUB_",
@@ -89,10 +92,12 @@ impl Preprocessor {
             .strip_prefix('_')
             .is_some_and(|rest| rest.starts_with(|c: char| c == '_' || c.is_uppercase()));
         let is_limit = name.ends_with("_MAX") || name.ends_with("_MIN");
-        let is_included =
-            self.missing.has_library && (is_limit || starts(OF_HEADERS) || OF_C.contains(&name));
+        let is_feature =
+            name.starts_with("CUDA_") && (name.contains("_ENABLE") || name.ends_with("_ACTIVATED"));
+        let is_included = self.missing.has_library
+            && (is_limit || is_feature || starts(OF_HEADERS) || OF_C.contains(&name));
         match self.definitions.get(name).map(|found| &**found) {
-            Some(Macro::Undecided(_)) => None,
+            Some(Macro::Undecided(..)) => None,
             Some(found) => Some(!matches!(found, Macro::Removed)),
             None if starts(KNOWN_ABSENT) => Some(false),
             None if is_reserved || is_included || starts(OF_LIBRARIES) => None,
@@ -127,7 +132,7 @@ impl Preprocessor {
             tokens = rest;
         }
         let mut expanded = Vec::new();
-        Expansion::new(&self.definitions, true, work).expand(&resolved, &mut expanded)?;
+        Expansion::new(&self.definitions, None, work).expand(&resolved, &mut expanded)?;
         for token in &mut expanded {
             *token = match token.name() {
                 _ if token.is_undecided() => answer(token, None),

@@ -1,24 +1,22 @@
-//! What a variable may be made from, where its value cannot be worked out. This goes by names
-//! alone, so it may find more than is true.
+//! What a variable may be made from, where its value cannot be worked out. This goes by its
+//! tokens, so it may find more than is true.
 
+use std::cell::LazyCell;
 use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
 
 use super::Reader;
 use super::index::Index;
-use super::items::{Block, Control, Init, Item, Kind};
+use super::items::{Control, Init, Item, Kind};
 use super::lexer::{Token, TokenKind};
 use super::lookup::Found;
+use super::opaque::spelled_out;
 use super::parser::ASSIGNMENTS;
-use super::scope::{Env, ScopeId};
+use super::reads::Reads;
+use super::scope::{Env, Role, ScopeId};
 use super::tokens::Tokens;
 use crate::read::survey::lists;
-use crate::source::Span;
-
-pub(super) fn names(tokens: &Tokens) -> impl Iterator<Item = String> {
-    tokens.all().iter().filter_map(|it| it.name().map(str::to_owned))
-}
 
 /// What a declaration or an assignment gives its variable.
 pub(super) fn initialiser(item: &Item) -> Option<&Tokens> {
@@ -31,57 +29,54 @@ pub(super) fn initialiser(item: &Item) -> Option<&Tokens> {
     }
 }
 
-/// A search for the names that go into each change of a variable.
-struct Search<'a> {
-    index: &'a Index,
-    name: &'a str,
-    /// A mention of it that may be a call's output.
-    lent: Option<&'a Span>,
+/// Code that goes into a change of a variable, or decides whether it happens.
+#[derive(Clone)]
+pub(super) struct Input {
+    pub tokens: Tokens,
+    pub scope: ScopeId,
 }
 
-impl Search<'_> {
-    fn in_block(&self, block: &Block) -> Vec<Vec<String>> {
-        let mut all = Vec::new();
-        for item in block.items.iter().filter(|it| it.tokens.mentions(self.name)) {
-            let Kind::Branch { control, arms, .. } = &item.kind else {
-                all.extend(self.in_tokens(&item.tokens));
-                continue;
-            };
-            let condition = if let Control::If(tokens) = control { Some(tokens) } else { None };
-            all.extend(condition.into_iter().flat_map(|it| self.in_tokens(it)));
-            for mut inputs in arms.iter().flat_map(|arm| self.in_block(arm)) {
-                inputs.extend(condition.into_iter().flat_map(names));
-                all.push(inputs);
-            }
-        }
-        all
+impl Input {
+    pub fn env(&self) -> Env {
+        Env::of(&self.tokens, self.scope)
     }
 
-    fn in_tokens(&self, tokens: &Tokens) -> Vec<Vec<String>> {
-        let mentions = (0..tokens.len()).filter(|&at| tokens.name(at) == Some(self.name));
-        mentions.filter_map(|at| self.at_mention(tokens, at)).collect()
+    pub fn names(&self) -> Vec<(String, Env)> {
+        let all = spelled_out(&self.tokens);
+        all.iter().filter_map(|it| Some((it.name()?.to_owned(), self.env()))).collect()
     }
+}
 
-    fn at_mention(&self, tokens: &Tokens, at: usize) -> Option<Vec<String>> {
-        let [before, after] = [at.wrapping_sub(1), at + 1].map(|it| tokens.text(it));
-        // After a type, it is declared; after `*` or `.`, something else is changed.
-        let is_other = match tokens.name(at.wrapping_sub(1)) {
-            Some(word) => !lists("else do return", word),
-            None => lists("> & && * . ->", before),
-        };
-        if !is_other && ASSIGNMENTS.contains(&after) {
-            let end = tokens.find(at, &[";", "}"]).unwrap_or(tokens.len());
-            return Some(names(&tokens.slice(at + 1..end)).collect());
-        } else if lists("++ --", before) || lists("++ --", after) {
-            return Some(Vec::new());
-        }
-        self.lent.filter(|it| it.range() == tokens.all()[at].span.range())?;
-        let open = (0..at).rfind(|&open| tokens.text(open) == "(" && tokens.after(open) > at)?;
-        // A tensor that is indexed with it gives it nothing.
-        let callee =
-            tokens.name(open.wrapping_sub(1)).filter(|it| !self.index.is_variable(it, false));
-        Some(names(&tokens.inside(open)).chain(callee.map(str::to_owned)).collect())
+/// What is assigned to the variable named at `at`, or to a part of it. Nothing if it is only read or
+/// declared there.
+fn assigned(tokens: &Tokens, at: usize) -> Option<Vec<Tokens>> {
+    let before = tokens.text(at.wrapping_sub(1));
+    // After a type, it is declared; after `*` or `.`, something else is changed.
+    let is_other = match tokens.name(at.wrapping_sub(1)) {
+        Some(word) => !lists("else do return", word),
+        None => lists("> & && * . ->", before),
+    };
+    let (mut next, mut inputs) = (at + 1, Vec::new());
+    while lists("[ .", tokens.text(next)) {
+        inputs.extend((tokens.text(next) == "[").then(|| tokens.inside(next)));
+        next = if tokens.text(next) == "[" { tokens.after(next) } else { next + 2 };
     }
+    let is_shift =
+        lists("<<= >>=", &(next..next + 3).map(|it| tokens.text(it)).collect::<String>())
+            || [tokens.text(next), tokens.text(next + 1)] == ["<", "<="];
+    if !is_other && (ASSIGNMENTS.contains(&tokens.text(next)) || is_shift) {
+        let start = (next..tokens.len()).find(|&it| tokens.text(it).ends_with('='))? + 1;
+        let end = tokens.find(start, &[";", ")", "}"]).unwrap_or(tokens.len());
+        inputs.push(tokens.slice(start..end));
+        return Some(inputs);
+    }
+    (lists("++ --", before) || lists("++ --", tokens.text(next))).then_some(inputs)
+}
+
+/// The innermost call around a position: its callee's name, and the callee with the arguments.
+fn call_around(tokens: &Tokens, at: usize) -> Option<(&str, Tokens)> {
+    let open = (1..at).rfind(|&open| tokens.text(open) == "(" && tokens.after(open) > at)?;
+    Some((tokens.name(open - 1)?, tokens.slice(open - 1..tokens.after(open))))
 }
 
 pub(super) fn is_code(item: &Item) -> bool {
@@ -118,15 +113,70 @@ pub(super) fn leads_to(
 }
 
 impl Reader<'_> {
-    /// For each change of a variable in a scope, the names on which its value or its happening
-    /// depends. `first` is where it may first be changed, if that is known.
+    /// The inputs of each change of a variable in a scope. With `by_calls`, a call that could take it by
+    /// reference counts too.
     pub(super) fn changes_of(
-        &self,
-        name: &str,
+        &mut self,
+        variable: &Item,
         scope: ScopeId,
-        first: Option<&Span>,
-    ) -> Vec<Vec<String>> {
-        Search { index: &self.cpp.index, name, lent: first }.in_block(&self.cpp.scope(scope).block)
+        by_calls: bool,
+    ) -> Vec<Vec<Input>> {
+        let (block, mut all) = (self.cpp.block(scope), Vec::new());
+        let mentions =
+            |it: &&Rc<Item>| spelled_out(&it.tokens).iter().any(|it| it.is(&variable.name));
+        for item in block.items.iter().filter(mentions) {
+            let input = |tokens| Input { tokens, scope };
+            let Kind::Branch { control, arms, .. } = &item.kind else {
+                let own = self.changes_in(item, variable, by_calls);
+                all.extend(own.into_iter().map(|it| it.into_iter().map(input).collect()));
+                let is_alias = matches!(&item.kind, Kind::Variable { ty, .. } if ty.is_reference() && !ty.is_const());
+                if is_alias && item.at > variable.at && self.work.descend().is_ok() {
+                    all.extend(self.changes_of(item, scope, by_calls));
+                    self.work.ascend();
+                }
+                continue;
+            };
+            for arm in arms {
+                let inner = self.cpp.inner(scope, Role::Body, arm);
+                // The head of a loop or a `switch` is the statements before its body.
+                let head = arm.items.iter().filter(|it| !matches!(it.kind, Kind::Branch { .. }));
+                let deciders = match control {
+                    Control::If(condition) => vec![input(condition.clone())],
+                    Control::Other => {
+                        head.map(|it| Input { tokens: it.tokens.clone(), scope: inner }).collect()
+                    }
+                    Control::Once => Vec::new(),
+                };
+                let inside = self.changes_of(variable, inner, by_calls);
+                all.extend(inside.into_iter().map(|it| [it, deciders.clone()].concat()));
+            }
+        }
+        all
+    }
+
+    fn changes_in(&self, statement: &Item, variable: &Item, by_calls: bool) -> Vec<Vec<Tokens>> {
+        let tokens = &statement.tokens;
+        if tokens.has_undecided() {
+            return vec![vec![tokens.clone()]];
+        }
+        let lent = LazyCell::new(|| {
+            Reads::new(&self.cpp.index).mentions_that_change(statement, &variable.name)
+        });
+        let is_blank = matches!(&variable.kind, Kind::Variable { init: Init::Missing, storage, .. } if !storage.is_parameter);
+        let of_mention = |at: usize| {
+            assigned(tokens, at).or_else(|| {
+                let (callee, call) = call_around(tokens, at).filter(|_| by_calls)?;
+                // An object that is called with a value is taken for a tensor, which only reads it.
+                let is_index = self.cpp.index.is_variable(callee, false) && !is_blank;
+                let is_lent =
+                    !is_index && lent.iter().any(|it| it.range() == tokens.all()[at].span.range());
+                is_lent.then(|| vec![call])
+            })
+        };
+        (0..tokens.len())
+            .filter(|&at| tokens.name(at) == Some(&variable.name))
+            .filter_map(of_mention)
+            .collect()
     }
 
     /// Whether a function or a struct of this name reads the thread's index, itself or through others.
@@ -144,10 +194,9 @@ impl Reader<'_> {
     pub(super) fn is_of_thread(&mut self, variable: &Found) -> bool {
         let (mut pending, mut seen) = (vec![variable.clone()], HashSet::default());
         while let Some(Found { scope, item }) = pending.pop() {
-            let first = initialiser(&item).into_iter().flat_map(names);
-            let later = self.changes_of(&item.name, scope, None).into_iter().flatten();
-            let env = Env { at: usize::MAX, ..Env::of(&item.tokens, scope) };
-            for name in first.chain(later) {
+            let first = initialiser(&item).map(|it| Input { tokens: it.clone(), scope });
+            let inputs = first.into_iter().chain(self.changes_of(&item, scope, false).concat());
+            for (name, env) in inputs.flat_map(|it| it.names()) {
                 if name == "threadIdx" || self.reads_thread(&name) {
                     return true;
                 }

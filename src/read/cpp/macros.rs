@@ -5,7 +5,7 @@ use std::rc::Rc;
 use foldhash::{HashMap, HashSet};
 
 use super::Dialect;
-use super::lexer::{MAX_TOKENS, Token, TokenKind, lex, too_many_tokens};
+use super::lexer::{MAX_TOKENS, Possible, Token, TokenKind, lex, too_many_tokens};
 use super::tokens::too_deep;
 use crate::library::MAX_NESTING;
 use crate::source::{Result, Source, Span};
@@ -19,8 +19,8 @@ pub(super) enum Macro {
     /// A `-D` name is replaced only in conditions, after `namespace`, or by nothing. Elsewhere it stands in
     /// for a missing name, so that it can also give a value to a parameter without destroying its declaration.
     Given(Span),
-    /// An `#if` that cannot be decided defines it or removes it. The token stands for all its bodies.
-    Undecided(Token),
+    /// This `#if`, which cannot be decided, defines it or removes it. With what it may then mean.
+    Undecided(Span, Vec<Rc<Macro>>),
     Removed,
 }
 
@@ -90,7 +90,8 @@ impl Queue<'_> {
 
 pub(super) struct Expansion<'a> {
     definitions: &'a Definitions,
-    in_condition: bool,
+    /// Nothing in a condition, which needs no text for what is undecided.
+    possible: Option<&'a mut Possible>,
     /// Tokens handled, including those of macros that expand to nothing.
     work: &'a mut usize,
     /// The macros being expanded, which do not expand again inside themselves.
@@ -99,8 +100,12 @@ pub(super) struct Expansion<'a> {
 }
 
 impl<'a> Expansion<'a> {
-    pub fn new(definitions: &'a Definitions, in_condition: bool, work: &'a mut usize) -> Self {
-        Expansion { definitions, in_condition, work, open: HashSet::default(), depth: 0 }
+    pub fn new(
+        definitions: &'a Definitions,
+        possible: Option<&'a mut Possible>,
+        work: &'a mut usize,
+    ) -> Self {
+        Expansion { definitions, possible, work, open: HashSet::default(), depth: 0 }
     }
 
     fn spend(&mut self, tokens: usize, span: &Span) -> Result<()> {
@@ -156,13 +161,15 @@ impl<'a> Expansion<'a> {
                 }
             }
             Some(Macro::Given(value))
-                if self.in_condition
+                if self.possible.is_none()
                     || value.text().is_empty()
                     || before.last().is_some_and(|it| it.is("namespace")) =>
             {
                 Some(lex(value, Dialect::Cpp)?)
             }
-            Some(Macro::Undecided(bodies)) => Some(vec![bodies.clone()]),
+            Some(Macro::Undecided(condition, meanings)) => {
+                Some(vec![self.undecided(token, condition, meanings)?])
+            }
             _ => match annotation(name) {
                 Some(true) => self.arguments(queue)?.map(|_| Vec::new()),
                 Some(false) => Some(Vec::new()),
@@ -172,6 +179,52 @@ impl<'a> Expansion<'a> {
                 }
             },
         })
+    }
+
+    /// One token for all that a macro may stand for here, and for its own name.
+    fn undecided(
+        &mut self,
+        name: &Token,
+        condition: &Span,
+        meanings: &[Rc<Macro>],
+    ) -> Result<Token> {
+        let (mut pending, mut bodies) = (meanings.iter().collect::<Vec<_>>(), Vec::new());
+        while let Some(meaning) = pending.pop().filter(|_| self.possible.is_some()) {
+            self.spend(1, &name.span)?;
+            match &**meaning {
+                Macro::Defined { body, .. } => bodies.extend_from_slice(body),
+                Macro::Given(value) => bodies.extend(lex(value, Dialect::Cpp)?),
+                Macro::Undecided(_, earlier) => pending.extend(earlier),
+                Macro::Removed => {}
+            }
+        }
+        let mut text = Vec::new();
+        self.open.insert(name.text().to_owned());
+        self.expand_within(&bodies, &mut text, &name.span)?;
+        self.open.remove(name.text());
+        text.push(name.clone());
+        let mut unused = Possible::default();
+        self.possible.as_deref_mut().unwrap_or(&mut unused).add(
+            &text,
+            false,
+            condition.clone(),
+            self.work,
+        )
+    }
+
+    fn expand_within(
+        &mut self,
+        tokens: &[Token],
+        output: &mut Vec<Token>,
+        at: &Span,
+    ) -> Result<()> {
+        if self.depth == MAX_NESTING {
+            return Err(too_deep(at));
+        }
+        self.depth += 1;
+        self.expand(tokens, output)?;
+        self.depth -= 1;
+        Ok(())
     }
 
     /// Takes the `(...)` that comes next, if it does and is whole.
@@ -238,12 +291,7 @@ impl<'a> Expansion<'a> {
                     output.extend(pasted(&left, &given.remove(0))?);
                 }
             } else if is_parameter && body.get(at + 1).is_none_or(|next| !next.is("##")) {
-                if self.depth == MAX_NESTING {
-                    return Err(too_deep(&token.span));
-                }
-                self.depth += 1;
-                self.expand(&std::mem::take(&mut given), &mut output)?;
-                self.depth -= 1;
+                self.expand_within(&std::mem::take(&mut given), &mut output, &token.span)?;
             }
             left_is_empty = given.is_empty() && (before != "##" || left_is_empty);
             output.extend(given);

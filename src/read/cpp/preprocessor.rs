@@ -14,6 +14,7 @@ use super::headers::{header_name, is_library, users_header};
 use super::lexer::{MAX_TOKENS, Possible, Token, TokenKind, lex};
 use super::macros::{Definitions, Expansion, Macro};
 use super::parser::parse;
+use super::scan::is_macro_name;
 use super::tokens::{Style, Tokens, too_deep};
 use crate::library::{Ints, MAX_NESTING};
 use crate::read::paste::is_word_char;
@@ -45,8 +46,11 @@ struct Pass<'a> {
     braces: (usize, isize),
     /// The outermost open condition that could not be decided.
     doubt: Option<Span>,
-    /// The files that have said `#pragma once` under it. Afterwards they may not have been read.
+    /// The files that are read only once under it: those with `#pragma once`, and those that start
+    /// with a condition, as a guard does. Afterwards they may not have been read.
     doubted_once: Vec<PathBuf>,
+    /// The undecided groups that have left a brace open, each with its place in the output.
+    unclosed: Vec<(usize, Span)>,
 }
 
 /// An open `#if`.
@@ -70,10 +74,17 @@ struct Undecided {
 
 impl Undecided {
     fn end_arm(&mut self, output: &[Token]) {
-        self.is_whole &= output[self.start..].last().is_none_or(|last| match last.kind {
+        let ends_statement = |token: &Token| match token.kind {
             TokenKind::Undecided { is_whole, .. } => is_whole,
-            _ => matches!(last.text(), ";" | "{" | "}" | ":"),
-        });
+            _ => matches!(token.text(), ";" | "{" | "}" | ":"),
+        };
+        let text = &output[self.start..];
+        self.is_whole &= match text.rsplit(ends_statement).next().unwrap_or_default() {
+            [] => true,
+            // The call of a macro that is not defined needs no semicolon.
+            [name, open, .., close] => is_macro_name(name.text()) && open.is("(") && close.is(")"),
+            _ => false,
+        };
     }
 }
 
@@ -143,6 +154,7 @@ impl Preprocessor {
             braces: (0, 0),
             doubt: None,
             doubted_once: Vec::new(),
+            unclosed: Vec::new(),
         };
         if !self.once.contains(&pass.identity(&whole.source.name)) {
             self.file(tokens, &mut pass)?;
@@ -167,7 +179,7 @@ impl Preprocessor {
                 self.left_out
                     .push((inactive.opened_at.clone(), first.span.to(&run[run.len() - 1].span)));
             } else {
-                Expansion::new(&self.definitions, false, &mut pass.work)
+                Expansion::new(&self.definitions, Some(&mut self.possible), &mut pass.work)
                     .expand(run, &mut pass.output)?;
             }
         }
@@ -223,7 +235,10 @@ impl Preprocessor {
                     undecided.end_arm(&pass.output);
                 } else if holds.is_none() {
                     let (start, is_outermost) = (pass.output.len(), pass.doubt.is_none());
-                    pass.doubt.get_or_insert_with(|| span.clone());
+                    if is_outermost {
+                        pass.doubt = Some(span.clone());
+                        pass.doubted_once.push(pass.identity(&span.source.name));
+                    }
                     group.undecided =
                         Some(Undecided { condition: span, start, is_whole: true, is_outermost });
                 }
@@ -234,12 +249,10 @@ impl Preprocessor {
                 }
             }
             _ if !is_active => {}
-            "define" if !operands.is_empty() => {
-                self.define(name, Macro::of(&operands[1..]), pass)?
-            }
-            "undef" => self.define(name, Macro::Removed, pass)?,
+            "define" if !operands.is_empty() => self.define(name, Macro::of(&operands[1..]), pass),
+            "undef" => self.define(name, Macro::Removed, pass),
             "include" | "include_next" => self.include(&span, pass)?,
-            "pragma" => self.pragma(name, operands.get(2), &span, pass)?,
+            "pragma" => self.pragma(name, operands.get(2), &span, pass),
             _ => {}
         }
         Ok(())
@@ -248,6 +261,15 @@ impl Preprocessor {
     /// Puts one token in place of the arms' text, if they have any.
     fn close(&mut self, mut arms: Undecided, endif: &Span, pass: &mut Pass) -> Result<()> {
         arms.end_arm(&pass.output);
+        pass.unclosed.retain(|it| it.0 < arms.start);
+        let open = open_braces(&pass.output[arms.start..]);
+        if open > 0 {
+            pass.unclosed.push((arms.start, arms.condition.clone()));
+        } else if let Some((start, condition)) = pass.unclosed.pop_if(|_| open < 0) {
+            // What lies between the two groups may be inside their braces, or not.
+            pass.output.extend_from_within(start + 1..arms.start);
+            (arms.start, arms.condition, pass.braces) = (start, condition, (0, 0));
+        }
         let (text, span) = (pass.output.split_off(arms.start), arms.condition.to(endif));
         if !text.is_empty() {
             pass.output.push(self.possible.add(&text, arms.is_whole, span, &mut pass.work)?);
@@ -260,38 +282,20 @@ impl Preprocessor {
     }
 
     /// Under a condition that is not decided, the name may also mean what it did.
-    fn define(&mut self, name: &str, mut new: Macro, pass: &mut Pass) -> Result<()> {
+    fn define(&mut self, name: &str, new: Macro, pass: &Pass) {
+        let mut new = Rc::new(new);
         if let Some(condition) = pass.doubt.clone() {
-            let mut text = Vec::new();
-            for meaning in self.definitions.get(name).map(|old| &**old).into_iter().chain([&new]) {
-                match meaning {
-                    Macro::Defined { body, .. } => {
-                        Expansion::new(&self.definitions, false, &mut pass.work)
-                            .expand(body, &mut text)?
-                    }
-                    Macro::Given(value) => text.extend(lex(value, Dialect::Cpp)?),
-                    Macro::Undecided(bodies) => text.push(bodies.clone()),
-                    Macro::Removed => {}
-                }
-            }
-            text.extend(lex(&Span::whole(Source::new("<macro>", name)), Dialect::Cpp)?);
-            new = Macro::Undecided(self.possible.add(&text, false, condition, &mut pass.work)?);
+            let meanings = self.definitions.remove(name).into_iter().chain([new]).collect();
+            new = Rc::new(Macro::Undecided(condition, meanings));
         }
-        self.definitions.insert(name.to_owned(), Rc::new(new));
-        Ok(())
+        self.definitions.insert(name.to_owned(), new);
     }
 
-    fn pragma(
-        &mut self,
-        word: &str,
-        argument: Option<&Token>,
-        span: &Span,
-        pass: &mut Pass,
-    ) -> Result<()> {
+    fn pragma(&mut self, word: &str, argument: Option<&Token>, span: &Span, pass: &mut Pass) {
         let (name, is_doubted) = (unquoted(argument), pass.doubt.is_some());
         match word {
             "once" if is_doubted => pass.doubted_once.push(pass.identity(&span.source.name)),
-            "push_macro" | "pop_macro" if is_doubted => self.define(&name, Macro::Removed, pass)?,
+            "push_macro" | "pop_macro" if is_doubted => self.define(&name, Macro::Removed, pass),
             "once" => drop(self.once.insert(pass.identity(&span.source.name))),
             "pack" => self.has_pragma_pack = true,
             "push_macro" => {
@@ -305,7 +309,6 @@ impl Preprocessor {
             },
             _ => {}
         }
-        Ok(())
     }
 
     fn include(&mut self, line: &Span, pass: &mut Pass) -> Result<()> {
@@ -340,6 +343,8 @@ impl Preprocessor {
         if pass.work > super::lexer::MAX_TOKENS {
             return Err(super::lexer::too_many_tokens(line));
         }
+        let is_guarded = matches!(&tokens[..], [hash, word, ..] if hash.kind == TokenKind::Directive && word.text().starts_with("if"));
+        pass.doubted_once.extend((is_guarded && pass.doubt.is_some()).then_some(identity));
         pass.depth += 1;
         self.file(&tokens, pass)?;
         pass.depth -= 1;
@@ -350,15 +355,17 @@ impl Preprocessor {
 impl Pass<'_> {
     fn is_in_braces(&mut self) -> bool {
         let (counted, open) = self.braces;
-        let step = |token: &Token| isize::from(token.is("{")) - isize::from(token.is("}"));
-        self.braces =
-            (self.output.len(), open + self.output[counted..].iter().map(step).sum::<isize>());
+        self.braces = (self.output.len(), open + open_braces(&self.output[counted..]));
         self.braces.1 > 0
     }
 
     fn identity(&self, name: &str) -> PathBuf {
         self.host.map_or_else(|| name.into(), |host| host.identity(Path::new(name)))
     }
+}
+
+fn open_braces(tokens: &[Token]) -> isize {
+    tokens.iter().map(|token| isize::from(token.is("{")) - isize::from(token.is("}"))).sum()
 }
 
 fn unquoted(string: Option<&Token>) -> String {

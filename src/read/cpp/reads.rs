@@ -150,6 +150,12 @@ impl<'a> Reads<'a> {
         block.changes.get_or_init(|| Rc::new(changes)).clone()
     }
 
+    /// The places in a statement that may change the variable of this name.
+    pub fn mentions_that_change(&mut self, statement: &Item, name: &str) -> Vec<Span> {
+        let changed = self.of_item(statement).changed.into_iter();
+        changed.filter(|it| it.0 == name).map(|it| it.1.span).collect()
+    }
+
     /// The variable from outside that a declaration may stand for: it is `extern`, or what reads as
     /// its type may be none, as in `a * b;` and `UNROLL b = 8;`.
     fn outer_name(&self, item: &Item) -> Option<String> {

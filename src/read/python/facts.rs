@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use foldhash::HashSet;
-use ruff_python_ast::visitor::{Visitor, walk_except_handler, walk_expr, walk_pattern, walk_stmt};
+use ruff_python_ast::visitor::{Visitor, walk_expr, walk_pattern, walk_stmt};
 use ruff_python_ast::{Comprehension, ExceptHandler, Expr, ExprCall, ExprContext, Pattern, Stmt};
 
 use super::forget::ANY_ATTRIBUTE;
@@ -246,7 +246,15 @@ impl<'a> Visitor<'a> for Facts {
                 self.store(name);
                 let around =
                     std::mem::replace(&mut self.is_in_constructor, name.as_str() == "__init__");
-                self.inside_function(|it| walk_stmt(it, stmt));
+                self.inside_function(|own| match stmt {
+                    Stmt::ClassDef(it) => {
+                        it.decorator_list.iter().for_each(|it| own.visit_decorator(it));
+                        it.bases().iter().for_each(|base| own.visit_annotation(base));
+                        it.keywords().iter().for_each(|it| own.visit_keyword(it));
+                        own.visit_body(&it.body);
+                    }
+                    _ => walk_stmt(own, stmt),
+                });
                 self.is_in_constructor = around;
                 return;
             }
@@ -397,7 +405,8 @@ impl<'a> Visitor<'a> for Facts {
     fn visit_except_handler(&mut self, handler: &'a ExceptHandler) {
         let ExceptHandler::ExceptHandler(it) = handler;
         it.name.iter().for_each(|name| self.store(name));
-        walk_except_handler(self, handler);
+        it.type_.iter().for_each(|ty| self.visit_annotation(ty));
+        self.visit_body(&it.body);
     }
 
     fn visit_pattern(&mut self, pattern: &'a Pattern) {
@@ -408,6 +417,6 @@ impl<'a> Visitor<'a> for Facts {
             _ => &None,
         };
         name.iter().for_each(|name| self.store(name));
-        walk_pattern(self, pattern);
+        self.looking(true, |it| walk_pattern(it, pattern));
     }
 }

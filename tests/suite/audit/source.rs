@@ -235,6 +235,18 @@ fn a_thread_index_must_keep_the_lanes_in_order() {
         ("int i, j; divmod(i, j, threadIdx.x);", "j + i", "unknown"),
         ("int i = 0; if (threadIdx.x < 16) ++i;", "i", "unknown"),
         ("int i = 0; if (n) { if (threadIdx.x & 1) i = 32; }", "i", "unknown"),
+        ("int i = 0; for (int j = 0; j < threadIdx.x; ++j) i += 2;", "i", "unknown"),
+        ("int i = 0; switch (threadIdx.x) { case 1: i = 2; }", "i", "unknown"),
+        ("int i = 0; { int twice = threadIdx.x * 2; i = twice; }", "i", "unknown"),
+        ("int i = 1; i <<= threadIdx.x;", "i", "unknown"),
+        ("int i[1]; i[0] = threadIdx.x * 2;", "i[0]", "unknown"),
+        ("int2 i; i.x = threadIdx.x * 2;", "i.x", "unknown"),
+        ("int i = 0; int& same = i; same = threadIdx.x * 2;", "i", "unknown"),
+        ("int i = 0; set(i, n); set(i, threadIdx.x);", "i", "unknown"),
+        ("", "__shfl_sync(~0, threadIdx.x, threadIdx.x ^ 5)", "unknown"),
+        ("", "__shfl_sync(~0, threadIdx.x / 32, 0) * 32 + threadIdx.x % 32", "ld 1"),
+        ("int i = 0; if (threadIdx.x < 128) i = n;", "i", "ld 1"),
+        ("int i = 0; if (threadIdx.x < 300) i = n;", "i", "unknown"),
         ("int i = 0, warp = threadIdx.x / 32; if (warp) i = n;", "i", "ld 1"),
         ("int i = threadIdx.x; i = i % 4 * 32 + i / 4;", "i", "unknown"),
     ] {
@@ -249,6 +261,8 @@ fn a_thread_index_must_keep_the_lanes_in_order() {
     assert_finds("", shadowed, "8 st 1, 9 ld 1");
     let twice = "__device__ int twice() { return threadIdx.x * 2; }";
     assert_finds(twice, &read("twice()"), "8 st 1, 9 unknown");
+    let undecided = format!("int i = 0;\n#if THERE\ni = threadIdx.x * 2;\n#endif\n{}", read("i"));
+    assert_finds("#include \"missing.h\"", &undecided, "8 st 1, 13 unknown");
     let through =
         "__device__ int own() { return threadIdx.x; } __device__ int twice() { return own() * 2; }";
     assert_finds(through, &read("twice()"), "8 st 1, 9 unknown");

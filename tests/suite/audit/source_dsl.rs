@@ -138,6 +138,7 @@ fn a_thread_index_must_keep_the_lanes_in_order() {
         ("pass", "t if n else 2 * t", "unknown"),
         ("if t < 16: n = 1", "n", "unknown"),
         ("if n: n = 32", "n", "ld 1"),
+        ("for i in cutlass.range(t): n += 2", "n", "unknown"),
     ] {
         let body = format!("{setup}\nu = rows.get_slice({index}).partition_S(s)");
         assert_finds("", &body, &format!("11 st 1, 13 {expected}"));

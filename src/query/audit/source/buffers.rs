@@ -202,10 +202,12 @@ fn others<'a>(group: &'a Group, groups: &'a [Group]) -> impl Iterator<Item = &'a
     groups.iter().filter(|it| !std::ptr::eq(*it, group) && it[0].overlaps(&group[0]))
 }
 
-/// For a group that nothing writes: a writer of the same bytes that it disagrees with, if it does
+/// For a group that nothing writes: an earlier writer of the same bytes that it disagrees with, if it does
 /// with all.
 pub(super) fn misread_writer<'a>(group: &'a Group, groups: &'a [Group]) -> Option<&'a View> {
-    let writers: Vec<_> = others(group, groups).flatten().filter(|it| it.is_written).collect();
+    let last_read = group.iter().flat_map(|it| &it.uses).max();
+    let is_earlier = |it: &&View| it.is_written && it.uses.first() < last_read;
+    let writers: Vec<_> = others(group, groups).flatten().filter(is_earlier).collect();
     let is_lost =
         group.iter().all(|it| !it.is_written) && writers.iter().all(|it| group[0].misreads(it));
     writers.first().copied().filter(|_| is_lost)

@@ -5,14 +5,14 @@ use std::rc::Rc;
 use super::Walker;
 use crate::read::by_thread::ByThread;
 use crate::read::cpp::ast::{Expr, ExprKind};
-use crate::read::cpp::inputs::{initialiser, names};
+use crate::read::cpp::inputs::{Input, initialiser};
 use crate::read::cpp::items::{Init, Kind};
 use crate::read::cpp::object::{Form, Object};
-use crate::read::cpp::scope::Env;
+use crate::read::cpp::scope::{Env, Role};
 use crate::read::survey::lists;
 
 /// These give every thread the same.
-const UNIFORM: &str = "size cosize shape stride layout rank sizeof decltype __shfl_sync";
+const UNIFORM: &str = "size cosize shape stride layout rank sizeof decltype";
 
 impl Walker<'_, '_> {
     /// What `work` gives, and whether that is only one thread's, one block's or one round's, by `-D`.
@@ -48,31 +48,56 @@ impl Walker<'_, '_> {
         ))
     }
 
-    /// Lost if anything that differs within a warp goes into a change of the variable, or with
-    /// `is_unread` into its initialiser.
-    fn by_inputs(&mut self, name: &str, env: Env, is_unread: bool) -> ByThread {
-        let found = self.reader.attempt(|it| it.find(name, env)).flatten();
-        let Some(found) = found.filter(|_| self.searched.iter().all(|it| it != name)) else {
-            return ByThread::Unseen;
+    /// Each variable is traced once. One that is met again on its own way adds nothing.
+    fn of_name(&mut self, name: &str, env: Env) -> ByThread {
+        let found = match self.reader.quietly(|it| it.find(name, env)) {
+            Ok(Some(found)) => found,
+            Ok(None) => return ByThread::Unseen,
+            Err(_) => return ByThread::Lost,
         };
-        let first = initialiser(&found.item).filter(|_| is_unread);
-        let mut inputs: Vec<_> = first.into_iter().flat_map(names).collect();
-        if let Some(change) = self.reader.change_of(&found, env) {
+        let is_changed = self.reader.change_of(&found, env).is_some();
+        let key = (found.scope, Rc::as_ptr(&found.item), is_changed);
+        if let Some(known) = self.traced.get(&key) {
+            return known.clone();
+        }
+        self.traced.insert(key, ByThread::Unseen);
+        let mut own = match (self.definition(name, env), initialiser(&found.item)) {
+            (Some((value, env, false)), _) => self.trace(&value, env),
+            (Some((value, env, true)), _) => ByThread::mixed([&self.trace(&value, env)]),
+            (None, Some(tokens)) => {
+                self.of_input(&Input { tokens: tokens.clone(), scope: found.scope })
+            }
+            (None, None) => ByThread::Unseen,
+        };
+        // An array has no value that could change, but its elements do.
+        let is_array =
+            matches!(&found.item.kind, Kind::Variable { ty, .. } if !ty.extents.is_empty());
+        // What is done to shared memory is followed, or listed as unknown.
+        let is_own = !self.shared_names.contains(name);
+        if is_changed || (is_array && is_own) {
             // A parameter's changes are in the body, which is the scope before its own.
             let inner = self.reader.cpp.enclosing(env.scope).take_while(|it| *it != found.scope);
-            // What a call does to shared memory is followed, or listed as unknown.
-            let lent = (!self.shared_names.contains(name)).then_some(&change);
-            for scope in inner.last().into_iter().chain([found.scope]) {
-                inputs.extend(self.reader.changes_of(name, scope, lent).concat());
+            let is_parameter = self.reader.cpp.scope(found.scope).role == Role::Parameters;
+            let scope = inner.last().filter(|_| is_parameter).unwrap_or(found.scope);
+            let inputs = self.reader.changes_of(&found.item, scope, is_own).concat();
+            if inputs.iter().any(|it| self.of_input(it).varies()) {
+                own = ByThread::Lost;
             }
         }
-        self.searched.push(name.to_owned());
-        let varies = inputs.into_iter().any(|name| {
-            let is_thread = name == "threadIdx" || self.reader.reads_thread(&name);
-            let expr = Expr { kind: ExprKind::Name(name), span: found.item.span.clone() };
-            is_thread || self.varies(&expr, env)
+        self.traced.insert(key, own.clone());
+        own
+    }
+
+    /// What does not parse is judged by its names.
+    fn of_input(&mut self, input: &Input) -> ByThread {
+        if let Some(expr) = self.reader.attempt(|it| it.parse(&input.tokens)) {
+            return self.trace(&expr, input.env());
+        }
+        let varies = input.names().into_iter().any(|(name, env)| {
+            name == "threadIdx"
+                || self.reader.reads_thread(&name)
+                || self.of_name(&name, env).varies()
         });
-        self.searched.pop();
         if varies { ByThread::Lost } else { ByThread::Unseen }
     }
 
@@ -91,6 +116,7 @@ impl Walker<'_, '_> {
 
     /// For the index of a slice. A name with one value may have it from `-D`, for all threads.
     pub(super) fn keeps_lanes(&mut self, index: &Expr, env: Env) -> bool {
+        self.traced.clear();
         match self.by_thread(index, env) {
             ByThread::Fixed(_) => matches!(index.kind, ExprKind::Name(_)),
             other => other.keeps_lanes(),
@@ -99,17 +125,18 @@ impl Walker<'_, '_> {
 
     /// Whether the lanes of a warp may have different values of it, or of anything that it is made from.
     pub(super) fn varies(&mut self, expr: &Expr, env: Env) -> bool {
-        self.traced(expr, env).varies()
+        self.traced.clear();
+        self.trace(expr, env).varies()
     }
 
     fn by_thread(&mut self, expr: &Expr, env: Env) -> ByThread {
-        match self.traced(expr, env) {
+        match self.trace(expr, env) {
             ByThread::Unseen => self.fixed(expr, env).map_or(ByThread::Unseen, ByThread::Fixed),
             seen => seen,
         }
     }
 
-    fn traced(&mut self, expr: &Expr, env: Env) -> ByThread {
+    fn trace(&mut self, expr: &Expr, env: Env) -> ByThread {
         if self.reader.work.descend().is_err() {
             return ByThread::Lost;
         }
@@ -117,22 +144,21 @@ impl Walker<'_, '_> {
             ExprKind::Member { of, name } if of.last_name() == "threadIdx" => {
                 ByThread::of_axis(usize::from(name != "x"))
             }
-            ExprKind::Name(name) => match self.definition(name, env) {
-                Some((value, env, false)) => self.traced(&value, env),
-                Some((value, own, true)) => {
-                    ByThread::mixed([&self.traced(&value, own), &self.by_inputs(name, env, false)])
-                }
-                None => self.by_inputs(name, env, true),
-            },
+            ExprKind::Name(name) => self.of_name(name, env),
             ExprKind::Chain(first, rest) => {
                 let first = self.by_thread(first, env);
                 rest.iter().fold(first, |left, (operator, right)| {
                     left.combined(operator, &self.by_thread(right, env))
                 })
             }
-            _ if let Some(operand) = self.converted(expr, env) => self.traced(operand, env),
+            _ if let Some(operand) = self.converted(expr, env) => self.trace(operand, env),
             ExprKind::Apply { callee, .. } if lists(UNIFORM, callee.last_name()) => {
                 ByThread::Unseen
+            }
+            ExprKind::Apply { callee, arguments: Some(arguments), .. }
+                if let ("__shfl_sync", [_, _, lane]) = (callee.last_name(), &arguments[..]) =>
+            {
+                ByThread::mixed([&self.trace(&lane.value, env)])
             }
             ExprKind::Apply { callee, .. } if callee.last_name() == "canonical_lane_idx" => {
                 ByThread::lane()
@@ -143,7 +169,7 @@ impl Walker<'_, '_> {
                 ByThread::Lost
             }
             _ => {
-                let parts: Vec<_> = expr.children().iter().map(|it| self.traced(it, env)).collect();
+                let parts: Vec<_> = expr.children().iter().map(|it| self.trace(it, env)).collect();
                 ByThread::mixed(&parts)
             }
         };

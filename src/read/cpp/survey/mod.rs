@@ -25,6 +25,7 @@ use super::scope::{Env, Role, ScopeId};
 use super::tokens::Tokens;
 use crate::atoms::{Pointer, Side};
 use crate::library::Value;
+use crate::read::by_thread::ByThread;
 use crate::read::survey::{
     ASSEMBLY, Motion, Partitioner, SharedArray, Survey, Written, has_shared_instruction,
 };
@@ -67,8 +68,8 @@ struct Walker<'a, 'b> {
     /// The argument for each parameter of the calls that have been followed.
     passed: HashMap<(ScopeId, *const Item), (Expr, Env)>,
     calls_followed: usize,
-    /// The variables whose assignments are being searched for the thread's index.
-    searched: Vec<String>,
+    /// How the variables met so far depend on the thread, while one expression is traced.
+    traced: HashMap<(ScopeId, *const Item, bool), ByThread>,
     /// The names of those that are in shared memory. A statement without one is passed over.
     shared_names: HashSet<String>,
     /// The variables of unknown origin that are seen to be made into shared pointers.
@@ -154,7 +155,7 @@ impl Reader<'_> {
             variables: HashMap::default(),
             passed: HashMap::default(),
             calls_followed: 0,
-            searched: Vec::new(),
+            traced: HashMap::default(),
             shared_names: wrapped.iter().map(|it| it.name.clone()).collect(),
             wrapped,
             reaching: HashMap::default(),
@@ -208,7 +209,7 @@ impl Walker<'_, '_> {
             }
             Origin::Memory(_) => named,
             Origin::Slice(tiled, true) => {
-                Origin::Slice(tiled, self.reader.changes_of(&item.name, scope, None).is_empty())
+                Origin::Slice(tiled, self.reader.changes_of(item, scope, false).is_empty())
             }
             other => other,
         };

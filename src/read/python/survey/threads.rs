@@ -118,16 +118,18 @@ impl Interpreter<'_> {
     /// through it, they may end with different values.
     pub(super) fn watch_divergence(&mut self, stmt: &Stmt) {
         self.watching(|it, watch| {
-            let (decider, bound) = match stmt {
-                Stmt::If(own) => (&own.test, Facts::of(std::slice::from_ref(stmt)).stored),
-                Stmt::While(own) => (&own.test, Facts::of(&own.body).stored),
-                Stmt::For(own) => (&own.iter, Facts::of_exprs([&*own.target]).stored),
+            let (decider, later) = match stmt {
+                Stmt::If(own) => (&own.test, &own.elif_else_clauses[..]),
+                Stmt::While(own) => (&own.test, &[][..]),
+                Stmt::For(own) => (&own.iter, &[][..]),
                 _ => return,
             };
+            let bound = Facts::of(std::slice::from_ref(stmt)).stored;
             if !stmt.is_if_stmt() {
-                watch.counters.extend(Facts::of(std::slice::from_ref(stmt)).stored);
+                watch.counters.extend(bound.iter().cloned());
             }
-            let diverges = watch.by_thread(&watch.operand(decider)).varies();
+            let diverges = watch.by_thread(&watch.operand(decider)).varies()
+                || later.iter().flat_map(|it| &it.test).any(|test| it.reads_lanes(watch, test));
             for name in bound.iter().filter(|_| diverges) {
                 if let Some(slot) = it.python.frames[it.frame].variables.get_mut(name)
                     && !watch.origin(&slot.object).is_shared()
