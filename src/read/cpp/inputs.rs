@@ -114,7 +114,7 @@ pub(super) fn leads_to(
 
 impl Reader<'_> {
     /// The inputs of each change of a variable in a scope. With `by_calls`, a call that could take it by
-    /// reference counts too.
+    /// reference counts too. Some are missing if the budget runs out.
     pub(super) fn changes_of(
         &mut self,
         variable: &Item,
@@ -124,18 +124,19 @@ impl Reader<'_> {
         let (block, mut all) = (self.cpp.block(scope), Vec::new());
         let mentions =
             |it: &&Rc<Item>| spelled_out(&it.tokens).iter().any(|it| it.is(&variable.name));
+        if self.work.spend(block.items.len()).is_err() {
+            return all;
+        }
         for item in block.items.iter().filter(mentions) {
             let input = |tokens| Input { tokens, scope };
-            let Kind::Branch { control, arms, .. } = &item.kind else {
-                let own = self.changes_in(item, variable, by_calls);
-                all.extend(own.into_iter().map(|it| it.into_iter().map(input).collect()));
-                let is_alias = matches!(&item.kind, Kind::Variable { ty, .. } if ty.is_reference() && !ty.is_const());
-                if is_alias && item.at > variable.at && self.work.descend().is_ok() {
-                    all.extend(self.changes_of(item, scope, by_calls));
-                    self.work.ascend();
-                }
-                continue;
-            };
+            let own = self.changes_in(item, variable, by_calls);
+            all.extend(own.into_iter().map(|it| it.into_iter().map(input).collect()));
+            let is_alias = matches!(&item.kind, Kind::Variable { ty, .. } if ty.is_reference() && !ty.is_const());
+            if is_alias && item.at > variable.at && self.work.descend().is_ok() {
+                all.extend(self.changes_of(item, scope, by_calls));
+                self.work.ascend();
+            }
+            let Kind::Branch { control, arms, .. } = &item.kind else { continue };
             for arm in arms {
                 let inner = self.cpp.inner(scope, Role::Body, arm);
                 // The head of a loop or a `switch` is the statements before its body.
@@ -154,9 +155,14 @@ impl Reader<'_> {
         all
     }
 
+    /// Of a branch, only its condition.
     fn changes_in(&self, statement: &Item, variable: &Item, by_calls: bool) -> Vec<Vec<Tokens>> {
-        let tokens = &statement.tokens;
-        if tokens.has_undecided() {
+        let tokens = match &statement.kind {
+            Kind::Branch { control: Control::If(condition), .. } => condition,
+            Kind::Branch { .. } => return Vec::new(),
+            _ => &statement.tokens,
+        };
+        if tokens.has_undecided() && spelled_out(tokens).iter().any(|it| it.is(&variable.name)) {
             return vec![vec![tokens.clone()]];
         }
         let lent = LazyCell::new(|| {
@@ -165,7 +171,9 @@ impl Reader<'_> {
         let is_blank = matches!(&variable.kind, Kind::Variable { init: Init::Missing, storage, .. } if !storage.is_parameter);
         let of_mention = |at: usize| {
             assigned(tokens, at).or_else(|| {
-                let (callee, call) = call_around(tokens, at).filter(|_| by_calls)?;
+                let is_receiver = tokens.text(at + 1) == "." && tokens.text(at + 3) == "(";
+                let inside = if is_receiver { at + 4 } else { at };
+                let (callee, call) = call_around(tokens, inside).filter(|_| by_calls)?;
                 // An object that is called with a value is taken for a tensor, which only reads it.
                 let is_index = self.cpp.index.is_variable(callee, false) && !is_blank;
                 let is_lent =

@@ -242,6 +242,8 @@ fn a_thread_index_must_keep_the_lanes_in_order() {
         ("int i[1]; i[0] = threadIdx.x * 2;", "i[0]", "unknown"),
         ("int2 i; i.x = threadIdx.x * 2;", "i.x", "unknown"),
         ("int i = 0; int& same = i; same = threadIdx.x * 2;", "i", "unknown"),
+        ("Counter i; i.set(threadIdx.x);", "i.get()", "unknown"),
+        ("int i = 0; if (next(i, threadIdx.x)) {}", "i", "unknown"),
         ("int i = 0; set(i, n); set(i, threadIdx.x);", "i", "unknown"),
         ("", "__shfl_sync(~0, threadIdx.x, threadIdx.x ^ 5)", "unknown"),
         ("", "__shfl_sync(~0, threadIdx.x / 32, 0) * 32 + threadIdx.x % 32", "ld 1"),
@@ -296,6 +298,7 @@ fn a_part_is_judged_only_as_it_was_partitioned() {
         "copy(rows, r(_, 0, 0), part(_, threadIdx.x / 32, 0));",
         "int step = n ? size(s) : -size(s); part.data() = part.data() + step;",
         "float* p = array; p += n * 32;",
+        "Stage stage; while (n) { copy(rows, r, part(_, stage.index(), 0)); stage.step(); }",
         "int i = 0, j = 1; while (n) { copy(rows, r, part(_, i, 0)); i = j; j = i + 1; }",
         "asm volatile(\"mbarrier.init.shared.b64 [%0], 1;\" :: \"r\"(n));",
     ] {

@@ -80,7 +80,8 @@ impl Walker<'_, '_> {
             let is_parameter = self.reader.cpp.scope(found.scope).role == Role::Parameters;
             let scope = inner.last().filter(|_| is_parameter).unwrap_or(found.scope);
             let inputs = self.reader.changes_of(&found.item, scope, is_own).concat();
-            if inputs.iter().any(|it| self.of_input(it).varies()) {
+            if self.reader.work.is_exhausted() || inputs.iter().any(|it| self.of_input(it).varies())
+            {
                 own = ByThread::Lost;
             }
         }
