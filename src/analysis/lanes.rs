@@ -244,24 +244,14 @@ impl Lanes {
                 }
                 continue;
             };
-            for (element, index) in vector.iter().map(|delta| first + delta).enumerate() {
-                let Some(&offset) = usize::try_from(index).ok().and_then(|at| offsets.get(at))
-                else {
-                    return Err(AccessError::OutsideTile { thread, index, size: tile.map.size() });
-                };
-                let start = offsets[first as usize];
-                if offset != start + element as i64 {
-                    let (first, other) = (tile.cell(first), tile.cell(index));
-                    let (offsets, wanted) = ([start, offset], start + element as i64);
-                    let cells = [first, other];
-                    return Err(AccessError::Scattered {
-                        instruction,
-                        thread,
-                        cells,
-                        offsets,
-                        wanted,
-                    });
-                }
+            let offset_of = |index: i64| offsets.get(index as usize).copied();
+            let outside = |index| AccessError::OutsideTile { thread, index, size: tile.map.size() };
+            let start = offset_of(first).ok_or_else(|| outside(first))?;
+            let mut elements = vector.iter().map(|delta| first + delta).zip(start..);
+            if let Some((index, wanted)) = elements.find(|&(it, due)| offset_of(it) != Some(due)) {
+                let offsets = [start, offset_of(index).ok_or_else(|| outside(index))?];
+                let cells = [tile.cell(first), tile.cell(index)];
+                return Err(AccessError::Scattered { instruction, thread, cells, offsets, wanted });
             }
             if tile.address_bits(first) % (8 * instruction.width_bytes) != 0 {
                 if let (Place::At(address), 0) = (place, first) {

@@ -177,7 +177,13 @@ fn source(
         return Ok(None);
     }
     let (files, settings) = (input.files.clone(), input.settings(|_| Box::new(()))?);
-    Ok(Some(SourceRequest { files, settings, sweeps: sweeps.to_vec(), is_predicated }))
+    Ok(Some(SourceRequest {
+        files,
+        settings,
+        sweeps: sweeps.to_vec(),
+        is_predicated,
+        is_last: false,
+    }))
 }
 
 /// Shows a progress bar from the second kernel on, and then the warnings.
@@ -201,7 +207,8 @@ pub(super) fn run(args: &Args) -> Outcome {
         block: args.block,
         baseline: args.baseline.clone(),
         device: args.gpu.then(|| args.device.unwrap_or(0)),
-        source: source(&args.input, &args.sweeps, args.predicated)?,
+        source: source(&args.input, &args.sweeps, args.predicated)?
+            .map(|it| SourceRequest { is_last: !args.watch, ..it }),
         ..args.launch.request(args.paths.clone(), args.input.compilation())
     };
     if args.watch {

@@ -25,7 +25,8 @@ fn source_of(name: &str, opened: io::Result<impl Read>) -> Result<Source> {
 
 /// At most one more than `limit`.
 pub(crate) fn bytes_of(name: &str, opened: io::Result<impl Read>, limit: usize) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
+    // Most sources then take one read.
+    let mut bytes = Vec::with_capacity(1 << 17);
     let read = opened.and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes));
     read.map(|_| bytes).map_err(|error| unreadable(name, &error))
 }

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::Dialect;
 use super::items::{Base, Block, Declared, Function, Init, Item, Kind, Storage, Struct};
 use super::number::{INTEGER_WORDS, names_integer};
+use super::parser::decoration;
 use super::scan::{Level, Scanner};
 use super::tokens::Tokens;
 use crate::source::Result;
@@ -344,10 +345,7 @@ impl<'a> Cursor<'a> {
     fn decorated(&mut self, base: &Base) -> Declared {
         let mut decorations: Vec<_> =
             ["const", "volatile"].into_iter().filter(|word| self.has(word)).collect();
-        while let Some(word) = ["*", "&", "&&", "const", "volatile", "..."]
-            .into_iter()
-            .find(|word| *word == self.text(0))
-        {
+        while let Some(word) = decoration(self.text(0)) {
             decorations.push(word);
             self.position += 1;
         }

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use foldhash::{HashMap, HashSet};
 
 use super::items::{Block, Item, Kind};
+use super::lexer::TokenKind;
 use super::tokens::Tokens;
 use crate::source::Span;
 
@@ -163,11 +164,12 @@ fn packs(statement: &Tokens) -> bool {
 
 /// Whether a function's body holds `(T&) x` or `(T*) &x`.
 fn casts_to_reference(function: &Tokens) -> bool {
-    (function.find(0, &["{"]).unwrap_or(function.len())..function.len()).any(|at| {
-        function.text(at + 1) == ")"
-            && match (function.text(at), function.text(at + 2)) {
+    let body = &function.all()[function.find(0, &["{"]).unwrap_or(function.len())..];
+    body.array_windows().any(|[last, close, next]| {
+        close.kind == TokenKind::Symbol(")")
+            && match (last.text(), next.text()) {
                 ("&", "(" | "*") | ("*", "&") => true,
-                (last, _) => last == "&" && function.name(at + 2).is_some(),
+                (last, _) => last == "&" && next.name().is_some(),
             }
     })
 }

@@ -246,7 +246,9 @@ fn gap_length(rest: &str, first: char, dialect: Dialect) -> Option<usize> {
 }
 
 fn word_length(text: &str) -> usize {
-    text.find(|c| !is_word_char(c)).unwrap_or(text.len())
+    let ascii =
+        text.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_').count();
+    text[ascii..].find(|c| !is_word_char(c)).map_or(text.len(), |rest| ascii + rest)
 }
 
 fn token_at(rest: &str, first: char, dialect: Dialect) -> (TokenKind, usize) {
@@ -265,9 +267,11 @@ fn token_at(rest: &str, first: char, dialect: Dialect) -> (TokenKind, usize) {
         '\\' if rest.starts_with("\\circ ") => (TokenKind::Symbol("o"), "\\circ".len()),
         '⟨' => (TokenKind::Symbol("<"), other.1),
         '⟩' => (TokenKind::Symbol(">"), other.1),
-        _ if is_word_char(first) => {
-            raw_string_length(rest).map_or_else(|| word(rest), |length| (TokenKind::Text, length))
+        'R' | 'L' | 'u' | 'U' if let Some(length) = raw_string_length(rest) => {
+            (TokenKind::Text, length)
         }
+        '_' => word(rest),
+        _ if is_word_char(first) => (TokenKind::Name, word_length(rest)),
         _ => {
             let symbol = SYMBOLS.iter().find(|symbol| {
                 char::from(symbol.as_bytes()[0]) == first && rest.starts_with(**symbol)
@@ -277,6 +281,7 @@ fn token_at(rest: &str, first: char, dialect: Dialect) -> (TokenKind, usize) {
     }
 }
 
+/// One that starts with `_`, and so may be a static integer.
 fn word(rest: &str) -> (TokenKind, usize) {
     let marked = ["_-", "_m", "_"].iter().find_map(|mark| {
         let after = rest.strip_prefix(mark)?;

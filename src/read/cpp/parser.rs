@@ -35,8 +35,10 @@ const PRECEDENCE: &[&[&str]] = &[
 
 pub(super) const ASSIGNMENTS: &[&str] = &["=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^="];
 
-/// Words that say nothing about a type.
-const NOISE: &[&str] = &["typename", "template", "struct", "class"];
+/// The word, if it can make a type into another.
+pub(super) fn decoration(word: &str) -> Option<&'static str> {
+    ["*", "&", "&&", "const", "volatile", "..."].into_iter().find(|it| *it == word)
+}
 
 /// `is_variable` says which names cannot take template arguments, so that `<` after them compares.
 pub(super) fn parse(tokens: &Tokens, is_variable: &dyn Fn(&str) -> bool) -> Result<Expr> {
@@ -116,7 +118,7 @@ impl<'a> Parser<'a> {
     }
 
     pub fn span_from(&self, start: usize) -> Span {
-        self.tokens.slice(start..self.position).span()
+        self.tokens.span_of(start..self.position)
     }
 
     pub fn node(&self, start: usize, kind: ExprKind) -> Expr {
@@ -178,15 +180,15 @@ impl<'a> Parser<'a> {
 
     fn composition(&mut self) -> Result<Expr> {
         let start = self.position;
-        let mut operands = vec![self.layout()?];
-        while self.dialect != Dialect::Cpp && self.eat("o") {
+        let first = self.layout()?;
+        if self.dialect == Dialect::Cpp || self.text(0) != "o" {
+            return Ok(first);
+        }
+        let mut operands = vec![first];
+        while self.eat("o") {
             operands.push(self.layout()?);
         }
-        Ok(if operands.len() == 1 {
-            operands.remove(0)
-        } else {
-            self.node(start, ExprKind::Composition(operands))
-        })
+        Ok(self.node(start, ExprKind::Composition(operands)))
     }
 
     /// What comes before a `>` that belongs to the caller.
@@ -208,6 +210,8 @@ impl<'a> Parser<'a> {
     fn operator(&self) -> Option<(&'static str, usize, usize)> {
         let joined = self.token(1).filter(|next| !next.spaced).map_or("", Token::text);
         let (text, length) = match (self.text(0), joined) {
+            // Most operands end here.
+            ("," | ")" | "", _) => return None,
             _ if self.assignment().is_some() => return None,
             (">", "=") if !self.context.closing_angle || self.token(0)?.spaced => (">=", 2),
             (">", _) if self.context.closing_angle => return None,
@@ -290,23 +294,23 @@ impl<'a> Parser<'a> {
         Ok(self.node(start, ExprKind::Apply { callee, templates, arguments }))
     }
 
-    /// A `const` before a type is the same as one after its name.
+    /// A `const` before a type is the same as one after its name, and `typename` and its kin say nothing.
     fn postfix(&mut self) -> Result<Expr> {
         let (start, depth) = (self.position, self.depth);
         let mut qualifiers = Vec::new();
-        while let Some(word) =
-            ["const", "volatile"].iter().chain(NOISE).find(|it| **it == self.text(0))
+        while let word @ ("const" | "volatile" | "typename" | "template" | "struct" | "class") =
+            self.text(0)
         {
-            qualifiers.extend(
-                Some(*word).filter(|word| !NOISE.contains(word) && !qualifiers.contains(word)),
-            );
+            let qualifier = ["const", "volatile"].into_iter().find(|it| *it == word);
+            qualifiers.extend(qualifier.filter(|it| !qualifiers.contains(it)));
             self.position += 1;
         }
         let mut expr = self.primary()?;
         loop {
             let decoration = self.decoration();
-            let goes_on = matches!(self.text(0), "<" | "::" | "(");
-            let kind = match self.text(0) {
+            let next = self.text(0);
+            let goes_on = matches!(next, "<" | "::" | "(");
+            let kind = match next {
                 _ if !goes_on && !qualifiers.is_empty() => {
                     ExprKind::Decorated(qualifiers.remove(0), Box::new(expr))
                 }
@@ -358,9 +362,7 @@ impl<'a> Parser<'a> {
 
     /// What comes next, if it makes a type into another and is no binary operator.
     fn decoration(&self) -> Option<&'static str> {
-        let word = ["*", "&", "&&", "const", "volatile", "..."]
-            .into_iter()
-            .find(|it| *it == self.text(0))?;
+        let word = decoration(self.text(0))?;
         let ends_type = matches!(self.text(1), ">" | "," | ")" | "const" | "...")
             || (self.text(1).is_empty() && self.dialect != Dialect::Notation);
         (word.len() > 2 || ends_type).then_some(word)

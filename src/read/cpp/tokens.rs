@@ -212,9 +212,14 @@ impl Tokens {
 
     /// For an empty run, the place where its tokens are missing.
     pub fn span(&self) -> Span {
-        match (self.all().first(), self.all().last()) {
-            (Some(first), Some(last)) => first.span.to(&last.span),
-            _ => self.end_span(),
+        self.span_of(0..self.len())
+    }
+
+    pub fn span_of(&self, range: Range<usize>) -> Span {
+        match self.all().get(range.clone()) {
+            Some(all @ [first, ..]) => first.span.to(&all[all.len() - 1].span),
+            Some([]) => self.slice(range).end_span(),
+            None => self.slice(range).span(),
         }
     }
 

@@ -7,7 +7,6 @@ use super::judge::{Judge, Judged};
 use super::patterns;
 use crate::analysis::faults::{self, Conditions, Fault, FaultKind, Frame};
 use crate::analysis::{GivenAccess, Tile, Via};
-use crate::host::stack;
 use crate::library::Marks;
 use crate::ptx::Kind;
 use crate::query::audit::fix::{Fix, RelaidView, Relayout};
@@ -109,7 +108,7 @@ struct Findings<'a> {
     marks: Marks,
 }
 
-/// A configuration that is alone, and not one of a sweep, has all cores and is given fixes.
+/// A configuration that is alone, and not one of a sweep, is given fixes.
 pub(super) fn audited(
     mut kernel: Kernel,
     survey: &Survey,
@@ -122,14 +121,8 @@ pub(super) fn audited(
         let (mover, tensor) = used.judgeable()?;
         judge.of(mover, used.side, buffers::near_start(tensor))
     };
-    let spelled = |number: usize| {
-        verdict(uses[number]).map_err(|error| error.map_text(|text| marks.spell(text)))
-    };
-    let judged = if is_alone {
-        stack::on_all_cores(uses.len(), || spelled, || spelled)
-    } else {
-        (0..uses.len()).map(spelled).collect()
-    };
+    let spelled = |error: Diagnostic| error.map_text(|text| marks.spell(text));
+    let judged = uses.iter().map(|used| verdict(used).map_err(spelled)).collect();
     let groups = buffers::grouped(&uses, uses.iter().all(|it| it.made.is_ok()));
     let findings = Findings { uses, judged, conditions, marks };
     let bytes = buffers::total_bytes(&groups, survey);

@@ -26,6 +26,8 @@ pub(crate) struct SourceRequest {
     pub settings: Settings,
     pub sweeps: Vec<Sweep>,
     pub is_predicated: bool,
+    /// Whether the process ends after this audit.
+    pub is_last: bool,
 }
 
 /// `NAME=A,B,C`.
@@ -134,6 +136,10 @@ impl Worker<'_> {
         let mut warnings = session.take_warnings();
         // The report has these, as faults and as what it assumes.
         warnings.retain(|it| !matches!(it.kind, WarningKind::StaticAssert | WarningKind::Surprise));
+        if self.request.is_last && self.request.sweeps.is_empty() {
+            // Freeing the files' tokens one by one is a twentieth of the audit.
+            std::mem::forget(session);
+        }
         (kernel, warnings)
     }
 
