@@ -7,7 +7,7 @@ const MAX_OFFSET: i64 = 1 << 54;
 
 /// Offsets are listed in blocks of at most this many. A block is then made while the processor is
 /// still storing the one before.
-const BLOCK: i64 = 256;
+const BLOCK: i64 = 128;
 
 /// One step from the offset of the innermost layout towards the final one.
 #[derive(Clone, Debug, PartialEq, Eq)]

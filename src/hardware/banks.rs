@@ -80,12 +80,20 @@ pub(crate) fn phase_cost(addresses: impl Iterator<Item = i64>) -> Cost {
 
 /// The wavefronts of a phase whose lanes all ask for different words. Quicker than [`phase_cost`].
 pub(crate) fn ways_of_distinct(addresses: impl Iterator<Item = i64>) -> i64 {
-    let mut depths = [0_u8; BANKS];
-    let deepen = |address| {
-        depths[bank_of(address)] += 1;
-        depths[bank_of(address)]
+    // Adding whole rows keeps the counts in registers.
+    static ONE_BANK: [[u8; BANKS]; BANKS] = {
+        let (mut rows, mut bank) = ([[0; BANKS]; BANKS], 0);
+        while bank < BANKS {
+            rows[bank][bank] = 1;
+            bank += 1;
+        }
+        rows
     };
-    addresses.map(deepen).fold(0, u8::max).into()
+    let depths = addresses.fold([0_u8; BANKS], |depths, address| {
+        let row = &ONE_BANK[bank_of(address)];
+        std::array::from_fn(|bank| depths[bank] + row[bank])
+    });
+    depths.into_iter().fold(0, u8::max).into()
 }
 
 /// One 4-byte word of shared memory, and the lanes of a phase that ask for it.
