@@ -144,12 +144,33 @@ impl Reader<'_> {
                 let deciders = match control {
                     Control::If(condition) => vec![input(condition.clone())],
                     Control::Other => {
-                        head.map(|it| Input { tokens: it.tokens.clone(), scope: inner }).collect()
+                        let head = head.map(|it| Input { tokens: it.tokens.clone(), scope: inner });
+                        head.chain(self.exits(inner)).collect()
                     }
                     Control::Once => Vec::new(),
                 };
                 let inside = self.changes_of(variable, inner, by_calls);
                 all.extend(inside.into_iter().map(|it| [it, deciders.clone()].concat()));
+            }
+        }
+        all
+    }
+
+    /// The conditions in a scope under which a loop or a `switch` may be cut short.
+    fn exits(&mut self, scope: ScopeId) -> Vec<Input> {
+        let (block, mut all) = (self.cpp.block(scope), Vec::new());
+        let jumps = |it: &Token| it.is("break") || it.is("continue");
+        for item in &block.items {
+            let Kind::Branch { control, arms, .. } = &item.kind else { continue };
+            if self.work.spend(1).is_err() || !spelled_out(&item.tokens).iter().any(jumps) {
+                continue;
+            }
+            if let Control::If(condition) = control {
+                all.push(Input { tokens: condition.clone(), scope });
+            }
+            for arm in arms {
+                let inner = self.cpp.inner(scope, Role::Body, arm);
+                all.extend(self.exits(inner));
             }
         }
         all

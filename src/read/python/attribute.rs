@@ -9,7 +9,7 @@ use super::Interpreter;
 use super::call::Arguments;
 use super::enter::Approach;
 use super::expression::is_mangled;
-use super::facts::{Facts, INTERNALS, SETTERS};
+use super::facts::{Facts, INTERNALS, OWN_CLASS, SETTERS};
 use super::forget::ANY_ATTRIBUTE;
 use super::frame::{Role, Slot};
 use super::object::{Content, Object, Wrapper};
@@ -97,6 +97,12 @@ impl Interpreter<'_> {
         })
     }
 
+    pub(super) fn class_of(&self, instance: &Object) -> Option<Object> {
+        let Object::Cell(id) = instance else { return None };
+        let Content::Instance { class, .. } = self.python.heap[*id].content else { return None };
+        Some(Object::Cell(class))
+    }
+
     /// What a class or a base of it holds under this name.
     pub(super) fn inherited(&self, class: usize, name: &str) -> Option<Slot> {
         let doubtful = &self.python.doubtful_attributes;
@@ -116,6 +122,9 @@ impl Interpreter<'_> {
 
     /// An attribute that is had without running any code, and that brings no receiver with it.
     pub(super) fn plain_attribute(&self, owner: &Object, name: &str) -> Option<Object> {
+        if name == OWN_CLASS {
+            return self.class_of(owner);
+        }
         let object = match self.python.content(owner)? {
             Content::Module(module) if let Object::Cell(id) = owner => {
                 let own = self.python.frames[module.frame].variables.get(name).map(|it| &it.object);
@@ -153,6 +162,7 @@ impl Interpreter<'_> {
                 return Ok(self.value_attribute(value, *library, name, span));
             }
             _ if is_mangled(name) => None,
+            _ if let (OWN_CLASS, Some(class)) = (name, self.class_of(owner)) => return Ok(class),
             (&Object::Cell(id), Some(Content::Module(_))) => {
                 let found = self.module_attribute(id, name, span)?;
                 return Ok(found.unwrap_or_else(|| self.unknown(not_followed(name, span), [owner])));

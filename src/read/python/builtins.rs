@@ -43,6 +43,7 @@ pub(super) const NAMES: &[&str] = &[
     "staticmethod",
     "sum",
     "tuple",
+    "type",
     "zip",
 ];
 
@@ -72,6 +73,7 @@ impl Interpreter<'_> {
             ("staticmethod", [function]) if is_function => wrapped(Wrapper::Static, function),
             ("classmethod", [function]) if is_function => wrapped(Wrapper::Class, function),
             ("property", [function]) if is_function => wrapped(Wrapper::Property, function),
+            ("type", [instance]) => self.class_of(instance),
             // An instance would be asked for its text, by code of its own.
             ("print", _) => arguments
                 .iter()

@@ -23,6 +23,8 @@ pub(super) const INTERNALS: &[&str] = &[
 /// With these, code can set an attribute without naming it.
 pub(super) const SETTERS: &[&str] = &["setattr", "vars", "__dict__", "__setattr__"];
 
+pub(super) const OWN_CLASS: &str = "__class__";
+
 /// These run a module without an `import`.
 const IMPORTERS: &[&str] = &["__import__", "import_module", "reload"];
 
@@ -81,6 +83,7 @@ pub(super) struct Import {
     pub path: String,
     /// Whether the name that is bound is the path's first, as in `import a.b`.
     pub binds_root: bool,
+    pub name: String,
 }
 
 /// The names of `a.b.c`.
@@ -216,6 +219,13 @@ impl Facts {
         let inspects = only_inspects(&call.func);
         self.bypasses_import = self.bypasses_import.or(patches_by_name(call).then_some("patch"));
         self.calls |= self.functions == 0 && !inspects;
+        if !self.only_looks
+            && call.func.as_name_expr().is_some_and(|it| it.id == "type")
+            && let [instance] = &*call.arguments.args
+            && let Some(path) = path_of(instance)
+        {
+            self.passed.insert(([path, vec![OWN_CLASS.to_owned()]].concat(), None));
+        }
         match path_of(&call.func) {
             Some(callee) if self.functions == 0 && !inspects => {
                 self.note_words(&callee);
@@ -289,17 +299,11 @@ impl<'a> Visitor<'a> for Facts {
                     self.moves_imports |= path == "sys.path" || (path == "sys" && !binds_root);
                     self.bypasses_import =
                         self.bypasses_import.or((path == "sys.modules").then_some("sys.modules"));
-                    self.imported.insert(Import { level, path, binds_root });
                     self.imports_star |= alias.name.as_str() == "*";
-                    self.store(
-                        alias
-                            .asname
-                            .as_ref()
-                            .unwrap_or(&alias.name)
-                            .split('.')
-                            .next()
-                            .unwrap_or_default(),
-                    );
+                    let name = alias.asname.as_ref().unwrap_or(&alias.name);
+                    let name = name.split('.').next().unwrap_or_default().to_owned();
+                    self.store(&name);
+                    self.imported.insert(Import { level, path, binds_root, name });
                 }
             }
             Stmt::Assign(it)
@@ -385,6 +389,9 @@ impl<'a> Visitor<'a> for Facts {
                 self.note_path(path, is_set)
             }
             (_, Expr::Generator(_)) => {}
+            (_, Expr::Attribute(it)) if it.attr.as_str() == "__name__" => {
+                self.looking(true, |it| walk_expr(it, expr))
+            }
             _ => walk_expr(self, expr),
         }
     }

@@ -4,7 +4,7 @@ use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
 use super::Interpreter;
-use super::facts::Facts;
+use super::facts::{Facts, OWN_CLASS};
 use super::frame::{FrameId, Role};
 use super::lend::Use;
 use super::object::{Content, Object, Why, Wrapper};
@@ -101,6 +101,27 @@ impl Interpreter<'_> {
                 _ => {}
             }
         }
+    }
+
+    /// Whether a method of the class passes the class on, as `cls` or as the type of `self`.
+    fn passes_itself_on(&self, class: usize) -> bool {
+        let members = self.ancestors(class).filter_map(|id| match &self.python.heap[id].content {
+            Content::Class { attributes, .. } => Some(attributes.values()),
+            _ => None,
+        });
+        members.flatten().any(|slot| {
+            let (function, way) = match &slot.object {
+                Object::Wrapped(Wrapper::Static, _) => return false,
+                Object::Wrapped(Wrapper::Class, function) => (&**function, &[][..]),
+                Object::Wrapped(_, function) => (&**function, &[OWN_CLASS][..]),
+                function => (function, &[OWN_CLASS][..]),
+            };
+            self.python.function(function).is_some_and(|it| {
+                let Some(own) = it.code.parameters.iter().next() else { return false };
+                let is_class = |path: &Vec<_>| path[0] == own.name().as_str() && path[1..] == *way;
+                it.code.facts.passed_on(true).iter().any(is_class)
+            })
+        })
     }
 
     /// The object at the end of `a.b.c`, or the last one on the way that is known without running code.
@@ -230,6 +251,19 @@ impl Interpreter<'_> {
         last.iter().for_each(|object| self.hand_over(object, why));
     }
 
+    /// Hands over `module.a.b`, now or once `a` is bound.
+    pub(super) fn pass_on_member(&mut self, module: &Object, path: &[String], why: &Why) {
+        if let (Some(name), Some(Content::Module(own))) =
+            (path.first(), self.python.content(module))
+        {
+            let frame = own.frame;
+            self.expose(frame, name, why);
+            self.pass_on(frame, path, why);
+        }
+        let last = path.iter().try_fold(module.clone(), |it, name| self.plain_attribute(&it, name));
+        last.iter().for_each(|object| self.hand_over(object, why));
+    }
+
     /// Code that is not run may read this variable at any time. Gives what it holds now.
     fn expose(&mut self, frame: FrameId, name: &str, why: &Why) -> Option<Object> {
         let frame = &mut self.python.frames[frame];
@@ -295,6 +329,9 @@ impl Interpreter<'_> {
                 }
             };
             self.python.heap[id].escaped = Some(why.clone());
+            if self.passes_itself_on(id) {
+                self.hand_over(&Object::Cell(id), why);
+            }
             match &self.python.heap[id].content {
                 Content::List(items) => pending.extend(items.iter().cloned()),
                 Content::Iterator { items, .. } => pending.extend(items.iter().flatten().cloned()),

@@ -75,6 +75,8 @@ pub(super) struct Python {
     moves_imports: bool,
     /// The files of the modules that code which was not run may import, and so change.
     unrun_imports: HashMap<PathBuf, Why>,
+    /// What it passes on of each: the module itself, or the way to a member.
+    passed_imports: HashMap<PathBuf, HashMap<Vec<String>, Why>>,
     /// The files that such code may have been the first to import.
     perhaps_run: HashMap<PathBuf, Why>,
     /// The classes and modules that code which was not run has as values, and what holds them.

@@ -313,6 +313,9 @@ impl Interpreter<'_> {
         if let Some(why) = self.python.unrun_imports.get(&identity).cloned() {
             self.escape(&module, &why);
         }
+        for (path, why) in self.python.passed_imports.remove(&identity).unwrap_or_default() {
+            self.pass_on_member(&module, &path, &why);
+        }
         self.python.modules.insert(identity, module.clone());
         Ok(module)
     }

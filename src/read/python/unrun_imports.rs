@@ -42,7 +42,8 @@ impl Interpreter<'_> {
             && !facts.sets_items
             && facts.set_paths.is_empty()
             && facts.captured.is_empty();
-        for Import { level, path, binds_root } in &facts.imported {
+        let passed = if facts.imported.is_empty() { Vec::new() } else { facts.passed_on(false) };
+        for Import { level, path, binds_root, name } in &facts.imported {
             // An import runs each package on the way to its module.
             let (root, mut names) = self.locate_root(file, Origin { level: *level, path });
             let below = |place: &PathBuf| self.locate_in(&[Some(place)], names.next()?);
@@ -58,6 +59,14 @@ impl Interpreter<'_> {
             }
             let bound = if *binds_root { files.first() } else { files.last() };
             self.python.unrun_imports.extend(bound.map(|it| (it.clone(), why.clone())));
+            if let Some(bound) = bound {
+                let member =
+                    path.rsplit('.').next().filter(|&it| !binds_root && name_of(bound) != Some(it));
+                for own in passed.iter().filter(|it| it[0] == *name) {
+                    let way = member.map(str::to_owned).into_iter().chain(own[1..].iter().cloned());
+                    self.pass_on_import(bound, way.collect(), why);
+                }
+            }
             // Once `sys.path` has changed, an open module is known only by its name.
             let is_bound = |own: &PathBuf| match bound {
                 Some(bound) => own == bound,
@@ -68,6 +77,16 @@ impl Interpreter<'_> {
             };
             let open = self.python.modules.iter().filter(|(own, _)| is_bound(own));
             reached.extend(open.map(|(_, module)| module.clone()));
+        }
+    }
+
+    fn pass_on_import(&mut self, file: &Path, way: Vec<String>, why: &Why) {
+        match self.python.modules.get(file).cloned() {
+            Some(module) => self.pass_on_member(&module, &way, why),
+            None => {
+                let ways = self.python.passed_imports.entry(file.to_owned()).or_default();
+                ways.insert(way, why.clone());
+            }
         }
     }
 

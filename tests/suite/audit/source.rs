@@ -238,6 +238,13 @@ fn a_thread_index_must_keep_the_lanes_in_order() {
         ("int i = 0; for (int j = 0; j < threadIdx.x; ++j) i += 2;", "i", "unknown"),
         ("int i = 0; switch (threadIdx.x) { case 1: i = 2; }", "i", "unknown"),
         ("int i = 0; { int twice = threadIdx.x * 2; i = twice; }", "i", "unknown"),
+        ("int i = 0; for (;;) { if (i >= threadIdx.x * 2) break; ++i; }", "i", "unknown"),
+        (
+            "int i = 0; while (n) { int odd = threadIdx.x & 1; if (odd) continue; i += 32; }",
+            "i",
+            "unknown",
+        ),
+        ("int i = 0; for (;;) { if (i >= n) break; ++i; }", "i", "ld 1"),
         ("int i = 1; i <<= threadIdx.x;", "i", "unknown"),
         ("int i[1]; i[0] = threadIdx.x * 2;", "i[0]", "unknown"),
         ("int2 i; i.x = threadIdx.x * 2;", "i.x", "unknown"),
