@@ -9,7 +9,7 @@ if [[ -n ${CUTE_DSL_PYTHON:-} ]]; then
 fi
 
 packages=(nvidia-cutlass-dsl==4.9.0 triton==3.9.0 maturin==1.17.1 mypy==2.5.0 ruff==0.17.8 pytest==9.2.0
-    nbclient==0.11.0 ipykernel==7.4.0)
+    numpy==2.4.6 nbclient==0.11.0 ipykernel==7.4.0)
 folder=$(cd "$(dirname "$0")/.." && pwd)/target/dsl
 # The list is written last, so an install that was cut short, or of another list, is done again.
 if [[ $(cat "$folder/packages" 2>/dev/null) != "${packages[*]}" ]]; then
