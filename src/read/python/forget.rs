@@ -244,11 +244,9 @@ impl Interpreter<'_> {
         if path.len() == 1 && home.exposed.contains_key(&path[0]) {
             home.passed.entry(path[0].clone()).or_insert_with(|| why.clone());
         }
-        let first = home.variables.get(&path[0]).map(|slot| slot.object.clone());
-        let last = first.and_then(|first| {
-            path[1..].iter().try_fold(first, |owner, name| self.plain_attribute(&owner, name))
-        });
-        last.iter().for_each(|object| self.hand_over(object, why));
+        if let Some(first) = home.variables.get(&path[0]).map(|slot| slot.object.clone()) {
+            self.hand_over_member(first, &path[1..], why);
+        }
     }
 
     /// Hands over `module.a.b`, now or once `a` is bound.
@@ -260,7 +258,11 @@ impl Interpreter<'_> {
             self.expose(frame, name, why);
             self.pass_on(frame, path, why);
         }
-        let last = path.iter().try_fold(module.clone(), |it, name| self.plain_attribute(&it, name));
+        self.hand_over_member(module.clone(), path, why);
+    }
+
+    fn hand_over_member(&mut self, owner: Object, path: &[String], why: &Why) {
+        let last = path.iter().try_fold(owner, |it, name| self.plain_attribute(&it, name));
         last.iter().for_each(|object| self.hand_over(object, why));
     }
 
